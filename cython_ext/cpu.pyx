@@ -1,0 +1,19 @@
+"""What this processor and its operating system can run."""
+
+cdef extern from *:
+    """
+    #if defined(__x86_64__)
+    #define HAS_AVX2 (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+    #define HAS_AVX512 (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq"))
+    #else
+    #define HAS_AVX2 0
+    #define HAS_AVX512 0
+    #endif
+    """
+    const bint HAS_AVX2, HAS_AVX512
+
+
+def instruction_sets():
+    """Name the usable kernel builds, fastest first."""
+    usable = {"avx512": HAS_AVX512, "avx2": HAS_AVX2, "baseline": True}
+    return [name for name in usable if usable[name]]

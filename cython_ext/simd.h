@@ -1,0 +1,108 @@
+/* The vector layer: types and intrinsics, nothing else.
+ *
+ * vf and vd are the widest float and double vectors of the instruction set being compiled
+ * for. GCC and Clang give them the arithmetic operators, also mixed with scalars, so the
+ * kernels declare them to Cython as plain numbers.
+ */
+#ifndef SVMHTK_SIMD_H
+#define SVMHTK_SIMD_H
+
+#include <math.h>
+#include <stdint.h>
+#if defined(__SSE2__)
+#include <immintrin.h>
+#endif
+
+#if defined(__AVX512DQ__)
+#define VECTOR_BYTES 64
+#define X86(name) _mm512_##name
+#elif defined(__AVX2__)
+#define VECTOR_BYTES 32
+#define X86(name) _mm256_##name
+#elif defined(__SSE2__)
+#define VECTOR_BYTES 16
+#define X86(name) _mm_##name
+#else
+#define VECTOR_BYTES 16
+#endif
+
+/* Register blocking, sized to the 32 or 16 vector registers there are. */
+#if defined(__AVX512DQ__)
+enum { ROWS = 6, BLOCK = 4 };
+#elif defined(__aarch64__)
+enum { ROWS = 4, BLOCK = 4 };
+#elif defined(__AVX2__)
+enum { ROWS = 3, BLOCK = 3 };
+#else
+enum { ROWS = 2, BLOCK = 3 };
+#endif
+#ifndef BUNDLE
+#define BUNDLE 2
+#endif
+enum { WIDTH = 4, LANES = VECTOR_BYTES / 8 };
+
+#define VECTOR(bytes) __attribute__((vector_size(bytes), may_alias))
+typedef float vf VECTOR(VECTOR_BYTES);
+typedef double vd VECTOR(VECTOR_BYTES);
+typedef float vf_half VECTOR(VECTOR_BYTES / 2);
+typedef uint32_t vf_bits VECTOR(VECTOR_BYTES);
+typedef uint64_t vd_bits VECTOR(VECTOR_BYTES);
+
+/* Subtracting zero changes no value, not even -0, so it compiles to a bare broadcast. */
+static inline vf splat_f(float x) { return x - (vf){0}; }
+static inline vd splat_d(double x) { return x - (vd){0}; }
+
+#if defined(__AVX2__)
+static inline vd widen(const float *x) { return X86(cvtps_pd)(*(const vf_half *)x); }
+#else
+static inline vd widen(const float *x) { return (vd){x[0], x[1]}; }
+#endif
+
+/* Lane by lane: a > b ? yes : no. */
+static inline vf if_above_f(vf a, vf b, vf yes, vf no) {
+    vf_bits mask = (vf_bits)(a > b);
+    return (vf)((mask & (vf_bits)yes) | (~mask & (vf_bits)no));
+}
+static inline vd if_above_d(vd a, vd b, vd yes, vd no) {
+    vd_bits mask = (vd_bits)(a > b);
+    return (vd)((mask & (vd_bits)yes) | (~mask & (vd_bits)no));
+}
+
+/* A NaN in b comes through. */
+#ifdef X86
+static inline vf max_f(vf a, vf b) { return X86(max_ps)(a, b); }
+static inline vd max_d(vd a, vd b) { return X86(max_pd)(a, b); }
+static inline vd sqrt_d(vd x) { return X86(sqrt_pd)(x); }
+#else
+static inline vf max_f(vf a, vf b) { return if_above_f(a, b, a, b); }
+static inline vd max_d(vd a, vd b) { return if_above_d(a, b, a, b); }
+static inline vd sqrt_d(vd x) { return (vd){sqrt(x[0]), sqrt(x[1])}; }
+#endif
+
+/* With x = n + f, n whole and f in [0, 1]: fraction(x) = f and scale(p, x) = p 2^n.
+ * The caller keeps 2^n within the type's normal range. */
+#if defined(__AVX512DQ__)
+enum { ROUND_DOWN = _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC };
+static inline vf fraction_f(vf x) { return _mm512_reduce_ps(x, ROUND_DOWN); }
+static inline vd fraction_d(vd x) { return _mm512_reduce_pd(x, ROUND_DOWN); }
+static inline vf scale_f(vf p, vf x) { return _mm512_scalef_ps(p, x); }
+static inline vd scale_d(vd p, vd x) { return _mm512_scalef_pd(p, x); }
+#else
+/* Adding 1.5 * 2^(mantissa bits) rounds, and leaves n in the low bits. */
+static inline vf shifted_f(vf x) { return (x - 0.5f) + 0x1.8p23f; }
+static inline vd shifted_d(vd x) { return (x - 0.5) + 0x1.8p52; }
+static inline vf fraction_f(vf x) { return x - (shifted_f(x) - 0x1.8p23f); }
+static inline vd fraction_d(vd x) { return x - (shifted_d(x) - 0x1.8p52); }
+static inline vf scale_f(vf p, vf x) { return (vf)((vf_bits)p + ((vf_bits)shifted_f(x) << 23)); }
+static inline vd scale_d(vd p, vd x) { return (vd)((vd_bits)p + ((vd_bits)shifted_d(x) << 52)); }
+#endif
+
+/* With normal x = m 2^e > 0 and m in [1, 2): mantissa(x) = m and exponent(x) = e. */
+static inline vd mantissa_d(vd x) {
+    return (vd)(((vd_bits)x & 0x000FFFFFFFFFFFFFu) | 0x3FF0000000000000u);
+}
+static inline vd exponent_d(vd x) {
+    return (vd)(((vd_bits)x >> 52) | 0x4330000000000000u) - (0x1p52 + 1023);
+}
+
+#endif

@@ -1,0 +1,262 @@
+"""Viterbi search by token passing over a network of HMMs and word ends.
+
+A token is the best partial path into some state. Its history is a chain of records, each
+written as the path leaves a word or, when asked, a model or a state. One mechanism thus
+yields words, models and states. Every word end that survives a frame has a record with
+its time, score and predecessor, which is the raw material of lattices and N-best lists.
+Records that no token reaches any more are collected, so memory follows the live paths.
+
+svmhtk/decoding/network.py lays out the arrays.
+"""
+
+from libc.math cimport INFINITY
+from libc.stdint cimport int32_t
+from libc.stdlib cimport free, malloc, realloc
+
+cpdef enum Level:
+    WORD = 0
+    MODEL = 1
+    STATE = 2
+
+cpdef enum NodeType:  # besides these, a node's type is the number of its HMM
+    NULL_NODE = -1
+    WORD_END = -2
+
+cdef struct Token:
+    double score
+    float language  # unscaled link scores since the last word end
+    int32_t history  # the latest record, or -1
+
+cdef struct Record:
+    double score  # of the whole path so far
+    float language
+    int32_t previous
+    int32_t node
+    int32_t frame  # frames consumed
+    int32_t level
+    int32_t state  # at STATE level, counted from 1 as the first emitting one
+
+cdef Token DEAD = Token(-INFINITY, 0, -1)
+
+
+cdef class Search:
+    """One utterance: construct, ``feed`` blocks of scores, then ``finish``."""
+
+    cdef const int32_t[::1] node_types, first_tokens, link_starts, link_targets
+    cdef const int32_t[::1] hmm_starts, state_columns, arc_starts, arc_sources
+    cdef const double[::1] arc_scores, tee_scores, link_scores, word_scores
+    cdef double grammar_scale, penalty, pronunciation_scale, beam, threshold
+    cdef int nodes, end_node, frame, token_count, record_count, capacity
+    cdef bint trace_models, trace_states
+    # For each node its entry token, and for an HMM then those of its states.
+    cdef Token* tokens
+    cdef Token* updated
+    cdef char* alive  # for each node: whether any of its states holds a token
+    cdef Record* records
+    cdef Token result
+
+    def __cinit__(
+        self, network, double grammar_scale, double penalty, double pronunciation_scale,
+        double beam, bint trace_models, bint trace_states,
+    ):
+        self.node_types, self.first_tokens = network.node_types, network.first_tokens
+        self.link_starts, self.link_targets = network.link_starts, network.link_targets
+        self.link_scores, self.word_scores = network.link_scores, network.word_scores
+        hmms = network.hmms
+        self.hmm_starts, self.state_columns = hmms.starts, hmms.columns
+        self.arc_starts, self.arc_sources = hmms.arc_starts, hmms.arc_sources
+        self.arc_scores, self.tee_scores = hmms.arc_scores, hmms.tee_scores
+        self.grammar_scale, self.penalty = grammar_scale, penalty
+        self.pronunciation_scale, self.beam = pronunciation_scale, beam
+        self.trace_models, self.trace_states = trace_models, trace_states
+        self.nodes, self.end_node = self.node_types.shape[0], network.end
+        self.token_count = self.first_tokens[self.nodes]
+
+        self.tokens = <Token*>malloc(self.token_count * sizeof(Token))
+        self.updated = <Token*>malloc((self.state_columns.shape[0] + 1) * sizeof(Token))
+        self.alive = <char*>malloc(self.nodes)
+        if not (self.tokens and self.updated and self.alive and self.make_room()):
+            raise MemoryError()
+        cdef int i
+        for i in range(self.token_count):
+            self.tokens[i] = DEAD
+        for i in range(self.nodes):
+            self.alive[i] = False
+        self.tokens[self.first_tokens[<int>network.start]] = Token(0, 0, -1)
+        self.threshold = -INFINITY
+        self.cross_links()
+
+    def __dealloc__(self):
+        free(self.tokens)
+        free(self.updated)
+        free(self.alive)
+        free(self.records)
+
+    def feed(self, const double[:, ::1] scores):
+        """Consume (frames, columns) log scores."""
+        cdef Py_ssize_t t
+        with nogil:
+            for t in range(scores.shape[0]):
+                if not self.make_room():
+                    raise MemoryError()
+                self.threshold = self.step_models(&scores[t, 0]) - self.beam
+                self.frame += 1
+                self.cross_links()
+
+    def finish(self):
+        """Return the best complete path as (its score, its records in order), or None.
+
+        Each record is (level, node, state, frame, score, language).
+        """
+        if self.result.score == -INFINITY:
+            return None
+        path = []
+        cdef Record* r
+        cdef int32_t index = self.result.history
+        while index >= 0:
+            r = self.records + index
+            path.append((r.level, r.node, r.state, r.frame, r.score, r.language))
+            index = r.previous
+        path.reverse()
+        return self.result.score, path
+
+    cdef inline void note(self, Token* token, int level, int node, int state) noexcept nogil:
+        self.records[self.record_count] = Record(
+            token.score, token.language, token.history, node, self.frame, level, state
+        )
+        token.history = self.record_count
+        self.record_count += 1
+
+    cdef inline Token best_arrival(
+        self, const Token* tokens, int row, int* source
+    ) noexcept nogil:
+        """The best token along the arcs into one state. Ties go to the lowest source."""
+        cdef int arc, candidate, best = 0
+        cdef double score, top = -INFINITY
+        for arc in range(self.arc_starts[row], self.arc_starts[row + 1]):
+            candidate = self.arc_sources[arc]
+            score = tokens[candidate].score + self.arc_scores[arc]
+            best = candidate if score > top else best
+            top = score if score > top else top
+        source[0] = best
+        return Token(top, tokens[best].language, tokens[best].history)
+
+    cdef double step_models(self, const double* scores) noexcept nogil:
+        """Move every token one frame on inside its HMM, and return the best score."""
+        cdef int node, hmm, row, states, state, source
+        cdef double top, best = -INFINITY, threshold = self.threshold
+        cdef Token token
+        cdef Token* tokens
+        cdef Token* updated = self.updated
+        for node in range(self.nodes):
+            hmm = self.node_types[node]
+            tokens = self.tokens + self.first_tokens[node]
+            if hmm < 0 or not (self.alive[node] or tokens[0].score > -INFINITY):
+                continue
+            row = self.hmm_starts[hmm]
+            states = self.hmm_starts[hmm + 1] - row - 1
+            top = -INFINITY
+            for state in range(states):
+                token = self.best_arrival(tokens, row + state, &source)
+                # As in HVite, the last frame's beam is applied before the emission.
+                if token.score > threshold:
+                    if self.trace_states and source != 0 and source != state + 1:
+                        self.note(&token, STATE, node, source)
+                    token.score += scores[self.state_columns[row + state]]
+                    top = max(top, token.score)
+                else:
+                    token = DEAD
+                updated[state] = token
+            tokens[0] = DEAD
+            for state in range(states):
+                tokens[state + 1] = updated[state]
+            self.alive[node] = top > -INFINITY
+            best = max(best, top)
+        return best
+
+    cdef void cross_links(self) noexcept nogil:
+        """Pass tokens between nodes, which takes no time. The nodes' order allows one sweep."""
+        cdef int node, hmm, link, source
+        cdef double score, threshold = self.threshold
+        cdef Token token
+        cdef Token* tokens
+        cdef Token* target
+        self.result = DEAD
+        for node in range(self.nodes):
+            hmm = self.node_types[node]
+            tokens = self.tokens + self.first_tokens[node]
+            if hmm >= 0:
+                token, source = DEAD, 0
+                if self.alive[node]:
+                    token = self.best_arrival(tokens, self.hmm_starts[hmm + 1] - 1, &source)
+                score = tokens[0].score + self.tee_scores[hmm]
+                if score > token.score:
+                    token, source = Token(score, tokens[0].language, tokens[0].history), 0
+            else:
+                token = tokens[0]
+                tokens[0] = DEAD
+                if hmm == WORD_END:
+                    token.score += self.penalty + self.pronunciation_scale * self.word_scores[node]
+            if not token.score > threshold:
+                continue
+            if hmm == WORD_END:
+                self.note(&token, WORD, node, 0)
+                token.language = 0
+            elif hmm >= 0:
+                if self.trace_states and source != 0:
+                    self.note(&token, STATE, node, source)
+                if self.trace_models:
+                    self.note(&token, MODEL, node, 0)
+            if node == self.end_node:
+                self.result = token
+            for link in range(self.link_starts[node], self.link_starts[node + 1]):
+                target = self.tokens + self.first_tokens[self.link_targets[link]]
+                score = token.score + self.grammar_scale * self.link_scores[link]
+                if score > target.score and score > threshold:
+                    target[0] = Token(
+                        score, token.language + <float>self.link_scores[link], token.history
+                    )
+
+    cdef bint make_room(self) noexcept nogil:
+        """Make sure that one more frame's records fit. False if memory has run out."""
+        cdef Py_ssize_t wanted, per_frame = self.token_count + 2 * self.nodes
+        cdef Record* grown
+        if self.record_count + per_frame <= self.capacity:
+            return True
+        if self.record_count and not self.collect():
+            return False
+        # Growing with the survivors keeps the collections' total cost linear.
+        wanted = 2 * <Py_ssize_t>self.record_count + 4 * per_frame + 16384
+        if wanted > self.capacity:
+            grown = <Record*>realloc(self.records, wanted * sizeof(Record))
+            if grown == NULL:
+                return False
+            self.records, self.capacity = grown, min(wanted, 0x7FFFFFFF)
+        return self.record_count + per_frame <= self.capacity
+
+    cdef bint collect(self) noexcept nogil:
+        """Drop the records that no token leads to. A record always follows its predecessor."""
+        cdef int32_t* places = <int32_t*>malloc(self.record_count * sizeof(int32_t))
+        cdef int32_t i, index, kept = 0
+        if places == NULL:
+            return False
+        for i in range(self.record_count):
+            places[i] = -1
+        for i in range(self.token_count):
+            index = self.tokens[i].history
+            while index >= 0 and places[index] < 0:
+                places[index] = 0
+                index = self.records[index].previous
+        for i in range(self.record_count):
+            if places[i] == 0:
+                self.records[kept] = self.records[i]
+                if self.records[kept].previous >= 0:
+                    self.records[kept].previous = places[self.records[kept].previous]
+                places[i] = kept
+                kept += 1
+        for i in range(self.token_count):
+            if self.tokens[i].history >= 0:
+                self.tokens[i].history = places[self.tokens[i].history]
+        self.record_count = kept
+        free(places)
+        return True

@@ -1,0 +1,48 @@
+"""Compile the kernels: the vector ones once for each instruction set."""
+
+import os
+import platform
+from glob import glob
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+
+# -ffp-contract fuses a * b + c, and the kernels rely on forced inlining for constant
+# loop bounds. Nothing here depends on the building machine's own processor.
+COMMON_FLAGS = [
+    "-O3",
+    "-g0",
+    "-ffp-contract=fast",
+    "-DCYTHON_INLINE=inline __attribute__((always_inline))",
+]
+MODULE_FLAGS = {"cpu": [], "viterbi": [], "simd_baseline": []}
+if platform.machine().lower() in ("x86_64", "amd64"):
+    MODULE_FLAGS["simd_avx2"] = ["-mavx2", "-mfma"]
+    MODULE_FLAGS["simd_avx512"] = ["-mavx512f", "-mavx512dq", "-mfma"]
+
+checked = bool(os.environ.get("SVMHTK_BOUNDSCHECK"))
+
+setup(
+    ext_modules=cythonize(
+        [
+            Extension(
+                f"svmhtk_kernels.{name}",
+                [f"cython_ext/{name}.pyx"],
+                include_dirs=["cython_ext"],
+                depends=glob("cython_ext/*.h"),
+                extra_compile_args=COMMON_FLAGS + flags,
+            )
+            for name, flags in MODULE_FLAGS.items()
+        ],
+        build_dir="build/cython",
+        force=True,
+        compiler_directives={
+            "language_level": 3,
+            "boundscheck": checked,
+            "initializedcheck": checked,
+            "wraparound": False,
+            "cdivision": True,
+        },
+    ),
+    options={"build_ext": {"parallel": os.cpu_count()}},
+)

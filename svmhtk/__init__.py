@@ -1,0 +1,10 @@
+"""Support vector machines as acoustic models for HTK.
+
+The command line is the interface. Of the Python names, only those in ``__all__`` are
+public; submodules may change between releases.
+"""
+
+from svmhtk.errors import SvmhtkError
+
+__all__ = ["SvmhtkError", "__version__"]
+__version__ = "0.1.0"

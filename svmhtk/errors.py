@@ -1,0 +1,23 @@
+"""The one exception that bad input raises."""
+
+
+class SvmhtkError(Exception):
+    """Bad input or an impossible request. The message is one line, fit to show a user."""
+
+
+def mismatch(place: object, expected: str, found: object) -> SvmhtkError:
+    """Build the standard complaint: the file and place, what belongs there, what is there."""
+    return SvmhtkError(f"{place}: expected {expected}, found {found}")
+
+
+def describe(error: SvmhtkError | OSError) -> str:
+    """Word a failure as one line that starts with the file it concerns."""
+    if isinstance(error, OSError) and error.filename is not None:
+        return f"{error.filename}: {error.strerror}"
+    return " ".join(str(error).splitlines())
+
+
+def listing(names: list[str], most: int = 8) -> str:
+    """Join names for a message, keeping it short however many there are."""
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest

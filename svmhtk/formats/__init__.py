@@ -1,0 +1,1 @@
+"""One module per file format, reader beside writer. No mathematics."""

@@ -1,0 +1,75 @@
+"""Audio files, read by soundfile and brought to HTK's 16-bit scale."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from svmhtk.errors import mismatch
+
+_SIGNATURES = (b"RIFF", b"RIFX", b"RF64", b"riff", b"fLaC", b"NIST", b"FORM", b".snd", b"OggS")
+_AT_MOST_16_BITS = ("PCM_16", "PCM_S8", "PCM_U8", "ULAW", "ALAW")
+# libsndfile reads a truncated file without complaint, but logs the size it missed.
+_SHORT_CHUNK = re.compile(r"(?:data|SSND|Data Size)\s*: (\d+) \(should be (\d+)\)")
+_STREAMED_SIZE = 0x7F000000  # programs that write to a pipe declare this much or more
+
+
+@dataclass(frozen=True)
+class Audio:
+    samples: np.ndarray  # (samples, channels) float32, full scale 32768
+    period: float  # in 100 ns
+    whole_numbers: bool = True  # stored in 16 bits or fewer
+
+
+def has_audio_signature(start: bytes) -> bool:
+    return start.startswith(_SIGNATURES)
+
+
+def read_audio(
+    path: str, segment: tuple[int, int] | None = None, headerless: tuple[float, bool] | None = None
+) -> Audio:
+    """Read a file or its half-open sample range ``segment``.
+
+    For raw 16-bit samples, ``headerless`` is their period and whether they are big-endian.
+    """
+    import soundfile
+
+    layout = {}
+    if headerless:
+        endian = "BIG" if headerless[1] else "LITTLE"
+        layout = dict(format="RAW", subtype="PCM_16", samplerate=1, channels=1, endian=endian)
+    try:
+        with open(path, "rb") as file:
+            start = file.read(1024)
+            file.seek(0)
+            with soundfile.SoundFile(file, **layout) as sound:
+                _require_whole(path, sound.extra_info, start, sound.frames)
+                first, end = segment or (0, sound.frames)
+                if end > sound.frames:
+                    expected = f"a segment within samples 0 to {sound.frames - 1}"
+                    raise mismatch(path, expected, f"[{first},{end - 1}]")
+                if first:
+                    sound.seek(first)
+                samples = sound.read(end - first, dtype="float32", always_2d=True)
+                period = headerless[0] if headerless else 1e7 / sound.samplerate
+                whole_numbers = sound.subtype in _AT_MOST_16_BITS
+    except soundfile.LibsndfileError as error:
+        found = f"a truncated, corrupt or unknown form ({error.error_string.strip()})"
+        raise mismatch(path, "readable audio", found) from None
+    if len(samples) < end - first:
+        found = f"{len(samples)} (truncated file)"
+        raise mismatch(f"{path}: end of file", f"{end - first} samples", found)
+    if not np.isfinite(samples).all():
+        where = first + np.argwhere(~np.isfinite(samples))[0, 0]
+        raise mismatch(f"{path}: sample {where}", "a finite number", "NaN or infinity")
+    samples *= 32768
+    return Audio(samples, period, whole_numbers)
+
+
+def _require_whole(path: str, log: str, start: bytes, samples: int) -> None:
+    place = f"{path}: end of file"
+    if (short := _SHORT_CHUNK.search(log)) and int(short[2]) < int(short[1]) < _STREAMED_SIZE:
+        raise mismatch(place, f"{short[1]} bytes of samples", f"{short[2]} (truncated file)")
+    declared = start.startswith(b"NIST") and re.search(rb"sample_count -i (\d+)", start)
+    if declared and samples < int(declared[1]):
+        raise mismatch(place, f"{int(declared[1])} samples", f"{samples} (truncated file)")

@@ -1,0 +1,76 @@
+"""HTK configuration files: ``[MODULE:] NAME = value``."""
+
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from svmhtk.errors import mismatch
+from svmhtk.formats.text import STRING, parse_float, read_lines, unquote
+
+_SETTING = re.compile(rf"(?:(\w+)\s*:\s*)?(\w+)\s*=\s*({STRING})(?:\s+#.*)?", re.ASCII)
+_INCLUDE = re.compile(rf"#\s*include\s+(?=[\"'])({STRING})", re.ASCII)
+_BOOLEANS = {"T": True, "TRUE": True, "F": False, "FALSE": False}
+_MAX_INCLUDE_DEPTH = 15
+
+
+@dataclass(frozen=True)
+class Setting:
+    module: str  # upper case; empty when the line has no prefix
+    name: str  # upper case
+    value: str
+    place: str
+
+    def as_bool(self) -> bool:
+        if self.value.upper() not in _BOOLEANS:
+            raise mismatch(self.place, f"T or F for {self.name}", repr(self.value))
+        return _BOOLEANS[self.value.upper()]
+
+    def as_float(self) -> float:
+        if re.fullmatch(r"0[0-7]+", self.value) and int(self.value) > 7:
+            found = f"{self.value}, which HTK reads as octal"
+            raise mismatch(self.place, f"a number with no leading zero for {self.name}", found)
+        return parse_float(self.value, self.place, f"a number for {self.name}")
+
+    def as_int(self) -> int:
+        if not (value := self.as_float()).is_integer():
+            raise mismatch(self.place, f"a whole number for {self.name}", self.value)
+        return int(value)
+
+    def __str__(self) -> str:
+        return f"{self.module + ': ' if self.module else ''}{self.name} = {self.value}"
+
+
+@dataclass(frozen=True)
+class Config:
+    settings: tuple[Setting, ...] = ()
+
+    def find(self, name: str, modules: Iterable[str]) -> Setting | None:
+        """The last setting for the first of ``modules`` that has one, else the last plain one."""
+        for module in (*modules, ""):
+            for setting in reversed(self.settings):
+                if (setting.module, setting.name) == (module, name):
+                    return setting
+        return None
+
+
+def read_config(paths: Iterable[str]) -> Config:
+    return Config(tuple(setting for path in paths for setting in _read_file(path, 0)))
+
+
+def _read_file(path: str, depth: int) -> list[Setting]:
+    settings = []
+    for place, text in read_lines(path):
+        if include := _INCLUDE.match(text):
+            if depth == _MAX_INCLUDE_DEPTH:
+                raise mismatch(place, f"at most {depth} nested includes", "more (a cycle?)")
+            # As in HTK, relative to the working directory; failing that, to this file.
+            name = unquote(include[1], place)
+            beside = os.path.join(os.path.dirname(path), name)
+            settings += _read_file(name if os.path.exists(name) else beside, depth + 1)
+        elif not text.startswith("#"):
+            if not (match := _SETTING.fullmatch(text)):
+                raise mismatch(place, "[MODULE:] NAME = value", repr(text))
+            module, name, value = match.groups("")
+            settings.append(Setting(module.upper(), name.upper(), unquote(value, place), place))
+    return settings

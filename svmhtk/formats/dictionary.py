@@ -1,0 +1,45 @@
+"""Pronouncing dictionaries: ``WORD [[output]] [probability] phone...`` on each line."""
+
+import re
+from dataclasses import dataclass
+
+from svmhtk.errors import mismatch
+from svmhtk.formats.text import NUMBER, read_lines, split_fields, unquote
+
+
+@dataclass(frozen=True, slots=True)
+class Pronunciation:
+    word: str
+    output: str  # empty hides the word
+    probability: float
+    phones: tuple[str, ...]
+    place: str
+
+
+@dataclass(frozen=True)
+class Dictionary:
+    path: str
+    words: dict[str, list[Pronunciation]]
+
+
+def read_dictionary(path: str) -> Dictionary:
+    words: dict[str, list[Pronunciation]] = {}
+    for place, text in read_lines(path):
+        first, *fields = split_fields(text)
+        word = output = unquote(first, place)
+        if fields and fields[0].startswith("["):
+            rest = text[len(first) :].lstrip()
+            if not (match := re.fullmatch(r"\[(.*?)\](\s.*)?", rest, re.ASCII)):
+                raise mismatch(place, "an output symbol closed by ']'", repr(rest))
+            output, fields = unquote(match[1], place), split_fields(match[2] or "")
+        probability = 1.0
+        if fields and NUMBER.fullmatch(fields[0]):
+            probability = float(fields[0])
+            if not 0 < probability <= 1:
+                raise mismatch(place, "a pronunciation probability in (0, 1]", fields[0])
+            del fields[0]
+        phones = tuple(unquote(field, place) for field in fields)
+        words.setdefault(word, []).append(Pronunciation(word, output, probability, phones, place))
+    if not words:
+        raise mismatch(path, "at least one word", "an empty file")
+    return Dictionary(path, words)

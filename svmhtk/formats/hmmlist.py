@@ -1,0 +1,34 @@
+"""HMM lists: ``name`` or ``logical physical`` on each line."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from svmhtk.errors import mismatch
+from svmhtk.formats.output import write_lines
+from svmhtk.formats.text import quote, read_lines, split_fields, unquote
+
+
+class Listed(NamedTuple):
+    physical: str
+    place: str
+
+
+def read_hmmlist(path: str) -> dict[str, Listed]:
+    """Map each logical name to its physical one, in file order."""
+    names: dict[str, Listed] = {}
+    for place, text in read_lines(path):
+        fields = [unquote(field, place) for field in split_fields(text)]
+        if len(fields) > 2:
+            raise mismatch(place, "'name' or 'logical physical'", repr(text))
+        if fields[0] in names:
+            found = f"{fields[0]!r} again (first at {names[fields[0]].place})"
+            raise mismatch(place, "each name once", found)
+        names[fields[0]] = Listed(fields[-1], place)
+    if not names:
+        raise mismatch(path, "at least one name", "an empty file")
+    return names
+
+
+def write_hmmlist(path: str, physical_of: Mapping[str, str]) -> None:
+    rows = ([name] if name == other else [name, other] for name, other in physical_of.items())
+    write_lines(path, (" ".join(map(quote, row)) for row in rows))

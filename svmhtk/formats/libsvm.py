@@ -1,0 +1,149 @@
+"""LIBSVM model files for C-SVC and nu-SVC."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from svmhtk.errors import mismatch
+from svmhtk.formats.text import Line, parse_float, parse_int, read_lines
+
+# The header fields that each kernel needs.
+KERNEL_FIELDS = {
+    "linear": (),
+    "polynomial": ("degree", "gamma", "coef0"),
+    "rbf": ("gamma",),
+    "sigmoid": ("gamma", "coef0"),
+}
+_FIELDS = (
+    "svm_type", "kernel_type", "degree", "gamma", "coef0", "nr_class",
+    "total_sv", "rho", "label", "probA", "probB", "prob_density_marks", "nr_sv",
+)  # fmt: skip
+MAX_INDEX = 8191  # an HTK file cannot hold wider rows
+
+
+@dataclass(frozen=True)
+class LibsvmModel:
+    """Classes are numbered by position in ``labels``. Pairs run (0,1), (0,2) ... (k-2,k-1)."""
+
+    kernel: str
+    kernel_parameters: dict[str, float]  # those in KERNEL_FIELDS
+    labels: list[int]
+    class_sizes: np.ndarray  # (k,) vectors of each class, which are consecutive
+    vectors: np.ndarray  # (n, highest index + 1): column c holds index c
+    coefficients: np.ndarray  # (n, k-1): a vector's weight against each other class
+    rho: np.ndarray  # (pairs,)
+    sigmoids: np.ndarray | None  # (2, pairs): probA and probB
+    uses_index_zero: bool
+
+
+class _Header:
+    def __init__(self, lines: Iterator[Line], path: str) -> None:
+        self.fields: dict[str, tuple[str, list[str]]] = {}
+        for place, text in lines:
+            name, *values = text.split()
+            if name == "SV":
+                self.end = place
+                return
+            if name not in _FIELDS:
+                raise mismatch(place, "a LIBSVM model header such as 'svm_type'", repr(name[:60]))
+            self.fields[name] = (place, values)
+        raise mismatch(f"{path}: end of file", "a LIBSVM header ending in 'SV'", "none (truncated?)")
+
+    def values(self, name: str, count: int) -> tuple[str, list[str]]:
+        if name not in self.fields:
+            raise mismatch(self.end, f"a '{name}' line before 'SV'", "none")
+        place, values = self.fields[name]
+        if len(values) != count:
+            raise mismatch(place, f"{count} values for '{name}'", len(values))
+        return place, values
+
+    def choice(self, name: str, choices: tuple[str, ...]) -> str:
+        place, (value,) = self.values(name, 1)
+        if value not in choices:
+            raise mismatch(place, f"{name} {' or '.join(choices)}", value)
+        return value
+
+    def floats(self, name: str, count: int) -> np.ndarray:
+        place, values = self.values(name, count)
+        return np.array([parse_float(value, place, f"numbers for '{name}'") for value in values])
+
+    def ints(self, name: str, count: int, low: int | None = None) -> list[int]:
+        place, values = self.values(name, count)
+        numbers = [parse_int(value, place, f"whole numbers for '{name}'") for value in values]
+        if low is not None and min(numbers) < low:
+            raise mismatch(place, f"'{name}' of at least {low}", min(numbers))
+        return numbers
+
+
+def read_libsvm_model(path: str) -> LibsvmModel:
+    lines = read_lines(path)
+    header = _Header(lines, path)
+    header.choice("svm_type", ("c_svc", "nu_svc"))
+    kernel = header.choice("kernel_type", tuple(KERNEL_FIELDS))
+    parameters = {
+        name: header.ints(name, 1, 0)[0] if name == "degree" else float(header.floats(name, 1)[0])
+        for name in KERNEL_FIELDS[kernel]
+    }
+    if parameters.get("gamma", 0) < 0:
+        raise mismatch(header.fields["gamma"][0], "gamma of at least 0", parameters["gamma"])
+    (classes,), (total,) = header.ints("nr_class", 1, 2), header.ints("total_sv", 1, 1)
+    pairs = classes * (classes - 1) // 2
+    labels, sizes = header.ints("label", classes), header.ints("nr_sv", classes, 0)
+    if len(set(labels)) != classes:
+        raise mismatch(header.fields["label"][0], f"{classes} distinct labels", len(set(labels)))
+    if sum(sizes) != total:
+        raise mismatch(header.fields["nr_sv"][0], f"counts that sum to {total}", sum(sizes))
+    rho, sigmoids = header.floats("rho", pairs), None
+    if "probA" in header.fields or "probB" in header.fields:
+        sigmoids = np.array([header.floats("probA", pairs), header.floats("probB", pairs)])
+
+    rows = [_parse_vector(line, classes - 1) for line in lines]
+    if len(rows) != total:
+        found = f"{len(rows)} (truncated file)" if len(rows) < total else len(rows)
+        raise mismatch(f"{path}: end of file", f"{total} support vectors", found)
+    _require_whole_last_vector(path, [len(indices) for _, indices, _ in rows])
+    width = 1 + max((int(indices[-1]) for _, indices, _ in rows if len(indices)), default=1)
+    vectors = np.zeros((total, width))
+    for vector, (_, indices, values) in zip(vectors, rows, strict=True):
+        vector[indices] = values
+    coefficients = np.array([weights for weights, _, _ in rows])
+    uses_zero = any(len(indices) and indices[0] == 0 for _, indices, _ in rows)
+    return LibsvmModel(
+        kernel, parameters, labels, np.array(sizes), vectors, coefficients, rho, sigmoids, uses_zero
+    )
+
+
+def _parse_vector(line: Line, rivals: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the line's coefficients, indices and values."""
+    fields = line.text.replace(":", " ").split()
+    try:
+        numbers = np.array(fields, np.float64)
+    except ValueError:
+        numbers = np.array([parse_float(field, line.place) for field in fields])
+    colons = line.text.count(":")
+    if len(numbers) != rivals + 2 * colons:
+        expected = f"{rivals} coefficients and then index:value pairs"
+        raise mismatch(line.place, expected, f"{len(numbers)} numbers and {colons} colons")
+    if not np.isfinite(numbers).all():
+        raise mismatch(line.place, "finite numbers", "NaN or infinity")
+    indices = numbers[rivals::2].clip(-1, MAX_INDEX + 1).astype(np.int16)
+    if colons and (
+        indices[0] < 0
+        or indices[-1] > MAX_INDEX
+        or (indices[1:] <= indices[:-1]).any()
+        or (indices != numbers[rivals::2]).any()
+    ):
+        found = " ".join(fields[rivals::2])[:60]
+        raise mismatch(line.place, f"rising whole indices from 0 to {MAX_INDEX}", found)
+    return numbers[:rivals], indices, numbers[rivals + 1 :: 2]
+
+
+def _require_whole_last_vector(path: str, lengths: list[int]) -> None:
+    """A file cut inside its last line still parses: as a sparse row with no newline."""
+    if lengths[-1] < min(lengths[:-1], default=0):
+        with open(path, "rb") as file:
+            file.seek(-1, 2)
+            if file.read(1) not in b"\r\n":
+                expected = f"{min(lengths[:-1])} or more values in the last vector, or a newline"
+                raise mismatch(f"{path}: end of file", expected, f"{lengths[-1]} (truncated file)")

@@ -1,0 +1,104 @@
+"""Master label files: many transcriptions, each under a file name pattern."""
+
+import fnmatch
+import os
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from svmhtk.errors import mismatch
+from svmhtk.formats.labels import (
+    Transcription,
+    format_transcription,
+    parse_transcription,
+    read_labels,
+)
+from svmhtk.formats.text import Line, read_lines, split_fields, unquote
+
+MLF_HEADER = "#!MLF!#"
+_LOOKS_LIKE_PATTERN = re.compile(r'"(\*/.*|.*\.(lab|rec))"|\*/\S+')
+
+
+@dataclass(frozen=True, slots=True)
+class MlfEntry:
+    pattern: str
+    place: str
+    transcription: Transcription
+    folder: str | None = None  # after -> or =>: where the label files are
+    search_subfolders: bool = False  # =>
+
+    @property
+    def name(self) -> str:
+        """The pattern as a file name, without any leading ``*/``."""
+        return self.pattern.removeprefix("*/")
+
+
+def is_mlf(path: str) -> bool:
+    return next(read_lines(path), Line(path, "")).text == MLF_HEADER
+
+
+def read_mlf(path: str) -> list[MlfEntry]:
+    lines = read_lines(path)
+    first = next(lines, Line(f"{path}:1", ""))
+    if first.text != MLF_HEADER:
+        raise mismatch(first.place, MLF_HEADER, repr(first.text[:60]))
+    entries = []
+    for place, text in lines:
+        if text == MLF_HEADER:  # MLFs joined with cat
+            continue
+        pattern, *rest = (unquote(field, place) for field in split_fields(text))
+        if len(rest) == 2 and rest[0] in ("->", "=>"):
+            entries.append(MlfEntry(pattern, place, [[]], rest[1], rest[0] == "=>"))
+        elif rest or not (text.startswith('"') or re.search(r"\*|\.\w", pattern)):
+            raise mismatch(place, 'a file pattern such as "*/name.lab"', repr(text))
+        else:
+            entries.append(MlfEntry(pattern, place, parse_transcription(_body(lines, place))))
+    return entries
+
+
+def _body(lines: Iterator[Line], opened_at: str) -> Iterator[Line]:
+    for line in lines:
+        if line.text == ".":
+            return
+        if _LOOKS_LIKE_PATTERN.fullmatch(line.text):
+            raise mismatch(line.place, "'.' to end the previous entry", line.text)
+        yield line
+    raise mismatch(opened_at, "'.' to end this entry", "the end of the file (truncated?)")
+
+
+def format_mlf_entry(name: str, transcription: Transcription, octal: bool = True) -> list[str]:
+    pattern = re.sub(r'["\\]', r"\\\g<0>", name)
+    return [f'"{pattern}"', *format_transcription(transcription, octal), "."]
+
+
+class LabelIndex:
+    """Finds a label file's transcription: in the first entry that matches, else on disk."""
+
+    def __init__(self, entries: Iterable[MlfEntry]) -> None:
+        self.entries = list(entries)
+        self._by_pattern: dict[str, int] = {}
+        self._general: list[tuple[int, re.Pattern[str]]] = []
+        for number, entry in enumerate(self.entries):
+            any_folder = entry.pattern.startswith("*/") and "/" not in entry.name
+            if re.search(r"[*?]", entry.name if any_folder else entry.pattern):
+                regex = fnmatch.translate(entry.pattern.replace("[", "[[]"))
+                self._general.append((number, re.compile(regex)))
+            else:
+                self._by_pattern.setdefault(entry.pattern, number)
+
+    def find(self, name: str) -> MlfEntry | None:
+        keys = (name, "*/" + os.path.basename(name))
+        numbers = [self._by_pattern[key] for key in keys if key in self._by_pattern]
+        numbers += [number for number, regex in self._general if regex.match(name)]
+        for entry in (self.entries[number] for number in sorted(numbers)):
+            if entry.folder is None:
+                return entry
+            parts = name.split("/")
+            for length in range(1, len(parts) + 1 if entry.search_subfolders else 2):
+                if found := _from_disk(os.path.join(entry.folder, *parts[-length:])):
+                    return found
+        return _from_disk(name)
+
+
+def _from_disk(path: str) -> MlfEntry | None:
+    return MlfEntry(path, path, read_labels(path)) if os.path.isfile(path) else None

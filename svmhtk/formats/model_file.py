@@ -1,0 +1,59 @@
+"""The container of a model: safetensors arrays, and JSON with a format version."""
+
+import json
+import zlib
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from svmhtk.errors import mismatch
+from svmhtk.formats.output import atomic_output
+
+FORMAT_VERSION = 1
+_KEY = "svmhtk"  # one metadata key only: safetensors writes several in no fixed order
+
+
+def is_model_file(path: str) -> bool:
+    """Safetensors files start with the 8-byte length of the JSON object that follows."""
+    with open(path, "rb") as file:
+        start = file.read(10)
+    return start[4:] == b'\0\0\0\0{"'
+
+
+def write_model_file(path: str, description: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
+    arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+    checksum = _checksum(description, arrays)
+    text = json.dumps({"format": FORMAT_VERSION, "crc32": checksum, "model": description})
+    with atomic_output(path) as file:
+        file.write(save(arrays, {_KEY: text}))
+
+
+def read_model_file(path: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    place = f"{path}: header"
+    if not is_model_file(path):
+        found = "another kind of file (a LIBSVM model needs 'svmhtk convert' first)"
+        raise mismatch(place, "an svmhtk model", found)
+    try:
+        with safe_open(path, framework="numpy") as file:
+            contents = json.loads((file.metadata() or {})[_KEY])
+            if contents["format"] != FORMAT_VERSION:
+                found = f"format {contents['format']} (upgrade svmhtk)"
+                raise mismatch(place, f"model format {FORMAT_VERSION}", found)
+            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        description, stored = contents["model"], contents["crc32"]
+    except (SafetensorError, KeyError, TypeError, ValueError) as error:
+        found = f"a truncated, corrupt or foreign file ({error})"
+        raise mismatch(place, "a whole svmhtk model", found) from None
+    if stored != (computed := _checksum(description, arrays)):
+        found = f"{computed} from the data (corrupt file)"
+        raise mismatch(f"{path}: checksum", f"{stored} as stored", found)
+    return description, arrays
+
+
+def _checksum(description: dict[str, Any], arrays: dict[str, np.ndarray]) -> int:
+    checksum = zlib.crc32(json.dumps(description).encode())
+    for name in sorted(arrays):
+        checksum = zlib.crc32(arrays[name].data, checksum)
+    return checksum

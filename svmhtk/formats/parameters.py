@@ -1,0 +1,177 @@
+"""HTK parameter files: a 12-byte header, then rows, optionally compressed and checksummed."""
+
+import os
+import struct
+from dataclasses import dataclass
+
+import numpy as np
+
+from svmhtk.errors import mismatch
+from svmhtk.formats.kinds import Kind
+from svmhtk.formats.output import atomic_output
+
+HEADER_BYTES = 12
+HTK_MAX_COLUMNS = 1250  # HTK refuses rows of more than 5000 bytes
+_MAX_ROW_BYTES = 32767  # the header field is an int16
+_MAX_PERIOD = 1_000_000
+_SCALE_ROWS = 4  # _C counts its two float32 vectors as four int16 rows
+_CHECKSUM_MODULUS = 36897
+
+
+@dataclass(frozen=True)
+class Parameters:
+    frames: np.ndarray  # (frames, columns)
+    period: int  # in 100 ns
+    kind: Kind  # never has _C or _K, which describe storage only
+
+    @property
+    def seconds(self) -> float:
+        return len(self.frames) * self.period * 1e-7
+
+
+@dataclass(frozen=True)
+class Header:
+    rows: int
+    period: int
+    row_bytes: int
+    kind: Kind
+
+    @property
+    def frames(self) -> int:
+        return self.rows - _SCALE_ROWS * ("C" in self.kind)
+
+    @property
+    def dtype(self) -> str:
+        short = "C" in self.kind or self.kind.base in ("WAVEFORM", "DISCRETE", "IREFC")
+        return "i2" if short else "f4"
+
+    @property
+    def columns(self) -> int:
+        return self.row_bytes // np.dtype(self.dtype).itemsize
+
+    @property
+    def file_bytes(self) -> int:
+        return HEADER_BYTES + self.rows * self.row_bytes + 2 * ("K" in self.kind)
+
+
+def parse_header(start: bytes, little_endian: bool) -> Header | None:
+    """Interpret a file's first bytes; None if they cannot be an HTK header."""
+    if len(start) < HEADER_BYTES:
+        return None
+    rows, period, row_bytes, code = struct.unpack_from(_order(little_endian) + "iihH", start)
+    kind = Kind.from_code(code)
+    if kind is None or not 0 < period <= _MAX_PERIOD or row_bytes <= 0 or rows < 0:
+        return None
+    header = Header(rows, period, row_bytes, kind)
+    return None if row_bytes % np.dtype(header.dtype).itemsize else header
+
+
+def read_header(path: str, little_endian: bool = False) -> Header:
+    """Read the header and check it against the file's size."""
+    with open(path, "rb") as file:
+        start, size = file.read(HEADER_BYTES), os.fstat(file.fileno()).st_size
+    header = parse_header(start, little_endian)
+    if header is not None and header.frames > 0 and header.file_bytes <= size:
+        return header
+    place = f"{path}: header"
+    swapped = parse_header(start, not little_endian)
+    if swapped is not None and swapped.file_bytes == size and swapped.frames > 0:
+        orders = ["big-endian", "little-endian"]
+        advice = f"set NATURALREADORDER = {'F' if little_endian else 'T'}"
+        found = f"{orders[not little_endian]} ({advice})"
+        raise mismatch(place, f"{orders[little_endian]} data", found)
+    if size < HEADER_BYTES:
+        raise mismatch(place, f"{HEADER_BYTES} bytes", f"{size} (truncated file)")
+    if header is None:
+        raise mismatch(place, "an HTK parameter file or audio", f"the bytes {start.hex(' ')}")
+    if header.frames <= 0:
+        raise mismatch(place, "at least one frame", header.frames)
+    expected = f"{header.file_bytes} bytes for {header.frames} frames"
+    raise mismatch(f"{path}: end of file", expected, f"{size} (truncated file)")
+
+
+def read_parameters(
+    path: str, little_endian: bool = False, segment: tuple[int, int] | None = None
+) -> Parameters:
+    """Read a file, or only the half-open frame range ``segment``, which skips the checksum."""
+    header = read_header(path, little_endian)
+    if header.kind.base in ("DISCRETE", "IREFC") or "V" in header.kind:
+        raise mismatch(f"{path}: header", "continuous features", f"{header.kind} (unsupported)")
+    first, end = segment or (0, header.frames)
+    if end > header.frames:
+        expected = f"a segment within frames 0 to {header.frames - 1}"
+        raise mismatch(path, expected, f"[{first},{end - 1}]")
+    order = _order(little_endian)
+    with open(path, "rb") as file:
+        file.seek(HEADER_BYTES)
+        scales = file.read((header.rows - header.frames) * header.row_bytes)
+        file.seek(first * header.row_bytes, os.SEEK_CUR)
+        body = file.read((end - first) * header.row_bytes)
+        if "K" in header.kind and segment is None:
+            (stored,) = struct.unpack(order + "H", file.read(2))
+            if stored != (computed := _checksum(scales + body, little_endian)):
+                found = f"{computed} from the data (corrupt file)"
+                raise mismatch(f"{path}: checksum", f"{stored} as stored", found)
+    frames = np.frombuffer(body, order + header.dtype).reshape(end - first, -1).astype(np.float32)
+    if scales:
+        gain, offset = np.frombuffer(scales, order + "f4").reshape(2, -1)
+        with np.errstate(all="ignore"):
+            frames = (frames + offset) / gain
+    require_finite(frames, path, first)
+    return Parameters(frames, header.period, header.kind.without("CK"))
+
+
+def write_parameters(
+    path: str,
+    parameters: Parameters,
+    *,
+    compressed: bool = False,
+    checksum: bool = False,
+    little_endian: bool = False,
+) -> None:
+    frames = np.asarray(parameters.frames, np.float32)
+    require_finite(frames, path)
+    order = _order(little_endian)
+    row_bytes = frames.shape[1] * (2 if compressed else 4)
+    if row_bytes > _MAX_ROW_BYTES:
+        raise mismatch(path, f"rows of at most {_MAX_ROW_BYTES} bytes", row_bytes)
+    body = _compress(frames, order) if compressed else frames.astype(order + "f4").tobytes()
+    kind = parameters.kind.adding("C" * compressed + "K" * checksum)
+    rows = len(body) // row_bytes
+    with atomic_output(path) as file:
+        file.write(struct.pack(order + "iihH", rows, parameters.period, row_bytes, kind.code))
+        file.write(body)
+        if checksum:
+            file.write(struct.pack(order + "H", _checksum(body, little_endian)))
+
+
+def require_finite(frames: np.ndarray, path: str, first_frame: int = 0) -> None:
+    if not np.isfinite(frames).all():
+        row, column = np.argwhere(~np.isfinite(frames))[0]
+        place = f"{path}: frame {first_frame + row}, column {column}"
+        found = frames[row, column]
+        raise mismatch(place, "a finite number", "NaN" if np.isnan(found) else found)
+
+
+def _order(little_endian: bool) -> str:
+    return "<" if little_endian else ">"
+
+
+def _compress(frames: np.ndarray, order: str) -> bytes:
+    """Map each column's range to +-32767: s = round(A x - B), halves away from zero."""
+    low, high = frames.min(axis=0).astype(np.float64), frames.max(axis=0).astype(np.float64)
+    varies = high - low > 1e-30  # a narrower range would overflow A in float32
+    span = np.where(varies, high - low, 1.0)
+    gain = np.where(varies, 65534 / span, 1.0)
+    offset = np.where(varies, 32767 * (high + low) / span, high)
+    scales = np.array([gain, offset], order + "f4")
+    scaled = frames * scales[0].astype(np.float64) - scales[1]
+    steps = np.trunc(scaled + np.copysign(0.5, scaled)).clip(-32767, 32767)
+    return scales.tobytes() + steps.astype(order + "i2").tobytes()
+
+
+def _checksum(body: bytes, little_endian: bool) -> int:
+    """c = (65536 c + word) mod 36897 over 16-bit words: the body as one long integer."""
+    if little_endian:
+        body = np.frombuffer(body, np.uint16).byteswap().tobytes()
+    return int.from_bytes(body, "big") % _CHECKSUM_MODULUS

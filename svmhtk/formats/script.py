@@ -1,0 +1,65 @@
+"""Script files (``-S``): lists of ``[logical=]file[[first,last]]`` arguments."""
+
+import os
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from svmhtk.errors import mismatch
+from svmhtk.formats.text import read_lines
+
+# Quotes may wrap a whole argument, and a backslash is an ordinary character.
+_ARGUMENT = re.compile(r""""([^"]*)"(?!\S)|'([^']*)'(?!\S)|(\S+)""", re.ASCII)
+_SEGMENT = re.compile(r"(.+)\[([-+\d]*,[^]/]*)\]")
+
+
+class Entry(NamedTuple):
+    name: str  # the logical name, which labels and outputs go by
+    path: str
+    segment: tuple[int, int] | None = None  # half-open; frames, or samples for audio
+
+
+def read_script(path: str) -> Iterator[tuple[str, str]]:
+    """Yield each argument with its place."""
+    for place, text in read_lines(path):
+        for double, single, bare in _ARGUMENT.findall(text):
+            if bare.startswith('"') or not (double or single or bare):
+                raise mismatch(place, "a file name, wholly inside any quotes", repr(text))
+            yield double or single or bare, place
+
+
+def parse_entry(argument: str, place: str) -> Entry:
+    segment = None
+    if match := _SEGMENT.fullmatch(argument):
+        argument = match[1]
+        bounds = re.fullmatch(r"([0-9]{1,18}),([0-9]{1,18})", match[2])
+        if not bounds or int(bounds[1]) > int(bounds[2]):
+            raise mismatch(place, "a segment [first,last] with 0 <= first <= last", f"[{match[2]}]")
+        segment = (int(bounds[1]), int(bounds[2]) + 1)
+    name, equals, path = argument.partition("=")
+    if not name or (equals and not path):
+        raise mismatch(place, "file or logical=file", repr(argument))
+    return Entry(name, path or name, segment)
+
+
+def format_entry(entry: Entry) -> str:
+    text = entry.path if entry.name == entry.path else f"{entry.name}={entry.path}"
+    if entry.segment:
+        text += f"[{entry.segment[0]},{entry.segment[1] - 1}]"
+    if not re.search(r"""\s|^["']""", text, re.ASCII):
+        return text
+    return f"'{text}'" if '"' in text else f'"{text}"'
+
+
+def derived_name(name: str, folder: str | None, extension: str) -> str:
+    """HTK's rule for related files: swap the extension and, given one, the folder."""
+    stem = os.path.splitext(name)[0]
+    if folder is not None:
+        stem = os.path.join(folder, os.path.basename(stem))
+    return f"{stem}.{extension}" if extension else stem
+
+
+def mirrored_name(name: str, folder: str, extension: str) -> str:
+    """Like ``derived_name``, but keep the folders of ``name`` and stay inside ``folder``."""
+    parts = [part for part in os.path.normpath(name).split(os.sep) if part not in ("", "..")]
+    return derived_name(os.path.join(folder, *parts), None, extension)

@@ -1,0 +1,108 @@
+"""Text files and HTK's string syntax.
+
+HTK treats names as bytes. Here they are ``str``, with undecodable bytes kept as
+surrogates, so any name is written back as it was read.
+"""
+
+import math
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from svmhtk.errors import mismatch
+
+BLANKS = " \t\r\n\f\v"
+NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?", re.ASCII)
+# An apostrophe opens a quote only if a closing one ends a field, so 'em is a plain word.
+STRING = r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'(?!\S)|(?:[^\s\\]|\\.?)+"""
+_STRING = re.compile(STRING, re.ASCII)
+_ESCAPE = re.compile(rb"\\([0-3][0-7][0-7]|.)", re.DOTALL)
+
+
+class Line(NamedTuple):
+    """A line that is not blank, without its surrounding whitespace."""
+
+    place: str  # "file:line", for messages
+    text: str
+
+
+def read_text(path: str) -> str:
+    with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
+        return _without_nul(file.read(), path)
+
+
+def read_lines(path: str) -> Iterator[Line]:
+    with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
+        for number, raw in enumerate(file, 1):
+            if text := raw.strip(BLANKS):
+                place = f"{path}:{number}"
+                yield Line(place, _without_nul(text, place))
+
+
+def _without_nul(text: str, place: str) -> str:
+    if "\0" in text:
+        raise mismatch(place, "plain text", "NUL bytes (a binary or UTF-16 file)")
+    return text
+
+
+def place_in(path: str, text: str, offset: int) -> str:
+    """Name the line of a whole-file ``text`` that holds character ``offset``."""
+    line = text.count("\n", 0, offset) + 1
+    return f"{path}:{line}"
+
+
+def to_bytes(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
+def from_bytes(data: bytes) -> str:
+    return data.decode("utf-8", "surrogateescape")
+
+
+def split_fields(text: str) -> list[str]:
+    """Split a line into HTK strings, still spelt as in the file (see ``unquote``)."""
+    return _STRING.findall(text)
+
+
+def unescape(text: str) -> str:
+    """Resolve backslashes: three octal digits give a byte, anything else itself."""
+    if "\\" not in text:
+        return text
+    return from_bytes(
+        _ESCAPE.sub(lambda m: bytes([int(m[1], 8)]) if len(m[1]) == 3 else m[1], to_bytes(text))
+    )
+
+
+def unquote(field: str, place: str) -> str:
+    """Return the name that an HTK string spells."""
+    if len(field) > 1 and field[0] in "\"'" and field[-1] == field[0]:
+        field = field[1:-1]
+    elif field.startswith('"'):
+        raise mismatch(place, "a closing quote", field)
+    return unescape(field)
+
+
+def quote(name: str, *, always: bool = False, octal: bool = True) -> str:
+    """Spell a name so that HTK reads it back. ``octal`` escapes non-ASCII bytes."""
+    quoted = always or " " in name or name in ("", ".", "///") or bool(NUMBER.fullmatch(name))
+    spelt = bytearray()
+    for position, byte in enumerate(to_bytes(name)):
+        if byte < 32 or (byte > 126 and octal):
+            spelt += b"\\%03o" % byte
+            continue
+        if byte == ord("\\") or (byte == ord('"') if quoted else position == 0 and byte in b"\"'"):
+            spelt += b"\\"
+        spelt.append(byte)
+    return f'"{from_bytes(bytes(spelt))}"' if quoted else from_bytes(bytes(spelt))
+
+
+def parse_float(text: str, place: str, what: str = "a number") -> float:
+    if not NUMBER.fullmatch(text) or not math.isfinite(value := float(text)):
+        raise mismatch(place, what, repr(text))
+    return value
+
+
+def parse_int(text: str, place: str, what: str = "a whole number") -> int:
+    if not re.fullmatch(r"[-+]?[0-9]{1,18}", text):
+        raise mismatch(place, what, repr(text))
+    return int(text)

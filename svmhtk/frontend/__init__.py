@@ -1,0 +1,1 @@
+"""From audio or stored parameters to the feature vectors a model expects."""

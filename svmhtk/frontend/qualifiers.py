@@ -1,0 +1,62 @@
+"""HTK's conversion on load: add or drop differences, energy and mean removal."""
+
+import numpy as np
+
+from svmhtk.errors import mismatch
+from svmhtk.formats.kinds import Kind
+from svmhtk.formats.parameters import Parameters
+from svmhtk.frontend.coding import change_base
+from svmhtk.frontend.settings import CODED_BASES, FrontEnd
+
+
+def convert_kind(stored: Parameters, settings: FrontEnd, path: str) -> Parameters:
+    source, target = stored.kind, settings.targetkind
+    if target is None or target == source:
+        return stored
+    if obstacle := _obstacle(source, target):
+        raise mismatch(f"{path}: header", f"parameter kind {target}", f"{source} ({obstacle})")
+    width, remainder = divmod(stored.frames.shape[1], 1 + source.differences)
+    coefficients = width - len(source.extras)
+    if remainder or coefficients < 1:
+        expected = f"a number of columns that suits {source}"
+        raise mismatch(f"{path}: header", expected, stored.frames.shape[1])
+
+    # A row is one block of statics and a block for each order of difference.
+    kept = [coefficients + source.extras.index(extra) for extra in target.extras]
+    reused = 1 + min(source.differences, target.differences) if source.base == target.base else 1
+    blocks = []
+    for block in np.hsplit(stored.frames.astype(np.float64), 1 + source.differences)[:reused]:
+        based = change_base(block[:, :coefficients], source.base, target.base, settings, path)
+        blocks.append(np.hstack([based, block[:, kept]]))
+    windows = (settings.deltawindow, settings.accwindow, settings.thirdwindow)
+    for window in windows[len(blocks) - 1 : target.differences]:
+        blocks.append(_differences(blocks[-1], window, settings.simplediffs))
+    if "Z" in target and "Z" not in source:
+        cepstra = blocks[0][:, : blocks[0].shape[1] - ("E" in target)]  # C0 too, never energy
+        cepstra -= cepstra.mean(axis=0)
+    if "N" in target:
+        blocks[0] = blocks[0][:, :-1]
+    return Parameters(np.hstack(blocks, dtype=np.float32), stored.period, target)
+
+
+def _obstacle(source: Kind, target: Kind) -> str | None:
+    if source.base != target.base and not (
+        {source.base, target.base} <= set(CODED_BASES)
+        and CODED_BASES.index(source.base) < CODED_BASES.index(target.base)
+    ):
+        return f"{source.base} cannot become {target.base}"
+    if "N" in source:
+        return "its static energy is gone"
+    if missing := [extra for extra in target.extras if extra not in source]:
+        return f"_{missing[0]} cannot be added"
+    return None
+
+
+def _differences(values: np.ndarray, window: int, simple: bool) -> np.ndarray:
+    """sum_w w (x[t+w] - x[t-w]) / (2 sum_w w^2), with the first and last frames repeated."""
+    padded = np.pad(values, ((window, window), (0, 0)), mode="edge")
+    lags = [window] if simple else range(1, window + 1)
+    total = np.zeros_like(values)
+    for lag in lags:
+        total += lag * (padded[window + lag :][: len(values)] - padded[window - lag :][: len(values)])
+    return total / (2 * sum(lag * lag for lag in lags))

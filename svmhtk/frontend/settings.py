@@ -1,0 +1,123 @@
+"""Front-end settings. Each field is the HTK configuration key of that name, with its default."""
+
+import dataclasses
+from dataclasses import dataclass
+from typing import Any
+
+from svmhtk.configuration import lookup
+from svmhtk.errors import mismatch
+from svmhtk.formats.config import Config, Setting
+from svmhtk.formats.kinds import Kind
+
+CODED_BASES = ("MELSPEC", "FBANK", "MFCC")  # each is computed from the one before
+# All that an on-load conversion of stored features is sure to depend on.
+_DELTA_FIELDS = ("targetkind", "deltawindow", "accwindow", "thirdwindow", "simplediffs")
+_LIMITS = {
+    "targetrate": (1, 1e6),
+    "sourcerate": (1, 1e6),
+    "windowsize": (1, 1e8),
+    "numchans": (2, 1000),
+    "numceps": (1, 1000),
+    "ceplifter": (0, 1000),
+    "preemcoef": (0, 1),
+    "deltawindow": (1, 1000),
+    "accwindow": (1, 1000),
+    "thirdwindow": (1, 1000),
+}
+
+
+@dataclass(frozen=True)
+class FrontEnd:
+    """Times are in 100 ns and frequencies in Hz."""
+
+    targetkind: Kind | None = None  # None keeps the stored kind
+    targetrate: float | None = None  # needed to code audio
+    sourcerate: float | None = None  # None takes the audio file's word
+    windowsize: float = 256000.0
+    zmeansource: bool = False
+    preemcoef: float = 0.97
+    usehamming: bool = True
+    usepower: bool = False
+    doublefft: bool = False
+    numchans: int = 20
+    lofreq: float = -1.0
+    hifreq: float = -1.0
+    numceps: int = 12
+    ceplifter: int = 22
+    cepscale: float = 1.0
+    rawenergy: bool = True
+    enormalise: bool = True
+    escale: float = 0.1
+    silfloor: float = 50.0
+    deltawindow: int = 2
+    accwindow: int = 2
+    thirdwindow: int = 2
+    simplediffs: bool = False
+
+    @classmethod
+    def from_config(cls, config: Config, fixed: dict[str, Any] | None = None) -> "FrontEnd":
+        """Read the settings. ``config`` may add to a model's ``fixed`` ones, not change them."""
+        values = dict(fixed or {})
+        if "targetkind" in values:
+            values["targetkind"] = Kind.parse(values["targetkind"], "model")
+        for field in dataclasses.fields(cls):
+            setting = lookup(config, field.name.upper())
+            if setting and (value := _parse(setting, field.default)) is not None:
+                if values.setdefault(field.name, value) != value:
+                    expected = f"{setting.name} = {values[field.name]} as in the model"
+                    raise mismatch(setting.place, expected, setting.value)
+        return cls(**values)
+
+    @property
+    def codes_audio(self) -> bool:
+        kind = self.targetkind
+        return self.targetrate is not None and kind is not None and kind.base in CODED_BASES
+
+    @property
+    def dimension(self) -> int | None:
+        """The width of coded audio; None if these settings do not code audio."""
+        if not self.codes_audio or (kind := self.targetkind) is None:
+            return None
+        statics = (self.numceps if kind.base == "MFCC" else self.numchans) + len(kind.extras)
+        return statics * (1 + kind.differences) - ("N" in kind)
+
+    def known(self, config: Config) -> dict[str, Any]:
+        """What a model should record. Defaults count only in a config that codes audio."""
+        values = {
+            name: value
+            for name, value in vars(self).items()
+            if value is not None
+            and (
+                self.codes_audio
+                or lookup(config, name.upper())
+                or (name in _DELTA_FIELDS and config.settings)
+            )
+        }
+        return values | ({"targetkind": str(self.targetkind)} if self.targetkind else {})
+
+
+def _parse(setting: Setting, default: object) -> Kind | bool | float | None:
+    if setting.name == "TARGETKIND":
+        if setting.value.upper() == "ANON":
+            return None
+        return _usable(Kind.parse(setting.value, setting.place).without("CK"), setting.place)
+    if isinstance(default, bool):
+        return setting.as_bool()
+    value = setting.as_int() if isinstance(default, int) else setting.as_float()
+    if default is None and value == 0:  # HTK's way to leave a rate unset
+        return None
+    low, high = _LIMITS.get(setting.name.lower(), (-1e9, 1e9))
+    if not low <= value <= high:
+        raise mismatch(setting.place, f"{setting.name} from {low:g} to {high:g}", setting.value)
+    return value
+
+
+def _usable(kind: Kind, place: str) -> Kind:
+    for qualifier, needed in (("A", "D"), ("T", "A"), ("N", "D")):
+        if qualifier in kind and needed not in kind:
+            raise mismatch(place, f"_{needed} with _{qualifier}", kind)
+    if "N" in kind and not kind.extras:
+        raise mismatch(place, "_E or _0 with _N", kind)
+    if "V" in kind:
+        raise mismatch(place, "a kind without _V, which is not supported", kind)
+    return kind

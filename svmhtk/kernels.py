@@ -1,0 +1,27 @@
+"""Choose among the compiled vector kernels at run time."""
+
+import os
+from importlib import import_module
+from types import ModuleType
+
+from svmhtk_kernels import cpu
+
+from svmhtk.errors import mismatch
+
+
+def available() -> list[str]:
+    """The instruction sets that this machine can run, fastest first."""
+    return list(cpu.instruction_sets())
+
+
+def chosen() -> str:
+    """The instruction set in use: the fastest, unless SVMHTK_SIMD names another."""
+    names = available()
+    name = os.environ.get("SVMHTK_SIMD", "").lower() or names[0]
+    if name not in names:
+        raise mismatch("SVMHTK_SIMD", f"one that this machine runs ({', '.join(names)})", name)
+    return name
+
+
+def vector_kernels() -> ModuleType:
+    return import_module(f"svmhtk_kernels.simd_{chosen()}")

@@ -1,0 +1,1 @@
+"""Machines turn normalised frames into margins."""

@@ -1,0 +1,1 @@
+"""From margins to one log score for each class."""

@@ -1,0 +1,62 @@
+"""The choices that turn margins into the scores a decoder sees."""
+
+import math
+from dataclasses import dataclass
+
+from svmhtk.errors import mismatch
+
+SIGMOID_METHODS = ("platt", "fixed-sigmoid")
+MARGIN_METHODS = ("margin-sum", "margin-mean")  # these give scores, not probabilities
+METHODS = (*SIGMOID_METHODS, *MARGIN_METHODS, "softmax")
+COUPLINGS = ("wu", "chain", "product")
+SOLVERS = ("exact", "cvxpy", "libsvm")
+
+
+@dataclass(frozen=True)
+class ScoringOptions:
+    """score = acoustic_scale (log p - prior_weight log prior), with logs to ``log_base``.
+
+    For the margin methods the margin sum or mean stands in for log p, whatever the base.
+    """
+
+    method: str = "fixed-sigmoid"
+    coupling: str = "wu"
+    solver: str = "exact"
+    slope: float = -2.0
+    softmax_scale: float = 0.02
+    log_base: float = math.e
+    acoustic_scale: float = 1.0
+    prior_weight: float = 0.0
+
+    def __post_init__(self) -> None:
+        for name, valid, expected in (
+            ("method", self.method in METHODS, " or ".join(METHODS)),
+            ("coupling", self.coupling in COUPLINGS, " or ".join(COUPLINGS)),
+            ("solver", self.solver in SOLVERS, " or ".join(SOLVERS)),
+            ("slope", self.slope < 0, "a negative number"),
+            ("softmax_scale", self.softmax_scale > 0, "a positive number"),
+            ("log_base", self.log_base > 1, "a number above 1"),
+            ("acoustic_scale", self.acoustic_scale > 0, "a positive number"),
+            ("prior_weight", math.isfinite(self.prior_weight), "a finite number"),
+        ):
+            if not valid:
+                raise mismatch("--" + name.replace("_", "-"), expected, getattr(self, name))
+
+    @property
+    def solves_qp(self) -> bool:
+        return self.method in SIGMOID_METHODS and self.coupling == "wu"
+
+    @property
+    def can_be_positive(self) -> bool:
+        return self.method in MARGIN_METHODS or self.prior_weight != 0
+
+    def unused(self) -> set[str]:
+        """The fields that have no effect beside the others."""
+        used = {
+            "coupling": self.method in SIGMOID_METHODS,
+            "solver": self.solves_qp,
+            "slope": self.method == "fixed-sigmoid",
+            "softmax_scale": self.method == "softmax",
+            "log_base": self.method not in MARGIN_METHODS or self.prior_weight != 0,
+        }
+        return {name for name in used if not used[name]}

@@ -1,0 +1,53 @@
+"""A posterior method made ready for cython_ext/coupling.pxi."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from svmhtk.kernels import vector_kernels
+from svmhtk.posteriors.options import ScoringOptions
+from svmhtk.posteriors.qp import solve_with_cvxpy
+
+
+@dataclass(frozen=True)
+class Rule:
+    """Apart from ``cvxpy_only``, the fields are those of the compiled ``Rule`` struct."""
+
+    type: str
+    classes: int
+    slopes: np.ndarray
+    intercepts: np.ndarray
+    scale: float = 1.0
+    tolerance: float = 1e-5  # roughly the error in ln p at which the exact solver gives up
+    cvxpy_only: bool = False
+
+    @classmethod
+    def build(cls, options: ScoringOptions, classes: int, sigmoids: np.ndarray | None) -> "Rule":
+        pairs = classes * (classes - 1) // 2
+        slopes, intercepts = np.full(pairs, float(options.slope)), np.zeros(pairs)
+        if options.method == "platt":
+            if sigmoids is None or sigmoids.shape != (2, pairs):
+                raise ValueError(f"the platt method needs sigmoids for {pairs} pairs")
+            slopes, intercepts = np.ascontiguousarray(sigmoids, np.float64)
+        if options.solves_qp:
+            cvxpy_only = options.solver == "cvxpy"
+            type = "exact" if cvxpy_only else options.solver
+            return cls(type, classes, slopes, intercepts, cvxpy_only=cvxpy_only)
+        type, scale = {
+            "margin-sum": ("sum", 1.0),
+            "margin-mean": ("sum", 1 / classes),  # eq. 18 divides by k, not k - 1
+            "softmax": ("softmax", options.softmax_scale),
+        }.get(options.method, (options.coupling, 1.0))
+        return cls(type, classes, slopes, intercepts, scale)
+
+    def apply(self, margins: np.ndarray) -> tuple[np.ndarray, int]:
+        """Return the (frames, classes) scores, and how many frames fell back on cvxpy."""
+        if margins.ndim != 2 or margins.shape[1] != len(self.slopes):
+            raise ValueError(f"expected {len(self.slopes)} margins a frame, found {margins.shape}")
+        scores, failed = np.empty((len(margins), self.classes)), np.ones(len(margins))
+        if not self.cvxpy_only:
+            vector_kernels().couple(self, np.ascontiguousarray(margins, np.float64), scores, failed)
+        for frame in np.flatnonzero(failed):
+            exponents = self.slopes * margins[frame] + self.intercepts
+            scores[frame] = solve_with_cvxpy(exponents, self.classes)
+        return scores, 0 if self.cvxpy_only else int(failed.sum())
