@@ -7,15 +7,16 @@ from glob import glob
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 
-# -ffp-contract fuses a * b + c, and the kernels rely on forced inlining for constant
-# loop bounds. Nothing here depends on the building machine's own processor.
+# -ffp-contract fuses a * b + c. The kernels' sums stay in registers only if their loops
+# are inlined and wholly unrolled. Nothing here depends on the building machine's own processor.
 COMMON_FLAGS = [
     "-O3",
     "-g0",
     "-ffp-contract=fast",
+    "--param=max-completely-peeled-insns=4000",
     "-DCYTHON_INLINE=inline __attribute__((always_inline))",
 ]
-MODULE_FLAGS = {"cpu": [], "viterbi": [], "simd_baseline": []}
+MODULE_FLAGS = {"bundling": [], "cpu": [], "viterbi": [], "simd_baseline": []}
 if platform.machine().lower() in ("x86_64", "amd64"):
     MODULE_FLAGS["simd_avx2"] = ["-mavx2", "-mfma"]
     MODULE_FLAGS["simd_avx512"] = ["-mavx512f", "-mavx512dq", "-mfma"]

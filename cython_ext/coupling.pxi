@@ -16,8 +16,8 @@ cdef struct Rule:
     int size  # classes + 1, rounded up to whole blocks
     int stride  # of the matrix; odd, so that rows fall in different cache sets
     vd* margins  # (pairs,) the input
-    vd* first  # (pairs,) r_ij
-    vd* second  # (pairs,) r_ji
+    float* first  # (pairs, LANES) r_ij
+    float* second  # (pairs, LANES) r_ji
     vd* matrix  # (size, stride)
     vd* diagonal  # (size,) Q_ii
     vd* work  # (size,)
@@ -36,12 +36,12 @@ cdef Scratch unpack_rule(packed, Rule* rule):
     rule.tolerance = packed.tolerance
     rule.size = (rule.classes + BLOCK) // BLOCK * BLOCK
     rule.stride = rule.size | 1
-    cdef size_t pairs = len(packed.slopes)
-    cdef Scratch room = Scratch(3 * pairs + <size_t>rule.size * (rule.stride + 3))
+    cdef size_t pairs = len(packed.slopes), halves = (pairs + 1) // 2
+    cdef Scratch room = Scratch(pairs + 2 * halves + <size_t>rule.size * (rule.stride + 3))
     rule.margins = room.vectors
-    rule.first = rule.margins + pairs
-    rule.second = rule.first + pairs
-    rule.diagonal = rule.second + pairs
+    rule.first = <float*>(rule.margins + pairs)
+    rule.second = <float*>(rule.margins + pairs + halves)
+    rule.diagonal = rule.margins + pairs + 2 * halves
     rule.work = rule.diagonal + rule.size
     rule.scores = rule.work + rule.size
     rule.matrix = rule.scores + rule.size
@@ -55,16 +55,27 @@ cdef inline void fill(vd* vectors, Py_ssize_t count, double value) noexcept nogi
 
 
 cdef void apply_sigmoids(Rule* rule) noexcept nogil:
-    """Eq. 13, clamped to [1e-7, 1 - 1e-7] as in LIBSVM."""
-    cdef Py_ssize_t pair
-    cdef vd t, small, zero = splat_d(0)
-    for pair in range(rule.classes * (rule.classes - 1) // 2):
-        t = rule.margins[pair] * rule.slopes[pair] + rule.intercepts[pair]
-        # The smaller of r_ij and r_ji is the one that 1 - r would ruin.
-        small = exp_d(-abs_d(t))
-        small = max_d(splat_d(1e-7), small / (1.0 + small))
-        rule.first[pair] = if_above(t, zero, small, 1.0 - small)
-        rule.second[pair] = if_above(t, zero, 1.0 - small, small)
+    """Eq. 13, clamped to [1e-7, 1 - 1e-7] as in LIBSVM.
+
+    Float32 keeps seven digits of both r_ij and r_ji, because the smaller of the two is
+    computed as its own sigmoid and never as 1 - r.
+    """
+    cdef Py_ssize_t pair, pairs = rule.classes * (rule.classes - 1) // 2
+    cdef vf* first = <vf*>rule.first
+    cdef vf* second = <vf*>rule.second
+    cdef vf t, small, zero = splat_f(0), one = splat_f(1)
+    first[(pairs - 1) // 2] = zero  # an odd number of pairs leaves half a vector over
+    for pair in range(pairs):
+        narrow(
+            (rule.margins[pair] * rule.slopes[pair] + rule.intercepts[pair]) * M_LOG2E,
+            rule.first + pair * LANES,
+        )
+    for pair in range((pairs + 1) // 2):
+        t = first[pair]
+        small = exp2_f(-max_f(-t, t))
+        small = max_f(splat_f(1e-7), small / (one + small))
+        first[pair] = if_above_f(t, zero, small, one - small)
+        second[pair] = if_above_f(t, zero, one - small, small)
 
 
 cdef void build_q(Rule* rule, double offset) noexcept nogil:
@@ -73,13 +84,13 @@ cdef void build_q(Rule* rule, double offset) noexcept nogil:
     cdef vd total, r_ij, r_ji
     cdef vd* matrix = rule.matrix
     cdef vd* diagonal = rule.diagonal
-    cdef vd* first = rule.first
-    cdef vd* second = rule.second
+    cdef const float* first = rule.first
+    cdef const float* second = rule.second
     fill(diagonal, k, 0)
     for i in range(k):
         total = diagonal[i]
         for j in range(i + 1, k):
-            r_ij, r_ji = first[pair], second[pair]
+            r_ij, r_ji = widen(first + pair * LANES), widen(second + pair * LANES)
             total += r_ji * r_ji
             diagonal[j] += r_ij * r_ij
             matrix[j * stride + i] = offset - r_ij * r_ji
@@ -91,16 +102,17 @@ cdef void build_q(Rule* rule, double offset) noexcept nogil:
 cdef vd multiply_q(const Rule* rule, const vd* p, vd* product) noexcept nogil:
     """Set product = Qp, straight from the r_ij, and return p'Qp."""
     cdef Py_ssize_t i, j, pair = 0, k = rule.classes
-    cdef vd imbalance, total, objective = splat_d(0)
-    cdef vd* first = rule.first
-    cdef vd* second = rule.second
+    cdef vd r_ij, r_ji, imbalance, total, objective = splat_d(0)
+    cdef const float* first = rule.first
+    cdef const float* second = rule.second
     fill(product, k, 0)
     for i in range(k):
         total = product[i]
         for j in range(i + 1, k):
-            imbalance = second[pair] * p[i] - first[pair] * p[j]
-            total += second[pair] * imbalance
-            product[j] -= first[pair] * imbalance
+            r_ij, r_ji = widen(first + pair * LANES), widen(second + pair * LANES)
+            imbalance = r_ji * p[i] - r_ij * p[j]
+            total += r_ji * imbalance
+            product[j] -= r_ij * imbalance
             pair += 1
         product[i] = total
         objective += p[i] * total
@@ -187,7 +199,7 @@ cdef void iterate_like_libsvm(Rule* rule) noexcept nogil:
     build_q(rule, 0)
     fill(p, k, 1.0 / k)
     if k == 2:
-        p[0], p[1], running = rule.first[0], rule.second[0], zero
+        p[0], p[1], running = widen(rule.first), widen(rule.second), zero
     for _sweep in range(max(100, k)):
         objective, error, any_running = multiply_q(rule, p, qp), zero, 0
         for t in range(k):
@@ -234,32 +246,42 @@ cdef void couple_by_chain(Rule* rule) noexcept nogil:
             if i != winner:
                 j = min(i, winner)
                 pair = j * (2 * k - j - 1) // 2 + max(i, winner) - j - 1
-                odds = lanes(rule.first + pair)[lane] / lanes(rule.second + pair)[lane]
+                odds = <double>rule.first[pair * LANES + lane] / rule.second[pair * LANES + lane]
                 lanes(rule.scores + i)[lane] = odds if i < winner else 1 / odds
     for i in range(k):
         rule.scores[i] = log_d(rule.scores[i])
 
 
-cdef void sum_over_rivals(Rule* rule) noexcept nogil:
-    """Give each class the sum of its side, rule.first or rule.second, of all its pairs."""
+cdef void couple_by_product(Rule* rule) noexcept nogil:
+    """Eq. 16, in logs."""
     cdef Py_ssize_t i, j, pair = 0
     fill(rule.scores, rule.classes, 0)
     for i in range(rule.classes):
         for j in range(i + 1, rule.classes):
-            rule.scores[i] += rule.first[pair]
-            rule.scores[j] += rule.second[pair]
+            rule.scores[i] += log_d(widen(rule.first + pair * LANES))
+            rule.scores[j] += log_d(widen(rule.second + pair * LANES))
             pair += 1
+
+
+cdef void sum_margins(Rule* rule) noexcept nogil:
+    """Eqs. 17 to 19: scale times sum_j f_ij, where f_ji = -f_ij."""
+    cdef Py_ssize_t i, j, pair = 0
+    cdef vd total
+    fill(rule.scores, rule.classes, 0)
+    for i in range(rule.classes):
+        total = rule.scores[i]
+        for j in range(i + 1, rule.classes):
+            total += rule.margins[pair]
+            rule.scores[j] -= rule.margins[pair]
+            pair += 1
+        rule.scores[i] = total * rule.scale
 
 
 cdef vd apply_rule(Rule* rule) noexcept nogil:
     """Fill rule.scores from rule.margins. Returns 1 in the lanes that need another solver."""
-    cdef Py_ssize_t pair, pairs = rule.classes * (rule.classes - 1) // 2
     cdef vd failed = splat_d(0)
-    if rule.type == MARGIN_SUM or rule.type == SOFTMAX:  # eqs. 17 to 19
-        for pair in range(pairs):
-            rule.first[pair] = rule.margins[pair] * rule.scale
-            rule.second[pair] = -rule.first[pair]
-        sum_over_rivals(rule)
+    if rule.type == MARGIN_SUM or rule.type == SOFTMAX:
+        sum_margins(rule)
     else:
         apply_sigmoids(rule)
     if rule.type == WU_EXACT:
@@ -268,11 +290,8 @@ cdef vd apply_rule(Rule* rule) noexcept nogil:
         iterate_like_libsvm(rule)
     elif rule.type == CHAIN:
         couple_by_chain(rule)
-    elif rule.type == PRODUCT:  # eq. 16
-        for pair in range(pairs):
-            rule.first[pair] = log_d(rule.first[pair])
-            rule.second[pair] = log_d(rule.second[pair])
-        sum_over_rivals(rule)
+    elif rule.type == PRODUCT:
+        couple_by_product(rule)
     if rule.type != MARGIN_SUM:
         normalise_logs(rule.scores, rule.classes)
     return failed

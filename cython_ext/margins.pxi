@@ -4,21 +4,24 @@
 # stay in the L1 cache. Each kernel value is computed once, and then serves every output
 # whose weight for it is not zero. svmhtk/machines/packing.py lays out the arrays.
 
+cdef enum:
+    CHUNK = 60  # support vectors: a multiple of every ROWS, and within bundling's 64-bit masks
+
 cdef enum KernelType:
     LINEAR, POLYNOMIAL, RBF, SIGMOID
 
 cdef struct Machine:
     KernelType kernel
     bint single  # float32 arithmetic (RBF only), else float64
-    int degree, dimension, outputs, chunks, chunk_size, vector_count
-    double norm_weight  # of |x|^2 in the kernel's argument
+    int degree, dimension, outputs, vector_count, bundle_count
+    int triples  # leading groups of three features that use Winograd's form
+    double scale  # of each centred frame
     const double* centre  # (dimension,) subtracted from each frame
     const double* bias  # (outputs,)
-    const char* vectors  # (groups, 1 + dimension, ROWS): constant term, then factors of x
-    const int32_t* chunk_ends  # (chunks,) into the bundles
-    const int32_t* bundles  # (bundles, 1 + BUNDLE): number of terms, then the outputs
-    const uint16_t* offsets  # (terms, BUNDLE) bytes into the chunk's kernel values
-    const char* weights  # (terms, BUNDLE)
+    const char* vectors  # (groups, 1 + dimension, ROWS): the constant term, then z
+    const int32_t* bundles  # (bundles, 4): chunk, number of terms, two outputs
+    const uint8_t* slots  # (terms,) which of the chunk's vectors
+    const char* weights  # (terms, 2)
 
 
 cdef Machine unpack_machine(packed):
@@ -30,16 +33,15 @@ cdef Machine unpack_machine(packed):
     machine.degree = packed.degree
     machine.dimension = len(packed.centre)
     machine.outputs = len(packed.bias)
-    machine.chunks = len(packed.chunk_ends)
-    machine.chunk_size = packed.chunk_size
+    machine.bundle_count = len(packed.bundles)
+    machine.triples = packed.triples
     machine.vector_count = len(packed.vectors) * ROWS
-    machine.norm_weight = packed.norm_weight
+    machine.scale = packed.scale
     machine.centre = <const double*>address(packed.centre)
     machine.bias = <const double*>address(packed.bias)
     machine.vectors = address(packed.vectors)
-    machine.chunk_ends = <const int32_t*>address(packed.chunk_ends)
     machine.bundles = <const int32_t*>address(packed.bundles)
-    machine.offsets = <const uint16_t*>address(packed.offsets)
+    machine.slots = <const uint8_t*>address(packed.slots)
     machine.weights = address(packed.weights)
     return machine
 
@@ -47,19 +49,17 @@ cdef Machine unpack_machine(packed):
 cdef struct Tile:
     # Each row is WIDTH vectors: one quantity for all the tile's frames.
     int capacity  # frames
-    vd* frames  # 1 + dimension rows: the |x|^2 term, then x
-    vd* kernels  # chunk_size rows
+    vd* frames  # 1 + dimension rows: the constant term, then x
+    vd* kernels  # CHUNK rows
     vd* margins  # outputs + 1 rows; the last takes the sums of padding
 
 
 cdef Scratch make_tile(const Machine* machine, Tile* tile):
-    cdef Scratch room = Scratch(
-        <size_t>WIDTH * (2 + machine.dimension + machine.chunk_size + machine.outputs)
-    )
+    cdef Scratch room = Scratch(<size_t>WIDTH * (2 + machine.dimension + CHUNK + machine.outputs))
     tile.capacity = WIDTH * LANES * (2 if machine.single else 1)
     tile.frames = room.vectors
     tile.kernels = tile.frames + WIDTH * (1 + machine.dimension)
-    tile.margins = tile.kernels + WIDTH * machine.chunk_size
+    tile.margins = tile.kernels + WIDTH * CHUNK
     return room
 
 
@@ -70,26 +70,41 @@ cdef inline vec splat_at(const vec* _like, const char* table, Py_ssize_t index) 
         return splat_d((<const double*>table)[index])
 
 
+cdef inline vec zero_like(const vec* _like) noexcept nogil:
+    if vec is vf:
+        return splat_f(0)
+    else:
+        return splat_d(0)
+
+
+cdef inline void put(
+    const Machine* machine, Tile* tile, int row, int lane, double value
+) noexcept nogil:
+    if machine.single:
+        (<float*>tile.frames)[row * tile.capacity + lane] = <float>value
+    else:
+        (<double*>tile.frames)[row * tile.capacity + lane] = value
+
+
 cdef void load_frames(
     const Machine* machine, const double* frames, int count, Tile* tile
 ) noexcept nogil:
-    """Centre in float64, then transpose. Spare lanes repeat the last frame."""
-    cdef int lane, row
-    cdef double value, norm
+    """Centre and scale in float64, then transpose. Spare lanes repeat the last frame."""
+    cdef int lane, feature
+    cdef double value, previous = 0, constant
     cdef const double* frame
     for lane in range(tile.capacity):
         frame = frames + min(lane, count - 1) * machine.dimension
-        norm = 0
-        for row in range(machine.dimension, -1, -1):
-            if row:
-                value = frame[row - 1] - machine.centre[row - 1]
-                norm += value * value
-            else:
-                value = norm * machine.norm_weight
-            if machine.single:
-                (<float*>tile.frames)[row * tile.capacity + lane] = <float>value
-            else:
-                (<double*>tile.frames)[row * tile.capacity + lane] = value
+        constant = 0
+        for feature in range(machine.dimension):
+            value = (frame[feature] - machine.centre[feature]) * machine.scale
+            put(machine, tile, 1 + feature, lane, value)
+            if machine.kernel == RBF:
+                constant -= 0.5 * value * value
+            if feature % 3 == 1 and feature < 3 * machine.triples:
+                constant -= previous * value
+            previous = value
+        put(machine, tile, 0, lane, constant)
 
 
 cdef inline vd kernel_value(const Machine* machine, vd argument) noexcept nogil:
@@ -112,23 +127,43 @@ cdef inline vd kernel_value(const Machine* machine, vd argument) noexcept nogil:
 
 
 cdef inline void evaluate_group(
-    const Machine* machine, const char* group, const vec* x, vec* kernels, int width
+    const Machine* machine, const char* group, const vec* x, vec* kernels, int columns
 ) noexcept nogil:
-    """Kernel values of ROWS support vectors, summed in ROWS x width registers."""
-    cdef vec sums[ROWS][WIDTH]
-    cdef vec z
-    cdef Py_ssize_t row, column, feature
+    """Both constant terms plus x.z, for ROWS support vectors, in ROWS x columns registers.
+
+    Winograd (1968): (x0 + z1)(x1 + z0) = x0 z0 + x1 z1 + x0 x1 + z0 z1, and the last two
+    products go into the constant terms. With a plain third feature, that makes two additions
+    and two multiply-adds in place of three multiply-adds: a gain where both kinds run at once.
+    """
+    cdef vec sums[ROWS][COLUMNS]
+    cdef vec z0, z1
+    cdef Py_ssize_t _step, row, column, z = ROWS
     for row in range(ROWS):
-        z = splat_at(x, group, row)
-        for column in range(width):
-            sums[row][column] = x[column] + z
-    for feature in range(1, machine.dimension + 1):
+        z0 = splat_at(x, group, row)
+        for column in range(columns):
+            sums[row][column] = x[column] + z0
+    x += WIDTH
+    for _step in range(machine.triples):
+        prefetch(group + z * (4 if vec is vf else 8) + 2048)
         for row in range(ROWS):
-            z = splat_at(x, group, feature * ROWS + row)
-            for column in range(width):
-                sums[row][column] += x[feature * WIDTH + column] * z
+            z0, z1 = splat_at(x, group, z + row), splat_at(x, group, z + ROWS + row)
+            for column in range(columns):
+                sums[row][column] += (x[column] + z1) * (x[WIDTH + column] + z0)
+        for row in range(ROWS):
+            z0 = splat_at(x, group, z + 2 * ROWS + row)
+            for column in range(columns):
+                sums[row][column] += x[2 * WIDTH + column] * z0
+        x += 3 * WIDTH
+        z += 3 * ROWS
+    for _step in range(machine.dimension - 3 * machine.triples):
+        for row in range(ROWS):
+            z0 = splat_at(x, group, z + row)
+            for column in range(columns):
+                sums[row][column] += x[column] * z0
+        x += WIDTH
+        z += ROWS
     for row in range(ROWS):
-        for column in range(width):
+        for column in range(columns):
             if vec is vf:
                 kernels[row * WIDTH + column] = exp2_f(sums[row][column])
             else:
@@ -136,28 +171,34 @@ cdef inline void evaluate_group(
 
 
 cdef inline void add_bundle(
-    const int32_t* bundle, const uint16_t* offsets, const char* weights,
+    const int32_t* bundle, const uint8_t* slots, const char* weights,
     const vec* kernels, vec* margins, int width,
 ) noexcept nogil:
-    """Add one chunk's share to BUNDLE outputs."""
-    cdef vec sums[BUNDLE][WIDTH]
-    cdef vec weight
+    """Add one chunk's share to two outputs."""
+    cdef vec sums[2][WIDTH]
+    cdef vec first, second, value
     cdef const vec* values
+    cdef vec* out
     cdef Py_ssize_t term, member, column
-    for member in range(BUNDLE):
-        weight = splat_at(kernels, weights, member)
-        values = <const vec*>(<const char*>kernels + offsets[member])
+    for member in range(2):
         for column in range(width):
-            sums[member][column] = values[column] * weight
-    for term in range(1, bundle[0]):
-        for member in range(BUNDLE):
-            weight = splat_at(kernels, weights, term * BUNDLE + member)
-            values = <const vec*>(<const char*>kernels + offsets[term * BUNDLE + member])
-            for column in range(width):
-                sums[member][column] += values[column] * weight
-    for member in range(BUNDLE):
+            sums[member][column] = zero_like(kernels)
+    for term in range(bundle[1]):
+        values = kernels + <Py_ssize_t>slots[term] * WIDTH
+        first = splat_at(kernels, weights, 2 * term)
+        second = splat_at(kernels, weights, 2 * term + 1)
         for column in range(width):
-            margins[<Py_ssize_t>bundle[1 + member] * WIDTH + column] += sums[member][column]
+            value = values[column]
+            if vec is vf:
+                keep_f(value)
+            else:
+                keep_d(value)
+            sums[0][column] += value * first
+            sums[1][column] += value * second
+    for member in range(2):
+        out = margins + <Py_ssize_t>bundle[2 + member] * WIDTH
+        for column in range(width):
+            out[column] += sums[member][column]
 
 
 cdef inline void sum_chunks(
@@ -166,29 +207,31 @@ cdef inline void sum_chunks(
     cdef Py_ssize_t scalar_bytes = 4 if vec is vf else 8
     cdef const char* group = machine.vectors
     cdef const int32_t* bundle = machine.bundles
+    cdef const int32_t* bundles_end = bundle + 4 * <Py_ssize_t>machine.bundle_count
     cdef Py_ssize_t chunk, size, row, column, term = 0
+    cdef vec* out
     for row in range(machine.outputs + 1):
         for column in range(width):
-            if vec is vf:
-                margins[row * WIDTH + column] = splat_f(0)
-            else:
-                margins[row * WIDTH + column] = splat_d(0)
-    for chunk in range(machine.chunks):
-        size = min(machine.chunk_size, machine.vector_count - chunk * machine.chunk_size)
+            margins[row * WIDTH + column] = zero_like(x)
+    for chunk in range((machine.vector_count + CHUNK - 1) // CHUNK):
+        size = min(CHUNK, machine.vector_count - chunk * CHUNK)
         for row in range(size // ROWS):
-            evaluate_group(machine, group, x, kernels + row * ROWS * WIDTH, width)
+            out = kernels + row * ROWS * WIDTH
+            evaluate_group(machine, group, x, out, min(width, COLUMNS))
+            if width > COLUMNS:
+                evaluate_group(machine, group, x + COLUMNS, out + COLUMNS, width - COLUMNS)
             group += (1 + machine.dimension) * ROWS * scalar_bytes
         if vec is vd:
             for row in range(size):
                 for column in range(row * WIDTH, row * WIDTH + width):
                     kernels[column] = kernel_value(machine, kernels[column])
-        while bundle < machine.bundles + machine.chunk_ends[chunk] * (1 + BUNDLE):
+        while bundle < bundles_end and bundle[0] == chunk:
             add_bundle(
-                bundle, machine.offsets + term, machine.weights + term * scalar_bytes,
+                bundle, machine.slots + term, machine.weights + 2 * term * scalar_bytes,
                 kernels, margins, width,
             )
-            term += bundle[0] * BUNDLE
-            bundle += 1 + BUNDLE
+            term += bundle[1]
+            bundle += 4
 
 
 cdef void sum_tile(

@@ -6,8 +6,7 @@ include "coupling.pxi"
 include "gaussians.pxi"
 
 GROUP_SIZE = ROWS
-BUNDLE_SIZE = BUNDLE
-ROW_BYTES = WIDTH * VECTOR_BYTES
+CHUNK_SIZE = CHUNK
 
 
 def margins(packed_machine, const double[:, ::1] frames, double[:, ::1] out, double[::1] reach):

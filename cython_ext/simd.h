@@ -28,18 +28,20 @@
 
 /* Register blocking, sized to the 32 or 16 vector registers there are. */
 #if defined(__AVX512DQ__)
-enum { ROWS = 6, BLOCK = 4 };
+enum { ROWS = 5, COLUMNS = 4, BLOCK = 4 };
 #elif defined(__aarch64__)
-enum { ROWS = 4, BLOCK = 4 };
-#elif defined(__AVX2__)
-enum { ROWS = 3, BLOCK = 3 };
+enum { ROWS = 4, COLUMNS = 4, BLOCK = 4 };
 #else
-enum { ROWS = 2, BLOCK = 3 };
-#endif
-#ifndef BUNDLE
-#define BUNDLE 2
+enum { ROWS = 6, COLUMNS = 2, BLOCK = 3 };
 #endif
 enum { WIDTH = 4, LANES = VECTOR_BYTES / 8 };
+
+/* Use a value from its register, where the compiler would load it afresh for each use. */
+#ifdef X86
+#define KEEP_IN_REGISTER(x) __asm__("" : "+v"(x))
+#else
+#define KEEP_IN_REGISTER(x) (void)(x)
+#endif
 
 #define VECTOR(bytes) __attribute__((vector_size(bytes), may_alias))
 typedef float vf VECTOR(VECTOR_BYTES);
@@ -54,8 +56,10 @@ static inline vd splat_d(double x) { return x - (vd){0}; }
 
 #if defined(__AVX2__)
 static inline vd widen(const float *x) { return X86(cvtps_pd)(*(const vf_half *)x); }
+static inline void narrow(vd x, float *out) { *(vf_half *)out = X86(cvtpd_ps)(x); }
 #else
 static inline vd widen(const float *x) { return (vd){x[0], x[1]}; }
+static inline void narrow(vd x, float *out) { out[0] = (float)x[0], out[1] = (float)x[1]; }
 #endif
 
 /* Lane by lane: a > b ? yes : no. */

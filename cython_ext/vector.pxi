@@ -1,6 +1,6 @@
 # Vector types, scratch memory, exp and log: what all the vector kernels share.
 
-from libc.stdint cimport int32_t, uint8_t, uint16_t, uintptr_t
+from libc.stdint cimport int32_t, uint8_t, uintptr_t
 from libc.stdlib cimport free, malloc
 
 cdef extern from "simd.h" nogil:
@@ -11,11 +11,16 @@ cdef extern from "simd.h" nogil:
         LANES  # doubles in a vector
         WIDTH  # vectors of frames in a tile
         ROWS  # support vectors taken at once
-        BUNDLE  # outputs summed at once
+        COLUMNS  # vectors of frames taken at once
         BLOCK  # side of a Cholesky block
     vf splat_f(float x)
     vd splat_d(double x)
     vd widen(const float* x)
+    void narrow(vd x, float* out)
+    void keep_f "KEEP_IN_REGISTER"(vf x)
+    void keep_d "KEEP_IN_REGISTER"(vd x)
+    void prefetch "__builtin_prefetch"(const void* address)
+    vf if_above_f(vf a, vf b, vf yes, vf no)
     vd if_above "if_above_d"(vd a, vd b, vd yes, vd no)
     vf max_f(vf a, vf b)
     vd max_d(vd a, vd b)
@@ -51,10 +56,12 @@ cdef class Scratch:
         free(self.memory)
 
 
-cdef const char* address(array) except NULL:
+cdef const char* address(array) except? NULL:
     """The data of a C-contiguous NumPy array, which the caller keeps alive."""
-    cdef const uint8_t[::1] data = array.data.cast("B")
-    return <const char*>&data[0]
+    cdef const uint8_t[::1] data = array.reshape(-1).view("u1")
+    if not array.flags.c_contiguous:
+        raise ValueError("expected a C-contiguous array")
+    return <const char*>&data[0] if data.shape[0] else NULL
 
 
 cdef inline double* lanes(vd* vector) noexcept nogil:

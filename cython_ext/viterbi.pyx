@@ -1,8 +1,8 @@
 """Viterbi search by token passing over a network of HMMs and word ends.
 
 A token is the best partial path into some state. Its history is a chain of records, each
-written as the path leaves a word or, when asked, a model or a state. One mechanism thus
-yields words, models and states. Every word end that survives a frame has a record with
+written as the path leaves a word or, when asked, leaves a model or enters a state. One
+mechanism thus yields all three levels. Every word end that survives a frame has a record with
 its time, score and predecessor, which is the raw material of lattices and N-best lists.
 Records that no token reaches any more are collected, so memory follows the live paths.
 
@@ -34,7 +34,7 @@ cdef struct Record:
     int32_t node
     int32_t frame  # frames consumed
     int32_t level
-    int32_t state  # at STATE level, counted from 1 as the first emitting one
+    int32_t state  # at STATE level, HTK's number: 2 is the first emitting state
 
 cdef Token DEAD = Token(-INFINITY, 0, -1)
 
@@ -160,8 +160,8 @@ cdef class Search:
                 token = self.best_arrival(tokens, row + state, &source)
                 # As in HVite, the last frame's beam is applied before the emission.
                 if token.score > threshold:
-                    if self.trace_states and source != 0 and source != state + 1:
-                        self.note(&token, STATE, node, source)
+                    if self.trace_states and source != state + 1:
+                        self.note(&token, STATE, node, state + 2)
                     token.score += scores[self.state_columns[row + state]]
                     top = max(top, token.score)
                 else:
@@ -186,12 +186,12 @@ cdef class Search:
             hmm = self.node_types[node]
             tokens = self.tokens + self.first_tokens[node]
             if hmm >= 0:
-                token, source = DEAD, 0
+                token = DEAD
                 if self.alive[node]:
                     token = self.best_arrival(tokens, self.hmm_starts[hmm + 1] - 1, &source)
                 score = tokens[0].score + self.tee_scores[hmm]
                 if score > token.score:
-                    token, source = Token(score, tokens[0].language, tokens[0].history), 0
+                    token = Token(score, tokens[0].language, tokens[0].history)
             else:
                 token = tokens[0]
                 tokens[0] = DEAD
@@ -202,11 +202,8 @@ cdef class Search:
             if hmm == WORD_END:
                 self.note(&token, WORD, node, 0)
                 token.language = 0
-            elif hmm >= 0:
-                if self.trace_states and source != 0:
-                    self.note(&token, STATE, node, source)
-                if self.trace_models:
-                    self.note(&token, MODEL, node, 0)
+            elif hmm >= 0 and self.trace_models:
+                self.note(&token, MODEL, node, 0)
             if node == self.end_node:
                 self.result = token
             for link in range(self.link_starts[node], self.link_starts[node + 1]):

@@ -25,3 +25,8 @@ def chosen() -> str:
 
 def vector_kernels() -> ModuleType:
     return import_module(f"svmhtk_kernels.simd_{chosen()}")
+
+
+def use_winograd() -> bool:
+    """Whether trading multiplications for additions pays here (cython_ext/margins.pxi)."""
+    return bool(cpu.has_separate_adders())

@@ -34,10 +34,11 @@ def read_audio(
     """
     import soundfile
 
-    layout = {}
+    layout: dict[str, object] = {}
     if headerless:
         endian = "BIG" if headerless[1] else "LITTLE"
-        layout = dict(format="RAW", subtype="PCM_16", samplerate=1, channels=1, endian=endian)
+        layout = {"format": "RAW", "subtype": "PCM_16", "endian": endian}
+        layout |= {"samplerate": 1, "channels": 1}  # soundfile insists; the rate goes unused
     try:
         with open(path, "rb") as file:
             start = file.read(1024)

@@ -48,7 +48,9 @@ class _Header:
             if name not in _FIELDS:
                 raise mismatch(place, "a LIBSVM model header such as 'svm_type'", repr(name[:60]))
             self.fields[name] = (place, values)
-        raise mismatch(f"{path}: end of file", "a LIBSVM header ending in 'SV'", "none (truncated?)")
+        raise mismatch(
+            f"{path}: end of file", "a LIBSVM header ending in 'SV'", "none (truncated?)"
+        )
 
     def values(self, name: str, count: int) -> tuple[str, list[str]]:
         if name not in self.fields:

@@ -32,6 +32,10 @@ class MlfEntry:
         """The pattern as a file name, without any leading ``*/``."""
         return self.pattern.removeprefix("*/")
 
+    @property
+    def names_one_file(self) -> bool:
+        return self.folder is None and not re.search(r"[*?]", self.name)
+
 
 def is_mlf(path: str) -> bool:
     return next(read_lines(path), Line(path, "")).text == MLF_HEADER

@@ -167,7 +167,7 @@ def _compress(frames: np.ndarray, order: str) -> bytes:
     scales = np.array([gain, offset], order + "f4")
     scaled = frames * scales[0].astype(np.float64) - scales[1]
     steps = np.trunc(scaled + np.copysign(0.5, scaled)).clip(-32767, 32767)
-    return scales.tobytes() + steps.astype(order + "i2").tobytes()
+    return b"".join([scales.tobytes(), steps.astype(order + "i2").tobytes()])
 
 
 def _checksum(body: bytes, little_endian: bool) -> int:

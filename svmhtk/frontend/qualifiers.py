@@ -56,7 +56,8 @@ def _differences(values: np.ndarray, window: int, simple: bool) -> np.ndarray:
     """sum_w w (x[t+w] - x[t-w]) / (2 sum_w w^2), with the first and last frames repeated."""
     padded = np.pad(values, ((window, window), (0, 0)), mode="edge")
     lags = [window] if simple else range(1, window + 1)
-    total = np.zeros_like(values)
+    total, count = np.zeros_like(values), len(values)
     for lag in lags:
-        total += lag * (padded[window + lag :][: len(values)] - padded[window - lag :][: len(values)])
-    return total / (2 * sum(lag * lag for lag in lags))
+        total += lag * (padded[window + lag :][:count] - padded[window - lag :][:count])
+    total /= 2 * sum(lag * lag for lag in lags)
+    return total

@@ -62,10 +62,11 @@ class FrontEnd:
             values["targetkind"] = Kind.parse(values["targetkind"], "model")
         for field in dataclasses.fields(cls):
             setting = lookup(config, field.name.upper())
-            if setting and (value := _parse(setting, field.default)) is not None:
-                if values.setdefault(field.name, value) != value:
-                    expected = f"{setting.name} = {values[field.name]} as in the model"
-                    raise mismatch(setting.place, expected, setting.value)
+            if setting is None or (value := _parse(setting, field.default)) is None:
+                continue
+            if values.setdefault(field.name, value) != value:
+                expected = f"{setting.name} = {values[field.name]} as in the model"
+                raise mismatch(setting.place, expected, setting.value)
         return cls(**values)
 
     @property

@@ -1,16 +1,15 @@
 """Lay out a kernel expansion for cython_ext/margins.pxi, and run it."""
 
 import math
-import os
 from dataclasses import dataclass
 from types import ModuleType
 
 import numpy as np
+from svmhtk_kernels import bundling
 
-from svmhtk.kernels import vector_kernels
+from svmhtk.kernels import use_winograd, vector_kernels
 from svmhtk.machines.expansion import Expansion
 
-_CHUNK_BYTES = int(os.environ.get("CB", 18 * 1024))  # of kernel values: with the tile's frames, they fit a 32 KB L1 cache
 _SINGLE_PRECISION_ERROR = 3e-4  # the most that float32 may cost a margin
 _PROBE_FRAMES = 256
 
@@ -22,14 +21,13 @@ class PackedMachine:
     simd: ModuleType  # the build whose register blocking the arrays follow
     kernel: str
     degree: int
-    norm_weight: float
-    chunk_size: int
+    triples: int
+    scale: float
     centre: np.ndarray
     bias: np.ndarray
     vectors: np.ndarray
-    chunk_ends: np.ndarray
     bundles: np.ndarray
-    offsets: np.ndarray
+    slots: np.ndarray
     weights: np.ndarray
 
     def checked(self, frames: np.ndarray) -> np.ndarray:
@@ -55,72 +53,54 @@ def pack(expansion: Expansion, single_precision: bool) -> PackedMachine:
     dtype = np.float32 if single_precision and kernel.name == "rbf" else np.float64
     count, dimension = expansion.vectors.shape
 
-    # Every kernel is a function of norm_weight |x|^2 + constant + factors . x
-    group = simd.GROUP_SIZE
-    table = np.zeros((-(-count // group) * group, 1 + dimension), dtype)
-    centre, norm_weight = np.zeros(dimension), 0.0
+    # Every kernel is a function of a constant for x, a constant for z, and x.z.
+    centre, scale = np.zeros(dimension), math.sqrt(kernel.gamma)
     if kernel.name == "rbf":
-        # Expanding |x - z|^2 cancels badly far from the origin, so centre first.
-        centre, norm_weight = expansion.vectors.mean(axis=0), -kernel.gamma * math.log2(math.e)
-        centred = expansion.vectors - centre
-        table[:count, 0] = norm_weight * np.einsum("ij,ij->i", centred, centred)
-        np.multiply(centred, -2 * norm_weight, out=table[:count, 1:], casting="same_kind")
-        del centred
-    else:
-        table[:count, 0] = kernel.coef0
-        table[:count, 1:] = kernel.gamma * expansion.vectors
+        # K = 2^(x.z - |x|^2/2 - |z|^2/2) after scaling. That sum cancels badly far from
+        # the origin, so centre first.
+        centre, scale = expansion.vectors.mean(axis=0), math.sqrt(2 * kernel.gamma / math.log(2))
+    triples = dimension // 3 if dtype is np.float32 and use_winograd() else 0
+    group = simd.GROUP_SIZE
+    table: np.ndarray = np.zeros((-(-count // group) * group, 1 + dimension), dtype)
+    constants, z = table[:count, 0], table[:count, 1:]
+    z[:] = (expansion.vectors - centre) * scale
+    products = np.einsum(
+        "ij,ij->i", z[:, : 3 * triples : 3], z[:, 1 : 3 * triples : 3], dtype=float
+    )
+    halved_norms = np.einsum("ij,ij->i", z, z, dtype=float) / 2
+    constants[:] = (-halved_norms if kernel.name == "rbf" else kernel.coef0) - products
     vectors = np.ascontiguousarray(table.reshape(-1, group, 1 + dimension).transpose(0, 2, 1))
-    del table
 
-    chunk_size = _CHUNK_BYTES // simd.ROW_BYTES // group * group
-    chunk_ends, bundles, places = _bundle(expansion, chunk_size, simd.BUNDLE_SIZE)
-    size = max(1, int(bundles[:, 0].sum()) * simd.BUNDLE_SIZE)
-    offsets, weights = np.zeros(size, np.uint16), np.zeros(size, dtype)
-    offsets[places] = expansion.members % chunk_size * simd.ROW_BYTES
-    weights[places] = expansion.weights
     bias = np.ascontiguousarray(expansion.bias, np.float64)
+    terms = _bundle(expansion, simd.CHUNK_SIZE, dtype)
     return PackedMachine(
-        simd, kernel.name, kernel.degree, norm_weight, chunk_size,
-        centre, bias, vectors, chunk_ends, bundles, offsets, weights,
-    )  # fmt: skip
+        simd, kernel.name, kernel.degree, triples, scale, centre, bias, vectors, *terms
+    )
 
 
 def _bundle(
-    expansion: Expansion, chunk_size: int, bundle_size: int
+    expansion: Expansion, chunk_size: int, dtype: type
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return the chunk ends, the bundles, and each term's place among the packed weights.
-
-    A *run* is the terms of one output within one chunk. A *bundle* interleaves runs, to be
-    summed side by side. Runs are sorted by length first, so little padding is needed.
-    """
-    outputs, chunks = len(expansion.bias), -(-len(expansion.vectors) // chunk_size)
-    term_chunks = expansion.members // chunk_size
+    """Return the bundles, slots and weights that cython_ext/bundling.pyx describes."""
+    term_chunks, term_slots = np.divmod(expansion.members.astype(np.int32, copy=False), chunk_size)
     opens_run = np.ones(len(term_chunks) + 1, bool)
     opens_run[1:-1] = term_chunks[1:] != term_chunks[:-1]
     opens_run[expansion.starts] = True
     edges = np.flatnonzero(opens_run)
-    firsts, lengths = edges[:-1], np.diff(edges)
-    order = np.lexsort((-lengths, term_chunks[firsts]))
-    run_chunks = term_chunks[firsts[order]]
+    order = np.lexsort((-np.diff(edges), term_chunks[edges[:-1]]))
+    firsts = edges[order]
+    bits = np.left_shift(1, term_slots, dtype=np.uint64, casting="unsafe")
+    masks = np.bitwise_or.reduceat(bits, edges[:-1])[order]
+    outputs = (np.searchsorted(expansion.starts, firsts, "right") - 1).astype(np.int32)
 
-    runs_per_chunk = np.bincount(run_chunks, minlength=chunks)
-    bundles_per_chunk = -(-runs_per_chunk // bundle_size)
-    chunk_ends = np.cumsum(bundles_per_chunk)
-    rank = np.arange(len(order)) - (np.cumsum(runs_per_chunk) - runs_per_chunk)[run_chunks]
-    bundle = (chunk_ends - bundles_per_chunk)[run_chunks] + rank // bundle_size
-    member = rank % bundle_size
-
-    # A spare member adds zeros to one output past the last.
-    bundles = np.full((chunk_ends[-1] + 1, 1 + bundle_size), outputs, np.int32)
-    bundles[:, 0] = 0
-    bundles[bundle[member == 0], 0] = lengths[order[member == 0]]
-    bundles[bundle, 1 + member] = np.searchsorted(expansion.starts, firsts[order], "right") - 1
-
-    run_places = np.empty(len(order), np.int64)
-    run_places[order] = (np.cumsum(bundles[:, 0]) - bundles[:, 0])[bundle] * bundle_size + member
-    places = np.repeat(run_places - firsts * bundle_size, lengths)
-    places += np.arange(0, len(places) * bundle_size, bundle_size)
-    return chunk_ends.astype(np.int32), bundles, places
+    bundles = np.empty((len(firsts), 4), np.int32)
+    slots = np.empty(len(term_slots), np.uint8)
+    weights: np.ndarray = np.empty((len(term_slots), 2), dtype)
+    bundle_count, term_count = bundling.bundle_runs(
+        term_chunks[firsts], outputs, firsts, masks, expansion.weights, len(expansion.bias),
+        bundles, slots, weights,
+    )  # fmt: skip
+    return bundles[:bundle_count], slots[:term_count], weights[:term_count]
 
 
 def single_precision_suffices(expansion: Expansion) -> bool:

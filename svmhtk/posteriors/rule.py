@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from svmhtk.kernels import vector_kernels
+from svmhtk.posteriors import qp
 from svmhtk.posteriors.options import ScoringOptions
-from svmhtk.posteriors.qp import solve_with_cvxpy
 
 
 @dataclass(frozen=True)
@@ -40,14 +40,17 @@ class Rule:
         }.get(options.method, (options.coupling, 1.0))
         return cls(type, classes, slopes, intercepts, scale)
 
-    def apply(self, margins: np.ndarray) -> tuple[np.ndarray, int]:
-        """Return the (frames, classes) scores, and how many frames fell back on cvxpy."""
+    def apply(self, margins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Run the compiled rule on (frames, pairs) margins.
+
+        Returns the (frames, classes) scores, and which frames failed the exact solver's check.
+        """
         if margins.ndim != 2 or margins.shape[1] != len(self.slopes):
             raise ValueError(f"expected {len(self.slopes)} margins a frame, found {margins.shape}")
-        scores, failed = np.empty((len(margins), self.classes)), np.ones(len(margins))
-        if not self.cvxpy_only:
-            vector_kernels().couple(self, np.ascontiguousarray(margins, np.float64), scores, failed)
-        for frame in np.flatnonzero(failed):
-            exponents = self.slopes * margins[frame] + self.intercepts
-            scores[frame] = solve_with_cvxpy(exponents, self.classes)
-        return scores, 0 if self.cvxpy_only else int(failed.sum())
+        scores, failed = np.empty((len(margins), self.classes)), np.empty(len(margins))
+        vector_kernels().couple(self, np.ascontiguousarray(margins, np.float64), scores, failed)
+        return scores, failed.astype(bool)
+
+    def solve_with_cvxpy(self, margins: np.ndarray) -> np.ndarray:
+        """Return ln p for one frame's margins."""
+        return qp.solve_with_cvxpy(self.slopes * margins + self.intercepts, self.classes)

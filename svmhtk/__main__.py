@@ -1,0 +1,5 @@
+import sys
+
+from svmhtk.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,132 @@
+"""Run one function over a list: on threads, in order, and past any bad item."""
+
+import logging
+import os
+import sys
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from typing import TypeVar
+
+from threadpoolctl import threadpool_limits
+
+from svmhtk.errors import SvmhtkError, describe, mismatch
+from svmhtk.formats.script import Entry, format_entry
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Summary:
+    done: int = 0
+    failed: int = 0
+    speech_seconds: float = 0.0
+    wall_seconds: float = 0.0
+
+    def __str__(self) -> str:
+        counts = f"{self.done} done, {self.failed} failed"
+        if not self.speech_seconds:
+            return counts
+        factor = self.wall_seconds / self.speech_seconds
+        return (
+            f"{counts}; {self.speech_seconds:.1f} s of speech in {self.wall_seconds:.2f} s "
+            f"(real-time factor {factor:.2g})"
+        )
+
+
+def thread_count(requested: int | None = None) -> int:
+    """The threads to use: as requested, or one for each processor this process may run on."""
+    if requested:
+        return requested
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def threads_within_item(threads: int, items: int) -> int:
+    """Threads go to separate items first; a short list leaves some for work inside each."""
+    return max(1, threads // items)
+
+
+def require_distinct_outputs(jobs: Iterable[tuple[Entry, str]], advice: str) -> None:
+    """Refuse, before any work, two inputs that would write the same file."""
+    writers: dict[str, Entry] = {}
+    for entry, output in jobs:
+        earlier = writers.setdefault(os.path.normpath(output), entry)
+        if (earlier.path, earlier.segment) != (entry.path, entry.segment):
+            found = f"both {format_entry(earlier)} and {format_entry(entry)}"
+            raise mismatch(output, "one input for this output", found + advice)
+
+
+def run(
+    work: Callable[[Item], tuple[Result, float]],
+    items: Sequence[Item],
+    threads: int,
+    accept: Callable[[Item, Result], None] = lambda item, result: None,
+) -> Summary:
+    """Call ``work`` on each item; it returns a result and the seconds of speech it covered.
+
+    ``accept`` gets each success, in list order and on the calling thread. An item whose
+    input or output is bad is logged and counted, and the rest go on.
+    """
+
+    def attempt(item: Item) -> tuple[Result, float] | str:
+        try:
+            return work(item)
+        except (SvmhtkError, OSError) as error:
+            return describe(error)
+
+    summary, started = Summary(), time.perf_counter()
+    with ExitStack() as stack:
+        stack.enter_context(threadpool_limits(1))  # our threads already fill the processors
+        outcomes = stack.enter_context(closing(_map_in_order(attempt, items, threads)))
+        advance = _progress(stack, len(items))
+        for item, outcome in zip(items, outcomes, strict=True):
+            if isinstance(outcome, str):
+                log.error("%s", outcome)
+                summary.failed += 1
+            else:
+                accept(item, outcome[0])
+                summary.done += 1
+                summary.speech_seconds += outcome[1]
+            advance()
+    summary.wall_seconds = time.perf_counter() - started
+    return summary
+
+
+def _map_in_order(
+    work: Callable[[Item], Result], items: Sequence[Item], threads: int
+) -> Generator[Result, None, None]:
+    """Only a few items are ever under way, so memory does not grow with the list."""
+    if min(threads, len(items)) <= 1:
+        yield from map(work, items)
+        return
+    pending: deque[Future[Result]] = deque()
+    pool = ThreadPoolExecutor(threads)
+    try:
+        for item in items:
+            pending.append(pool.submit(work, item))
+            if len(pending) > 8 * threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _progress(stack: ExitStack, total: int) -> Callable[[], object]:
+    """Show a bar when someone is watching, and return the function that advances it."""
+    if total < 2 or not sys.stderr.isatty():
+        return lambda: None
+    from tqdm import tqdm
+    from tqdm.contrib.logging import logging_redirect_tqdm
+
+    stack.enter_context(logging_redirect_tqdm([logging.getLogger("svmhtk")]))
+    bar = stack.enter_context(tqdm(total=total, unit="file", leave=False, delay=1))
+    return lambda: bar.update()

@@ -1,0 +1,62 @@
+"""svmhtk convert: from LIBSVM's model file to ours."""
+
+import argparse
+import dataclasses
+import os
+
+from svmhtk.cli.common import UsageError, exact_arguments, finite, log, positive_int
+from svmhtk.cli.scoring_options import add_scoring_options, chosen_options
+from svmhtk.conversion import convert_libsvm
+
+USAGE = (
+    "LIBSVM_MODEL -o MODEL --classes FILE\n"
+    "       (--range FILE | --mean-var FILE | --no-scaling) [-C CONFIG] [-H MMF] [options]"
+)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("-o", dest="output", metavar="MODEL", help="the file to write")
+    add("--classes", metavar="FILE", help="line n names label n, or lines are 'label name'")
+    add("-H", dest="mmfs", action="append", default=[], metavar="MMF", help="copy this topology")
+    add("--hmmlist", metavar="FILE", help="the HMMs to keep, and their logical names")
+    add("--priors", metavar="FILE", help="lines of 'class count', for --prior-weight")
+    add("--dimension", type=positive_int, metavar="N", help="if the last features are always 0")
+    add("--penalty", type=finite, default=0.0, metavar="P", help="the decoder's default -p (0)")
+    add("--grammar-scale", type=finite, default=1.0, metavar="S", help="its default -s (1)")
+    add = parser.add_argument_group("how the training data were scaled (exactly one)").add_argument
+    add("--range", metavar="FILE", help="by svm-scale, which saved this file")
+    add("--mean-var", metavar="FILE", help="an HCompV prototype, or rows of means and variances")
+    add("--no-scaling", action="store_true", help="they were not")
+    add_scoring_options(parser, "scoring defaults to keep in the model")
+
+
+def run(args: argparse.Namespace) -> int:
+    (source,) = exact_arguments(args, "LIBSVM_MODEL")
+    if not args.output or not args.classes:
+        raise UsageError("-o MODEL and --classes FILE are required")
+    if bool(args.range) + bool(args.mean_var) + args.no_scaling != 1:
+        raise UsageError(
+            "say how the training data were scaled: "
+            "exactly one of --range FILE, --mean-var FILE and --no-scaling"
+        )
+    if os.path.realpath(source) == os.path.realpath(args.output):
+        raise UsageError(f"-o would overwrite the LIBSVM model {source}")
+    model = convert_libsvm(
+        source,
+        args.classes,
+        config=args.config,
+        range_path=args.range,
+        mean_var_path=args.mean_var,
+        mmf_paths=args.mmfs,
+        hmmlist_path=args.hmmlist,
+        priors_path=args.priors,
+        dimension=args.dimension,
+    )
+    scoring = chosen_options(args, model.scoring)
+    model.require_support_for(scoring, source)
+    dataclasses.replace(
+        model, scoring=scoring, penalty=args.penalty, grammar_scale=args.grammar_scale
+    ).save(args.output)
+    log.debug("%s: %d classes, %d features", args.output, len(model.classes), model.dimension)
+    return 0

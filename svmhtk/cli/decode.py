@@ -1,0 +1,140 @@
+"""svmhtk decode: HVite."""
+
+import argparse
+import math
+from contextlib import ExitStack
+from typing import BinaryIO
+
+from svmhtk import batch
+from svmhtk.cli.common import UsageError, add_threads_option, conclude, finite, input_entries, log
+from svmhtk.cli.scoring_options import (
+    add_scoring_options,
+    chosen_options,
+    fallback_note,
+    given_options,
+)
+from svmhtk.configuration import flag
+from svmhtk.decoding.network import build_network
+from svmhtk.decoding.search import SearchSettings
+from svmhtk.decoding.transcription import OUTPUT_LETTERS, to_labels
+from svmhtk.formats.dictionary import read_dictionary
+from svmhtk.formats.hmmlist import read_hmmlist
+from svmhtk.formats.labels import Label, format_transcription
+from svmhtk.formats.mlf import MLF_HEADER, format_mlf_entry
+from svmhtk.formats.output import atomic_output, encode_lines, write_lines
+from svmhtk.formats.script import Entry, derived_name
+from svmhtk.formats.slf import read_slf
+from svmhtk.formats.text import NUMBER
+from svmhtk.model import AcousticModel
+from svmhtk.recognition import GaussianSource, SvmSource, recognise
+from svmhtk.scoring import Scorer
+
+USAGE = "(-H MMF | --model MODEL) -w NETWORK [options] DICTIONARY HMMLIST (FILE ... | -S LIST)"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("-H", dest="mmfs", action="append", default=[], metavar="MMF", help="HMMs; repeatable")
+    add("--model", help="score features or audio with this SVM model instead")
+    add("-w", dest="network", metavar="NETWORK", help="the word network, in SLF")
+    add("-i", dest="mlf", metavar="MLF", help="write one MLF, not a label file for each input")
+    add("-l", dest="folder", metavar="DIR", help="of the label files; '*' for any")
+    add("-y", dest="extension", default="rec", metavar="EXT", help="of the label files (rec)")
+    add("-o", dest="letters", default="", metavar=OUTPUT_LETTERS, help="label format, as in HVite")
+    add("-m", dest="models", action="store_true", help="write models, not only words")
+    add("-f", dest="states", action="store_true", help="write states")
+    add("-p", dest="penalty", type=finite, metavar="P", help="added for each word (0, or MODEL's)")
+    add("-s", dest="grammar_scale", type=finite, metavar="S", help="grammar scale (1, or MODEL's)")
+    add(
+        "-r",
+        dest="pronunciation_scale",
+        type=finite,
+        default=1.0,
+        metavar="R",
+        help="scale of pronunciation probabilities (1)",
+    )
+    add("-t", dest="beam", type=finite, default=0.0, metavar="BEAM", help="prune (0: do not)")
+    add_threads_option(parser)
+    add_scoring_options(parser, "scoring, with --model (which may hold other defaults)")
+
+
+def prepare(arguments: list[str]) -> list[str]:
+    """Drop the step and limit of ``-t beam step limit``: with a network, HVite never retries."""
+    kept = list(arguments)
+    for position in range(len(kept) - 4, -1, -1):
+        if kept[position] == "-t" and all(map(NUMBER.fullmatch, kept[position + 1 : position + 4])):
+            del kept[position + 2 : position + 4]
+    return kept
+
+
+def run(args: argparse.Namespace) -> int:
+    _check_usage(args)
+    own_list = args.model and len(args.arguments) == 1  # the model knows its HMM list
+    entries = input_entries(args, "DICTIONARY", *[] if own_list else ["HMMLIST"])
+    jobs = [(entry, derived_name(entry.name, args.folder, args.extension)) for entry in entries]
+    if not args.mlf:
+        batch.require_distinct_outputs(jobs, "")
+    threads = batch.thread_count(args.threads)
+    listed = None if own_list else read_hmmlist(args.arguments[1])
+    source: GaussianSource | SvmSource
+    penalty, grammar_scale = 0.0, 1.0
+    if listed is not None and args.mmfs:
+        source = GaussianSource(args.mmfs, listed, args.config)
+    else:
+        model = AcousticModel.load(args.model)
+        scorer = Scorer(model, chosen_options(args, model.scoring), args.model)
+        source = SvmSource(
+            scorer, listed, args.config, batch.threads_within_item(threads, len(jobs))
+        )
+        penalty, grammar_scale = model.penalty, model.grammar_scale
+    dictionary = read_dictionary(args.arguments[0])
+    network = build_network(read_slf(args.network), dictionary, source.topology)
+    settings = SearchSettings(
+        grammar_scale if args.grammar_scale is None else args.grammar_scale,
+        penalty if args.penalty is None else args.penalty,
+        args.pronunciation_scale,
+        args.beam or math.inf,
+        args.models,
+        args.states,
+    )
+    octal = not flag(args.config, "NONUMESCAPES")
+    mlf: BinaryIO | None = None
+    fallbacks = 0
+
+    def decode(job: tuple[Entry, str]) -> tuple[tuple[list[Label], int], float]:
+        path, features, handed_over = recognise(job[0], source, network, settings)
+        labels = to_labels(path, settings, features.period, args.letters)
+        if not args.mlf:
+            write_lines(job[1], format_transcription([labels], octal))
+        words = " ".join(word.pronunciation.word for word in path.words)
+        log.debug("%s: %s [%d frames] %.2f", job[0].name, words, len(features.frames), path.score)
+        return (labels, handed_over), features.seconds
+
+    def accept(job: tuple[Entry, str], result: tuple[list[Label], int]) -> None:
+        nonlocal mlf, fallbacks
+        fallbacks += result[1]
+        if args.mlf:
+            if mlf is None:  # not before there is something to put in it
+                mlf = outputs.enter_context(atomic_output(args.mlf))
+                mlf.write(encode_lines([MLF_HEADER]))
+            mlf.write(encode_lines(format_mlf_entry(job[1], [result[0]], octal)))
+
+    with ExitStack() as outputs:
+        summary = batch.run(decode, jobs, threads, accept)
+    svm = isinstance(source, SvmSource)
+    return conclude(summary, fallback_note(scorer.options, fallbacks) if svm else "")
+
+
+def _check_usage(args: argparse.Namespace) -> None:
+    if bool(args.mmfs) == bool(args.model):
+        raise UsageError("give either -H MMF or --model MODEL")
+    if not args.network:
+        raise UsageError("-w NETWORK is required")
+    if args.mmfs and (given := given_options(args)):
+        raise UsageError(f"--{next(iter(given)).replace('_', '-')} needs --model")
+    if unknown := set(args.letters) - set(OUTPUT_LETTERS):
+        raise UsageError(f"-o {min(unknown)} is not supported; choose from {OUTPUT_LETTERS}")
+    if args.beam < 0:
+        raise UsageError(f"-t: expected a beam of at least 0, found {args.beam:g}")
+    if args.folder == "*" and not args.mlf:
+        raise UsageError("-l '*' needs -i MLF")

@@ -1,0 +1,25 @@
+"""svmhtk grammar: HParse."""
+
+import argparse
+
+from svmhtk.cli.common import exact_arguments, log
+from svmhtk.configuration import flag
+from svmhtk.decoding.grammar import compile_grammar
+from svmhtk.formats.grammar import read_grammar
+from svmhtk.formats.slf import write_slf
+
+USAGE = "[options] GRAMMAR NETWORK"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-l", dest="probabilities", action="store_true", help="give links equal probabilities"
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    grammar, output = exact_arguments(args, "GRAMMAR", "NETWORK")
+    network = compile_grammar(read_grammar(grammar), args.probabilities)
+    write_slf(output, network, octal=not flag(args.config, "NONUMESCAPES"))
+    log.debug("%s: %d nodes, %d links", output, len(network.nodes), len(network.links))
+    return 0

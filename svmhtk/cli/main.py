@@ -1,0 +1,66 @@
+"""The ``svmhtk`` command. Scripts start it thousands of times, so it imports little."""
+
+import os
+import sys
+from importlib import import_module
+
+from svmhtk import __version__
+from svmhtk.errors import SvmhtkError, describe
+
+VERBS = {
+    "features": "code audio or convert parameter files, like HCopy",
+    "convert": "make a model from a LIBSVM model",
+    "score": "write per-frame scores for HVite or other tools",
+    "hmms": "write the pass-through HMMs that HVite needs beside the scores",
+    "grammar": "compile a grammar into a word network, like HParse",
+    "decode": "recognise speech, like HVite",
+    "results": "measure word accuracy, like HResults",
+    "info": "summarise a model or an HTK file",
+}
+
+
+def usage() -> str:
+    verbs = "".join(f"  {verb:10}{summary}\n" for verb, summary in VERBS.items())
+    return (
+        "usage: svmhtk VERB [options] [arguments]\n"
+        "       svmhtk --help | --version\n\n"
+        "Support vector machines as acoustic models for HTK.\n\n"
+        f"{verbs}\n"
+        "'svmhtk VERB --help' describes a verb."
+    )
+
+
+def version() -> str:
+    from svmhtk import kernels
+
+    return f"svmhtk {__version__} (SIMD path: {kernels.chosen()})"
+
+
+def main(arguments: list[str] | None = None) -> int:
+    """Return 0 if everything succeeded, 1 on any failure and 2 on wrong usage."""
+    verb, *rest = (sys.argv[1:] if arguments is None else arguments) or [""]
+    try:
+        if verb in ("-h", "--help"):
+            print(usage())
+            return 0
+        if verb in ("-V", "--version"):
+            print(version())
+            return 0
+        if verb not in VERBS:
+            unknown = f"svmhtk: unknown verb {verb!r}; choose from {', '.join(VERBS)}"
+            print(unknown if verb else usage(), file=sys.stderr)
+            return 2
+        # Spares OpenBLAS from starting, as NumPy loads, a thread for every processor.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        from svmhtk.cli.common import run_verb
+
+        return run_verb(verb, VERBS[verb], import_module(f"svmhtk.cli.{verb}"), rest, version)
+    except BrokenPipeError:  # the reader, such as head, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except (SvmhtkError, OSError, MemoryError) as error:
+        message = "out of memory" if isinstance(error, MemoryError) else describe(error)
+        print(f"svmhtk{' ' + verb if verb in VERBS else ''}: error: {message}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130

@@ -1,0 +1,77 @@
+"""svmhtk results: HResults."""
+
+import argparse
+from collections.abc import Iterator
+
+from svmhtk.cli.common import UsageError, all_arguments, log, print_lines
+from svmhtk.errors import listing, mismatch
+from svmhtk.evaluation import report
+from svmhtk.evaluation.tally import Tally, compare
+from svmhtk.formats.hmmlist import read_hmmlist
+from svmhtk.formats.labels import read_labels
+from svmhtk.formats.mlf import LabelIndex, MlfEntry, is_mlf, read_mlf
+
+USAGE = "-I REFERENCE.mlf [options] WORDLIST (RECOGNISED ... | -S LIST)"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "-I", dest="mlfs", action="append", default=[], metavar="MLF", help="references; repeatable"
+    )
+    add("-L", dest="folder", metavar="DIR", help="of the reference label files")
+    add("-X", dest="extension", default="lab", metavar="EXT", help="of the references (lab)")
+    add(
+        "-e",
+        dest="equivalences",
+        action="append",
+        default=[],
+        nargs=2,
+        metavar=("X", "Y"),
+        help="read Y as X; '???' for X drops Y",
+    )
+    add("-t", dest="aligned", action="store_true", help="print each wrong sentence, aligned")
+    add("-p", dest="matrix", action="store_true", help="print a confusion matrix of WORDLIST")
+    add("--strict", action="store_true", help="count references with no hypothesis as deleted")
+
+
+def run(args: argparse.Namespace) -> int:
+    paths = [path for path, _ in all_arguments(args, 1)]
+    if not args.arguments or not paths:
+        raise UsageError("expected WORDLIST and the recognised MLF or label files")
+    tally = compare(
+        LabelIndex(entry for path in args.mlfs for entry in read_mlf(path)),
+        _hypotheses(paths),
+        args.equivalences,
+        strict=args.strict,
+        label_folder=args.folder,
+        label_extension=args.extension,
+    )
+    if not tally.words:
+        found = f"none in {len(tally.sentences)} recognised utterances"
+        raise mismatch(paths[0], "reference words to score", found)
+    words = _matrix_words(args.arguments[0], tally) if args.matrix else None
+    if missing := tally.unrecognised:
+        fate = "counted as deleted" if args.strict else "left out (--strict counts them)"
+        log.warning(
+            "no hypothesis for %d of the reference utterances, %s: %s",
+            len(missing), fate, listing(missing),
+        )  # fmt: skip
+    if args.aligned:
+        print_lines(report.aligned_errors(tally))
+    shown = paths if len(paths) <= 5 else [*paths[:5], f"and {len(paths) - 5} more"]
+    print_lines(report.summary(tally, args.mlfs or [args.folder or ""], shown, words))
+    return 0
+
+
+def _hypotheses(paths: list[str]) -> Iterator[MlfEntry]:
+    for path in paths:
+        yield from read_mlf(path) if is_mlf(path) else [MlfEntry(path, path, read_labels(path))]
+
+
+def _matrix_words(path: str, tally: Tally) -> list[str]:
+    words = read_hmmlist(path)
+    seen = {word for pair in tally.confusions for word in pair if word is not None}
+    if unlisted := sorted(seen - words.keys()):
+        raise mismatch(path, "every label to be listed for -p", f"no {listing(unlisted)}")
+    return list(words)

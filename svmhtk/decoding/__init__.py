@@ -1,0 +1,1 @@
+"""From score matrices to words. Nothing here knows of SVMs."""

@@ -1,0 +1,169 @@
+"""Expand a word network into the arrays that cython_ext/viterbi.pyx searches.
+
+Each word becomes an entry node, then a chain of HMM nodes and a word-end node for each of
+its pronunciations.
+"""
+
+import math
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from svmhtk_kernels.viterbi import NodeType
+
+from svmhtk.errors import listing, mismatch
+from svmhtk.formats.dictionary import Dictionary, Pronunciation
+from svmhtk.formats.slf import Lattice
+from svmhtk.topology import HmmShape, Topology
+
+
+@dataclass(frozen=True)
+class HmmTables:
+    """HMM h has rows starts[h] to starts[h + 1]: its emitting states, then its exit."""
+
+    starts: np.ndarray
+    columns: np.ndarray  # each row's score column
+    arc_starts: np.ndarray  # each row's incoming arcs
+    arc_sources: np.ndarray  # 0 is the entry state, 1 the first emitting one
+    arc_scores: np.ndarray
+    tee_scores: np.ndarray  # for each HMM: entry straight to exit, or -inf
+
+
+@dataclass(frozen=True)
+class SearchNetwork:
+    """Any node that can be crossed in no time comes after all its predecessors."""
+
+    hmms: HmmTables
+    hmm_names: list[str]  # physical
+    width: int  # score columns needed
+    node_types: np.ndarray  # an HMM's number, or a NodeType
+    first_tokens: np.ndarray  # (nodes + 1,) each node's share of the token array
+    link_starts: np.ndarray  # (nodes + 1,) each node's outgoing links
+    link_targets: np.ndarray
+    link_scores: np.ndarray
+    word_scores: np.ndarray  # at word ends: ln of the pronunciation's probability
+    pronunciations: dict[int, Pronunciation]  # by word-end node
+    start: int
+    end: int
+
+
+def build_network(lattice: Lattice, dictionary: Dictionary, topology: Topology) -> SearchNetwork:
+    start, end = lattice.terminals()
+    _require_known_words(lattice, dictionary)
+    numbers = {name: number for number, name in enumerate(topology.hmms)}
+    # Node n of the lattice is entered at node n here, and left from exits[n].
+    types: list[int] = [NodeType.NULL_NODE] * len(lattice.nodes)
+    links: list[list[tuple[int, float]]] = [[] for _ in lattice.nodes]
+    exits = list(range(len(lattice.nodes)))
+    pronunciations = {}
+
+    def add_after(sources: list[int], node_type: int) -> int:
+        for source in sources:
+            links[source].append((len(types), 0.0))
+        types.append(node_type)
+        links.append([])
+        return len(types) - 1
+
+    for entry, node in enumerate(lattice.nodes):
+        if node.word is None:
+            continue
+        word_ends = []
+        for pronunciation in dictionary.words[node.word]:
+            last = entry
+            for phone in pronunciation.phones:
+                last = add_after([last], numbers[_physical(phone, pronunciation, topology)])
+            word_ends.append(add_after([last], NodeType.WORD_END))
+            pronunciations[word_ends[-1]] = pronunciation
+        several = len(word_ends) > 1
+        exits[entry] = add_after(word_ends, NodeType.NULL_NODE) if several else word_ends[0]
+    for link in lattice.links:
+        if link.language != -math.inf:
+            links[exits[link.start]].append((link.end, link.language or 0.0))
+
+    shapes = list(topology.hmms.values())
+    instant = [kind < 0 or shapes[kind].transitions[0, -1] > 0 for kind in types]
+    order = _sweep_order(links, instant, lattice)
+    position = np.argsort(order).astype(np.int32)
+    arcs = [arc for node in order for arc in links[node]]
+    sizes = [1 + (len(shapes[types[node]].columns) if types[node] >= 0 else 0) for node in order]
+    word_scores = np.zeros(len(order))
+    for word_end, pronunciation in pronunciations.items():
+        word_scores[position[word_end]] = math.log(pronunciation.probability)
+    return SearchNetwork(
+        _hmm_tables(shapes),
+        list(topology.hmms),
+        topology.width,
+        np.array(types, np.int32)[order],
+        _starts(sizes),
+        _starts([len(links[node]) for node in order]),
+        position[[target for target, _ in arcs]],
+        np.array([score for _, score in arcs], np.float64),
+        word_scores,
+        {int(position[node]): pronunciation for node, pronunciation in pronunciations.items()},
+        int(position[start]),
+        int(position[exits[end]]),
+    )
+
+
+def _require_known_words(lattice: Lattice, dictionary: Dictionary) -> None:
+    unknown = [node for node in lattice.nodes if node.word and node.word not in dictionary.words]
+    if unknown:
+        words = listing(list(dict.fromkeys(repr(node.word) for node in unknown)))
+        raise mismatch(unknown[0].line or lattice.path, f"words from {dictionary.path}", words)
+
+
+def _physical(phone: str, pronunciation: Pronunciation, topology: Topology) -> str:
+    if phone not in topology.physical_of:
+        found = f"{phone!r} in {pronunciation.word!r}"
+        if any("+" in name or "-" in name for name in topology.physical_of):
+            found += " (expanding phones into triphones is not supported)"
+        raise mismatch(pronunciation.place, "phones from the HMM list", found)
+    return topology.physical_of[phone]
+
+
+def _sweep_order(
+    links: list[list[tuple[int, float]]], instant: list[bool], lattice: Lattice
+) -> list[int]:
+    """Sort the nodes so that each ``instant`` one follows all its predecessors (Kahn)."""
+    waiting = [0] * len(links)
+    for outgoing in links:
+        for target, _ in outgoing:
+            waiting[target] += instant[target]
+    ready = deque(node for node, count in enumerate(waiting) if not count)
+    order = []
+    while ready:
+        order.append(ready.popleft())
+        for target, _ in links[order[-1]]:
+            if instant[target]:
+                waiting[target] -= 1
+                if not waiting[target]:
+                    ready.append(target)
+    if len(order) < len(links):
+        stuck = listing([f"I={node}" for node in range(len(lattice.nodes)) if waiting[node]])
+        found = f"one of !NULL nodes or tee-only words, among {stuck}"
+        raise mismatch(lattice.path, "every cycle to take at least one frame", found)
+    return order
+
+
+def _hmm_tables(shapes: Sequence[HmmShape]) -> HmmTables:
+    sources, scores, tees = [], [], []
+    for shape in shapes:
+        arrivals = shape.transitions[:-1, 1:].T.copy()  # a row for each state but the entry
+        tees.append(math.log(arrivals[-1, 0]) if arrivals[-1, 0] > 0 else -math.inf)
+        arrivals[-1, 0] = 0
+        for row in arrivals:
+            sources.append(np.flatnonzero(row > 0))
+            scores.append(np.log(row[sources[-1]]))
+    return HmmTables(
+        _starts([len(shape.columns) + 1 for shape in shapes]),
+        np.array([column for shape in shapes for column in (*shape.columns, 0)], np.int32),
+        _starts(list(map(len, sources))),
+        np.concatenate(sources).astype(np.int32),
+        np.concatenate(scores),
+        np.array(tees),
+    )
+
+
+def _starts(sizes: list[int]) -> np.ndarray:
+    return np.cumsum([0, *sizes], dtype=np.int32)

@@ -1,0 +1,1 @@
+"""Compare recognised words with the reference."""

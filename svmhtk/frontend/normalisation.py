@@ -1,0 +1,42 @@
+"""The scaling that features get before a machine sees them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from svmhtk.formats.ranges import Ranges
+
+
+@dataclass(frozen=True)
+class Normalisation:
+    """(x - origin) * gain + offset for each feature, in float64."""
+
+    source: str  # how the scaling was given, for display
+    origin: np.ndarray
+    gain: np.ndarray
+    offset: np.ndarray
+
+    @classmethod
+    def identity(cls, dimension: int) -> "Normalisation":
+        return cls("none", np.zeros(dimension), np.ones(dimension), np.zeros(dimension))
+
+    @classmethod
+    def standardising(cls, mean: np.ndarray, variance: np.ndarray) -> "Normalisation":
+        return cls("mean and variance", mean, 1 / np.sqrt(variance), np.zeros_like(mean))
+
+    @classmethod
+    def from_ranges(cls, ranges: Ranges, dimension: int, first_index: int) -> "Normalisation":
+        """As svm-scale does it: without clipping, and zeroing constant or unlisted features."""
+        origin, gain, offset = np.zeros((3, dimension))
+        for index, (low, high) in ranges.extremes.items():
+            if high > low:
+                column = index - first_index
+                origin[column], offset[column] = low, ranges.lower
+                gain[column] = (ranges.upper - ranges.lower) / (high - low)
+        return cls("svm-scale ranges", origin, gain, offset)
+
+    def apply(self, frames: np.ndarray) -> np.ndarray:
+        scaled: np.ndarray = frames - self.origin
+        scaled *= self.gain
+        scaled += self.offset
+        return scaled

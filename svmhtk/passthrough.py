@@ -1,0 +1,90 @@
+"""Carry outside scores through an unmodified HVite.
+
+A frame holds x_j = sqrt(-2 s_j). State j's Gaussian has zero means, GConst 0, and variance
+1 in dimension j and 1e30 elsewhere, so HVite computes its log density as -x_j^2 / 2 = s_j.
+"""
+
+import os
+import re
+import shlex
+
+import numpy as np
+
+from svmhtk.errors import mismatch
+from svmhtk.formats.hmmlist import write_hmmlist
+from svmhtk.formats.kinds import USER
+from svmhtk.formats.mmf import Gaussian, Hmm, HmmSet, State, write_mmf
+from svmhtk.formats.output import write_lines
+from svmhtk.formats.parameters import HTK_MAX_COLUMNS
+from svmhtk.model import AcousticModel
+
+SCORE_LIST = "scores.scp"
+_IGNORING_VARIANCE = 1e30
+# Passed last, and with module prefixes, these beat whatever the user's own config sets.
+_HVITE_CONFIG = (
+    "HPARM: TARGETKIND = USER",
+    "HPARM: SOURCEKIND = USER",
+    "HPARM: SOURCEFORMAT = HTK",
+    "HWAVE: SOURCEFORMAT = HTK",
+    "NATURALREADORDER = F",
+)
+
+
+def encode_scores(scores: np.ndarray) -> np.ndarray:
+    """Turn scores, none above zero, into the frames that HVite reads."""
+    return np.asarray(np.sqrt(2 * np.abs(scores)))
+
+
+def require_fit_for_hvite(model: AcousticModel, model_path: str, folder: str) -> None:
+    if len(model.classes) > HTK_MAX_COLUMNS:
+        found = f"{len(model.classes)} (use 'svmhtk decode --model')"
+        raise mismatch(model_path, f"at most the {HTK_MAX_COLUMNS} classes that HVite reads", found)
+    existing = os.path.join(folder, "hmmdefs")
+    if os.path.isfile(existing):
+        with open(existing, "rb") as file:
+            kind = re.search(rb"<((?:MFCC|PLP|FBANK|MELSPEC|LP)\w*)>", file.read(1024).upper())
+        if kind:
+            found = f"trained {kind[1].decode()} models, which would be lost (use another folder)"
+            raise mismatch(existing, "no file, or pass-through models", found)
+
+
+def write_hvite_files(model: AcousticModel, folder: str) -> None:
+    """Write hmmdefs, hmmlist, hvite.conf and hvite.args."""
+    count = len(model.classes)
+    variances = np.where(np.eye(count, dtype=bool), 1.0, _IGNORING_VARIANCE)
+    states = [
+        State([(1.0, Gaussian(np.zeros(count), variance, 0.0))], name)
+        for name, variance in zip(model.classes, variances, strict=True)
+    ]
+    hmms = {
+        name: Hmm([states[column] for column in shape.columns], shape.transitions)
+        for name, shape in model.topology.hmms.items()
+    }
+    write_mmf(os.path.join(folder, "hmmdefs"), HmmSet(USER, count, hmms), states)
+    write_hmmlist(os.path.join(folder, "hmmlist"), model.topology.physical_of)
+    write_lines(os.path.join(folder, "hvite.conf"), _HVITE_CONFIG)
+    write_lines(os.path.join(folder, "hvite.args"), [" ".join(_weights(model))])
+
+
+def hvite_command(model: AcousticModel, folder: str) -> str:
+    """The command that decodes ``folder``; the user supplies NETWORK and DICTIONARY."""
+    if folder.startswith("-"):
+        folder = os.path.join(".", folder)
+    config, hmmdefs, scores, output, hmmlist = (
+        os.path.join(folder, name)
+        for name in ("hvite.conf", "hmmdefs", SCORE_LIST, "recognised.mlf", "hmmlist")
+    )
+    return shlex.join(
+        [
+            *("HVite", "-C", config, "-H", hmmdefs, "-S", scores, *_weights(model)),
+            *("-l", "*", "-i", output, "-w", "NETWORK", "DICTIONARY", hmmlist),
+        ]
+    )
+
+
+def _weights(model: AcousticModel) -> list[str]:
+    penalty, scale = (
+        np.format_float_positional(float(value), trim="0")
+        for value in (model.penalty, model.grammar_scale)
+    )
+    return ["-p", penalty, "-s", scale]

@@ -1,0 +1,74 @@
+"""The two sources of scores for the decoder: Gaussian HMMs and SVM models."""
+
+from collections.abc import Iterable, Sequence
+from typing import Protocol
+
+import numpy as np
+
+from svmhtk.decoding.gaussians import MixtureScorer
+from svmhtk.decoding.network import SearchNetwork
+from svmhtk.decoding.search import Path, SearchSettings, best_path
+from svmhtk.errors import mismatch
+from svmhtk.formats.config import Config
+from svmhtk.formats.hmmlist import Listed
+from svmhtk.formats.mmf import read_mmf
+from svmhtk.formats.parameters import Parameters
+from svmhtk.formats.script import Entry
+from svmhtk.frontend.reader import FeatureReader
+from svmhtk.scoring import ModelInput, Scorer
+from svmhtk.topology import Topology, from_hmm_set
+
+
+class ScoreSource(Protocol):
+    topology: Topology
+
+    def score(self, entry: Entry) -> tuple[Parameters, Iterable[np.ndarray], int]:
+        """Return the features, their scores in blocks, and the frames left to cvxpy."""
+
+
+class GaussianSource:
+    def __init__(self, mmf_paths: Sequence[str], listed: dict[str, Listed], config: Config) -> None:
+        self.hmm_set = read_mmf(mmf_paths)
+        self.topology, states = from_hmm_set(self.hmm_set, listed)
+        self.reader = FeatureReader.from_config(config)
+        self.mixtures = MixtureScorer(states)
+
+    def score(self, entry: Entry) -> tuple[Parameters, Iterable[np.ndarray], int]:
+        features, place = self.reader.read(entry), f"{entry.path}: header"
+        if self.hmm_set.kind not in (None, features.kind):
+            raise mismatch(place, f"the HMMs' parameter kind {self.hmm_set.kind}", features.kind)
+        if (width := features.frames.shape[1]) != self.hmm_set.dimension:
+            raise mismatch(place, f"the HMMs' dimension of {self.hmm_set.dimension}", width)
+        return features, self.mixtures.blocks(features.frames), 0
+
+
+class SvmSource:
+    """Gives the decoder the very scores that ``score`` passes through HVite."""
+
+    def __init__(
+        self, scorer: Scorer, listed: dict[str, Listed] | None, config: Config, threads: int = 1
+    ) -> None:
+        own = scorer.model.topology
+        self.topology = own if listed is None else own.under_list(listed)
+        self.scorer, self.input, self.threads = scorer, ModelInput(scorer.model, config), threads
+
+    def score(self, entry: Entry) -> tuple[Parameters, Iterable[np.ndarray], int]:
+        features = self.input.read(entry)
+        scores = self.scorer.score(features.frames, entry.path, threads=self.threads, shifted=True)
+        blocks = np.array_split(scores.values, 1 + len(scores.values) // 1024)
+        return features, blocks, scores.fallbacks
+
+
+def recognise(
+    entry: Entry, source: ScoreSource, network: SearchNetwork, settings: SearchSettings
+) -> tuple[Path, Parameters, int]:
+    """Return the best path, the features and the frames left to cvxpy."""
+    features, blocks, fallbacks = source.score(entry)
+    if (path := best_path(network, blocks, settings)) is None:
+        cause = "too short for the network?"
+        if np.isfinite(settings.beam):
+            cause = f"pruned by the beam of {settings.beam:g}, or {cause}"
+        place = f"{entry.name}: frame {len(features.frames) - 1}"
+        found = f"none in {len(features.frames)} frames ({cause})"
+        raise mismatch(place, "a path to the end of the network", found)
+    return path, features, fallbacks

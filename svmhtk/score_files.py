@@ -1,0 +1,48 @@
+"""Write one utterance's scores in each of the three output formats."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from svmhtk.formats.kinds import USER
+from svmhtk.formats.output import write_lines
+from svmhtk.formats.parameters import Parameters, write_parameters
+from svmhtk.formats.slf import Link, Node, format_slf
+from svmhtk.passthrough import encode_scores
+
+
+def write_hvite(path: str, scores: np.ndarray, period: int) -> None:
+    write_parameters(path, Parameters(encode_scores(scores), period, USER))
+
+
+def write_logpost(path: str, scores: np.ndarray, period: int) -> None:
+    write_parameters(path, Parameters(scores, period, USER))
+
+
+def write_frame_lattice(
+    path: str, scores: np.ndarray, period: int, classes: Sequence[str], top: int, utterance: str
+) -> None:
+    """Write the ``top`` classes of each frame, best first, between !NULL junctions.
+
+    HTK refuses parallel links with different words into one node, so each class gets a node.
+    """
+    top = min(top, len(classes))
+    best = np.argsort(-scores, axis=1, kind="stable")[:, :top]
+
+    def nodes() -> Iterator[Node]:
+        yield Node(None, 0.0)
+        for frame, columns in enumerate(best, 1):
+            end = frame * period * 1e-7
+            yield from (Node(classes[column], end, 1) for column in columns)
+            yield Node(None, end)
+
+    def links() -> Iterator[Link]:
+        for frame, columns in enumerate(best):
+            junction = frame * (top + 1)
+            for node, score in enumerate(scores[frame, columns].tolist(), junction + 1):
+                yield Link(junction, node, acoustic=score)
+            for node in range(junction + 1, junction + top + 1):
+                yield Link(node, junction + top + 1)
+
+    sizes = (len(scores) * (top + 1) + 1, len(scores) * 2 * top)
+    write_lines(path, format_slf({"UTTERANCE": utterance}, sizes, nodes(), links()))

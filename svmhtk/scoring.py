@@ -1,0 +1,159 @@
+"""Features in, log scores out: a model's whole scoring path, run block by block."""
+
+import math
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from svmhtk.errors import SvmhtkError, mismatch
+from svmhtk.formats.config import Config
+from svmhtk.formats.parameters import Parameters
+from svmhtk.formats.script import Entry
+from svmhtk.frontend.qualifiers import convert_kind
+from svmhtk.frontend.reader import FeatureReader
+from svmhtk.frontend.settings import FrontEnd
+from svmhtk.machines.packing import pack
+from svmhtk.model import AcousticModel
+from svmhtk.posteriors.options import MARGIN_METHODS, ScoringOptions
+from svmhtk.posteriors.rule import Rule
+
+SCORE_FLOOR = -1e4
+_BLOCK_FRAMES = 512
+_MARGIN_BYTES = 8 << 20  # the most that a block's margins take when cvxpy needs to see them
+# Unscaled speech still has quiet frames near the origin, so "nearly all" is set this low.
+_MOST_VANISHED = 0.6
+
+
+@dataclass(frozen=True)
+class Scores:
+    values: np.ndarray  # (frames, classes) float32, in the order of the model's classes
+    fallbacks: int  # frames that the exact solver handed to cvxpy
+
+
+class ModelInput:
+    """Reads audio or features for one model, and refuses what it was not made for."""
+
+    def __init__(self, model: AcousticModel, config: Config) -> None:
+        self.dimension = model.dimension
+        self.period = model.front_end.get("targetrate")
+        settings = FrontEnd.from_config(config, model.front_end)
+        self.reader = FeatureReader.from_config(config, settings)
+
+    def read(self, entry: Entry) -> Parameters:
+        stored, place = self.reader.read_unconverted(entry), f"{entry.path}: header"
+        features = convert_kind(stored, self.reader.settings, entry.path)
+        if "Z" in stored.kind and "Z" not in features.kind:
+            found = f"{stored.kind} (its means are gone)"
+            raise mismatch(place, f"parameter kind {features.kind}", found)
+        if features.frames.shape[1] != self.dimension:
+            found = f"{features.frames.shape[1]} ({features.kind})"
+            raise mismatch(place, f"the model's dimension of {self.dimension}", found)
+        if self.period is not None and features.period != int(self.period):
+            raise mismatch(place, f"the model's frame period {int(self.period)}", features.period)
+        return features
+
+
+class Scorer:
+    """Immutable once built, so any number of threads may share one."""
+
+    def __init__(
+        self, model: AcousticModel, options: ScoringOptions, source: str = "model"
+    ) -> None:
+        model.require_support_for(options, source)
+        self.model, self.options = model, options
+        machine = model.machine
+        # LIBSVM's iteration stops on a threshold, so matching it takes its float64 margins.
+        like_libsvm = options.solves_qp and options.solver == "libsvm"
+        self.machine = pack(machine.expansion, machine.single_precision and not like_libsvm)
+        self.rule = Rule.build(options, machine.classes, machine.sigmoids)
+        self._order = np.array([machine.labels.index(label) for label in model.class_labels])
+        per_nat = options.acoustic_scale / math.log(options.log_base)
+        self._gain = options.acoustic_scale if options.method in MARGIN_METHODS else per_nat
+        self._offsets = np.zeros(len(model.classes))
+        if model.priors is not None:
+            self._offsets = -per_nat * options.prior_weight * np.log(model.priors)
+        weights = machine.expansion.weights
+        self._unit_reach = min(1.0, max(weights.max(initial=0), -weights.min(initial=0)))
+
+    def score(
+        self, frames: np.ndarray, source: str = "frames", *, threads: int = 1, shifted: bool = False
+    ) -> Scores:
+        """Score (frames, dimension) features.
+
+        ``shifted`` keeps scores at or below zero, as pass-through models need. Where they
+        could be positive, each frame's maximum is subtracted, which changes no path's rank.
+        """
+        values = np.empty((len(frames), len(self.model.classes)), np.float32)
+
+        def fill(block: slice) -> tuple[int, int]:
+            normalised = self.model.normalisation.apply(frames[block])
+            logs, reach, fallbacks = self._evaluate(normalised, source, block.start)
+            scores = logs[:, self._order] * self._gain + self._offsets
+            if shifted and self.options.can_be_positive:
+                scores -= scores.max(axis=1, keepdims=True)
+            values[block] = scores.clip(SCORE_FLOOR, np.finfo(np.float32).max)
+            return fallbacks, self._count_vanished(normalised, reach)
+
+        counts = _map_blocks(fill, len(frames), threads)
+        vanished = sum(count for _, count in counts)
+        if vanished > _MOST_VANISHED * len(frames):
+            found = (
+                f"kernel values that vanish on {vanished} of {len(frames)}: are the features "
+                f"scaled as in training? (the model's scaling: {self.model.normalisation.source})"
+            )
+            raise mismatch(source, "frames near the support vectors", found)
+        return Scores(values, sum(count for count, _ in counts))
+
+    def _evaluate(
+        self, frames: np.ndarray, source: str, first: int
+    ) -> tuple[np.ndarray, np.ndarray, int]:
+        """Return log scores in the machine's class order, each frame's reach, and fallbacks."""
+        logs = np.empty((len(frames), self.rule.classes))
+        reach, failed = np.empty(len(frames)), np.empty(len(frames))
+        machine = self.machine
+        machine.simd.score(machine, self.rule, machine.checked(frames), logs, reach, failed)
+        if not np.isfinite(reach).all():
+            place = f"{source}: frame {first + np.argmin(np.isfinite(reach))}"
+            raise mismatch(place, "finite margins", "an overflow (are the features scaled?)")
+        pending = np.flatnonzero(failed + self.rule.cvxpy_only)
+        step = max(1, _MARGIN_BYTES // (8 * len(machine.bias)))
+        for start in range(0, len(pending), step):
+            rows = pending[start : start + step]
+            for row, margins in zip(rows, machine.margins(frames[rows])[0], strict=True):
+                try:
+                    logs[row] = self.rule.solve_with_cvxpy(margins)
+                except SvmhtkError as error:
+                    raise SvmhtkError(f"{source}: frame {first + row}: {error}") from None
+        return logs, reach, 0 if self.rule.cvxpy_only else len(pending)
+
+    def _count_vanished(self, frames: np.ndarray, reach: np.ndarray) -> int:
+        """Count the frames whose RBF margins are little more than the biases.
+
+        A narrow kernel is faint even among its vectors, so there only next to nothing counts.
+        """
+        faint = reach < 0.1 * self._unit_reach
+        if self.machine.kernel != "rbf" or not faint.any():
+            return 0
+        outside = np.linalg.norm(frames[faint] - self.machine.centre, axis=1) > self._radius
+        return int(np.count_nonzero(outside | (reach[faint] < 1e-4 * self._unit_reach)))
+
+    @cached_property
+    def _radius(self) -> float:
+        centred = self.model.machine.expansion.vectors - self.machine.centre
+        return math.sqrt(np.einsum("ij,ij->i", centred, centred).max())
+
+
+def _map_blocks(
+    work: Callable[[slice], tuple[int, int]], frames: int, threads: int
+) -> list[tuple[int, int]]:
+    size = _BLOCK_FRAMES
+    if threads > 1:  # small enough to keep every thread busy, in whole tiles
+        size = min(size, 64 * max(1, frames // (256 * threads)))
+    blocks = [slice(first, first + size) for first in range(0, frames, size)]
+    if threads == 1 or len(blocks) == 1:
+        return list(map(work, blocks))
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(work, blocks))

@@ -1,0 +1,26 @@
+#!/bin/sh
+# Build the benchmark model, which has the paper's shape: 54 classes and 1431 machines.
+#
+# usage: make_model.sh CORPUS WORK
+#
+# The classes are the states of AN4's 18 commonest phones, with 400 evenly spaced frames each.
+
+set -eu
+if [ $# -ne 2 ]; then
+    echo "usage: $0 CORPUS WORK" >&2
+    exit 2
+fi
+corpus=$1
+work=$2
+an4_tools=$(dirname "$0")/../an4
+# shellcheck source=tools/an4/common.sh
+. "$an4_tools/common.sh"
+check_setup
+
+for set in train dev test; do
+    make_features $set
+done
+make_table --phones 18 --frames-per-class 400
+train_libsvm -b 1 -c 2 -g 0.025641
+svmhtk convert "$work/libsvm.model" -o "$work/model.svmhtk" --classes "$work/classes" \
+    --mean-var "$work/mean_var" -C "$corpus/mfcc.conf"
