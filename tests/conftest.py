@@ -1,0 +1,141 @@
+import os
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import oracles
+import pytest
+from libsvm import svmutil
+
+from svmhtk import kernels
+from svmhtk.cli.main import main
+
+
+@pytest.fixture
+def svmhtk(capfdbinary, tmp_path, monkeypatch):
+    """Run a command inside an empty folder, and check its exit status."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, status=0):
+        capfdbinary.readouterr()
+        code = main([str(argument) for argument in arguments])
+        out, err = (text.decode(errors="replace") for text in capfdbinary.readouterr())
+        assert code == status, err
+        return SimpleNamespace(out=out, err=err)
+
+    return run
+
+
+@pytest.fixture
+def refused(svmhtk, tmp_path):
+    """Run a command on bad input: one line that has every phrase, exit 1, no new file."""
+
+    def run(arguments, *phrases):
+        before = set(tmp_path.rglob("*"))
+        result = svmhtk(*arguments, status=1)
+        assert len(result.err.splitlines()) == 1, result.err
+        for phrase in phrases:
+            assert phrase in result.err
+        assert set(tmp_path.rglob("*")) == before
+
+    return run
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(name, contents):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(contents if isinstance(contents, bytes) else contents.encode())
+        return str(path)
+
+    return write
+
+
+@pytest.fixture(params=kernels.available())
+def simd(request, monkeypatch):
+    monkeypatch.setenv("SVMHTK_SIMD", request.param)
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def an4():
+    if not os.environ.get("SVMHTK_AN4"):
+        pytest.skip("set SVMHTK_AN4 to the AN4 corpus folder")
+    return Path(os.environ["SVMHTK_AN4"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def script_environment():
+    """Lets the shell scripts in tools/ find the svmhtk under test."""
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    return os.environ | {"PATH": path, "PYTHON": sys.executable}
+
+
+@pytest.fixture(scope="session")
+def train(tmp_path_factory):
+    """Train real LIBSVM on seeded clusters. The result has fresh frames from them too."""
+
+    def train(options="-b 1", labels=(3, 1, 4, 2), dimension=7, shift=0.0, zeros=0.0, size=30):
+        rng = np.random.default_rng(len(labels) + dimension)
+        centres = 1.2 * rng.normal(size=(len(labels), dimension))
+
+        def sample(owners):
+            x = centres[owners] + rng.normal(size=(len(owners), dimension)) + shift
+            return np.float32(x * (rng.random(x.shape) >= zeros)).astype(float)
+
+        owners = np.tile(np.arange(len(labels)), size)
+        rows = [{i: v for i, v in enumerate(row, 1) if v} for row in sample(owners).tolist()]
+        path = tmp_path_factory.mktemp("svm") / "libsvm.model"
+        model = svmutil.svm_train([labels[owner] for owner in owners], rows, f"-q {options}")
+        svmutil.svm_save_model(str(path), model)
+        return SimpleNamespace(
+            path=path,
+            plain=oracles.parse_libsvm(path, dimension),
+            libsvm=svmutil.svm_load_model(str(path)),
+            frames=sample(rng.integers(len(labels), size=150)),
+            speak=lambda spoken: sample(np.array([labels.index(label) for label in spoken])),
+        )
+
+    return train
+
+
+@pytest.fixture(scope="session")
+def small_svm(train):
+    return train()
+
+
+@pytest.fixture
+def small(small_svm, svmhtk, write):
+    """In the working folder: a converted ``model`` of 4 classes and features ``a.fea``."""
+    write("classes", "a_s2\na_s3\nb_s2\nb_s3\n")
+    write("priors", "a_s2 10\na_s3 20\nb_s2 30\nb_s3 40\n")
+    options = "-o model --classes classes --no-scaling --priors priors"
+    svmhtk("convert", small_svm.path, *options.split())
+    oracles.write_htk("a.fea", small_svm.frames)
+    return small_svm
+
+
+@pytest.fixture(scope="session")
+def digits_svm(train):
+    """54 classes, labelled by their lines in the reference task's class list but shuffled."""
+    labels = tuple(np.random.default_rng(0).permutation(54).tolist())
+    return train("", tuple(label + 1 for label in labels), dimension=20, size=8)
+
+
+@pytest.fixture
+def digits(digits_svm, svmhtk, write):
+    """In the working folder: a ``model`` with the reference task's HMMs and ``digits.scp``."""
+    task = oracles.TASK
+    svmhtk(
+        *("convert", digits_svm.path, "-o", "model", "--classes", task / "classes"),
+        *("--no-scaling", "-H", task / "hmmdefs", "--hmmlist", task / "hmmlist", "--penalty", -1.5),
+    )
+    classes = (task / "classes").read_text().split()
+    for name, phones in (("one", "sil u n o d o s sil"), ("two", "sil o tS o sil t r e s sil")):
+        states = [f"{phone}_s{state}" for phone in phones.split() for state in (2, 3, 4)]
+        labels = np.repeat([classes.index(state) + 1 for state in states], 3)
+        oracles.write_htk(f"{name}.fea", digits_svm.speak(labels))
+    write("digits.scp", "one.fea\ntwo.fea\n")
+    return digits_svm

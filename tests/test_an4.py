@@ -1,0 +1,116 @@
+"""Real speech. With ``-s``, these print the figures that docs/results.md quotes."""
+
+import re
+import shlex
+import subprocess
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import oracles
+import pytest
+from libsvm import svmutil
+
+from svmhtk.formats.mlf import read_mlf
+from svmhtk.model import AcousticModel
+from svmhtk.posteriors.options import ScoringOptions
+from svmhtk.scoring import Scorer
+
+TOOLS = Path(__file__).parents[1] / "tools"
+
+
+@pytest.fixture(scope="module")
+def benchmark_model(an4, tmp_path_factory, script_environment):
+    work = tmp_path_factory.mktemp("benchmark")
+    script = TOOLS / "benchmarks/make_model.sh"
+    subprocess.run([script, an4, work], env=script_environment, check=True)
+    paths = shlex.split((work / "dev.scp").read_text())
+    frames = np.vstack([oracles.read_htk(path) for path in paths])[::16]
+    mean, variance = np.loadtxt(work / "mean_var")
+    scaled, plain = (
+        (frames - mean) / np.sqrt(variance),
+        oracles.parse_libsvm(work / "libsvm.model", 39),
+    )
+    assert plain.label.tolist() == list(range(1, 55))
+    margins = oracles.margins(plain, scaled)
+    libsvm = svmutil.svm_load_model(str(work / "libsvm.model"))
+    return SimpleNamespace(
+        work=work,
+        model=AcousticModel.load(str(work / "model.svmhtk")),
+        frames=frames,
+        scaled=scaled,
+        margins=margins,
+        logs=oracles.coupled(margins, 54, plain.probA, plain.probB),
+        libsvm=np.array(svmutil.svm_predict([], scaled.tolist(), libsvm, "-b 1 -q")[2]),
+    )
+
+
+def assert_within(limit, ours, wanted, what):
+    error = np.abs(ours - wanted).max()
+    print(f"\n{what}: {error:.1e} over {len(wanted)} frames")
+    assert error <= limit
+
+
+def test_benchmark_model_accuracy(benchmark_model, simd):
+    b = benchmark_model
+    scorer = Scorer(b.model, b.model.scoring)
+    assert scorer.machine.weights.dtype == np.float32
+    assert b.logs.min() < np.log(1e-7)
+    assert_within(3e-4, scorer.machine.margins(b.scaled)[0], b.margins, f"{simd} margins")
+    assert_within(1e-3, scorer.rule.apply(b.margins)[0], b.logs, f"{simd} ln p, same margins")
+    scores = scorer.score(b.frames)
+    assert scores.fallbacks == 0
+    assert_within(1e-2, scores.values, b.logs, f"{simd} ln p, end to end")
+    iterated = Scorer(b.model, ScoringOptions("platt", solver="libsvm")).score(b.frames).values
+    assert_within(1e-4, np.exp(iterated), b.libsvm, f"{simd} p, --solver libsvm")
+
+
+def test_cvxpy_on_the_benchmark_model(benchmark_model):
+    b = benchmark_model
+    rule = Scorer(b.model, b.model.scoring).rule
+    logs = np.array([rule.solve_with_cvxpy(margins) for margins in b.margins])
+    assert_within(1e-3, logs, b.logs, "cvxpy ln p, same margins")
+    print(f"LIBSVM's own ln p is off by {np.abs(np.log(b.libsvm) - b.logs).max():.1f}")
+
+
+def test_forgotten_scaling_is_caught_on_real_speech(benchmark_model, svmhtk):
+    work = benchmark_model.work
+    options = ["-o", "model", "--classes", work / "classes", "--no-scaling"]
+    svmhtk("convert", work / "libsvm.model", *options)
+    result = svmhtk("score", "model", "-S", work / "dev.scp", "-l", "out", status=1)
+    assert result.err.count("vanish") > 0.9 * 141
+
+
+@pytest.mark.parametrize("network", ["HParse's", "ours"])
+def test_gaussian_system_gives_hvites_words(an4, svmhtk, capfdbinary, network):
+    svmhtk("grammar", an4 / "loop.gram", "ours")
+    svmhtk(
+        *("decode", "-C", an4 / "mfcc.conf", "-H", an4 / "htk/gmm16.mmf", "-p", -40, "-l", "*"),
+        *("-i", "out.mlf", "-w", network if network == "ours" else an4 / "htk/loop.slf"),
+        *(an4 / "dict", an4 / "hmmlist"),
+        *(an4 / name for name in (an4 / "test.scp").read_text().split()),
+    )
+    ours, theirs = (
+        {e.name: [label.name for label in e.transcription[0]] for e in read_mlf(str(path))}
+        for path in ("out.mlf", an4 / "htk/gmm16_test.mlf")
+    )
+    same = sum(ours[name] == words for name, words in theirs.items())
+    with capfdbinary.disabled():
+        print(f"\nHVite's words on {same} of {len(theirs)} utterances, network {network}")
+    assert same >= 129
+
+
+def test_results_counts_as_hresults_did(an4, svmhtk):
+    out = svmhtk("results", "-I", an4 / "test.mlf", "/dev/null", an4 / "htk/gmm16_test.mlf").out
+    assert "Acc=83.57 [H=655, D=11, S=107, I=9, N=773]" in out
+
+
+def test_recipe_on_a_tenth_of_the_frames(an4, tmp_path, script_environment):
+    small = {"FRAMES_PER_CLASS": "100", "PENALTIES": "-2 -6", "CVXPY_FILES": "1"}
+    command = [TOOLS / "an4/from_libsvm.sh", an4, tmp_path / "a folder"]
+    run = subprocess.run(command, env=script_environment | small, capture_output=True, text=True)
+    assert run.returncode == 0, run.stderr
+    assert run.stdout.count("the same words") == 2
+    dev, test = re.findall(r"Acc=([\d.]+) .* N=(\d+)", run.stdout)
+    assert (dev[1], test[1]) == ("830", "773")
+    assert float(dev[0]) > 70

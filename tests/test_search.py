@@ -1,0 +1,158 @@
+"""The compiled search against a plain recursion, on small random systems."""
+
+import math
+from functools import cache
+
+import numpy as np
+import oracles
+import pytest
+
+from svmhtk import SvmhtkError
+from svmhtk.decoding.gaussians import MixtureScorer
+from svmhtk.decoding.network import build_network
+from svmhtk.decoding.search import SearchSettings, best_path
+from svmhtk.formats.dictionary import Dictionary, Pronunciation
+from svmhtk.formats.mmf import Gaussian, State
+from svmhtk.formats.slf import Lattice, Link, Node
+from svmhtk.topology import HmmShape, Topology, left_to_right
+
+
+def random_system(rng):
+    """HMMs with skips, loops back and tees; words with variants or no phones; cycles."""
+    hmms = {}
+    for name in "abcd":
+        size = rng.integers(3, 6)
+        matrix = rng.random((size, size)) * (rng.random((size, size)) < 0.4) + np.eye(size, k=1)
+        matrix[:, 0] = matrix[-1] = 0
+        matrix[0, -1] = name == "d"
+        matrix[:-1] /= matrix[:-1].sum(axis=1, keepdims=True)
+        hmms[name] = HmmShape(tuple(rng.integers(6, size=size - 2).tolist()), matrix)
+    words = {
+        word: [
+            Pronunciation(word, word, rng.uniform(0.1, 1), tuple(rng.choice([*hmms], length)), "")
+            for length in rng.choice(4, rng.integers(1, 3), p=[0.1, 0.4, 0.4, 0.1])
+        ]
+        for word in "WXYZ"
+    }
+    count = rng.integers(3, 8)
+    nodes = [Node(rng.choice([*words, None])) for _ in range(count)]
+    pairs = [(n, n + 1) for n in range(count - 1)]
+    pairs += [(rng.integers(count - 1), rng.integers(1, count)) for _ in range(4)]
+    lattice = Lattice(nodes, [Link(int(a), int(b), -rng.random()) for a, b in pairs])
+    return lattice, Dictionary("dict", words), Topology(hmms, {name: name for name in hmms})
+
+
+def plain_best_score(lattice, dictionary, topology, scores, settings):
+    @cache
+    def enter(node, t):
+        word = lattice.nodes[node].word
+        if word is None:
+            return leave(node, t)
+        return max(within(node, said, 0, 0, t) for said in dictionary.words[word])
+
+    def leave(node, t):
+        if node == len(lattice.nodes) - 1:
+            return 0 if t == len(scores) else -math.inf
+        onward = [link for link in lattice.links if link.start == node]
+        return max(settings.grammar_scale * k.language + enter(k.end, t) for k in onward)
+
+    @cache
+    def within(node, said, phone, state, t):
+        if phone == len(said.phones):
+            word = settings.penalty + settings.pronunciation_scale * math.log(said.probability)
+            return word + leave(node, t)
+        hmm, options = topology.hmms[said.phones[phone]], [-math.inf]
+        for target in np.flatnonzero(hmm.transitions[state]):
+            step = math.log(hmm.transitions[state, target])
+            if target == len(hmm.columns) + 1:
+                options.append(step + within(node, said, phone + 1, 0, t))
+            elif t < len(scores):
+                step += scores[t, hmm.columns[target - 1]]
+                options.append(step + within(node, said, phone, target, t + 1))
+        return max(options)
+
+    return enter(0, 0)
+
+
+def rescore(path, topology, scores, settings):
+    """Add up a path again from its states, checking that they tile the frames."""
+    total, frame = 0.0, 0
+    for word in path.words:
+        assert [model.name for model in word.models] == list(word.pronunciation.phones)
+        for model in word.models:
+            hmm, previous = topology.hmms[model.name], 0
+            ends = [*(state.start for state in model.states[1:]), model.end]
+            for state, end in zip(model.states, ends, strict=False):
+                assert state.start == frame < end
+                for t in range(frame, end):
+                    total += math.log(hmm.transitions[previous, state.number - 1])
+                    total += scores[t, hmm.columns[state.number - 2]]
+                    previous = state.number - 1
+                frame = end
+            total += math.log(hmm.transitions[previous, -1])
+        total += settings.penalty + settings.grammar_scale * word.language
+        total += settings.pronunciation_scale * math.log(word.pronunciation.probability)
+        assert (word.end, word.left_at) == (frame, pytest.approx(total, abs=1e-3))
+    return frame
+
+
+def test_random_networks():
+    outcomes = {"found": 0, "no path": 0, "empty cycle": 0}
+    for seed in range(400):
+        rng = np.random.default_rng(seed)
+        system, scores = random_system(rng), -5 * rng.random((rng.integers(1, 20), 6))
+        settings = SearchSettings(*rng.uniform([0, -3, 0], 3), trace_states=True)
+        try:
+            network = build_network(*system)
+        except SvmhtkError as error:
+            assert "at least one frame" in str(error)
+            outcomes["empty cycle"] += 1
+            continue
+        path = best_path(network, np.array_split(scores, 3), settings)
+        wanted = plain_best_score(*system, scores, settings)
+        assert (path.score if path else -math.inf) == pytest.approx(wanted, abs=1e-9), seed
+        outcomes["found" if path else "no path"] += 1
+        if path:
+            assert rescore(path, system[2], scores, settings) == len(scores)
+    assert outcomes["found"] > 100
+    assert min(outcomes.values()) > 5
+
+
+def word_loop():
+    topology = left_to_right([f"{word}_s{state}" for word in "abc" for state in (2, 3)], "")
+    words = {word: [Pronunciation(word, word, 1.0, (word,), "")] for word in "abc"}
+    pairs = [(0, 1), *((1, n) for n in (2, 3, 4)), *((n, 5) for n in (2, 3, 4)), (5, 1), (5, 6)]
+    nodes = [Node(word) for word in (None, None, *"abc", None, None)]
+    lattice = Lattice(nodes, [Link(*pair) for pair in pairs])
+    return build_network(lattice, Dictionary("", words), topology), topology
+
+
+def test_a_long_path_survives_record_collection():
+    network, topology = word_loop()
+    spoken = np.random.default_rng(0).integers(3, size=10_000)
+    scores = -20.0 * (np.repeat(2 * spoken[:, None] + [0, 1], 2)[:, None] != np.arange(6))
+    settings = SearchSettings(trace_states=True)
+    path = best_path(network, [scores], settings)
+    assert ["abc".index(word.pronunciation.word) for word in path.words] == spoken.tolist()
+    assert rescore(path, topology, scores, settings) == len(scores)
+
+
+def test_the_beam_drops_a_late_winner():
+    network, _ = word_loop()
+    scores = np.array([[0, -99, -5, -99, -99, -99], [-99, -20, -99, 0, -99, -99]], float)
+    for beam, word in ((math.inf, "b"), (7, "b"), (4, "a")):
+        path = best_path(network, [scores], SearchSettings(beam=beam))
+        assert [visit.pronunciation.word for visit in path.words] == [word]
+
+
+@pytest.mark.parametrize("frames", [1, 13, 300])
+def test_mixtures_against_float64(simd, frames):
+    rng = np.random.default_rng(frames)
+
+    def component():
+        return Gaussian(rng.normal(1e4, 3, 5), rng.uniform(0.01, 4, 5), rng.normal())
+
+    states = [State([(w, component()) for w in rng.dirichlet([5] * size)]) for size in (1, 16, 3)]
+    x = rng.normal(1e4, 6, (frames, 5))
+    wanted = np.transpose([oracles.mixture_log_density(state.mixture, x) for state in states])
+    np.testing.assert_allclose(np.vstack([*MixtureScorer(states).blocks(x)]), wanted, rtol=1e-9)
