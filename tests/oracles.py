@@ -1,5 +1,6 @@
 """Plain float64 references. They share no code with the package."""
 
+import re
 import struct
 from itertools import combinations
 from pathlib import Path
@@ -11,6 +12,11 @@ from scipy.special import expit, logsumexp
 
 REFERENCE = Path(__file__).parent / "reference"
 TASK = REFERENCE / "task"
+
+
+def reference_hmmdefs():
+    """The pass-through models that real HVite decoded with, less trailing zeros (0.40)."""
+    return re.sub(r"(\.\d)0\b", r"\1", (TASK / "hmmdefs").read_text())
 
 
 def parse_libsvm(path, dimension):

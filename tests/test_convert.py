@@ -137,7 +137,7 @@ def test_topology_from_class_names(svmhtk, convert):
 
 def test_tee_model_and_ties_survive(svmhtk, digits):
     svmhtk("hmms", "model", "-M", "out")
-    assert Path("out/hmmdefs").read_text() == (TASK / "hmmdefs").read_text()
+    assert Path("out/hmmdefs").read_text() == oracles.reference_hmmdefs()
     assert Path("out/hmmlist").read_text() == (TASK / "hmmlist").read_text()
     hmms = read_mmf(["out/hmmdefs"]).hmms
     assert hmms["sp"].states[0] is hmms["sil"].states[1]
@@ -189,7 +189,7 @@ def test_every_state_needs_a_class(refused, convert):
     [
         (lambda text: text[: text.rindex("\n", 0, -1)], ["end of file", "support vectors"]),
         (lambda text: text[: text.rindex(" 6:")], ["end of file", "last vector"]),
-        (lambda text: text[:60], ["end of file", "'SV'"]),
+        (lambda text: text[: text.index("label")], ["end of file", "'SV'"]),
         (lambda text: text.replace("c_svc", "epsilon_svr"), ["svm:1", "found epsilon_svr"]),
         (lambda text: text.replace("rbf", "precomputed"), ["svm:2", "found precomputed"]),
         (lambda text: text.replace("rho ", "rho 1 "), ["svm:6", "6 values", "found 7"]),

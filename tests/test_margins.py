@@ -1,7 +1,9 @@
+import ctypes
+
 import numpy as np
 import oracles
 import pytest
-from libsvm import svmutil
+from libsvm.svm import gen_svm_nodearray, libsvm
 
 from svmhtk.formats.libsvm import read_libsvm_model
 from svmhtk.machines import packing
@@ -35,7 +37,11 @@ def margins(machine, frames):
 def test_against_libsvm_and_float64(train, simd, setup):
     svm = train(**setup)
     ours = margins(load(svm.path), svm.frames)
-    theirs = svmutil.svm_predict([], svm.frames.tolist(), svm.libsvm, "-q")[2]
+    theirs = np.empty_like(ours)
+    # Not svmutil.svm_predict, whose buffer is too small for a nu-SVC's margins.
+    for frame, row in zip(svm.frames.tolist(), theirs, strict=True):
+        out = row.ctypes.data_as(ctypes.POINTER(ctypes.c_double))
+        libsvm.svm_predict_values(svm.libsvm, gen_svm_nodearray(frame)[0], out)
     tolerance = 3e-5 if svm.plain.kernel == "rbf" else 1e-9
     np.testing.assert_allclose(ours, theirs, rtol=0, atol=tolerance)
     np.testing.assert_allclose(ours, oracles.margins(svm.plain, svm.frames), rtol=0, atol=tolerance)

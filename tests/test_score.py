@@ -141,7 +141,7 @@ def test_frame_lattice(svmhtk, logpost):
 def test_files_beside_the_scores_are_rewritten_every_time(svmhtk, digits, write):
     write("my out/hmmdefs", "from another run")
     result = svmhtk("score", "model", "-S", "digits.scp", "-l", "my out")
-    assert Path("my out/hmmdefs").read_text() == (TASK / "hmmdefs").read_text()
+    assert Path("my out/hmmdefs").read_text() == oracles.reference_hmmdefs()
     assert Path("my out/hvite.args").read_text() == "-p -1.5 -s 1.0\n"
     assert Path("my out/hvite.conf").read_text().splitlines() == [
         "HPARM: TARGETKIND = USER",
