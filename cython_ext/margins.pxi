@@ -20,7 +20,7 @@ cdef struct Machine:
     const double* bias  # (outputs,)
     const char* vectors  # (groups, 1 + dimension, ROWS): the constant term, then z
     const int32_t* bundles  # (bundles, 4): chunk, number of terms, two outputs
-    const uint8_t* slots  # (terms,) which of the chunk's vectors
+    const uint16_t* offsets  # (terms,) in bytes, into the chunk's kernel values
     const char* weights  # (terms, 2)
 
 
@@ -41,7 +41,7 @@ cdef Machine unpack_machine(packed):
     machine.bias = <const double*>address(packed.bias)
     machine.vectors = address(packed.vectors)
     machine.bundles = <const int32_t*>address(packed.bundles)
-    machine.slots = <const uint8_t*>address(packed.slots)
+    machine.offsets = <const uint16_t*>address(packed.offsets)
     machine.weights = address(packed.weights)
     return machine
 
@@ -171,7 +171,7 @@ cdef inline void evaluate_group(
 
 
 cdef inline void add_bundle(
-    const int32_t* bundle, const uint8_t* slots, const char* weights,
+    const int32_t* bundle, const uint16_t* offsets, const char* weights,
     const vec* kernels, vec* margins, int width,
 ) noexcept nogil:
     """Add one chunk's share to two outputs."""
@@ -180,11 +180,14 @@ cdef inline void add_bundle(
     cdef const vec* values
     cdef vec* out
     cdef Py_ssize_t term, member, column
+    for column in range(3):  # about a bundle's worth, well ahead
+        prefetch(weights + 1024 + 64 * column)
+    prefetch(offsets + 256)
     for member in range(2):
         for column in range(width):
             sums[member][column] = zero_like(kernels)
     for term in range(bundle[1]):
-        values = kernels + <Py_ssize_t>slots[term] * WIDTH
+        values = <const vec*>(<const char*>kernels + offsets[term])
         first = splat_at(kernels, weights, 2 * term)
         second = splat_at(kernels, weights, 2 * term + 1)
         for column in range(width):
@@ -210,6 +213,7 @@ cdef inline void sum_chunks(
     cdef const int32_t* bundles_end = bundle + 4 * <Py_ssize_t>machine.bundle_count
     cdef Py_ssize_t chunk, size, row, column, term = 0
     cdef vec* out
+    cdef int split = width if width <= COLUMNS else (width + 1) // 2
     for row in range(machine.outputs + 1):
         for column in range(width):
             margins[row * WIDTH + column] = zero_like(x)
@@ -217,9 +221,9 @@ cdef inline void sum_chunks(
         size = min(CHUNK, machine.vector_count - chunk * CHUNK)
         for row in range(size // ROWS):
             out = kernels + row * ROWS * WIDTH
-            evaluate_group(machine, group, x, out, min(width, COLUMNS))
-            if width > COLUMNS:
-                evaluate_group(machine, group, x + COLUMNS, out + COLUMNS, width - COLUMNS)
+            evaluate_group(machine, group, x, out, split)
+            if split < width:
+                evaluate_group(machine, group, x + split, out + split, width - split)
             group += (1 + machine.dimension) * ROWS * scalar_bytes
         if vec is vd:
             for row in range(size):
@@ -227,7 +231,7 @@ cdef inline void sum_chunks(
                     kernels[column] = kernel_value(machine, kernels[column])
         while bundle < bundles_end and bundle[0] == chunk:
             add_bundle(
-                bundle, machine.slots + term, machine.weights + 2 * term * scalar_bytes,
+                bundle, machine.offsets + term, machine.weights + 2 * term * scalar_bytes,
                 kernels, margins, width,
             )
             term += bundle[1]
@@ -237,15 +241,26 @@ cdef inline void sum_chunks(
 cdef void sum_tile(
     const Machine* machine, const vec* x, vec* kernels, vec* margins, int width
 ) noexcept nogil:
-    # A constant width keeps the sums in registers; an utterance's last tile is narrower.
+    # A constant width keeps the sums in registers; few frames make narrower tiles.
     if width == 1:
         sum_chunks(machine, x, kernels, margins, 1)
     elif width == 2:
         sum_chunks(machine, x, kernels, margins, 2)
     elif width == 3:
         sum_chunks(machine, x, kernels, margins, 3)
+    elif width == 4:
+        sum_chunks(machine, x, kernels, margins, 4)
+    elif width < WIDTH:
+        sum_chunks(machine, x, kernels, margins, WIDTH - 1)
     else:
         sum_chunks(machine, x, kernels, margins, WIDTH)
+
+
+cdef int next_tile_frames(const Tile* tile, Py_ssize_t left) noexcept nogil:
+    """Share the ``left`` frames evenly among tiles, since a narrow tile costs more a frame."""
+    cdef Py_ssize_t lanes = tile.capacity // WIDTH, vectors = (left + lanes - 1) // lanes
+    cdef Py_ssize_t tiles = (vectors + WIDTH - 1) // WIDTH
+    return min(left, (vectors + tiles - 1) // tiles * lanes)
 
 
 cdef void evaluate_tile(

@@ -7,6 +7,7 @@ include "gaussians.pxi"
 
 GROUP_SIZE = ROWS
 CHUNK_SIZE = CHUNK
+ROW_BYTES = WIDTH * VECTOR_BYTES
 
 
 def margins(packed_machine, const double[:, ::1] frames, double[:, ::1] out, double[::1] reach):
@@ -48,14 +49,15 @@ cdef _run(
     cdef Scratch _tile_room = make_tile(&machine, &tile)
     cdef Scratch room = unpack_rule(packed_rule, &rule) if coupled else Scratch(machine.outputs)
     cdef vd* taken = rule.margins if coupled else room.vectors
-    cdef Py_ssize_t first = 0, left
+    cdef Py_ssize_t first = 0, left, tile_start = 0, tile_end = 0
     cdef vd vector
     with nogil:
         while first < frames.shape[0]:
             left = frames.shape[0] - first
-            if first % tile.capacity == 0:
-                evaluate_tile(&machine, &frames[first, 0], min(left, tile.capacity), &tile)
-            vector = take_margins(&machine, &tile, first % tile.capacity, taken)
+            if first == tile_end:
+                tile_start, tile_end = first, first + next_tile_frames(&tile, left)
+                evaluate_tile(&machine, &frames[first, 0], tile_end - first, &tile)
+            vector = take_margins(&machine, &tile, first - tile_start, taken)
             scatter(&vector, left, 1, &reach[first])
             if coupled:
                 vector = apply_rule(&rule)

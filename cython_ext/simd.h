@@ -26,15 +26,15 @@
 #define VECTOR_BYTES 16
 #endif
 
-/* Register blocking, sized to the 32 or 16 vector registers there are. */
+/* Register blocking, sized to the 32 or 16 vector registers there are; see vector.pxi. */
 #if defined(__AVX512DQ__)
-enum { ROWS = 5, COLUMNS = 4, BLOCK = 4 };
+enum { WIDTH = 6, ROWS = 5, COLUMNS = 3, BLOCK = 4 };
 #elif defined(__aarch64__)
-enum { ROWS = 4, COLUMNS = 4, BLOCK = 4 };
+enum { WIDTH = 4, ROWS = 4, COLUMNS = 4, BLOCK = 4 };
 #else
-enum { ROWS = 6, COLUMNS = 2, BLOCK = 3 };
+enum { WIDTH = 4, ROWS = 6, COLUMNS = 2, BLOCK = 3 };
 #endif
-enum { WIDTH = 4, LANES = VECTOR_BYTES / 8 };
+enum { LANES = VECTOR_BYTES / 8 };
 
 /* Use a value from its register, where the compiler would load it afresh for each use. */
 #ifdef X86

@@ -1,6 +1,6 @@
 # Vector types, scratch memory, exp and log: what all the vector kernels share.
 
-from libc.stdint cimport int32_t, uint8_t, uintptr_t
+from libc.stdint cimport int32_t, uint8_t, uint16_t, uintptr_t
 from libc.stdlib cimport free, malloc
 
 cdef extern from "simd.h" nogil:
@@ -9,7 +9,7 @@ cdef extern from "simd.h" nogil:
     enum:
         VECTOR_BYTES
         LANES  # doubles in a vector
-        WIDTH  # vectors of frames in a tile
+        WIDTH  # vectors of frames in a tile: at most 6, and at most 2 * COLUMNS
         ROWS  # support vectors taken at once
         COLUMNS  # vectors of frames taken at once
         BLOCK  # side of a Cholesky block

@@ -11,7 +11,8 @@ svmhtk/decoding/network.py lays out the arrays.
 
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t
-from libc.stdlib cimport free, malloc, realloc
+from libc.stdlib cimport calloc, free, malloc, realloc
+from libc.string cimport memcpy
 
 cpdef enum Level:
     WORD = 0
@@ -36,6 +37,12 @@ cdef struct Record:
     int32_t level
     int32_t state  # at STATE level, HTK's number: 2 is the first emitting state
 
+cdef struct Arrival:  # the usual two ways into a state, or -inf
+    double stay
+    double advance  # from the state before
+    int32_t column
+    bint irregular  # there are other arcs too, so the full list must be tried
+
 cdef Token DEAD = Token(-INFINITY, 0, -1)
 
 
@@ -50,8 +57,10 @@ cdef class Search:
     cdef bint trace_models, trace_states
     # For each node its entry token, and for an HMM then those of its states.
     cdef Token* tokens
-    cdef Token* updated
-    cdef char* alive  # for each node: whether any of its states holds a token
+    cdef Token* snapshot  # of one HMM's tokens
+    cdef bint* loops_back  # for each HMM: whether any arc leads to an earlier state
+    cdef Arrival* arrivals  # for each row of the HMM tables
+    cdef bint* alive  # for each node: whether any of its states holds a token
     cdef Record* records
     cdef Token result
 
@@ -73,23 +82,28 @@ cdef class Search:
         self.token_count = self.first_tokens[self.nodes]
 
         self.tokens = <Token*>malloc(self.token_count * sizeof(Token))
-        self.updated = <Token*>malloc((self.state_columns.shape[0] + 1) * sizeof(Token))
-        self.alive = <char*>malloc(self.nodes)
-        if not (self.tokens and self.updated and self.alive and self.make_room()):
+        self.snapshot = <Token*>malloc(self.state_columns.shape[0] * sizeof(Token))
+        self.loops_back = <bint*>calloc(self.hmm_starts.shape[0], sizeof(bint))
+        self.alive = <bint*>calloc(self.nodes, sizeof(bint))
+        self.arrivals = <Arrival*>malloc(self.state_columns.shape[0] * sizeof(Arrival))
+        if not (self.tokens and self.snapshot and self.loops_back and self.alive and self.arrivals):
             raise MemoryError()
+        if not self.make_room():
+            raise MemoryError()
+        self.summarise_arcs()
         cdef int i
         for i in range(self.token_count):
             self.tokens[i] = DEAD
-        for i in range(self.nodes):
-            self.alive[i] = False
         self.tokens[self.first_tokens[<int>network.start]] = Token(0, 0, -1)
         self.threshold = -INFINITY
         self.cross_links()
 
     def __dealloc__(self):
         free(self.tokens)
-        free(self.updated)
+        free(self.snapshot)
+        free(self.loops_back)
         free(self.alive)
+        free(self.arrivals)
         free(self.records)
 
     def feed(self, const double[:, ::1] scores):
@@ -127,27 +141,40 @@ cdef class Search:
         token.history = self.record_count
         self.record_count += 1
 
-    cdef inline Token best_arrival(
-        self, const Token* tokens, int row, int* source
-    ) noexcept nogil:
-        """The best token along the arcs into one state. Ties go to the lowest source."""
-        cdef int arc, candidate, best = 0
-        cdef double score, top = -INFINITY
+    cdef void summarise_arcs(self) noexcept:
+        cdef int hmm, row, arc, state
+        for hmm in range(self.hmm_starts.shape[0] - 1):
+            for row in range(self.hmm_starts[hmm], self.hmm_starts[hmm + 1]):
+                state = row - self.hmm_starts[hmm] + 1
+                self.arrivals[row] = Arrival(-INFINITY, -INFINITY, self.state_columns[row], False)
+                for arc in range(self.arc_starts[row], self.arc_starts[row + 1]):
+                    if self.arc_sources[arc] == state:
+                        self.arrivals[row].stay = self.arc_scores[arc]
+                    elif self.arc_sources[arc] == state - 1:
+                        self.arrivals[row].advance = self.arc_scores[arc]
+                    else:
+                        self.arrivals[row].irregular = True
+                        self.loops_back[hmm] |= self.arc_sources[arc] > state
+
+    cdef int best_source(self, const Token* tokens, int row, double* top) noexcept nogil:
+        """Try all the arcs into one state. Ties go to the lowest source."""
+        cdef int arc, best = 0
+        cdef double score
+        top[0] = -INFINITY
         for arc in range(self.arc_starts[row], self.arc_starts[row + 1]):
-            candidate = self.arc_sources[arc]
-            score = tokens[candidate].score + self.arc_scores[arc]
-            best = candidate if score > top else best
-            top = score if score > top else top
-        source[0] = best
-        return Token(top, tokens[best].language, tokens[best].history)
+            score = tokens[self.arc_sources[arc]].score + self.arc_scores[arc]
+            if score > top[0]:
+                best, top[0] = self.arc_sources[arc], score
+        return best
 
     cdef double step_models(self, const double* scores) noexcept nogil:
         """Move every token one frame on inside its HMM, and return the best score."""
-        cdef int node, hmm, row, states, state, source
-        cdef double top, best = -INFINITY, threshold = self.threshold
-        cdef Token token
+        cdef Py_ssize_t node, hmm, row, states, state, source
+        cdef double stay, score, searched, top, best = -INFINITY, threshold = self.threshold
+        cdef bint trace_states = self.trace_states
+        cdef const Arrival* arrival
         cdef Token* tokens
-        cdef Token* updated = self.updated
+        cdef const Token* before
         for node in range(self.nodes):
             hmm = self.node_types[node]
             tokens = self.tokens + self.first_tokens[node]
@@ -155,28 +182,50 @@ cdef class Search:
                 continue
             row = self.hmm_starts[hmm]
             states = self.hmm_starts[hmm + 1] - row - 1
-            top = -INFINITY
-            for state in range(states):
-                token = self.best_arrival(tokens, row + state, &source)
+            top, before = -INFINITY, tokens
+            if self.loops_back[hmm]:
+                before = <Token*>memcpy(self.snapshot, tokens, (states + 1) * sizeof(Token))
+            for state in range(states, 0, -1):  # last first, so that it can be done in place
+                arrival = self.arrivals + row + state - 1
+                if arrival.irregular:
+                    source = self.best_source(before, row + state - 1, &searched)
+                    score = searched
+                else:  # without a branch on the scores, which no predictor could foresee
+                    score = before[state - 1].score + arrival.advance
+                    stay = before[state].score + arrival.stay
+                    source = state - 1 + (stay > score)
+                    score = max(score, stay)
                 # As in HVite, the last frame's beam is applied before the emission.
-                if token.score > threshold:
-                    if self.trace_states and source != state + 1:
-                        self.note(&token, STATE, node, state + 2)
-                    token.score += scores[self.state_columns[row + state]]
-                    top = max(top, token.score)
+                if score > threshold:
+                    tokens[state].language = before[source].language
+                    tokens[state].history = before[source].history
+                    if trace_states and source != state:
+                        tokens[state].score = score
+                        self.note(tokens + state, STATE, node, state + 1)
+                    score += scores[arrival.column]
+                    top = max(top, score)
+                    tokens[state].score = score
                 else:
-                    token = DEAD
-                updated[state] = token
+                    tokens[state] = DEAD
             tokens[0] = DEAD
-            for state in range(states):
-                tokens[state + 1] = updated[state]
             self.alive[node] = top > -INFINITY
             best = max(best, top)
         return best
 
+    cdef inline Token leave_model(self, const Token* tokens, int node, int hmm) noexcept nogil:
+        """The best token out of an HMM: from its states, or straight through a tee."""
+        cdef int row = self.hmm_starts[hmm + 1] - 1, source = row - self.hmm_starts[hmm]
+        cdef double searched, score = tokens[source].score + self.arrivals[row].advance
+        if self.arrivals[row].irregular and self.alive[node]:
+            source = self.best_source(tokens, row, &searched)
+            score = searched
+        if tokens[0].score + self.tee_scores[hmm] > score:
+            source, score = 0, tokens[0].score + self.tee_scores[hmm]
+        return Token(score, tokens[source].language, tokens[source].history)
+
     cdef void cross_links(self) noexcept nogil:
         """Pass tokens between nodes, which takes no time. The nodes' order allows one sweep."""
-        cdef int node, hmm, link, source
+        cdef Py_ssize_t node, hmm, link
         cdef double score, threshold = self.threshold
         cdef Token token
         cdef Token* tokens
@@ -186,12 +235,7 @@ cdef class Search:
             hmm = self.node_types[node]
             tokens = self.tokens + self.first_tokens[node]
             if hmm >= 0:
-                token = DEAD
-                if self.alive[node]:
-                    token = self.best_arrival(tokens, self.hmm_starts[hmm + 1] - 1, &source)
-                score = tokens[0].score + self.tee_scores[hmm]
-                if score > token.score:
-                    token = Token(score, tokens[0].language, tokens[0].history)
+                token = self.leave_model(tokens, node, hmm)
             else:
                 token = tokens[0]
                 tokens[0] = DEAD

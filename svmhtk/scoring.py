@@ -21,7 +21,9 @@ from svmhtk.posteriors.options import MARGIN_METHODS, ScoringOptions
 from svmhtk.posteriors.rule import Rule
 
 SCORE_FLOOR = -1e4
-_BLOCK_FRAMES = 512
+_SCORE_CEILING = 1e30  # keeps any scale's scores finite in float32
+_TILE_FRAMES = 96  # a whole number of tiles on every instruction set
+_BLOCK_FRAMES = 8 * _TILE_FRAMES
 _MARGIN_BYTES = 8 << 20  # the most that a block's margins take when cvxpy needs to see them
 # Unscaled speech still has quiet frames near the origin, so "nearly all" is set this low.
 _MOST_VANISHED = 0.6
@@ -91,10 +93,12 @@ class Scorer:
         def fill(block: slice) -> tuple[int, int]:
             normalised = self.model.normalisation.apply(frames[block])
             logs, reach, fallbacks = self._evaluate(normalised, source, block.start)
-            scores = logs[:, self._order] * self._gain + self._offsets
+            scores = logs.take(self._order, axis=1)
+            scores *= self._gain
+            scores += self._offsets
             if shifted and self.options.can_be_positive:
                 scores -= scores.max(axis=1, keepdims=True)
-            values[block] = scores.clip(SCORE_FLOOR, np.finfo(np.float32).max)
+            values[block] = scores.clip(SCORE_FLOOR, _SCORE_CEILING, out=scores)
             return fallbacks, self._count_vanished(normalised, reach)
 
         counts = _map_blocks(fill, len(frames), threads)
@@ -150,8 +154,8 @@ def _map_blocks(
     work: Callable[[slice], tuple[int, int]], frames: int, threads: int
 ) -> list[tuple[int, int]]:
     size = _BLOCK_FRAMES
-    if threads > 1:  # small enough to keep every thread busy, in whole tiles
-        size = min(size, 64 * max(1, frames // (256 * threads)))
+    if threads > 1:  # small enough to keep every thread busy
+        size = min(size, _TILE_FRAMES * max(1, frames // (4 * _TILE_FRAMES * threads)))
     blocks = [slice(first, first + size) for first in range(0, frames, size)]
     if threads == 1 or len(blocks) == 1:
         return list(map(work, blocks))

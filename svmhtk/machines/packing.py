@@ -12,6 +12,7 @@ from svmhtk.machines.expansion import Expansion
 
 _SINGLE_PRECISION_ERROR = 3e-4  # the most that float32 may cost a margin
 _PROBE_FRAMES = 256
+_BLOCK_VECTORS = 1024  # keeps temporary arrays in the cache
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class PackedMachine:
     bias: np.ndarray
     vectors: np.ndarray
     bundles: np.ndarray
-    slots: np.ndarray
+    offsets: np.ndarray
     weights: np.ndarray
 
     def checked(self, frames: np.ndarray) -> np.ndarray:
@@ -63,7 +64,9 @@ def pack(expansion: Expansion, single_precision: bool) -> PackedMachine:
     group = simd.GROUP_SIZE
     table: np.ndarray = np.zeros((-(-count // group) * group, 1 + dimension), dtype)
     constants, z = table[:count, 0], table[:count, 1:]
-    z[:] = (expansion.vectors - centre) * scale
+    for first in range(0, count, _BLOCK_VECTORS):
+        block = slice(first, first + _BLOCK_VECTORS)
+        z[block] = (expansion.vectors[block] - centre) * scale
     products = np.einsum(
         "ij,ij->i", z[:, : 3 * triples : 3], z[:, 1 : 3 * triples : 3], dtype=float
     )
@@ -72,35 +75,28 @@ def pack(expansion: Expansion, single_precision: bool) -> PackedMachine:
     vectors = np.ascontiguousarray(table.reshape(-1, group, 1 + dimension).transpose(0, 2, 1))
 
     bias = np.ascontiguousarray(expansion.bias, np.float64)
-    terms = _bundle(expansion, simd.CHUNK_SIZE, dtype)
+    terms = _bundle(expansion, simd, dtype)
     return PackedMachine(
         simd, kernel.name, kernel.degree, triples, scale, centre, bias, vectors, *terms
     )
 
 
 def _bundle(
-    expansion: Expansion, chunk_size: int, dtype: type
+    expansion: Expansion, simd: ModuleType, dtype: type
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return the bundles, slots and weights that cython_ext/bundling.pyx describes."""
-    term_chunks, term_slots = np.divmod(expansion.members.astype(np.int32, copy=False), chunk_size)
-    opens_run = np.ones(len(term_chunks) + 1, bool)
-    opens_run[1:-1] = term_chunks[1:] != term_chunks[:-1]
-    opens_run[expansion.starts] = True
-    edges = np.flatnonzero(opens_run)
-    order = np.lexsort((-np.diff(edges), term_chunks[edges[:-1]]))
-    firsts = edges[order]
-    bits = np.left_shift(1, term_slots, dtype=np.uint64, casting="unsafe")
-    masks = np.bitwise_or.reduceat(bits, edges[:-1])[order]
-    outputs = (np.searchsorted(expansion.starts, firsts, "right") - 1).astype(np.int32)
+    """Return the bundles, offsets and weights that cython_ext/bundling.pyx describes."""
+    terms, outputs = len(expansion.members), len(expansion.bias)
+    chunks = -(-len(expansion.vectors) // simd.CHUNK_SIZE)
+    runs = np.empty((min(terms, outputs * chunks), 5), np.int64)
+    runs = runs[: bundling.find_runs(expansion.starts, expansion.members, simd.CHUNK_SIZE, runs)]
+    runs = runs.take(np.argsort(runs[:, 0] * 64 - runs[:, 3], kind="stable"), axis=0)
 
-    bundles = np.empty((len(firsts), 4), np.int32)
-    slots = np.empty(len(term_slots), np.uint8)
-    weights: np.ndarray = np.empty((len(term_slots), 2), dtype)
+    bundles, offsets = np.empty((len(runs), 4), np.int32), np.empty(terms, np.uint16)
+    weights: np.ndarray = np.zeros((terms, 2), dtype)
     bundle_count, term_count = bundling.bundle_runs(
-        term_chunks[firsts], outputs, firsts, masks, expansion.weights, len(expansion.bias),
-        bundles, slots, weights,
-    )  # fmt: skip
-    return bundles[:bundle_count], slots[:term_count], weights[:term_count]
+        runs, expansion.weights, outputs, simd.ROW_BYTES, bundles, offsets, weights
+    )
+    return bundles[:bundle_count], offsets[:term_count], weights[:term_count]
 
 
 def single_precision_suffices(expansion: Expansion) -> bool:

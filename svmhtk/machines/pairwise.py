@@ -54,7 +54,7 @@ class PairwiseMachine:
                 int(given.get("degree", 1)),
             ),
             vectors,
-            np.cumsum([0, *map(len, members)])[::2],
+            np.cumsum([0, *map(len, members)])[::2].copy(),
             np.concatenate(members),
             np.concatenate(weights),
             -model.rho,

@@ -36,8 +36,7 @@ def median_seconds(*arguments: object) -> float:
 def time_scoring(work: Path, scratch: Path, lengths: tuple[int, ...]) -> None:
     files = shlex.split((work / "dev.scp").read_text())
     model = work / "model.svmhtk"
-    short = f"{files[0]}[0,99]"
-    print(f"  one file of 1 s: {median_seconds('score', model, short, '-l', scratch):.2f} s")
+    print(f"  one short file: {median_seconds('score', model, files[0], '-l', scratch):.2f} s")
     for length in lengths:
         lines = (f'"u{number}={files[number % len(files)]}"\n' for number in range(length))
         (scratch / "list").write_text("".join(lines))
