@@ -16,7 +16,7 @@ COMMON_FLAGS = [
     "--param=max-completely-peeled-insns=4000",
     "-DCYTHON_INLINE=inline __attribute__((always_inline))",
 ]
-MODULE_FLAGS = {"bundling": [], "cpu": [], "viterbi": [], "simd_baseline": []}
+MODULE_FLAGS = {name: [] for name in ("simd_baseline", "bundling", "cpu", "finishing", "viterbi")}
 if platform.machine().lower() in ("x86_64", "amd64"):
     MODULE_FLAGS["simd_avx2"] = ["-mavx2", "-mfma"]
     MODULE_FLAGS["simd_avx512"] = ["-mavx512f", "-mavx512dq", "-mfma"]

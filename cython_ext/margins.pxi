@@ -15,8 +15,7 @@ cdef struct Machine:
     bint single  # float32 arithmetic (RBF only), else float64
     int degree, dimension, outputs, vector_count, bundle_count
     int triples  # leading groups of three features that use Winograd's form
-    double scale  # of each centred frame
-    const double* centre  # (dimension,) subtracted from each frame
+    const double* transform  # (dimension, 3): a feature becomes (x - [0]) * [1] + [2]
     const double* bias  # (outputs,)
     const char* vectors  # (groups, 1 + dimension, ROWS): the constant term, then z
     const int32_t* bundles  # (bundles, 4): chunk, number of terms, two outputs
@@ -31,13 +30,12 @@ cdef Machine unpack_machine(packed):
     }[packed.kernel]
     machine.single = packed.weights.itemsize == 4
     machine.degree = packed.degree
-    machine.dimension = len(packed.centre)
+    machine.dimension = len(packed.transform)
     machine.outputs = len(packed.bias)
     machine.bundle_count = len(packed.bundles)
     machine.triples = packed.triples
     machine.vector_count = len(packed.vectors) * ROWS
-    machine.scale = packed.scale
-    machine.centre = <const double*>address(packed.centre)
+    machine.transform = <const double*>address(packed.transform)
     machine.bias = <const double*>address(packed.bias)
     machine.vectors = address(packed.vectors)
     machine.bundles = <const int32_t*>address(packed.bundles)
@@ -52,14 +50,17 @@ cdef struct Tile:
     vd* frames  # 1 + dimension rows: the constant term, then x
     vd* kernels  # CHUNK rows
     vd* margins  # outputs + 1 rows; the last takes the sums of padding
+    vd* staging  # (dimension,) for LANES frames on their way in
 
 
 cdef Scratch make_tile(const Machine* machine, Tile* tile):
-    cdef Scratch room = Scratch(<size_t>WIDTH * (2 + machine.dimension + CHUNK + machine.outputs))
+    cdef size_t rows = (1 + machine.dimension) + CHUNK + (machine.outputs + 1)
+    cdef Scratch room = Scratch(rows * WIDTH + machine.dimension)
     tile.capacity = WIDTH * LANES * (2 if machine.single else 1)
     tile.frames = room.vectors
     tile.kernels = tile.frames + WIDTH * (1 + machine.dimension)
     tile.margins = tile.kernels + WIDTH * CHUNK
+    tile.staging = room.vectors + rows * WIDTH
     return room
 
 
@@ -77,34 +78,34 @@ cdef inline vec zero_like(const vec* _like) noexcept nogil:
         return splat_d(0)
 
 
-cdef inline void put(
-    const Machine* machine, Tile* tile, int row, int lane, double value
-) noexcept nogil:
+cdef inline void put(const Machine* machine, vd* row, int part, vd value) noexcept nogil:
     if machine.single:
-        (<float*>tile.frames)[row * tile.capacity + lane] = <float>value
+        narrow(value, <float*>row + part * LANES)
     else:
-        (<double*>tile.frames)[row * tile.capacity + lane] = value
+        row[part] = value
 
 
 cdef void load_frames(
-    const Machine* machine, const double* frames, int count, Tile* tile
+    const Machine* machine, const double* frames, int count, int width, Tile* tile
 ) noexcept nogil:
-    """Centre and scale in float64, then transpose. Spare lanes repeat the last frame."""
-    cdef int lane, feature
-    cdef double value, previous = 0, constant
-    cdef const double* frame
-    for lane in range(tile.capacity):
-        frame = frames + min(lane, count - 1) * machine.dimension
-        constant = 0
-        for feature in range(machine.dimension):
-            value = (frame[feature] - machine.centre[feature]) * machine.scale
-            put(machine, tile, 1 + feature, lane, value)
+    """Transpose and transform, in float64. Spare lanes repeat the last frame."""
+    cdef int part, first, feature, dimension = machine.dimension
+    cdef const double* transform = machine.transform
+    cdef vd* x = tile.staging
+    cdef vd constant
+    for part in range(width * tile.capacity // (WIDTH * LANES)):
+        first = min(part * LANES, count - 1)
+        gather(frames + first * dimension, count - first, dimension, x)
+        constant = splat_d(0)
+        for feature in range(dimension):
+            x[feature] -= transform[3 * feature]
+            x[feature] = x[feature] * transform[3 * feature + 1] + transform[3 * feature + 2]
+            put(machine, tile.frames + (1 + feature) * WIDTH, part, x[feature])
             if machine.kernel == RBF:
-                constant -= 0.5 * value * value
-            if feature % 3 == 1 and feature < 3 * machine.triples:
-                constant -= previous * value
-            previous = value
-        put(machine, tile, 0, lane, constant)
+                constant -= 0.5 * x[feature] * x[feature]
+        for feature in range(machine.triples):
+            constant -= x[3 * feature] * x[3 * feature + 1]
+        put(machine, tile.frames, part, constant)
 
 
 cdef inline vd kernel_value(const Machine* machine, vd argument) noexcept nogil:
@@ -268,7 +269,7 @@ cdef void evaluate_tile(
 ) noexcept nogil:
     """Fill tile.margins, less the biases, for count <= tile.capacity frames."""
     cdef int width = (count * WIDTH + tile.capacity - 1) // tile.capacity
-    load_frames(machine, frames, count, tile)
+    load_frames(machine, frames, count, width, tile)
     if machine.single:
         sum_tile[vf](machine, <vf*>tile.frames, <vf*>tile.kernels, <vf*>tile.margins, width)
     else:
@@ -284,6 +285,7 @@ cdef vd take_margins(const Machine* machine, const Tile* tile, int first, vd* ou
     cdef vd value, reach = splat_d(0), poison = splat_d(0)
     for output in range(machine.outputs):
         if machine.single:
+            prefetch(<const float*>(tile.margins + (output + 16) * WIDTH) + first)
             value = widen(<const float*>(tile.margins + output * WIDTH) + first)
         else:
             value = tile.margins[output * WIDTH + first // LANES]

@@ -28,7 +28,7 @@
 
 /* Register blocking, sized to the 32 or 16 vector registers there are; see vector.pxi. */
 #if defined(__AVX512DQ__)
-enum { WIDTH = 6, ROWS = 5, COLUMNS = 3, BLOCK = 4 };
+enum { WIDTH = 6, ROWS = 5, COLUMNS = 4, BLOCK = 4 };
 #elif defined(__aarch64__)
 enum { WIDTH = 4, ROWS = 4, COLUMNS = 4, BLOCK = 4 };
 #else
@@ -63,6 +63,14 @@ static inline void narrow(vd x, float *out) { out[0] = (float)x[0], out[1] = (fl
 #endif
 
 /* Lane by lane: a > b ? yes : no. */
+#if defined(__AVX512DQ__)
+static inline vf if_above_f(vf a, vf b, vf yes, vf no) {
+    return _mm512_mask_blend_ps(_mm512_cmp_ps_mask(a, b, _CMP_GT_OQ), no, yes);
+}
+static inline vd if_above_d(vd a, vd b, vd yes, vd no) {
+    return _mm512_mask_blend_pd(_mm512_cmp_pd_mask(a, b, _CMP_GT_OQ), no, yes);
+}
+#else
 static inline vf if_above_f(vf a, vf b, vf yes, vf no) {
     vf_bits mask = (vf_bits)(a > b);
     return (vf)((mask & (vf_bits)yes) | (~mask & (vf_bits)no));
@@ -71,6 +79,7 @@ static inline vd if_above_d(vd a, vd b, vd yes, vd no) {
     vd_bits mask = (vd_bits)(a > b);
     return (vd)((mask & (vd_bits)yes) | (~mask & (vd_bits)no));
 }
+#endif
 
 /* A NaN in b comes through. */
 #ifdef X86

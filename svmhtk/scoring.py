@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from svmhtk_kernels.finishing import finish
 
 from svmhtk.errors import SvmhtkError, mismatch
 from svmhtk.formats.config import Config
@@ -20,8 +21,6 @@ from svmhtk.model import AcousticModel
 from svmhtk.posteriors.options import MARGIN_METHODS, ScoringOptions
 from svmhtk.posteriors.rule import Rule
 
-SCORE_FLOOR = -1e4
-_SCORE_CEILING = 1e30  # keeps any scale's scores finite in float32
 _TILE_FRAMES = 96  # a whole number of tiles on every instruction set
 _BLOCK_FRAMES = 8 * _TILE_FRAMES
 _MARGIN_BYTES = 8 << 20  # the most that a block's margins take when cvxpy needs to see them
@@ -69,7 +68,8 @@ class Scorer:
         machine = model.machine
         # LIBSVM's iteration stops on a threshold, so matching it takes its float64 margins.
         like_libsvm = options.solves_qp and options.solver == "libsvm"
-        self.machine = pack(machine.expansion, machine.single_precision and not like_libsvm)
+        single_precision = machine.single_precision and not like_libsvm
+        self.machine = pack(machine.expansion, single_precision, model.normalisation)
         self.rule = Rule.build(options, machine.classes, machine.sigmoids)
         self._order = np.array([machine.labels.index(label) for label in model.class_labels])
         per_nat = options.acoustic_scale / math.log(options.log_base)
@@ -89,17 +89,12 @@ class Scorer:
         could be positive, each frame's maximum is subtracted, which changes no path's rank.
         """
         values = np.empty((len(frames), len(self.model.classes)), np.float32)
+        shifted = shifted and self.options.can_be_positive
 
         def fill(block: slice) -> tuple[int, int]:
-            normalised = self.model.normalisation.apply(frames[block])
-            logs, reach, fallbacks = self._evaluate(normalised, source, block.start)
-            scores = logs.take(self._order, axis=1)
-            scores *= self._gain
-            scores += self._offsets
-            if shifted and self.options.can_be_positive:
-                scores -= scores.max(axis=1, keepdims=True)
-            values[block] = scores.clip(SCORE_FLOOR, _SCORE_CEILING, out=scores)
-            return fallbacks, self._count_vanished(normalised, reach)
+            logs, reach, fallbacks = self._evaluate(frames[block], source, block.start)
+            finish(logs, self._order, self._gain, self._offsets, shifted, values[block])
+            return fallbacks, self._count_vanished(frames[block], reach)
 
         counts = _map_blocks(fill, len(frames), threads)
         vanished = sum(count for _, count in counts)
@@ -141,13 +136,18 @@ class Scorer:
         faint = reach < 0.1 * self._unit_reach
         if self.machine.kernel != "rbf" or not faint.any():
             return 0
-        outside = np.linalg.norm(frames[faint] - self.machine.centre, axis=1) > self._radius
+        centre, radius = self._ball
+        outside = (
+            np.linalg.norm(self.model.normalisation.apply(frames[faint]) - centre, axis=1) > radius
+        )
         return int(np.count_nonzero(outside | (reach[faint] < 1e-4 * self._unit_reach)))
 
     @cached_property
-    def _radius(self) -> float:
-        centred = self.model.machine.expansion.vectors - self.machine.centre
-        return math.sqrt(np.einsum("ij,ij->i", centred, centred).max())
+    def _ball(self) -> tuple[np.ndarray, float]:
+        """The centre and radius of a ball that holds the support vectors."""
+        vectors = self.model.machine.expansion.vectors
+        centre = vectors.mean(axis=0)
+        return centre, np.linalg.norm(vectors - centre, axis=1).max()
 
 
 def _map_blocks(

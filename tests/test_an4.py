@@ -38,7 +38,6 @@ def benchmark_model(an4, tmp_path_factory, script_environment):
         work=work,
         model=AcousticModel.load(str(work / "model.svmhtk")),
         frames=frames,
-        scaled=scaled,
         margins=margins,
         logs=oracles.coupled(margins, 54, plain.probA, plain.probB),
         libsvm=np.array(svmutil.svm_predict([], scaled.tolist(), libsvm, "-b 1 -q")[2]),
@@ -56,7 +55,7 @@ def test_benchmark_model_accuracy(benchmark_model, simd):
     scorer = Scorer(b.model, b.model.scoring)
     assert scorer.machine.weights.dtype == np.float32
     assert b.logs.min() < np.log(1e-7)
-    assert_within(3e-4, scorer.machine.margins(b.scaled)[0], b.margins, f"{simd} margins")
+    assert_within(3e-4, scorer.machine.margins(b.frames)[0], b.margins, f"{simd} margins")
     assert_within(1e-3, scorer.rule.apply(b.margins)[0], b.logs, f"{simd} ln p, same margins")
     scores = scorer.score(b.frames)
     assert scores.fallbacks == 0

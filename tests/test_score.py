@@ -113,7 +113,7 @@ def test_gaussians_return_the_scores(svmhtk, logpost, options, shifted):
 
 
 def test_scores_are_floored_after_scaling(svmhtk, small):
-    svmhtk("score", "model", "a.fea", "-l", "out", "--acoustic-scale", "1e300")
+    svmhtk("score", "model", "a.fea", "-l", "out", "--acoustic-scale", "1e9")
     assert (read_htk("out/a.sco") ** 2 / 2).max() == pytest.approx(1e4)
 
 

@@ -36,7 +36,4 @@ class Normalisation:
         return cls("svm-scale ranges", origin, gain, offset)
 
     def apply(self, frames: np.ndarray) -> np.ndarray:
-        scaled: np.ndarray = frames - self.origin
-        scaled *= self.gain
-        scaled += self.offset
-        return scaled
+        return np.asarray((frames - self.origin) * self.gain + self.offset)

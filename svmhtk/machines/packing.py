@@ -7,6 +7,7 @@ from types import ModuleType
 import numpy as np
 from svmhtk_kernels import bundling
 
+from svmhtk.frontend.normalisation import Normalisation
 from svmhtk.kernels import use_winograd, vector_kernels
 from svmhtk.machines.expansion import Expansion
 
@@ -23,8 +24,7 @@ class PackedMachine:
     kernel: str
     degree: int
     triples: int
-    scale: float
-    centre: np.ndarray
+    transform: np.ndarray
     bias: np.ndarray
     vectors: np.ndarray
     bundles: np.ndarray
@@ -32,8 +32,10 @@ class PackedMachine:
     weights: np.ndarray
 
     def checked(self, frames: np.ndarray) -> np.ndarray:
-        if frames.ndim != 2 or frames.shape[1] != len(self.centre):
-            raise ValueError(f"expected frames of {len(self.centre)} values, found {frames.shape}")
+        if frames.ndim != 2 or frames.shape[1] != len(self.transform):
+            raise ValueError(
+                f"expected frames of {len(self.transform)} values, found {frames.shape}"
+            )
         return np.ascontiguousarray(frames, np.float64)
 
     def margins(self, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -46,8 +48,13 @@ class PackedMachine:
         return margins, reach
 
 
-def pack(expansion: Expansion, single_precision: bool) -> PackedMachine:
-    """``single_precision`` asks for float32 arithmetic, which only RBF kernels get."""
+def pack(
+    expansion: Expansion, single_precision: bool, scaling: Normalisation | None = None
+) -> PackedMachine:
+    """``single_precision`` asks for float32 arithmetic, which only RBF kernels get.
+
+    The packed machine applies ``scaling`` to its frames itself.
+    """
     simd, kernel = vector_kernels(), expansion.kernel
     if kernel.name == "linear":
         expansion = expansion.collapsed()
@@ -74,10 +81,13 @@ def pack(expansion: Expansion, single_precision: bool) -> PackedMachine:
     constants[:] = (-halved_norms if kernel.name == "rbf" else kernel.coef0) - products
     vectors = np.ascontiguousarray(table.reshape(-1, group, 1 + dimension).transpose(0, 2, 1))
 
+    scaling = scaling or Normalisation.identity(dimension)
+    steps = [scaling.origin, scaling.gain * scale, (scaling.offset - centre) * scale]
+    transform = np.stack(steps, axis=1)
     bias = np.ascontiguousarray(expansion.bias, np.float64)
     terms = _bundle(expansion, simd, dtype)
     return PackedMachine(
-        simd, kernel.name, kernel.degree, triples, scale, centre, bias, vectors, *terms
+        simd, kernel.name, kernel.degree, triples, transform, bias, vectors, *terms
     )
 
 

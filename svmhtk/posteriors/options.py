@@ -34,10 +34,10 @@ class ScoringOptions:
             ("coupling", self.coupling in COUPLINGS, " or ".join(COUPLINGS)),
             ("solver", self.solver in SOLVERS, " or ".join(SOLVERS)),
             ("slope", self.slope < 0, "a negative number"),
-            ("softmax_scale", self.softmax_scale > 0, "a positive number"),
+            ("softmax_scale", 0 < self.softmax_scale <= 1e9, "a positive number up to 1e9"),
             ("log_base", self.log_base > 1, "a number above 1"),
-            ("acoustic_scale", self.acoustic_scale > 0, "a positive number"),
-            ("prior_weight", math.isfinite(self.prior_weight), "a finite number"),
+            ("acoustic_scale", 0 < self.acoustic_scale <= 1e9, "a positive number up to 1e9"),
+            ("prior_weight", abs(self.prior_weight) <= 1e9, "a number within 1e9 of zero"),
         ):
             if not valid:
                 raise mismatch("--" + name.replace("_", "-"), expected, getattr(self, name))

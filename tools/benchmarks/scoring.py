@@ -1,15 +1,15 @@
 """Time scoring, features in to log posteriors out, beside LIBSVM and blocked NumPy.
 
-WORK is the folder that make_model.sh filled. The contenders take turns, so that a busy
-spell on the machine slows them all, and each ratio is the median over the rounds.
+WORK is the folder that make_model.sh filled. The contenders take short turns on the same
+AN4 dev utterances, so that a busy spell on the machine slows them all, and each ratio is
+the median over the turns. For NumPy's best, leave OPENBLAS_CORETYPE unset.
 """
 
 import argparse
 import ctypes
 import os
-import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
@@ -24,7 +24,8 @@ from svmhtk.formats.script import read_script
 from svmhtk.model import AcousticModel
 from svmhtk.scoring import Scorer
 
-Contender = tuple[Callable[[], object], int]  # one turn's work, and the frames in it
+Utterances = list[np.ndarray]
+Timer = Callable[[Utterances], float]  # returns microseconds a frame
 
 
 class BlockedNumpy:
@@ -70,66 +71,79 @@ class BlockedNumpy:
         return np.asarray(np.log(p / p.sum(axis=1, keepdims=True)))
 
 
-def libsvm_contender(path: Path, scaled: np.ndarray) -> Contender:
-    """Only the library call of ``svm-predict -b 1`` is timed, not its parsing or printing."""
-    model = svmutil.svm_load_model(str(path))
-    rows = [svm.gen_svm_nodearray(frame.tolist())[0] for frame in scaled]
-    out = (ctypes.c_double * model.get_nr_class())()
-    return lambda: [svm.libsvm.svm_predict_probability(model, row, out) for row in rows], len(rows)
+def timed(work: Callable[[], object], frames: int) -> float:
+    started = time.perf_counter()
+    work()
+    return (time.perf_counter() - started) / frames * 1e6
 
 
-def score_list(scorer: Scorer, utterances: list[np.ndarray], threads: int) -> None:
-    batch.run(lambda frames: (scorer.score(frames), 0.0), utterances, threads)
+def libsvm_timer(path: Path, model: AcousticModel) -> Timer:
+    """Times every 50th frame, and only the library call: no scaling, parsing or printing."""
+    machine = svmutil.svm_load_model(str(path))
+    predict = partial(svm.libsvm.svm_predict_probability, machine)
+    out = (ctypes.c_double * len(model.classes))()
+
+    def timer(utterances: Utterances) -> float:
+        scaled = model.normalisation.apply(np.vstack(utterances)[::50])
+        rows = [svm.gen_svm_nodearray(frame)[0] for frame in scaled.tolist()]
+        return timed(lambda: [predict(row, out) for row in rows], len(rows))
+
+    return timer
+
+
+def list_timer(score: Callable[[np.ndarray], object]) -> Timer:
+    return lambda utterances: timed(lambda: [*map(score, utterances)], sum(map(len, utterances)))
+
+
+def thread_gains(scorer: Scorer, utterances: Utterances, rounds: int) -> list[float]:
+    """The whole list through the batch runner, on one thread and then on two."""
+
+    def spent(threads: int) -> float:
+        return timed(lambda: batch.run(lambda x: (scorer.score(x), 0.0), utterances, threads), 1)
+
+    return [spent(1) / spent(2) for _ in range(rounds)]
+
+
+def spread(values: Iterable[float], digits: int = 1) -> str:
+    low, middle, high = np.percentile(list(values), [25, 50, 75])
+    return f"{middle:.{digits}f} ({low:.{digits}f}-{high:.{digits}f})"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--rounds", type=int, default=15)
+    parser.add_argument("--turns", type=int, default=60)
     args = parser.parse_args()
     model = AcousticModel.load(str(args.work / "model.svmhtk"))
     paths = [path for path, _ in read_script(str(args.work / "dev.scp"))]
     utterances = [read_parameters(path).frames for path in paths]
-    frames = np.vstack(utterances)
-    scaled = model.normalisation.apply(frames[::10][:2560])
-
     blocked = BlockedNumpy(args.work / "libsvm.model")
-    contenders: dict[str, Contender] = {
-        "LIBSVM": libsvm_contender(args.work / "libsvm.model", scaled[::10]),
-        "blocked NumPy": (partial(blocked, scaled), len(scaled)),
-    }
+    scorers = {}
     for name in kernels.available():
         os.environ["SVMHTK_SIMD"] = name
-        scorer = Scorer(model, model.scoring)
-        difference = np.abs(scorer.score(frames[::10][:2560]).values - blocked(scaled)).max()
-        print(f"{name} differs from blocked NumPy by at most {difference:.1e} in ln p")
-        fastest = name == kernels.available()[0]
-        subset = utterances if fastest else utterances[::4]
-        for threads in (1, 2) if fastest else (1,):
-            title = name if threads == 1 else f"{name}, 2 threads"
-            contenders[title] = partial(score_list, scorer, subset, threads), sum(map(len, subset))
+        scorers[name] = Scorer(model, model.scoring)
+        theirs = blocked(model.normalisation.apply(utterances[0]))
+        np.testing.assert_allclose(scorers[name].score(utterances[0]).values, theirs, atol=1e-2)
+    timers = {
+        "LIBSVM": libsvm_timer(args.work / "libsvm.model", model),
+        "blocked NumPy": list_timer(lambda frames: blocked(model.normalisation.apply(frames))),
+        **{name: list_timer(scorer.score) for name, scorer in scorers.items()},
+    }
 
-    times: dict[str, list[float]] = {name: [] for name in contenders}
+    times: dict[str, list[float]] = {name: [] for name in timers}
     with threadpool_limits(1):
-        for _ in range(args.rounds):
-            for name, (work, count) in contenders.items():
-                started = time.perf_counter()
-                work()
-                times[name].append((time.perf_counter() - started) / count * 1e6)
-
-    def ratio(slow: str, fast: str) -> float:
-        return statistics.median(np.divide(times[slow], times[fast]).tolist())
+        for turn in range(args.turns):
+            for name, timer in timers.items():
+                times[name].append(timer(utterances[turn % 15 :: 15]))
 
     blas = {info.get("architecture") for info in threadpool_info() if info["user_api"] == "blas"}
-    print(f"{len(model.machine.expansion.vectors)} vectors; BLAS kernels: {blas}")
-    print(f"{'':20}{'us/frame':>10}{'(best)':>10}{'x LIBSVM':>10}{'x NumPy':>10}")
+    print(f"{len(model.machine.expansion.vectors)} vectors, BLAS for {blas}; median (quartiles)")
+    print(f"{'one thread':14}{'us a frame':>26}{'times LIBSVM':>22}{'times NumPy':>18}")
     for name, spent in times.items():
-        print(
-            f"{name:20}{statistics.median(spent):10.1f}{min(spent):10.1f}"
-            f"{ratio('LIBSVM', name):10.1f}{ratio('blocked NumPy', name):10.1f}"
-        )
-    best = kernels.available()[0]
-    print(f"a second thread: {ratio(best, best + ', 2 threads'):.2f} times as fast")
+        libsvm, numpy = (np.divide(times[other], spent) for other in ("LIBSVM", "blocked NumPy"))
+        print(f"{name:14}{spread(spent):>26}{spread(libsvm):>22}{spread(numpy):>18}")
+    gains = thread_gains(scorers[kernels.available()[0]], utterances, max(1, args.turns // 3))
+    print(f"a second thread: {spread(gains, 2)} times as fast")
 
 
 if __name__ == "__main__":
