@@ -63,17 +63,17 @@ cdef void apply_sigmoids(Rule* rule) noexcept nogil:
     cdef Py_ssize_t pair, pairs = rule.classes * (rule.classes - 1) // 2
     cdef vf* first = <vf*>rule.first
     cdef vf* second = <vf*>rule.second
-    cdef vf t, small, zero = splat_f(0), one = splat_f(1)
+    cdef const vd* margins = rule.margins
+    cdef const double* slopes = rule.slopes
+    cdef const double* intercepts = rule.intercepts
+    cdef vf t, small, zero = splat_f(0), one = splat_f(1), gain = splat_f(<float>EXP2_GAIN)
     first[(pairs - 1) // 2] = zero  # an odd number of pairs leaves half a vector over
     for pair in range(pairs):
-        narrow(
-            (rule.margins[pair] * rule.slopes[pair] + rule.intercepts[pair]) * M_LOG2E,
-            rule.first + pair * LANES,
-        )
+        narrow(margins[pair] * slopes[pair] + intercepts[pair], <float*>first + pair * LANES)
     for pair in range((pairs + 1) // 2):
         t = first[pair]
-        small = exp2_f(-max_f(-t, t))
-        small = max_f(splat_f(1e-7), small / (one + small))
+        small = gained_exp2(max_f(-t, t) * splat_f(<float>-M_LOG2E))
+        small = max_f(splat_f(1e-7), small / (gain + small))
         first[pair] = if_above_f(t, zero, small, one - small)
         second[pair] = if_above_f(t, zero, one - small, small)
 
@@ -102,15 +102,15 @@ cdef void build_q(Rule* rule, double offset) noexcept nogil:
 cdef vd multiply_q(const Rule* rule, const vd* p, vd* product) noexcept nogil:
     """Set product = Qp, straight from the r_ij, and return p'Qp."""
     cdef Py_ssize_t i, j, pair = 0, k = rule.classes
-    cdef vd r_ij, r_ji, imbalance, total, objective = splat_d(0)
+    cdef vd r_ij, r_ji, p_i, imbalance, total, objective = splat_d(0)
     cdef const float* first = rule.first
     cdef const float* second = rule.second
     fill(product, k, 0)
     for i in range(k):
-        total = product[i]
+        total, p_i = product[i], p[i]
         for j in range(i + 1, k):
             r_ij, r_ji = widen(first + pair * LANES), widen(second + pair * LANES)
-            imbalance = r_ji * p[i] - r_ij * p[j]
+            imbalance = r_ji * p_i - r_ij * p[j]
             total += r_ji * imbalance
             product[j] -= r_ij * imbalance
             pair += 1
@@ -163,7 +163,8 @@ cdef vd solve_exactly(Rule* rule) noexcept nogil:
     cdef vd* matrix = rule.matrix
     cdef vd* p = rule.scores
     cdef vd* y = matrix + k * stride
-    cdef vd objective, allowed, total = splat_d(0), failed = splat_d(0), one = splat_d(1)
+    cdef vd solved, objective, allowed
+    cdef vd total = splat_d(0), failed = splat_d(0), one = splat_d(1)
     build_q(rule, 1)
     # The right-hand side rides along as row k, so factorising also solves L y = 1.
     # As y'y < 1, a diagonal of 2 keeps that row and the padding positive definite.
@@ -172,10 +173,10 @@ cdef vd solve_exactly(Rule* rule) noexcept nogil:
         matrix[i * stride + i] = splat_d(2)
     factorise(matrix, rule.size, stride)
     for i in range(k - 1, -1, -1):
-        p[i] = y[i] * matrix[i * stride + i]
-        total += p[i]
+        solved = y[i] * matrix[i * stride + i]
+        p[i], total = solved, total + solved
         for j in range(i):
-            y[j] -= p[i] * matrix[i * stride + j]
+            y[j] -= solved * matrix[i * stride + j]
     total = splat_d(1) / total
     for i in range(k):
         p[i] *= total
@@ -185,7 +186,7 @@ cdef vd solve_exactly(Rule* rule) noexcept nogil:
         allowed = rule.tolerance * (rule.diagonal[i] * p[i] + 1e-8)
         failed = if_above(allowed, abs_d(rule.work[i] - objective), failed, one)
         failed = if_above(p[i], splat_d(0), failed, one)
-        p[i] = log_d(p[i])
+        p[i] = -max_d(splat_d(0), -log_d(p[i]))
     return failed
 
 
@@ -292,6 +293,6 @@ cdef vd apply_rule(Rule* rule) noexcept nogil:
         couple_by_chain(rule)
     elif rule.type == PRODUCT:
         couple_by_product(rule)
-    if rule.type != MARGIN_SUM:
+    if rule.type != MARGIN_SUM and rule.type != WU_EXACT:
         normalise_logs(rule.scores, rule.classes)
     return failed

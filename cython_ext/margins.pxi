@@ -166,7 +166,7 @@ cdef inline void evaluate_group(
     for row in range(ROWS):
         for column in range(columns):
             if vec is vf:
-                kernels[row * WIDTH + column] = exp2_f(sums[row][column])
+                kernels[row * WIDTH + column] = gained_exp2(sums[row][column])
             else:
                 kernels[row * WIDTH + column] = sums[row][column]
 
@@ -267,7 +267,7 @@ cdef int next_tile_frames(const Tile* tile, Py_ssize_t left) noexcept nogil:
 cdef void evaluate_tile(
     const Machine* machine, const double* frames, int count, Tile* tile
 ) noexcept nogil:
-    """Fill tile.margins, less the biases, for count <= tile.capacity frames."""
+    """Fill tile.margins, less the biases (in float32, times EXP2_GAIN), for count <= tile.capacity frames."""
     cdef int width = (count * WIDTH + tile.capacity - 1) // tile.capacity
     load_frames(machine, frames, count, width, tile)
     if machine.single:
@@ -282,14 +282,19 @@ cdef vd take_margins(const Machine* machine, const Tile* tile, int first, vd* ou
     Returns their largest distance from the biases, which is nil where the kernel vanishes.
     """
     cdef Py_ssize_t output
-    cdef vd value, reach = splat_d(0), poison = splat_d(0)
-    for output in range(machine.outputs):
-        if machine.single:
-            prefetch(<const float*>(tile.margins + (output + 16) * WIDTH) + first)
-            value = widen(<const float*>(tile.margins + output * WIDTH) + first)
-        else:
+    cdef const double* bias = machine.bias
+    cdef double loss = 1 / EXP2_GAIN
+    cdef const float* single = <const float*>tile.margins + first
+    cdef vd value, reach = splat_d(0), total = splat_d(0)
+    if machine.single:
+        for output in range(machine.outputs):
+            prefetch(single + (output + 16) * 2 * WIDTH * LANES)
+            value = widen(single + output * 2 * WIDTH * LANES) * loss
+            reach, total = max_d(reach, abs_d(value)), total + value
+            out[output] = value + bias[output]
+    else:
+        for output in range(machine.outputs):
             value = tile.margins[output * WIDTH + first // LANES]
-        reach = max_d(reach, abs_d(value))
-        poison += value - value  # NaN once any margin overflows
-        out[output] = value + machine.bias[output]
-    return reach + poison
+            reach, total = max_d(reach, abs_d(value)), total + value
+            out[output] = value + bias[output]
+    return reach + total * 0.0  # NaN once any margin overflows

@@ -32,7 +32,7 @@ enum { WIDTH = 6, ROWS = 5, COLUMNS = 4, BLOCK = 4 };
 #elif defined(__aarch64__)
 enum { WIDTH = 4, ROWS = 4, COLUMNS = 4, BLOCK = 4 };
 #else
-enum { WIDTH = 4, ROWS = 6, COLUMNS = 2, BLOCK = 3 };
+enum { WIDTH = 6, ROWS = 3, COLUMNS = 3, BLOCK = 3 };
 #endif
 enum { LANES = VECTOR_BYTES / 8 };
 

@@ -72,16 +72,19 @@ cdef inline vd abs_d(vd x) noexcept nogil:
     return max_d(-x, x)
 
 
-cdef inline vf exp2_f(vf x) noexcept nogil:
+cdef double EXP2_GAIN = 532.601415926
+
+
+cdef inline vf gained_exp2(vf x) noexcept nogil:
+    """EXP2_GAIN 2^x. The gain makes the polynomial monic, which saves a multiplication."""
     # Minimax polynomial for 2^f on [0, 1], relative error 8e-8. The floor on x keeps
     # products clear of denormals, which are slow.
     x = max_f(splat_f(-80), x)
     cdef vf f = fraction_f(x)
-    cdef vf p = f * splat_f(0.0018775767) + splat_f(0.00898934)
-    p = p * f + splat_f(0.055826318)
-    p = p * f + splat_f(0.24015361)
-    p = p * f + splat_f(0.6931531)
-    return scale_f(p * f + splat_f(0.99999994), x)
+    cdef vf p = (f + splat_f(4.7877355)) * f + splat_f(29.733175)
+    p = p * f + splat_f(127.90616)
+    p = p * f + splat_f(369.17432)
+    return scale_f(p * f + splat_f(532.6014), x)
 
 
 cdef inline vd exp2_d(vd x) noexcept nogil:

@@ -109,6 +109,15 @@ def spread(values: Iterable[float], digits: int = 1) -> str:
     return f"{middle:.{digits}f} ({low:.{digits}f}-{high:.{digits}f})"
 
 
+def compare(title: str, timers: dict[str, Timer], turns: list[Utterances]) -> None:
+    with threadpool_limits(1):
+        table = np.array([[timer(turn) for timer in timers.values()] for turn in turns])
+    print(f"{title:14}{'us a frame':>26}{'times LIBSVM':>22}{'times NumPy':>18}")
+    for name, spent in zip(timers, table.T, strict=True):
+        libsvm, numpy = table[:, 0] / spent, table[:, 1] / spent
+        print(f"{name:14}{spread(spent):>26}{spread(libsvm):>22}{spread(numpy):>18}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
@@ -130,18 +139,11 @@ def main() -> None:
         **{name: list_timer(scorer.score) for name, scorer in scorers.items()},
     }
 
-    times: dict[str, list[float]] = {name: [] for name in timers}
-    with threadpool_limits(1):
-        for turn in range(args.turns):
-            for name, timer in timers.items():
-                times[name].append(timer(utterances[turn % 15 :: 15]))
-
     blas = {info.get("architecture") for info in threadpool_info() if info["user_api"] == "blas"}
     print(f"{len(model.machine.expansion.vectors)} vectors, BLAS for {blas}; median (quartiles)")
-    print(f"{'one thread':14}{'us a frame':>26}{'times LIBSVM':>22}{'times NumPy':>18}")
-    for name, spent in times.items():
-        libsvm, numpy = (np.divide(times[other], spent) for other in ("LIBSVM", "blocked NumPy"))
-        print(f"{name:14}{spread(spent):>26}{spread(libsvm):>22}{spread(numpy):>18}")
+    shares = [utterances[turn % 15 :: 15] for turn in range(args.turns)]
+    compare("frames joined", timers, [[np.vstack(share)] for share in shares])
+    compare("by utterance", timers, shares)
     gains = thread_gains(scorers[kernels.available()[0]], utterances, max(1, args.turns // 3))
     print(f"a second thread: {spread(gains, 2)} times as fast")
 
