@@ -2,6 +2,8 @@
 # Equation numbers are those of Solera-Urena et al.; see docs/methods.md.
 # Pairs run (0,1), (0,2) ... (k-2,k-1), and a positive margin favours the first class.
 
+cdef double LOG2_CLAMP_ODDS = -23.25349652  # log2(1e-7 / (1 - 1e-7))
+
 cdef enum RuleType:
     WU_EXACT, WU_LIBSVM, CHAIN, PRODUCT, MARGIN_SUM, SOFTMAX
 
@@ -15,9 +17,7 @@ cdef struct Rule:
     # Scratch
     int size  # classes + 1, rounded up to whole blocks
     int stride  # of the matrix; odd, so that rows fall in different cache sets
-    vd* margins  # (pairs,) the input
-    float* first  # (pairs, LANES) r_ij
-    float* second  # (pairs, LANES) r_ji
+    float* smaller  # (pairs, LANES): r_ij where that is below one half, else -r_ji
     vd* matrix  # (size, stride)
     vd* diagonal  # (size,) Q_ii
     vd* work  # (size,)
@@ -36,12 +36,10 @@ cdef Scratch unpack_rule(packed, Rule* rule):
     rule.tolerance = packed.tolerance
     rule.size = (rule.classes + BLOCK) // BLOCK * BLOCK
     rule.stride = rule.size | 1
-    cdef size_t pairs = len(packed.slopes), halves = (pairs + 1) // 2
-    cdef Scratch room = Scratch(pairs + 2 * halves + <size_t>rule.size * (rule.stride + 3))
-    rule.margins = room.vectors
-    rule.first = <float*>(rule.margins + pairs)
-    rule.second = <float*>(rule.margins + pairs + halves)
-    rule.diagonal = rule.margins + pairs + 2 * halves
+    cdef size_t halves = (len(packed.slopes) + 1) // 2
+    cdef Scratch room = Scratch(halves + <size_t>rule.size * (rule.stride + 3))
+    rule.smaller = <float*>room.vectors
+    rule.diagonal = room.vectors + halves
     rule.work = rule.diagonal + rule.size
     rule.scores = rule.work + rule.size
     rule.matrix = rule.scores + rule.size
@@ -54,103 +52,140 @@ cdef inline void fill(vd* vectors, Py_ssize_t count, double value) noexcept nogi
         vectors[i] = splat_d(value)
 
 
-cdef void apply_sigmoids(Rule* rule) noexcept nogil:
+cdef inline Py_ssize_t pair_number(Py_ssize_t i, Py_ssize_t j, Py_ssize_t k) noexcept nogil:
+    """For i < j."""
+    return i * (2 * k - i - 1) // 2 + j - i - 1
+
+
+cdef void apply_sigmoids(Rule* rule, Margins margins) noexcept nogil:
     """Eq. 13, clamped to [1e-7, 1 - 1e-7] as in LIBSVM.
 
-    Float32 keeps seven digits of both r_ij and r_ji, because the smaller of the two is
-    computed as its own sigmoid and never as 1 - r.
+    Only the smaller of r_ij and r_ji is kept, computed as its own sigmoid. So float32 holds
+    seven digits of both, where 1 - r would have none left.
     """
     cdef Py_ssize_t pair, pairs = rule.classes * (rule.classes - 1) // 2
-    cdef vf* first = <vf*>rule.first
-    cdef vf* second = <vf*>rule.second
-    cdef const vd* margins = rule.margins
+    cdef vf* smaller = <vf*>rule.smaller
     cdef const double* slopes = rule.slopes
     cdef const double* intercepts = rule.intercepts
-    cdef vf t, small, zero = splat_f(0), one = splat_f(1), gain = splat_f(<float>EXP2_GAIN)
-    first[(pairs - 1) // 2] = zero  # an odd number of pairs leaves half a vector over
+    cdef vf t, e, zero = splat_f(0), gain = splat_f(<float>EXP2_GAIN)
+    smaller[(pairs - 1) // 2] = zero  # an odd number of pairs leaves half a vector over
     for pair in range(pairs):
-        narrow(margins[pair] * slopes[pair] + intercepts[pair], <float*>first + pair * LANES)
+        narrow(
+            margin(margins, pair) * slopes[pair] + intercepts[pair], <float*>smaller + pair * LANES
+        )
     for pair in range((pairs + 1) // 2):
-        t = first[pair]
-        small = gained_exp2(max_f(-t, t) * splat_f(<float>-M_LOG2E))
-        small = max_f(splat_f(1e-7), small / (gain + small))
-        first[pair] = if_above_f(t, zero, small, one - small)
-        second[pair] = if_above_f(t, zero, one - small, small)
+        t = smaller[pair]
+        # With e = exp(-|t|), r = e / (1 + e). The clamp comes first, off the division's path.
+        e = gained_exp2(max_f(splat_f(<float>LOG2_CLAMP_ODDS), abs_f(t) * splat_f(<float>-M_LOG2E)))
+        smaller[pair] = if_above_f(t, zero, e, -e) / (gain + e)
 
 
-cdef void build_q(Rule* rule, double offset) noexcept nogil:
-    """The lower triangle of Q + offset, where Q_ii = sum_j r_ji^2 and Q_ij = -r_ij r_ji."""
-    cdef Py_ssize_t i, j, pair = 0, stride = rule.stride, k = rule.classes
-    cdef vd total, r_ij, r_ji
-    cdef vd* matrix = rule.matrix
+cdef inline void both_sides(const float* smaller, Py_ssize_t pair, vd* r_ij, vd* r_ji) noexcept nogil:
+    cdef vd r = widen(smaller + pair * LANES)
+    r_ij[0] = if_above(r, splat_d(0), r, 1.0 + r)
+    r_ji[0] = 1.0 - r_ij[0]  # in float64 this leaves nine digits
+
+
+cdef void sum_diagonal(Rule* rule) noexcept nogil:
+    """Q_ii = sum_j r_ji^2."""
+    cdef Py_ssize_t i, j, pair = 0, k = rule.classes
+    cdef vd r_ij, r_ji, total, other  # two sums in turn, so that neither waits for itself
     cdef vd* diagonal = rule.diagonal
-    cdef const float* first = rule.first
-    cdef const float* second = rule.second
+    cdef const float* smaller = rule.smaller
     fill(diagonal, k, 0)
     for i in range(k):
-        total = diagonal[i]
+        total, other = diagonal[i], splat_d(0)
         for j in range(i + 1, k):
-            r_ij, r_ji = widen(first + pair * LANES), widen(second + pair * LANES)
-            total += r_ji * r_ji
+            both_sides(smaller, pair, &r_ij, &r_ji)
+            total, other = other, total + r_ji * r_ji
             diagonal[j] += r_ij * r_ij
-            matrix[j * stride + i] = offset - r_ij * r_ji
             pair += 1
-        diagonal[i] = total
-        matrix[i * stride + i] = total + offset
+        diagonal[i] = total + other
+
+
+cdef void fill_row(Rule* rule, Py_ssize_t i, double offset) noexcept nogil:
+    """Row i of Q + offset, up to the diagonal. Q_ij = -r_ij r_ji."""
+    cdef Py_ssize_t j, pair = i - 1, k = rule.classes
+    cdef vd* row = rule.matrix + i * rule.stride
+    cdef const float* smaller = rule.smaller
+    cdef vd r
+    for j in range(i):
+        r = widen(smaller + pair * LANES)
+        row[j] = (r * r + offset) - abs_d(r)
+        pair += k - j - 2
+    row[i] = rule.diagonal[i] + offset
 
 
 cdef vd multiply_q(const Rule* rule, const vd* p, vd* product) noexcept nogil:
     """Set product = Qp, straight from the r_ij, and return p'Qp."""
     cdef Py_ssize_t i, j, pair = 0, k = rule.classes
-    cdef vd r_ij, r_ji, p_i, imbalance, total, objective = splat_d(0)
-    cdef const float* first = rule.first
-    cdef const float* second = rule.second
+    cdef vd r_ij, r_ji, p_i, imbalance, total, other, objective = splat_d(0)
+    cdef const float* smaller = rule.smaller
     fill(product, k, 0)
     for i in range(k):
-        total, p_i = product[i], p[i]
+        total, other, p_i = product[i], splat_d(0), p[i]
         for j in range(i + 1, k):
-            r_ij, r_ji = widen(first + pair * LANES), widen(second + pair * LANES)
+            both_sides(smaller, pair, &r_ij, &r_ji)
             imbalance = r_ji * p_i - r_ij * p[j]
-            total += r_ji * imbalance
+            total, other = other, total + r_ji * imbalance
             product[j] -= r_ij * imbalance
             pair += 1
-        product[i] = total
-        objective += p[i] * total
+        product[i] = total + other
+        objective += p_i * product[i]
     return objective
 
 
-cdef void factorise(vd* matrix, Py_ssize_t size, Py_ssize_t stride) noexcept nogil:
-    """Cholesky in place, a block of registers at a time. The diagonal is left inverted."""
+cdef inline void factorise_block(
+    vd* rows, const vd* above, Py_ssize_t left, Py_ssize_t stride, bint on_diagonal
+) noexcept nogil:
+    """One block of a Cholesky factor, in place. The diagonal is left inverted.
+
+    The block starts at column ``left`` of ``rows``; ``above`` is row ``left``.
+    """
     cdef vd sums[BLOCK][BLOCK]
-    cdef vd* rows
-    cdef vd* above
-    cdef Py_ssize_t block_row, block_column, left, inner, a, b
-    for block_row in range(size // BLOCK):
-        rows = matrix + block_row * BLOCK * stride
-        for block_column in range(block_row + 1):
-            left = block_column * BLOCK
-            above = matrix + left * stride
-            for a in range(BLOCK):
-                for b in range(BLOCK):
-                    if block_column < block_row or b <= a:
-                        sums[a][b] = rows[a * stride + left + b]
-                    else:
-                        sums[a][b] = splat_d(0)
-            for inner in range(left):
-                for a in range(BLOCK):
-                    for b in range(BLOCK):
-                        sums[a][b] -= rows[a * stride + inner] * above[b * stride + inner]
+    cdef Py_ssize_t inner, a, b
+    for a in range(BLOCK):
+        for b in range(BLOCK):
+            sums[a][b] = splat_d(0) if on_diagonal and a < b else rows[a * stride + left + b]
+    for inner in range(left):
+        for a in range(BLOCK):
             for b in range(BLOCK):
-                for a in range(BLOCK):
-                    if block_column == block_row and a < b:
-                        continue
-                    for inner in range(b):
-                        sums[a][b] -= sums[a][inner] * above[b * stride + left + inner]
-                    if block_column == block_row and a == b:
-                        sums[a][b] = splat_d(1) / sqrt_d(sums[a][b])
-                    else:
-                        sums[a][b] *= above[b * stride + left + b]
-                    rows[a * stride + left + b] = sums[a][b]
+                sums[a][b] -= rows[a * stride + inner] * above[b * stride + inner]
+    for b in range(BLOCK):
+        for a in range(b if on_diagonal else 0, BLOCK):
+            for inner in range(b):
+                sums[a][b] -= sums[a][inner] * (
+                    sums[b][inner] if on_diagonal else above[b * stride + left + inner]
+                )
+            if on_diagonal and a == b:
+                sums[a][b] = splat_d(1) / sqrt_d(sums[a][b])
+            else:
+                sums[a][b] *= sums[b][b] if on_diagonal else above[b * stride + left + b]
+    for a in range(BLOCK):
+        for b in range(a + 1 if on_diagonal else BLOCK):
+            rows[a * stride + left + b] = sums[a][b]
+
+
+cdef void factorise(Rule* rule) noexcept nogil:
+    """Set matrix to L, where L L' = Q + 11'. Rows are made just in time, to stay in L1.
+
+    The right-hand side rides along as row k, which thus becomes the y of L y = 1.
+    As y'y < 1, a diagonal of 2 keeps that row and the padding positive definite.
+    """
+    cdef Py_ssize_t i, block, left, k = rule.classes, stride = rule.stride
+    cdef vd* matrix = rule.matrix
+    cdef vd* rows
+    for block in range(rule.size // BLOCK):
+        for i in range(block * BLOCK, (block + 1) * BLOCK):
+            if i < k:
+                fill_row(rule, i, 1)
+            else:
+                fill(matrix + i * stride, i, 1 if i == k else 0)
+                matrix[i * stride + i] = splat_d(2)
+        rows = matrix + block * BLOCK * stride
+        for left in range(block):
+            factorise_block(rows, matrix + left * BLOCK * stride, left * BLOCK, stride, False)
+        factorise_block(rows, rows, block * BLOCK, stride, True)
 
 
 cdef vd solve_exactly(Rule* rule) noexcept nogil:
@@ -165,13 +200,8 @@ cdef vd solve_exactly(Rule* rule) noexcept nogil:
     cdef vd* y = matrix + k * stride
     cdef vd solved, objective, allowed
     cdef vd total = splat_d(0), failed = splat_d(0), one = splat_d(1)
-    build_q(rule, 1)
-    # The right-hand side rides along as row k, so factorising also solves L y = 1.
-    # As y'y < 1, a diagonal of 2 keeps that row and the padding positive definite.
-    for i in range(k, rule.size):
-        fill(matrix + i * stride, i, 1 if i == k else 0)
-        matrix[i * stride + i] = splat_d(2)
-    factorise(matrix, rule.size, stride)
+    sum_diagonal(rule)
+    factorise(rule)
     for i in range(k - 1, -1, -1):
         solved = y[i] * matrix[i * stride + i]
         p[i], total = solved, total + solved
@@ -197,10 +227,13 @@ cdef void iterate_like_libsvm(Rule* rule) noexcept nogil:
     cdef vd* qp = rule.work
     cdef vd objective, error, step, shrink, running = splat_d(1), zero = splat_d(0)
     cdef double any_running
-    build_q(rule, 0)
+    sum_diagonal(rule)
+    for t in range(k):
+        fill_row(rule, t, 0)
     fill(p, k, 1.0 / k)
     if k == 2:
-        p[0], p[1], running = widen(rule.first), widen(rule.second), zero
+        both_sides(rule.smaller, 0, p, p + 1)
+        running = zero
     for _sweep in range(max(100, k)):
         objective, error, any_running = multiply_q(rule, p, qp), zero, 0
         for t in range(k):
@@ -224,16 +257,16 @@ cdef void iterate_like_libsvm(Rule* rule) noexcept nogil:
         p[t] = log_d(p[t])
 
 
-cdef void couple_by_chain(Rule* rule) noexcept nogil:
+cdef void couple_by_chain(Rule* rule, Margins margins) noexcept nogil:
     """Eq. 14 with every class paired to the vote winner w: p_i / p_w = r_iw / r_wi."""
     cdef Py_ssize_t i, j, lane, winner, pair = 0, k = rule.classes
     cdef vd* votes = rule.work
-    cdef vd won
+    cdef vd won, r_ij, r_ji
     cdef double odds
     fill(votes, k, 0)
     for i in range(k):
         for j in range(i + 1, k):
-            won = if_above(rule.margins[pair], splat_d(0), splat_d(1), splat_d(0))
+            won = if_above(margin(margins, pair), splat_d(0), splat_d(1), splat_d(0))
             votes[i] += won
             votes[j] += 1.0 - won
             pair += 1
@@ -245,9 +278,9 @@ cdef void couple_by_chain(Rule* rule) noexcept nogil:
                 winner = i
         for i in range(k):
             if i != winner:
-                j = min(i, winner)
-                pair = j * (2 * k - j - 1) // 2 + max(i, winner) - j - 1
-                odds = <double>rule.first[pair * LANES + lane] / rule.second[pair * LANES + lane]
+                pair = pair_number(min(i, winner), max(i, winner), k)
+                both_sides(rule.smaller, pair, &r_ij, &r_ji)
+                odds = lanes(&r_ij)[lane] / lanes(&r_ji)[lane]
                 lanes(rule.scores + i)[lane] = odds if i < winner else 1 / odds
     for i in range(k):
         rule.scores[i] = log_d(rule.scores[i])
@@ -255,42 +288,45 @@ cdef void couple_by_chain(Rule* rule) noexcept nogil:
 
 cdef void couple_by_product(Rule* rule) noexcept nogil:
     """Eq. 16, in logs."""
+    cdef vd r_ij, r_ji
     cdef Py_ssize_t i, j, pair = 0
     fill(rule.scores, rule.classes, 0)
     for i in range(rule.classes):
         for j in range(i + 1, rule.classes):
-            rule.scores[i] += log_d(widen(rule.first + pair * LANES))
-            rule.scores[j] += log_d(widen(rule.second + pair * LANES))
+            both_sides(rule.smaller, pair, &r_ij, &r_ji)
+            rule.scores[i] += log_d(r_ij)
+            rule.scores[j] += log_d(r_ji)
             pair += 1
 
 
-cdef void sum_margins(Rule* rule) noexcept nogil:
+cdef void sum_margins(Rule* rule, Margins margins) noexcept nogil:
     """Eqs. 17 to 19: scale times sum_j f_ij, where f_ji = -f_ij."""
     cdef Py_ssize_t i, j, pair = 0
-    cdef vd total
+    cdef vd f, total
     fill(rule.scores, rule.classes, 0)
     for i in range(rule.classes):
         total = rule.scores[i]
         for j in range(i + 1, rule.classes):
-            total += rule.margins[pair]
-            rule.scores[j] -= rule.margins[pair]
+            f = margin(margins, pair)
+            total += f
+            rule.scores[j] -= f
             pair += 1
         rule.scores[i] = total * rule.scale
 
 
-cdef vd apply_rule(Rule* rule) noexcept nogil:
-    """Fill rule.scores from rule.margins. Returns 1 in the lanes that need another solver."""
+cdef vd apply_rule(Rule* rule, Margins margins) noexcept nogil:
+    """Fill rule.scores. Returns 1 in the lanes that need another solver."""
     cdef vd failed = splat_d(0)
     if rule.type == MARGIN_SUM or rule.type == SOFTMAX:
-        sum_margins(rule)
+        sum_margins(rule, margins)
     else:
-        apply_sigmoids(rule)
+        apply_sigmoids(rule, margins)
     if rule.type == WU_EXACT:
         failed = solve_exactly(rule)
     elif rule.type == WU_LIBSVM:
         iterate_like_libsvm(rule)
     elif rule.type == CHAIN:
-        couple_by_chain(rule)
+        couple_by_chain(rule, margins)
     elif rule.type == PRODUCT:
         couple_by_product(rule)
     if rule.type != MARGIN_SUM and rule.type != WU_EXACT:

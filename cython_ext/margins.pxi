@@ -276,25 +276,52 @@ cdef void evaluate_tile(
         sum_tile[vd](machine, tile.frames, tile.kernels, tile.margins, width)
 
 
-cdef vd take_margins(const Machine* machine, const Tile* tile, int first, vd* out) noexcept nogil:
-    """Copy out the margins of LANES frames, starting at the tile's frame ``first``.
+cdef void measure_reach(const Machine* machine, const Tile* tile, int count, double* out) noexcept nogil:
+    """For each frame, how far any margin lies from its bias: nil where the kernel vanishes.
 
-    Returns their largest distance from the biases, which is nil where the kernel vanishes.
+    A margin that has overflowed makes it NaN.
     """
-    cdef Py_ssize_t output
-    cdef const double* bias = machine.bias
-    cdef double loss = 1 / EXP2_GAIN
-    cdef const float* single = <const float*>tile.margins + first
-    cdef vd value, reach = splat_d(0), total = splat_d(0)
-    if machine.single:
-        for output in range(machine.outputs):
-            prefetch(single + (output + 16) * 2 * WIDTH * LANES)
-            value = widen(single + output * 2 * WIDTH * LANES) * loss
-            reach, total = max_d(reach, abs_d(value)), total + value
-            out[output] = value + bias[output]
-    else:
-        for output in range(machine.outputs):
-            value = tile.margins[output * WIDTH + first // LANES]
-            reach, total = max_d(reach, abs_d(value)), total + value
-            out[output] = value + bias[output]
-    return reach + total * 0.0  # NaN once any margin overflows
+    cdef Py_ssize_t output, column, frame, width = (count * WIDTH - 1) // tile.capacity + 1
+    cdef vd[WIDTH] reach, total
+    cdef vf* reach_f = <vf*>reach
+    cdef vf* total_f = <vf*>total
+    cdef const vd* row
+    for column in range(WIDTH):
+        reach[column] = total[column] = splat_d(0)  # all bits zero, in either precision
+    for output in range(machine.outputs):
+        row = tile.margins + output * WIDTH
+        for column in range(WIDTH):
+            if column >= width:
+                break
+            if machine.single:
+                reach_f[column] = max_f(reach_f[column], abs_f((<const vf*>row)[column]))
+                total_f[column] += (<const vf*>row)[column]
+            else:
+                reach[column] = max_d(reach[column], abs_d(row[column]))
+                total[column] += row[column]
+    for frame in range(count):
+        if machine.single:
+            out[frame] = (<float*>reach)[frame] / EXP2_GAIN + (<float*>total)[frame] * 0.0
+        else:
+            out[frame] = lanes(reach)[frame] + lanes(total)[frame] * 0.0
+
+
+cdef struct Margins:
+    # Those of LANES frames, read in place: copying them would cost as much as using them.
+    const vd* first_row
+    Py_ssize_t stride  # in vectors
+    bint single
+    double gain
+    const double* bias
+
+
+cdef Margins margins_in_tile(const Machine* machine, const Tile* tile, int frame) noexcept nogil:
+    cdef const char* start = <const char*>tile.margins + frame * (4 if machine.single else 8)
+    cdef double gain = 1 / EXP2_GAIN if machine.single else 1
+    return Margins(<const vd*>start, WIDTH, machine.single, gain, machine.bias)
+
+
+cdef inline vd margin(Margins margins, Py_ssize_t output) noexcept nogil:
+    cdef const vd* row = margins.first_row + output * margins.stride
+    cdef vd value = widen(<const float*>row) if margins.single else row[0]
+    return value * margins.gain + margins.bias[output]

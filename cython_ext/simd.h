@@ -62,6 +62,9 @@ static inline vd widen(const float *x) { return (vd){x[0], x[1]}; }
 static inline void narrow(vd x, float *out) { out[0] = (float)x[0], out[1] = (float)x[1]; }
 #endif
 
+static inline vf abs_f(vf x) { return (vf)((vf_bits)x & 0x7FFFFFFFu); }
+static inline vd abs_d(vd x) { return (vd)((vd_bits)x & 0x7FFFFFFFFFFFFFFFu); }
+
 /* Lane by lane: a > b ? yes : no. */
 #if defined(__AVX512DQ__)
 static inline vf if_above_f(vf a, vf b, vf yes, vf no) {

@@ -22,6 +22,8 @@ cdef extern from "simd.h" nogil:
     void prefetch "__builtin_prefetch"(const void* address)
     vf if_above_f(vf a, vf b, vf yes, vf no)
     vd if_above "if_above_d"(vd a, vd b, vd yes, vd no)
+    vf abs_f(vf x)
+    vd abs_d(vd x)
     vf max_f(vf a, vf b)
     vd max_d(vd a, vd b)
     vd sqrt_d(vd x)
@@ -66,10 +68,6 @@ cdef const char* address(array) except? NULL:
 
 cdef inline double* lanes(vd* vector) noexcept nogil:
     return <double*>vector
-
-
-cdef inline vd abs_d(vd x) noexcept nogil:
-    return max_d(-x, x)
 
 
 cdef double EXP2_GAIN = 532.601415926

@@ -117,11 +117,11 @@ class Scorer:
         if not np.isfinite(reach).all():
             place = f"{source}: frame {first + np.argmin(np.isfinite(reach))}"
             raise mismatch(place, "finite margins", "an overflow (are the features scaled?)")
-        pending = np.flatnonzero(failed + self.rule.cvxpy_only)
+        pending = np.arange(len(frames)) if self.rule.cvxpy_only else failed.nonzero()[0]
         step = max(1, _MARGIN_BYTES // (8 * len(machine.bias)))
         for start in range(0, len(pending), step):
             rows = pending[start : start + step]
-            for row, margins in zip(rows, machine.margins(frames[rows])[0], strict=True):
+            for row, margins in zip(rows, machine.margins(frames[rows]), strict=True):
                 try:
                     logs[row] = self.rule.solve_with_cvxpy(margins)
                 except SvmhtkError as error:

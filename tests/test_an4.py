@@ -55,7 +55,7 @@ def test_benchmark_model_accuracy(benchmark_model, simd):
     scorer = Scorer(b.model, b.model.scoring)
     assert scorer.machine.weights.dtype == np.float32
     assert b.logs.min() < np.log(1e-7)
-    assert_within(3e-4, scorer.machine.margins(b.frames)[0], b.margins, f"{simd} margins")
+    assert_within(3e-4, scorer.machine.margins(b.frames), b.margins, f"{simd} margins")
     assert_within(1e-3, scorer.rule.apply(b.margins)[0], b.logs, f"{simd} ln p, same margins")
     scores = scorer.score(b.frames)
     assert scores.fallbacks == 0

@@ -17,7 +17,7 @@ def load(path):
 
 
 def margins(machine, frames):
-    return packing.pack(machine.expansion, machine.single_precision).margins(frames)[0]
+    return packing.pack(machine.expansion, machine.single_precision).margins(frames)
 
 
 @pytest.mark.parametrize(
@@ -60,7 +60,7 @@ def test_a_machine_that_float32_would_spoil_runs_in_float64(train, simd):
     svm = train("-c 100000 -g 0.00001", dimension=2)
     machine, wanted = load(svm.path), oracles.margins(svm.plain, svm.frames)
     assert (
-        np.abs(packing.pack(machine.expansion, True).margins(svm.frames)[0] - wanted).max() > 1e-3
+        np.abs(packing.pack(machine.expansion, True).margins(svm.frames) - wanted).max() > 1e-3
     )
     np.testing.assert_allclose(margins(machine, svm.frames), wanted, rtol=0, atol=1e-6)
 
@@ -90,7 +90,7 @@ def test_random_sparse_expansions(simd, monkeypatch, seed, winograd):
     frames = rng.normal(size=(rng.integers(1, 140), dimension))
     wanted = np.exp(-0.2 * ((frames[:, None] - vectors) ** 2).sum(axis=2)) @ dense.T + bias
     for single, tolerance in ((True, 3e-5), (False, 1e-12)):
-        ours = packing.pack(expansion, single).margins(frames)[0]
+        ours = packing.pack(expansion, single).margins(frames)
         np.testing.assert_allclose(ours, wanted, rtol=0, atol=tolerance)
 
 

@@ -38,14 +38,11 @@ class PackedMachine:
             )
         return np.ascontiguousarray(frames, np.float64)
 
-    def margins(self, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return the (frames, outputs) margins, and each frame's *reach*.
-
-        That is the furthest any of its margins lies from its bias, or NaN after an overflow.
-        """
-        margins, reach = np.empty((len(frames), len(self.bias))), np.empty(len(frames))
-        self.simd.margins(self, self.checked(frames), margins, reach)
-        return margins, reach
+    def margins(self, frames: np.ndarray) -> np.ndarray:
+        """Return the (frames, outputs) margins."""
+        margins = np.empty((len(frames), len(self.bias)))
+        self.simd.margins(self, self.checked(frames), margins)
+        return margins
 
 
 def pack(
@@ -114,5 +111,5 @@ def single_precision_suffices(expansion: Expansion) -> bool:
     if expansion.kernel.name != "rbf":
         return False
     probes = expansion.vectors[:: -(-len(expansion.vectors) // _PROBE_FRAMES)]
-    single, double = (pack(expansion, choice).margins(probes)[0] for choice in (True, False))
+    single, double = (pack(expansion, choice).margins(probes) for choice in (True, False))
     return bool(np.abs(single - double).max() <= _SINGLE_PRECISION_ERROR)
