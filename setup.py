@@ -35,8 +35,7 @@ setup(
             )
             for name, flags in MODULE_FLAGS.items()
         ],
-        build_dir="build/cython",
-        force=True,
+        build_dir="build/cython-checked" if checked else "build/cython",
         compiler_directives={
             "language_level": 3,
             "boundscheck": checked,
@@ -45,5 +44,5 @@ setup(
             "cdivision": True,
         },
     ),
-    options={"build_ext": {"parallel": os.cpu_count()}},
+    options={"build_ext": {"parallel": os.cpu_count(), "force": True}},
 )

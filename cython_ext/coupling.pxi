@@ -80,7 +80,9 @@ cdef void apply_sigmoids(Rule* rule, Margins margins) noexcept nogil:
         smaller[pair] = if_above_f(t, zero, e, -e) / (gain + e)
 
 
-cdef inline void both_sides(const float* smaller, Py_ssize_t pair, vd* r_ij, vd* r_ji) noexcept nogil:
+cdef inline void both_sides(
+    const float* smaller, Py_ssize_t pair, vd* r_ij, vd* r_ji
+) noexcept nogil:
     cdef vd r = widen(smaller + pair * LANES)
     r_ij[0] = if_above(r, splat_d(0), r, 1.0 + r)
     r_ji[0] = 1.0 - r_ij[0]  # in float64 this leaves nine digits

@@ -267,7 +267,10 @@ cdef int next_tile_frames(const Tile* tile, Py_ssize_t left) noexcept nogil:
 cdef void evaluate_tile(
     const Machine* machine, const double* frames, int count, Tile* tile
 ) noexcept nogil:
-    """Fill tile.margins, less the biases (in float32, times EXP2_GAIN), for count <= tile.capacity frames."""
+    """Fill tile.margins for count <= tile.capacity frames.
+
+    They lack their biases, and in float32 they are EXP2_GAIN times too large: see margin().
+    """
     cdef int width = (count * WIDTH + tile.capacity - 1) // tile.capacity
     load_frames(machine, frames, count, width, tile)
     if machine.single:
@@ -276,7 +279,9 @@ cdef void evaluate_tile(
         sum_tile[vd](machine, tile.frames, tile.kernels, tile.margins, width)
 
 
-cdef void measure_reach(const Machine* machine, const Tile* tile, int count, double* out) noexcept nogil:
+cdef void measure_reach(
+    const Machine* machine, const Tile* tile, int count, double* out
+) noexcept nogil:
     """For each frame, how far any margin lies from its bias: nil where the kernel vanishes.
 
     A margin that has overflowed makes it NaN.

@@ -5,21 +5,27 @@ import os
 import sys
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 from threadpoolctl import threadpool_limits
 
-from svmhtk.errors import SvmhtkError, describe, mismatch
-from svmhtk.formats.script import Entry, format_entry
+from svmhtk.errors import SvmhtkError, describe
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Item_co = TypeVar("Item_co", covariant=True)
 
 log = logging.getLogger(__name__)
+
+
+class Items(Protocol[Item_co]):
+    def __len__(self) -> int: ...
+
+    def __iter__(self) -> Iterator[Item_co]: ...
 
 
 @dataclass
@@ -54,19 +60,9 @@ def threads_within_item(threads: int, items: int) -> int:
     return max(1, threads // items)
 
 
-def require_distinct_outputs(jobs: Iterable[tuple[Entry, str]], advice: str) -> None:
-    """Refuse, before any work, two inputs that would write the same file."""
-    writers: dict[str, Entry] = {}
-    for entry, output in jobs:
-        earlier = writers.setdefault(os.path.normpath(output), entry)
-        if (earlier.path, earlier.segment) != (entry.path, entry.segment):
-            found = f"both {format_entry(earlier)} and {format_entry(entry)}"
-            raise mismatch(output, "one input for this output", found + advice)
-
-
 def run(
     work: Callable[[Item], tuple[Result, float]],
-    items: Sequence[Item],
+    items: Items[Item],
     threads: int,
     accept: Callable[[Item, Result], None] = lambda item, result: None,
 ) -> Summary:
@@ -76,18 +72,18 @@ def run(
     input or output is bad is logged and counted, and the rest go on.
     """
 
-    def attempt(item: Item) -> tuple[Result, float] | str:
+    def attempt(item: Item) -> tuple[Item, tuple[Result, float] | str]:
         try:
-            return work(item)
+            return item, work(item)
         except (SvmhtkError, OSError) as error:
-            return describe(error)
+            return item, describe(error)
 
     summary, started = Summary(), time.perf_counter()
     with ExitStack() as stack:
         stack.enter_context(threadpool_limits(1))  # our threads already fill the processors
         outcomes = stack.enter_context(closing(_map_in_order(attempt, items, threads)))
         advance = _progress(stack, len(items))
-        for item, outcome in zip(items, outcomes, strict=True):
+        for item, outcome in outcomes:
             if isinstance(outcome, str):
                 log.error("%s", outcome)
                 summary.failed += 1
@@ -101,7 +97,7 @@ def run(
 
 
 def _map_in_order(
-    work: Callable[[Item], Result], items: Sequence[Item], threads: int
+    work: Callable[[Item], Result], items: Items[Item], threads: int
 ) -> Generator[Result, None, None]:
     """Only a few items are ever under way, so memory does not grow with the list."""
     if min(threads, len(items)) <= 1:

@@ -1,12 +1,17 @@
+import re
 import subprocess
 import sys
 import threading
+import tracemalloc
+from pathlib import Path
 
 import pytest
 from oracles import REFERENCE, TASK
 
 from svmhtk import SvmhtkError, batch
 from svmhtk.cli.main import VERBS
+from svmhtk.formats.script import Entry
+from svmhtk.jobs import JobList
 
 
 def imported_by(*arguments):
@@ -85,3 +90,27 @@ def test_batch_runs_in_parallel_but_never_far_ahead():
     summary = batch.run(work, range(500), 2, accept)
     assert accepted == [item for item in range(500) if item != 7]
     assert (summary.done, summary.failed, summary.speech_seconds) == (499, 1, 249.5)
+
+
+def test_a_long_job_list_lives_on_disk():
+    def jobs():
+        for number in range(100_000):
+            yield (
+                Entry(f"speaker/\udcf1{number}", "long.mfc", (number, number + 5)),
+                f"out/{number}",
+            )
+
+    tracemalloc.start()
+    listed = JobList(jobs())
+    held = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert held < 16 * len(listed)
+    assert listed.clash() is None
+    assert list(listed) == list(jobs())
+
+
+def test_the_readme_example(tmp_path, script_environment):
+    command = [Path(__file__).parents[1] / "tools/example/run.sh", tmp_path / "a folder"]
+    run = subprocess.run(command, env=script_environment, capture_output=True, text=True)
+    assert run.returncode == 0, run.stderr
+    assert float(re.search(r"Acc=([\d.]+)", run.stdout)[1]) > 95

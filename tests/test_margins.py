@@ -59,9 +59,7 @@ def test_data_far_from_the_origin(train, simd, shift):
 def test_a_machine_that_float32_would_spoil_runs_in_float64(train, simd):
     svm = train("-c 100000 -g 0.00001", dimension=2)
     machine, wanted = load(svm.path), oracles.margins(svm.plain, svm.frames)
-    assert (
-        np.abs(packing.pack(machine.expansion, True).margins(svm.frames) - wanted).max() > 1e-3
-    )
+    assert np.abs(packing.pack(machine.expansion, True).margins(svm.frames) - wanted).max() > 1e-3
     np.testing.assert_allclose(margins(machine, svm.frames), wanted, rtol=0, atol=1e-6)
 
 

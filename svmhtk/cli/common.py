@@ -6,7 +6,7 @@ import math
 import re
 import shlex
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from types import ModuleType
 from typing import TYPE_CHECKING, NoReturn
 
@@ -125,7 +125,7 @@ def add_threads_option(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def all_arguments(args: argparse.Namespace, skip: int = 0) -> Iterable[tuple[str, str]]:
+def all_arguments(args: argparse.Namespace, skip: int = 0) -> Iterator[tuple[str, str]]:
     """Yield the arguments after the first ``skip``, then those in -S lists, with their places."""
     yield from ((argument, "command line") for argument in args.arguments[skip:])
     for script in args.scripts:
@@ -139,14 +139,15 @@ def exact_arguments(args: argparse.Namespace, *names: str) -> list[str]:
     return found
 
 
-def input_entries(args: argparse.Namespace, *leading: str) -> list[Entry]:
+def input_entries(args: argparse.Namespace, *leading: str) -> Iterator[Entry]:
     """The data files that follow the arguments named ``leading``."""
     if len(args.arguments) < len(leading) + (not args.scripts):
         raise UsageError(f"expected {', '.join([*leading, 'files or -S LIST'])}")
-    entries = [parse_entry(*argument) for argument in all_arguments(args, len(leading))]
-    if not entries:
+    entry = None
+    for argument, place in all_arguments(args, len(leading)):
+        yield (entry := parse_entry(argument, place))
+    if entry is None:
         raise mismatch(args.scripts[0], "at least one file name", "an empty list")
-    return entries
 
 
 def print_lines(lines: Iterable[str]) -> None:

@@ -2,8 +2,6 @@
 
 import argparse
 import math
-from contextlib import ExitStack
-from typing import BinaryIO
 
 from svmhtk import batch
 from svmhtk.cli.common import UsageError, add_threads_option, conclude, finite, input_entries, log
@@ -21,10 +19,11 @@ from svmhtk.formats.dictionary import read_dictionary
 from svmhtk.formats.hmmlist import read_hmmlist
 from svmhtk.formats.labels import Label, format_transcription
 from svmhtk.formats.mlf import MLF_HEADER, format_mlf_entry
-from svmhtk.formats.output import atomic_output, encode_lines, write_lines
-from svmhtk.formats.script import Entry, derived_name
+from svmhtk.formats.output import growing_output, write_lines
+from svmhtk.formats.script import derived_name
 from svmhtk.formats.slf import read_slf
 from svmhtk.formats.text import NUMBER
+from svmhtk.jobs import Job, JobList
 from svmhtk.model import AcousticModel
 from svmhtk.recognition import GaussianSource, SvmSource, recognise
 from svmhtk.scoring import Scorer
@@ -71,9 +70,12 @@ def run(args: argparse.Namespace) -> int:
     _check_usage(args)
     own_list = args.model and len(args.arguments) == 1  # the model knows its HMM list
     entries = input_entries(args, "DICTIONARY", *[] if own_list else ["HMMLIST"])
-    jobs = [(entry, derived_name(entry.name, args.folder, args.extension)) for entry in entries]
-    if not args.mlf:
-        batch.require_distinct_outputs(jobs, "")
+    named = ((entry, derived_name(entry.name, args.folder, args.extension)) for entry in entries)
+    jobs = JobList(named, in_place=bool(args.mlf))
+    if clash := jobs.clash():
+        if not args.mlf:
+            raise clash
+        log.warning("%s", clash)  # nothing is lost, but the MLF's patterns will be ambiguous
     threads = batch.thread_count(args.threads)
     listed = None if own_list else read_hmmlist(args.arguments[1])
     source: GaussianSource | SvmSource
@@ -98,10 +100,9 @@ def run(args: argparse.Namespace) -> int:
         args.states,
     )
     octal = not flag(args.config, "NONUMESCAPES")
-    mlf: BinaryIO | None = None
     fallbacks = 0
 
-    def decode(job: tuple[Entry, str]) -> tuple[tuple[list[Label], int], float]:
+    def decode(job: Job) -> tuple[tuple[list[Label], int], float]:
         path, features, handed_over = recognise(job[0], source, network, settings)
         labels = to_labels(path, settings, features.period, args.letters)
         if not args.mlf:
@@ -110,16 +111,13 @@ def run(args: argparse.Namespace) -> int:
         log.debug("%s: %s [%d frames] %.2f", job[0].name, words, len(features.frames), path.score)
         return (labels, handed_over), features.seconds
 
-    def accept(job: tuple[Entry, str], result: tuple[list[Label], int]) -> None:
-        nonlocal mlf, fallbacks
+    def accept(job: Job, result: tuple[list[Label], int]) -> None:
+        nonlocal fallbacks
         fallbacks += result[1]
         if args.mlf:
-            if mlf is None:  # not before there is something to put in it
-                mlf = outputs.enter_context(atomic_output(args.mlf))
-                mlf.write(encode_lines([MLF_HEADER]))
-            mlf.write(encode_lines(format_mlf_entry(job[1], [result[0]], octal)))
+            append(format_mlf_entry(job[1], [result[0]], octal))
 
-    with ExitStack() as outputs:
+    with growing_output(args.mlf, MLF_HEADER) as append:
         summary = batch.run(decode, jobs, threads, accept)
     svm = isinstance(source, SvmSource)
     return conclude(summary, fallback_note(scorer.options, fallbacks) if svm else "")

@@ -3,6 +3,7 @@
 import argparse
 import os
 import sys
+from collections.abc import Iterator
 
 from svmhtk import batch
 from svmhtk.cli.common import UsageError, add_threads_option, all_arguments, conclude, log
@@ -12,8 +13,9 @@ from svmhtk.formats.audio import has_audio_signature
 from svmhtk.formats.config import Config, Setting
 from svmhtk.formats.kinds import Kind
 from svmhtk.formats.parameters import write_parameters
-from svmhtk.formats.script import Entry, parse_entry
+from svmhtk.formats.script import parse_entry
 from svmhtk.frontend.reader import FeatureReader
+from svmhtk.jobs import Job, JobList
 
 USAGE = "-C CONFIG [options] (SOURCE TARGET ... | -S PAIRS)"
 
@@ -28,8 +30,12 @@ def run(args: argparse.Namespace) -> int:
     if args.source_format:
         override = Setting("HPARM", "SOURCEFORMAT", args.source_format, "-F")
         config = Config((*config.settings, override))
-    jobs = _pairs(args)
-    batch.require_distinct_outputs(jobs, "")
+    if not args.scripts and not args.arguments:
+        raise UsageError("expected SOURCE and TARGET, or -S PAIRS")
+    if not (jobs := JobList(_pairs(args), in_place=True)):
+        raise mismatch(args.scripts[0], "source and target pairs", "an empty list")
+    if clash := jobs.clash():
+        raise clash
     reader = FeatureReader.from_config(config)
     compressed = flag(config, "SAVECOMPRESSED")
     if reader.settings.targetkind and (setting := lookup(config, "TARGETKIND")):
@@ -40,37 +46,32 @@ def run(args: argparse.Namespace) -> int:
     checksum = flag(config, "SAVEWITHCRC", True)
     little_endian = flag(config, "NATURALWRITEORDER") and sys.byteorder == "little"
 
-    def copy(job: tuple[Entry, str]) -> tuple[int, float]:
+    def copy(job: Job) -> tuple[int, float]:
         features = reader.read(job[0])
         write_parameters(
             job[1], features, compressed=compressed, checksum=checksum, little_endian=little_endian
         )
         return len(features.frames), features.seconds
 
-    def report(job: tuple[Entry, str], frames: int) -> None:
+    def report(job: Job, frames: int) -> None:
         log.debug("%s -> %s: %d frames", job[0].path, job[1], frames)
 
     return conclude(batch.run(copy, jobs, batch.thread_count(args.threads), report))
 
 
-def _pairs(args: argparse.Namespace) -> list[tuple[Entry, str]]:
-    arguments = list(all_arguments(args))
-    if any(argument == "+" for argument, _ in arguments):
-        raise UsageError("joining files with + is not supported")
-    if not args.scripts and (not arguments or len(arguments) % 2):
-        raise UsageError(f"expected SOURCE and TARGET, found {len(arguments)} arguments")
-    if not arguments:
-        raise mismatch(args.scripts[0], "source and target pairs", "an empty list")
-    if len(arguments) % 2:
-        last, place = arguments[-1]
-        raise mismatch(place, f"a target after {last}", "the end of the list")
-    jobs = []
-    for source, (target, place) in zip(arguments[::2], arguments[1::2], strict=True):
+def _pairs(args: argparse.Namespace) -> Iterator[Job]:
+    arguments = all_arguments(args)
+    for source, source_place in arguments:
+        target, place = next(arguments, ("", source_place))
+        if target == "+":
+            raise UsageError("joining files with + is not supported")
+        if not target and not args.scripts:
+            raise UsageError(f"expected a TARGET after {source}")
         # A list of recordings, taken as pairs, would overwrite every second one.
-        if _holds_audio(target):
-            raise mismatch(place, f"a target for {source[0]}", f"the recording {target}")
-        jobs.append((parse_entry(*source), target))
-    return jobs
+        if not target or _holds_audio(target):
+            found = f"the recording {target}" if target else "the end of the list"
+            raise mismatch(place, f"a target for {source}", found)
+        yield parse_entry(source, source_place), target
 
 
 def _holds_audio(path: str) -> bool:

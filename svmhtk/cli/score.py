@@ -2,6 +2,7 @@
 
 import argparse
 import os
+from collections.abc import Iterator
 from contextlib import suppress
 
 from svmhtk import batch, passthrough, score_files
@@ -15,8 +16,9 @@ from svmhtk.cli.common import (
 )
 from svmhtk.cli.scoring_options import add_scoring_options, chosen_options, fallback_note
 from svmhtk.errors import mismatch
-from svmhtk.formats.output import write_lines
+from svmhtk.formats.output import growing_output
 from svmhtk.formats.script import Entry, derived_name, format_entry, mirrored_name
+from svmhtk.jobs import Job, JobList
 from svmhtk.model import AcousticModel
 from svmhtk.scoring import ModelInput, Scorer
 
@@ -40,7 +42,12 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError("-l DIR is required")
     if args.top and args.format != "slf":
         log.warning("--top has no effect with --format %s", args.format)
-    jobs = _jobs(args)
+    score_list = os.path.join(args.folder, passthrough.SCORE_LIST)
+    if os.path.realpath(score_list) in map(os.path.realpath, args.scripts):
+        raise mismatch(score_list, "an output apart from the -S list", "one file (change -l)")
+    jobs = JobList(_jobs(args))
+    if clash := jobs.clash(f" (use {'' if args.mirror else '--mirror, or '}logical=file names)"):
+        raise clash
     path, for_hvite = args.arguments[0], args.format == "hvite"
     model = AcousticModel.load(path)
     if for_hvite:
@@ -49,11 +56,9 @@ def run(args: argparse.Namespace) -> int:
     scorer = Scorer(model, chosen_options(args, model.scoring), path)
     threads = batch.thread_count(args.threads)
     within = batch.threads_within_item(threads, len(jobs))
-    score_list = os.path.join(args.folder, passthrough.SCORE_LIST)
-    written: list[tuple[Entry, str]] = []
-    fallbacks = 0
+    started, fallbacks = False, 0
 
-    def score(job: tuple[Entry, str]) -> tuple[int, float]:
+    def score(job: Job) -> tuple[int, float]:
         entry, output = job
         features = reader.read(entry)
         scores = scorer.score(features.frames, entry.path, threads=within, shifted=for_hvite)
@@ -66,34 +71,26 @@ def run(args: argparse.Namespace) -> int:
             write(output, scores.values, features.period)
         return scores.fallbacks, features.seconds
 
-    def accept(job: tuple[Entry, str], handed_over: int) -> None:
-        nonlocal fallbacks
-        if not written:  # should this run die, no list may pair old scores with new ones
+    def accept(job: Job, handed_over: int) -> None:
+        nonlocal started, fallbacks
+        if not started:  # should this run die, no list may pair old scores with new models
             with suppress(FileNotFoundError):
                 os.unlink(score_list)
-        written.append(job)
-        fallbacks += handed_over
+            if for_hvite:
+                passthrough.write_hvite_files(model, args.folder)
+        started, fallbacks = True, fallbacks + handed_over
+        append([format_entry(Entry(job[0].name, job[1]))])
         log.debug("%s -> %s", job[0].name, job[1])
 
-    summary = batch.run(score, jobs, threads, accept)
-    if written:
-        if for_hvite:
-            passthrough.write_hvite_files(model, args.folder)
-            log.info("decode with: %s", passthrough.hvite_command(model, args.folder))
-        write_lines(score_list, (format_entry(Entry(e.name, output)) for e, output in written))
+    with growing_output(score_list) as append:
+        summary = batch.run(score, jobs, threads, accept)
+    if for_hvite and summary.done:
+        log.info("decode with: %s", passthrough.hvite_command(model, args.folder))
     return conclude(summary, fallback_note(scorer.options, fallbacks))
 
 
-def _jobs(args: argparse.Namespace) -> list[tuple[Entry, str]]:
+def _jobs(args: argparse.Namespace) -> Iterator[Job]:
     extension = (args.extension or _EXTENSIONS[args.format]).lstrip(".")
-    name = mirrored_name if args.mirror else derived_name
-    jobs = [(e, name(e.name, args.folder, extension)) for e in input_entries(args, "MODEL")]
-    advice = " (use --mirror, or logical=file names)"
-    batch.require_distinct_outputs(jobs, " (use logical=file names)" if args.mirror else advice)
-    for entry, output in jobs:
-        if os.path.exists(output) and os.path.realpath(output) == os.path.realpath(entry.path):
-            raise mismatch(output, "an output apart from its input", "one file (change -l or -y)")
-    own_list = os.path.realpath(os.path.join(args.folder, passthrough.SCORE_LIST))
-    if own_list in map(os.path.realpath, args.scripts):
-        raise mismatch(own_list, "an output apart from the -S list", "one file (change -l)")
-    return jobs
+    output_name = mirrored_name if args.mirror else derived_name
+    for entry in input_entries(args, "MODEL"):
+        yield entry, output_name(entry.name, args.folder, extension)

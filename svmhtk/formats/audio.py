@@ -1,5 +1,6 @@
 """Audio files, read by soundfile and brought to HTK's 16-bit scale."""
 
+import os
 import re
 from dataclasses import dataclass
 
@@ -40,10 +41,10 @@ def read_audio(
         layout = {"format": "RAW", "subtype": "PCM_16", "endian": endian}
         layout |= {"samplerate": 1, "channels": 1}  # soundfile insists; the rate goes unused
     try:
-        with open(path, "rb") as file:
+        with open(path, "rb", buffering=0) as file:
             start = file.read(1024)
             file.seek(0)
-            with soundfile.SoundFile(file, **layout) as sound:
+            with soundfile.SoundFile(os.dup(file.fileno()), **layout) as sound:
                 _require_whole(path, sound.extra_info, start, sound.frames)
                 first, end = segment or (0, sound.frames)
                 if end > sound.frames:

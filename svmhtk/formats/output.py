@@ -2,8 +2,8 @@
 
 import os
 import threading
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from typing import BinaryIO
 
 from svmhtk.formats.text import to_bytes
@@ -45,3 +45,19 @@ def encode_lines(lines: Iterable[str]) -> bytes:
 def write_lines(path: str, lines: Iterable[str]) -> None:
     with atomic_output(path) as file:
         file.writelines(to_bytes(line + "\n") for line in lines)
+
+
+@contextmanager
+def growing_output(path: str, *header: str) -> Iterator[Callable[[Iterable[str]], None]]:
+    """Yield a function that appends lines. If it is never called, ``path`` is left alone."""
+    with ExitStack() as stack:
+        file: BinaryIO | None = None
+
+        def append(lines: Iterable[str]) -> None:
+            nonlocal file
+            if file is None:
+                file = stack.enter_context(atomic_output(path))
+                file.write(encode_lines(header))
+            file.write(encode_lines(lines))
+
+        yield append

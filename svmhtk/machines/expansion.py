@@ -42,7 +42,8 @@ class Expansion:
         consistent = (
             self.kernel.name in ("linear", "polynomial", "rbf", "sigmoid")
             and self.kernel.degree >= 0
-            and (self.starts.dtype, self.members.dtype) == (np.int64, np.int32)
+            and self.starts.dtype == np.int64
+            and self.members.dtype == np.int32
             and self.weights.dtype == np.float64
             and self.vectors.ndim == 2
             and self.vectors.size > 0

@@ -18,10 +18,11 @@ if [ $# -ne 2 ]; then
 fi
 corpus=$1
 work=$2
-an4_tools=$(dirname "$0")
-# shellcheck source=tools/an4/common.sh
-. "$an4_tools/common.sh"
-check_setup
+tools=$(dirname "$0")/..
+# shellcheck source=tools/common/steps.sh
+. "$tools/common/steps.sh"
+check_setup train.scp dev.scp test.scp dev.mlf test.mlf dict hmmlist loop.gram mfcc.conf \
+    htk/train_states.mlf htk/gmm16.mmf
 
 if command -v HVite >/dev/null; then
     decoder=HVite

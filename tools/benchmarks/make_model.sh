@@ -12,12 +12,12 @@ if [ $# -ne 2 ]; then
 fi
 corpus=$1
 work=$2
-an4_tools=$(dirname "$0")/../an4
-# shellcheck source=tools/an4/common.sh
-. "$an4_tools/common.sh"
-check_setup
+tools=$(dirname "$0")/..
+# shellcheck source=tools/common/steps.sh
+. "$tools/common/steps.sh"
+check_setup train.scp dev.scp mfcc.conf htk/train_states.mlf
 
-for set in train dev test; do
+for set in train dev; do
     make_features $set
 done
 make_table --phones 18 --frames-per-class 400

@@ -1,6 +1,5 @@
 # shellcheck shell=sh
-# Steps shared by the AN4 recipe and the benchmark model. Source it with $corpus, $work and
-# $an4_tools set.
+# Steps shared by the recipes. Source this with $tools, $corpus and $work set.
 
 PYTHON=${PYTHON:-python3}
 
@@ -9,9 +8,9 @@ die() {
     exit 1
 }
 
+# check_setup FILES: those that the corpus must have
 check_setup() {
-    for file in train.scp dev.scp test.scp dev.mlf test.mlf dict hmmlist loop.gram mfcc.conf \
-        htk/train_states.mlf htk/gmm16.mmf; do
+    for file in "$@"; do
         [ -f "${corpus:?}/$file" ] || die "$corpus/$file is missing"
     done
     command -v svmhtk >/dev/null || die "svmhtk is not on PATH"
@@ -37,8 +36,8 @@ make_features() {
 
 # make_table OPTIONS: writes table, classes, mean_var and priors into $work
 make_table() {
-    "$PYTHON" "${an4_tools:?}/make_table.py" "$work/train.scp" "$corpus/htk/train_states.mlf" \
-        "$work" "$@"
+    "$PYTHON" "${tools:?}/common/make_table.py" "$work/train.scp" \
+        "$corpus/htk/train_states.mlf" "$work" "$@"
 }
 
 # train_libsvm OPTIONS: trains $work/libsvm.model, unless this very training is already done
