@@ -31,8 +31,10 @@ _HVITE_CONFIG = (
 
 
 def encode_scores(scores: np.ndarray) -> np.ndarray:
-    """Turn scores, none above zero, into the frames that HVite reads."""
-    return np.asarray(np.sqrt(2 * np.abs(scores)))
+    """Turn scores, none above zero, into the frames that HVite reads. Works in place."""
+    np.abs(scores, out=scores)
+    scores *= 2
+    return np.asarray(np.sqrt(scores, out=scores))
 
 
 def require_fit_for_hvite(model: AcousticModel, model_path: str, folder: str) -> None:

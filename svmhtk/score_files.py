@@ -12,6 +12,7 @@ from svmhtk.passthrough import encode_scores
 
 
 def write_hvite(path: str, scores: np.ndarray, period: int) -> None:
+    """Overwrites ``scores``."""
     write_parameters(path, Parameters(encode_scores(scores), period, USER))
 
 

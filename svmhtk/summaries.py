@@ -17,10 +17,10 @@ Rows = dict[str, object]
 
 def summarise(entry: Entry, config: Config) -> Rows:
     """Features are described as ``config`` would load them."""
-    if is_model_file(entry.path):
-        return _model(AcousticModel.load(entry.path))
     with open(entry.path, "rb") as file:
         start = file.read(HEADER_BYTES)
+    if is_model_file(entry.path) or start.startswith(b"svm_type"):  # load() points to convert
+        return _model(AcousticModel.load(entry.path))
     reader = FeatureReader.from_config(config)
     if b"\0" not in start and start.lstrip().startswith(b"~"):
         return _hmm_set(entry.path)

@@ -76,4 +76,5 @@ def test_bad_input(refused, mlf, write):
     refused([*results, mlf("rec", z="A")], "rec:2", "z.lab")
     refused([*results, mlf("rec", e="A")], "lab:5", "empty")
     refused([*results, mlf("rec")], "rec", "reference words")
+    refused([*results, write("headless", '"*/a.rec"\nA\n.\n')], "headless:1", "#!MLF!#")
     refused([*results, "-p", mlf("rec", a="B")], "words", "no B")

@@ -1,15 +1,13 @@
 """svmhtk results: HResults."""
 
 import argparse
-from collections.abc import Iterator
 
 from svmhtk.cli.common import UsageError, all_arguments, log, print_lines
 from svmhtk.errors import listing, mismatch
 from svmhtk.evaluation import report
 from svmhtk.evaluation.tally import Tally, compare
 from svmhtk.formats.hmmlist import read_hmmlist
-from svmhtk.formats.labels import read_labels
-from svmhtk.formats.mlf import LabelIndex, MlfEntry, is_mlf, read_mlf
+from svmhtk.formats.mlf import LabelIndex, read_mlf
 
 USAGE = "-I REFERENCE.mlf [options] WORDLIST (RECOGNISED ... | -S LIST)"
 
@@ -41,7 +39,7 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError("expected WORDLIST and the recognised MLF or label files")
     tally = compare(
         LabelIndex(entry for path in args.mlfs for entry in read_mlf(path)),
-        _hypotheses(paths),
+        (entry for path in paths for entry in read_mlf(path, or_labels=True)),
         args.equivalences,
         strict=args.strict,
         label_folder=args.folder,
@@ -62,11 +60,6 @@ def run(args: argparse.Namespace) -> int:
     shown = paths if len(paths) <= 5 else [*paths[:5], f"and {len(paths) - 5} more"]
     print_lines(report.summary(tally, args.mlfs or [args.folder or ""], shown, words))
     return 0
-
-
-def _hypotheses(paths: list[str]) -> Iterator[MlfEntry]:
-    for path in paths:
-        yield from read_mlf(path) if is_mlf(path) else [MlfEntry(path, path, read_labels(path))]
 
 
 def _matrix_words(path: str, tally: Tally) -> list[str]:

@@ -1,5 +1,6 @@
 """LIBSVM model files for C-SVC and nu-SVC."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -143,7 +144,7 @@ def _parse_vector(line: Line, rivals: int) -> tuple[np.ndarray, np.ndarray, np.n
 
 def _require_whole_last_vector(path: str, lengths: list[int]) -> None:
     """A file cut inside its last line still parses: as a sparse row with no newline."""
-    if lengths[-1] < min(lengths[:-1], default=0):
+    if lengths[-1] < min(lengths[:-1], default=0) and os.path.isfile(path):
         with open(path, "rb") as file:
             file.seek(-1, 2)
             if file.read(1) not in b"\r\n":

@@ -37,15 +37,15 @@ class MlfEntry:
         return self.folder is None and not re.search(r"[*?]", self.name)
 
 
-def is_mlf(path: str) -> bool:
-    return next(read_lines(path), Line(path, "")).text == MLF_HEADER
-
-
-def read_mlf(path: str) -> list[MlfEntry]:
+def read_mlf(path: str, or_labels: bool = False) -> list[MlfEntry]:
+    """``or_labels`` also accepts a plain label file, as one entry under its own name."""
     lines = read_lines(path)
     first = next(lines, Line(f"{path}:1", ""))
     if first.text != MLF_HEADER:
-        raise mismatch(first.place, MLF_HEADER, repr(first.text[:60]))
+        if or_labels and not _LOOKS_LIKE_PATTERN.fullmatch(first.text):
+            labels = [first, *lines] if first.text else []
+            return [MlfEntry(path, path, parse_transcription(labels))]
+        raise mismatch(first.place, MLF_HEADER, repr(first.text[:60]) if first.text else "no text")
     entries = []
     for place, text in lines:
         if text == MLF_HEADER:  # MLFs joined with cat

@@ -12,14 +12,15 @@ from svmhtk.formats.text import to_bytes
 @contextmanager
 def atomic_output(path: str) -> Iterator[BinaryIO]:
     """Write beside ``path`` and rename on success, making its folder if need be."""
-    if _is_stream(path):
-        with open(path, "ab") as file:
-            yield file
-        return
     folder, name = os.path.split(os.path.realpath(path))
     partial = os.path.join(folder, f".{name[:50]}.{os.getpid()}-{threading.get_ident()}.partial")
     try:
-        os.makedirs(folder, exist_ok=True)
+        if _is_stream(path):
+            with open(path, "ab") as file:
+                yield file
+            return
+        with suppress(FileExistsError):  # open() then says "Not a directory", which is clearer
+            os.makedirs(folder, exist_ok=True)
         with open(partial, "wb") as file:
             yield file
         os.replace(partial, os.path.join(folder, name))

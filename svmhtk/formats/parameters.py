@@ -135,7 +135,10 @@ def write_parameters(
     row_bytes = frames.shape[1] * (2 if compressed else 4)
     if row_bytes > _MAX_ROW_BYTES:
         raise mismatch(path, f"rows of at most {_MAX_ROW_BYTES} bytes", row_bytes)
-    body = _compress(frames, order) if compressed else frames.astype(order + "f4").tobytes()
+    if compressed:
+        body = memoryview(_compress(frames, order))
+    else:
+        body = np.ascontiguousarray(frames, order + "f4").view(np.uint8).ravel().data
     kind = parameters.kind.adding("C" * compressed + "K" * checksum)
     rows = len(body) // row_bytes
     with atomic_output(path) as file:
@@ -170,7 +173,7 @@ def _compress(frames: np.ndarray, order: str) -> bytes:
     return b"".join([scales.tobytes(), steps.astype(order + "i2").tobytes()])
 
 
-def _checksum(body: bytes, little_endian: bool) -> int:
+def _checksum(body: bytes | memoryview, little_endian: bool) -> int:
     """c = (65536 c + word) mod 36897 over 16-bit words: the body as one long integer."""
     if little_endian:
         body = np.frombuffer(body, np.uint16).byteswap().tobytes()

@@ -12,7 +12,7 @@ from svmhtk.kernels import use_winograd, vector_kernels
 from svmhtk.machines.expansion import Expansion
 
 _SINGLE_PRECISION_ERROR = 3e-4  # the most that float32 may cost a margin
-_PROBE_FRAMES = 256
+_PROBE_FRAMES, _PROBE_MARGINS = 256, 4_000_000  # at most
 _BLOCK_VECTORS = 1024  # keeps temporary arrays in the cache
 
 
@@ -110,6 +110,7 @@ def single_precision_suffices(expansion: Expansion) -> bool:
     """Try both precisions on some support vectors. A large C or a narrow kernel can fail."""
     if expansion.kernel.name != "rbf":
         return False
-    probes = expansion.vectors[:: -(-len(expansion.vectors) // _PROBE_FRAMES)]
+    count = min(_PROBE_FRAMES, 1 + _PROBE_MARGINS // len(expansion.bias))
+    probes = expansion.vectors[:: -(-len(expansion.vectors) // count)]
     single, double = (pack(expansion, choice).margins(probes) for choice in (True, False))
     return bool(np.abs(single - double).max() <= _SINGLE_PRECISION_ERROR)

@@ -36,15 +36,13 @@ class PairwiseMachine:
     @classmethod
     def from_libsvm(cls, model: LibsvmModel, vectors: np.ndarray) -> "PairwiseMachine":
         """``vectors`` are the model's, with one column for each feature."""
-        edges = np.concatenate([[0], np.cumsum(model.class_sizes)])
-        members, weights = [], []
-        for i, j in zip(*np.triu_indices(len(model.labels), 1), strict=True):
-            # A vector's coefficients skip its own class: rival j is column j - 1 above it.
-            for own, column in ((i, j - 1), (j, i)):
-                coefficients = model.coefficients[edges[own] : edges[own + 1], column]
-                used = np.flatnonzero(coefficients)
-                members.append((edges[own] + used).astype(np.int32))
-                weights.append(coefficients[used])
+        k = len(model.labels)
+        members, columns = model.coefficients.nonzero()
+        own = np.repeat(np.arange(k), model.class_sizes)[members]
+        rival = columns + (columns >= own)  # a vector's coefficients skip its own class
+        i, j = np.minimum(own, rival), np.maximum(own, rival)
+        pairs = i * (2 * k - i - 1) // 2 + j - i - 1
+        order = np.argsort(pairs, kind="stable")
         given = model.kernel_parameters
         expansion = Expansion(
             Kernel(
@@ -54,9 +52,9 @@ class PairwiseMachine:
                 int(given.get("degree", 1)),
             ),
             vectors,
-            np.cumsum([0, *map(len, members)])[::2].copy(),
-            np.concatenate(members),
-            np.concatenate(weights),
+            np.searchsorted(pairs[order], np.arange(len(model.rho) + 1)),
+            members[order].astype(np.int32),
+            model.coefficients[members, columns][order],
             -model.rho,
         )
         return cls(
