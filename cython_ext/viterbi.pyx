@@ -43,7 +43,32 @@ cdef struct Arrival:  # the usual two ways into a state, or -inf
     int32_t column
     bint irregular  # there are other arcs too, so the full list must be tried
 
+cdef enum Shape:  # of an HMM's emitting states
+    CHAIN, SKIPS_AHEAD, LOOPS_BACK
+
 cdef Token DEAD = Token(-INFINITY, 0, -1)
+
+
+cdef inline double step_chain(
+    Token* tokens, const Arrival* arrivals, Py_ssize_t states, const double* scores,
+    double threshold,
+) noexcept nogil:
+    """The commonest case of Search.step_any: no skips and no tracing. Returns the best score."""
+    cdef double advance, stay, top = -INFINITY
+    cdef Py_ssize_t state
+    cdef const Token* source
+    for state in range(states - 1, -1, -1):
+        advance = tokens[state].score + arrivals[state].advance
+        stay = tokens[state + 1].score + arrivals[state].stay
+        # An index, because a branch on the scores could not be predicted.
+        source = tokens + state + (stay > advance)
+        tokens[state + 1].language, tokens[state + 1].history = source.language, source.history
+        stay = max(advance, stay)
+        if threshold > -INFINITY:  # the compiler hoists this test out of the loop
+            stay = stay if stay > threshold else -INFINITY
+        stay += scores[arrivals[state].column]
+        tokens[state + 1].score, top = stay, max(top, stay)
+    return top
 
 
 cdef class Search:
@@ -58,7 +83,7 @@ cdef class Search:
     # For each node its entry token, and for an HMM then those of its states.
     cdef Token* tokens
     cdef Token* snapshot  # of one HMM's tokens
-    cdef bint* loops_back  # for each HMM: whether any arc leads to an earlier state
+    cdef Shape* shapes  # for each HMM
     cdef Arrival* arrivals  # for each row of the HMM tables
     cdef bint* alive  # for each node: whether any of its states holds a token
     cdef Record* records
@@ -82,11 +107,12 @@ cdef class Search:
         self.token_count = self.first_tokens[self.nodes]
 
         self.tokens = <Token*>malloc(self.token_count * sizeof(Token))
-        self.snapshot = <Token*>malloc(self.state_columns.shape[0] * sizeof(Token))
-        self.loops_back = <bint*>calloc(self.hmm_starts.shape[0], sizeof(bint))
+        cdef size_t rows = self.state_columns.shape[0] + 1  # malloc(0) may give NULL
+        self.snapshot = <Token*>malloc(rows * sizeof(Token))
+        self.shapes = <Shape*>calloc(self.hmm_starts.shape[0], sizeof(Shape))
         self.alive = <bint*>calloc(self.nodes, sizeof(bint))
-        self.arrivals = <Arrival*>malloc(self.state_columns.shape[0] * sizeof(Arrival))
-        if not (self.tokens and self.snapshot and self.loops_back and self.alive and self.arrivals):
+        self.arrivals = <Arrival*>malloc(rows * sizeof(Arrival))
+        if not (self.tokens and self.snapshot and self.shapes and self.alive and self.arrivals):
             raise MemoryError()
         if not self.make_room():
             raise MemoryError()
@@ -101,7 +127,7 @@ cdef class Search:
     def __dealloc__(self):
         free(self.tokens)
         free(self.snapshot)
-        free(self.loops_back)
+        free(self.shapes)
         free(self.alive)
         free(self.arrivals)
         free(self.records)
@@ -154,9 +180,12 @@ cdef class Search:
                         self.arrivals[row].advance = self.arc_scores[arc]
                     else:
                         self.arrivals[row].irregular = True
-                        self.loops_back[hmm] |= self.arc_sources[arc] > state
+                        if self.arc_sources[arc] > state:
+                            self.shapes[hmm] = LOOPS_BACK
+                        elif self.shapes[hmm] == CHAIN and row + 1 < self.hmm_starts[hmm + 1]:
+                            self.shapes[hmm] = SKIPS_AHEAD
 
-    cdef int best_source(self, const Token* tokens, int row, double* top) noexcept nogil:
+    cdef inline int best_source(self, const Token* tokens, int row, double* top) noexcept nogil:
         """Try all the arcs into one state. Ties go to the lowest source."""
         cdef int arc, best = 0
         cdef double score
@@ -167,46 +196,47 @@ cdef class Search:
                 best, top[0] = self.arc_sources[arc], score
         return best
 
+    cdef double step_any(
+        self, Token* tokens, int node, int hmm, const double* scores
+    ) noexcept nogil:
+        """Move one HMM's tokens a frame on, and return their best score."""
+        cdef int state, source, first_row = self.hmm_starts[hmm]
+        cdef int states = self.hmm_starts[hmm + 1] - first_row - 1
+        cdef double score, top = -INFINITY
+        cdef const Token* before = tokens
+        if self.shapes[hmm] == LOOPS_BACK:
+            before = <Token*>memcpy(self.snapshot, tokens, (states + 1) * sizeof(Token))
+        for state in range(states, 0, -1):  # last first, so that it can be done in place
+            source = self.best_source(before, first_row + state - 1, &score)
+            # As in HVite, the last frame's beam is applied before the emission.
+            if score > self.threshold:
+                tokens[state] = Token(score, before[source].language, before[source].history)
+                if self.trace_states and source != state:
+                    self.note(tokens + state, STATE, node, state + 1)
+                tokens[state].score += scores[self.state_columns[first_row + state - 1]]
+                top = max(top, tokens[state].score)
+            else:
+                tokens[state] = DEAD
+        return top
+
     cdef double step_models(self, const double* scores) noexcept nogil:
         """Move every token one frame on inside its HMM, and return the best score."""
-        cdef Py_ssize_t node, hmm, row, states, state, source
-        cdef double stay, score, searched, top, best = -INFINITY, threshold = self.threshold
-        cdef bint trace_states = self.trace_states
-        cdef const Arrival* arrival
+        cdef int node, hmm, row
+        cdef double top, best = -INFINITY
         cdef Token* tokens
-        cdef const Token* before
         for node in range(self.nodes):
             hmm = self.node_types[node]
             tokens = self.tokens + self.first_tokens[node]
             if hmm < 0 or not (self.alive[node] or tokens[0].score > -INFINITY):
                 continue
-            row = self.hmm_starts[hmm]
-            states = self.hmm_starts[hmm + 1] - row - 1
-            top, before = -INFINITY, tokens
-            if self.loops_back[hmm]:
-                before = <Token*>memcpy(self.snapshot, tokens, (states + 1) * sizeof(Token))
-            for state in range(states, 0, -1):  # last first, so that it can be done in place
-                arrival = self.arrivals + row + state - 1
-                if arrival.irregular:
-                    source = self.best_source(before, row + state - 1, &searched)
-                    score = searched
-                else:  # without a branch on the scores, which no predictor could foresee
-                    score = before[state - 1].score + arrival.advance
-                    stay = before[state].score + arrival.stay
-                    source = state - 1 + (stay > score)
-                    score = max(score, stay)
-                # As in HVite, the last frame's beam is applied before the emission.
-                if score > threshold:
-                    tokens[state].language = before[source].language
-                    tokens[state].history = before[source].history
-                    if trace_states and source != state:
-                        tokens[state].score = score
-                        self.note(tokens + state, STATE, node, state + 1)
-                    score += scores[arrival.column]
-                    top = max(top, score)
-                    tokens[state].score = score
-                else:
-                    tokens[state] = DEAD
+            if self.shapes[hmm] == CHAIN and not self.trace_states:
+                row = self.hmm_starts[hmm]
+                top = step_chain(
+                    tokens, self.arrivals + row, self.hmm_starts[hmm + 1] - row - 1, scores,
+                    self.threshold,
+                )
+            else:
+                top = self.step_any(tokens, node, hmm, scores)
             tokens[0] = DEAD
             self.alive[node] = top > -INFINITY
             best = max(best, top)

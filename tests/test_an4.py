@@ -72,6 +72,16 @@ def test_cvxpy_on_the_benchmark_model(benchmark_model):
     print(f"LIBSVM's own ln p is off by {np.abs(np.log(b.libsvm) - b.logs).max():.1f}")
 
 
+def test_saturated_sigmoids_on_the_benchmark_model(benchmark_model):
+    margins = benchmark_model.margins[::8]
+    rule = Scorer(benchmark_model.model, ScoringOptions(slope=-30)).rule
+    wanted = oracles.coupled(margins, 54, -30, 0)
+    exact, failed = rule.apply(margins)
+    assert not failed.any()
+    for logs in (exact, [rule.solve_with_cvxpy(frame) for frame in margins]):
+        np.testing.assert_allclose(logs, wanted, rtol=0, atol=1e-3)
+
+
 def test_forgotten_scaling_is_caught_on_real_speech(benchmark_model, svmhtk):
     work = benchmark_model.work
     options = ["-o", "model", "--classes", work / "classes", "--no-scaling"]

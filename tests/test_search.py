@@ -1,6 +1,7 @@
 """The compiled search against a plain recursion, on small random systems."""
 
 import math
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -103,7 +104,7 @@ def test_random_networks():
         system, scores = random_system(rng), -5 * rng.random((rng.integers(1, 20), 6))
         settings = SearchSettings(*rng.uniform([0, -3, 0], 3), trace_states=True)
         try:
-            network = build_network(*system)
+            network = build_network(*system, keep_phones=True)
         except SvmhtkError as error:
             assert "at least one frame" in str(error)
             outcomes["empty cycle"] += 1
@@ -111,6 +112,8 @@ def test_random_networks():
         path = best_path(network, np.array_split(scores, 3), settings)
         wanted = plain_best_score(*system, scores, settings)
         assert (path.score if path else -math.inf) == pytest.approx(wanted, abs=1e-9), seed
+        joined = best_path(build_network(*system), [scores], replace(settings, trace_states=False))
+        assert (joined.score if joined else -math.inf) == pytest.approx(wanted, abs=1e-9), seed
         outcomes["found" if path else "no path"] += 1
         if path:
             assert rescore(path, system[2], scores, settings) == len(scores)
@@ -124,7 +127,7 @@ def word_loop():
     pairs = [(0, 1), *((1, n) for n in (2, 3, 4)), *((n, 5) for n in (2, 3, 4)), (5, 1), (5, 6)]
     nodes = [Node(word) for word in (None, None, *"abc", None, None)]
     lattice = Lattice(nodes, [Link(*pair) for pair in pairs])
-    return build_network(lattice, Dictionary("", words), topology), topology
+    return build_network(lattice, Dictionary("", words), topology, True), topology
 
 
 def test_a_long_path_survives_record_collection():

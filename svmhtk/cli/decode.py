@@ -89,8 +89,6 @@ def run(args: argparse.Namespace) -> int:
             scorer, listed, args.config, batch.threads_within_item(threads, len(jobs))
         )
         penalty, grammar_scale = model.penalty, model.grammar_scale
-    dictionary = read_dictionary(args.arguments[0])
-    network = build_network(read_slf(args.network), dictionary, source.topology)
     settings = SearchSettings(
         grammar_scale if args.grammar_scale is None else args.grammar_scale,
         penalty if args.penalty is None else args.penalty,
@@ -99,6 +97,8 @@ def run(args: argparse.Namespace) -> int:
         args.models,
         args.states,
     )
+    dictionary = read_dictionary(args.arguments[0])
+    network = build_network(read_slf(args.network), dictionary, source.topology, settings.detailed)
     octal = not flag(args.config, "NONUMESCAPES")
     fallbacks = 0
 

@@ -1,33 +1,22 @@
 """Expand a word network into the arrays that cython_ext/viterbi.pyx searches.
 
 Each word becomes an entry node, then a chain of HMM nodes and a word-end node for each of
-its pronunciations.
+its pronunciations. Where the boundaries between phones need no tracing, the chain is joined
+into one HMM, which is faster to search.
 """
 
 import math
 from collections import deque
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from svmhtk_kernels.viterbi import NodeType
 
+from svmhtk.decoding.hmm_tables import HmmTables, starts_of, tabulate
 from svmhtk.errors import listing, mismatch
 from svmhtk.formats.dictionary import Dictionary, Pronunciation
 from svmhtk.formats.slf import Lattice
-from svmhtk.topology import HmmShape, Topology
-
-
-@dataclass(frozen=True)
-class HmmTables:
-    """HMM h has rows starts[h] to starts[h + 1]: its emitting states, then its exit."""
-
-    starts: np.ndarray
-    columns: np.ndarray  # each row's score column
-    arc_starts: np.ndarray  # each row's incoming arcs
-    arc_sources: np.ndarray  # 0 is the entry state, 1 the first emitting one
-    arc_scores: np.ndarray
-    tee_scores: np.ndarray  # for each HMM: entry straight to exit, or -inf
+from svmhtk.topology import Topology
 
 
 @dataclass(frozen=True)
@@ -35,7 +24,7 @@ class SearchNetwork:
     """Any node that can be crossed in no time comes after all its predecessors."""
 
     hmms: HmmTables
-    hmm_names: list[str]  # physical
+    phones: list[str] | None  # each HMM's physical name; None if phones were joined
     width: int  # score columns needed
     node_types: np.ndarray  # an HMM's number, or a NodeType
     first_tokens: np.ndarray  # (nodes + 1,) each node's share of the token array
@@ -48,10 +37,13 @@ class SearchNetwork:
     end: int
 
 
-def build_network(lattice: Lattice, dictionary: Dictionary, topology: Topology) -> SearchNetwork:
+def build_network(
+    lattice: Lattice, dictionary: Dictionary, topology: Topology, keep_phones: bool = False
+) -> SearchNetwork:
+    """``keep_phones`` is needed to trace models or states."""
     start, end = lattice.terminals()
     _require_known_words(lattice, dictionary)
-    numbers = {name: number for number, name in enumerate(topology.hmms)}
+    numbers: dict[tuple[str, ...], int] = {}  # of each HMM, by the phones it joins
     # Node n of the lattice is entered at node n here, and left from exits[n].
     types: list[int] = [NodeType.NULL_NODE] * len(lattice.nodes)
     links: list[list[tuple[int, float]]] = [[] for _ in lattice.nodes]
@@ -71,8 +63,11 @@ def build_network(lattice: Lattice, dictionary: Dictionary, topology: Topology) 
         word_ends = []
         for pronunciation in dictionary.words[node.word]:
             last = entry
-            for phone in pronunciation.phones:
-                last = add_after([last], numbers[_physical(phone, pronunciation, topology)])
+            names = tuple(
+                _physical(phone, pronunciation, topology) for phone in pronunciation.phones
+            )
+            for chain in zip(names) if keep_phones or not names else [names]:
+                last = add_after([last], numbers.setdefault(chain, len(numbers)))
             word_ends.append(add_after([last], NodeType.WORD_END))
             pronunciations[word_ends[-1]] = pronunciation
         several = len(word_ends) > 1
@@ -81,22 +76,23 @@ def build_network(lattice: Lattice, dictionary: Dictionary, topology: Topology) 
         if link.language != -math.inf:
             links[exits[link.start]].append((link.end, link.language or 0.0))
 
-    shapes = list(topology.hmms.values())
-    instant = [kind < 0 or shapes[kind].transitions[0, -1] > 0 for kind in types]
+    hmms = tabulate(list(numbers), topology)
+    tees, rows = np.isfinite(hmms.tee_scores).tolist(), np.diff(hmms.starts).tolist()
+    instant = [kind < 0 or tees[kind] for kind in types]
     order = _sweep_order(links, instant, lattice)
     position = np.argsort(order).astype(np.int32)
     arcs = [arc for node in order for arc in links[node]]
-    sizes = [1 + (len(shapes[types[node]].columns) if types[node] >= 0 else 0) for node in order]
+    sizes = [rows[types[node]] if types[node] >= 0 else 1 for node in order]
     word_scores = np.zeros(len(order))
     for word_end, pronunciation in pronunciations.items():
         word_scores[position[word_end]] = math.log(pronunciation.probability)
     return SearchNetwork(
-        _hmm_tables(shapes),
-        list(topology.hmms),
+        hmms,
+        [chain[0] for chain in numbers] if keep_phones else None,
         topology.width,
         np.array(types, np.int32)[order],
-        _starts(sizes),
-        _starts([len(links[node]) for node in order]),
+        starts_of(sizes),
+        starts_of([len(links[node]) for node in order]),
         position[[target for target, _ in arcs]],
         np.array([score for _, score in arcs], np.float64),
         word_scores,
@@ -144,26 +140,3 @@ def _sweep_order(
         found = f"one of !NULL nodes or tee-only words, among {stuck}"
         raise mismatch(lattice.path, "every cycle to take at least one frame", found)
     return order
-
-
-def _hmm_tables(shapes: Sequence[HmmShape]) -> HmmTables:
-    sources, scores, tees = [], [], []
-    for shape in shapes:
-        arrivals = shape.transitions[:-1, 1:].T.copy()  # a row for each state but the entry
-        tees.append(math.log(arrivals[-1, 0]) if arrivals[-1, 0] > 0 else -math.inf)
-        arrivals[-1, 0] = 0
-        for row in arrivals:
-            sources.append(np.flatnonzero(row > 0))
-            scores.append(np.log(row[sources[-1]]))
-    return HmmTables(
-        _starts([len(shape.columns) + 1 for shape in shapes]),
-        np.array([column for shape in shapes for column in (*shape.columns, 0)], np.int32),
-        _starts(list(map(len, sources))),
-        np.concatenate(sources).astype(np.int32),
-        np.concatenate(scores),
-        np.array(tees),
-    )
-
-
-def _starts(sizes: list[int]) -> np.ndarray:
-    return np.cumsum([0, *sizes], dtype=np.int32)

@@ -27,6 +27,10 @@ class SearchSettings:
     trace_models: bool = False
     trace_states: bool = False  # implies trace_models
 
+    @property
+    def detailed(self) -> bool:
+        return self.trace_models or self.trace_states
+
 
 @dataclass(frozen=True)
 class StateVisit:
@@ -66,13 +70,15 @@ def best_path(
     network: SearchNetwork, blocks: Iterable[np.ndarray], settings: SearchSettings
 ) -> Path | None:
     """Search consecutive (frames, columns) blocks of log scores. None if no path survives."""
+    if settings.detailed and network.phones is None:
+        raise ValueError("tracing models or states needs a network built with keep_phones")
     search = Search(
         network,
         settings.grammar_scale,
         settings.penalty,
         settings.pronunciation_scale,
         settings.beam,
-        settings.trace_models or settings.trace_states,
+        settings.detailed,
         settings.trace_states,
     )
     for block in blocks:
@@ -92,7 +98,7 @@ def best_path(
         elif level == Level.MODEL:
             start = models[-1].end if models else word_start
             entry = models[-1].left_at if models else word_score + settings.grammar_scale * language
-            name = network.hmm_names[network.node_types[node]]
+            name = (network.phones or [])[network.node_types[node]]
             models.append(ModelVisit(name, start, frame, entry, score, tuple(states)))
             states = []
         else:

@@ -28,13 +28,12 @@ def to_labels(path: Path, settings: SearchSettings, period: int, letters: str = 
         name = strip_context(row.name) if "X" in letters else row.name
         return name, 0.0 if "S" in letters else score
 
-    detailed = settings.trace_models or settings.trace_states
     inward = period // 2 if "C" in letters else 0
     labels = []
     for word in path.words:
         for number, row in enumerate(_rows(word, settings)):
             auxiliary = [column(row.model)] if row.model and "M" not in letters else []
-            if detailed and number == 0 and "W" not in letters:
+            if settings.detailed and number == 0 and "W" not in letters:
                 language = settings.grammar_scale * word.language + settings.penalty
                 auxiliary.append((word.pronunciation.word, 0.0 if "S" in letters else language))
             times = (row.start * period + inward, row.end * period - inward)

@@ -1,6 +1,7 @@
 """The modified Refregier-Vallet coupling (eq. 15) as the paper states it, solved by cvxpy."""
 
 import threading
+import warnings
 
 import numpy as np
 
@@ -21,8 +22,11 @@ def solve_with_cvxpy(exponents: np.ndarray, classes: int) -> np.ndarray:
     r = np.zeros((classes, classes))
     r[upper] = np.exp(-np.logaddexp(0, exponents)).clip(_CLAMP, 1 - _CLAMP)
     r.T[upper] = np.exp(-np.logaddexp(0, -exponents)).clip(_CLAMP, 1 - _CLAMP)
-    q = np.diag((r * r).sum(axis=0)) - r * r.T
-    with _cvxpy_lock:
+    # On the simplex, adding 11' to Q only adds a constant. It keeps OSQP from stalling where
+    # saturated sigmoids leave Q all but singular.
+    q = np.diag((r * r).sum(axis=0)) - r * r.T + 1
+    with _cvxpy_lock, warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # the status is checked below
         import cvxpy
 
         p = cvxpy.Variable(classes)

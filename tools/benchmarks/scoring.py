@@ -95,13 +95,17 @@ def list_timer(score: Callable[[np.ndarray], object]) -> Timer:
     return lambda utterances: timed(lambda: [*map(score, utterances)], sum(map(len, utterances)))
 
 
-def thread_gains(scorer: Scorer, utterances: Utterances, rounds: int) -> list[float]:
+def compare_threads(scorer: Scorer, utterances: Utterances, rounds: int) -> None:
     """The whole list through the batch runner, on one thread and then on two."""
 
-    def spent(threads: int) -> float:
-        return timed(lambda: batch.run(lambda x: (scorer.score(x), 0.0), utterances, threads), 1)
+    def spent(threads: int) -> tuple[float, float]:
+        started = time.process_time()
+        summary = batch.run(lambda frames: (scorer.score(frames), 0.0), utterances, threads)
+        return summary.wall_seconds, time.process_time() - started
 
-    return [spent(1) / spent(2) for _ in range(rounds)]
+    one, _, two, processor = np.array([(*spent(1), *spent(2)) for _ in range(rounds)]).T
+    print(f"a second thread: {spread(one / two, 2)} times as fast", end="; ")
+    print(f"processors kept busy: {spread(processor / two, 2)}")
 
 
 def spread(values: Iterable[float], digits: int = 1) -> str:
@@ -144,8 +148,7 @@ def main() -> None:
     shares = [utterances[turn % 15 :: 15] for turn in range(args.turns)]
     compare("frames joined", timers, [[np.vstack(share)] for share in shares])
     compare("by utterance", timers, shares)
-    gains = thread_gains(scorers[kernels.available()[0]], utterances, max(1, args.turns // 3))
-    print(f"a second thread: {spread(gains, 2)} times as fast")
+    compare_threads(scorers[kernels.available()[0]], utterances, max(1, args.turns // 2))
 
 
 if __name__ == "__main__":
