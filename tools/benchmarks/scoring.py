@@ -10,6 +10,7 @@ import ctypes
 import os
 import time
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -96,16 +97,26 @@ def list_timer(score: Callable[[np.ndarray], object]) -> Timer:
 
 
 def compare_threads(scorer: Scorer, utterances: Utterances, rounds: int) -> None:
-    """The whole list through the batch runner, on one thread and then on two."""
+    """The whole list through the batch runner, on two processors and on each of them alone.
 
-    def spent(threads: int) -> tuple[float, float]:
+    On a shared machine their speeds differ, so one thread's speed is the mean of the two.
+    """
+    allowed = os.sched_getaffinity(0)
+    both = sorted(allowed)[:2]
+
+    def speed(processors: list[int]) -> tuple[float, float]:
+        os.sched_setaffinity(0, processors)
         started = time.process_time()
-        summary = batch.run(lambda frames: (scorer.score(frames), 0.0), utterances, threads)
-        return summary.wall_seconds, time.process_time() - started
+        wall = batch.run(lambda x: (scorer.score(x), 0.0), utterances, len(processors)).wall_seconds
+        return 1 / wall, (time.process_time() - started) / wall
 
-    one, _, two, processor = np.array([(*spent(1), *spent(2)) for _ in range(rounds)]).T
-    print(f"a second thread: {spread(one / two, 2)} times as fast", end="; ")
-    print(f"processors kept busy: {spread(processor / two, 2)}")
+    gains, busy = [], []
+    for _ in range(rounds):
+        first, together, second = speed(both[:1]), speed(both), speed(both[-1:])
+        gains.append(2 * together[0] / (first[0] + second[0]))
+        busy.append(together[1])
+    os.sched_setaffinity(0, allowed)
+    print(f"a second thread: {spread(gains, 2)} times as fast; busy processors: {spread(busy, 2)}")
 
 
 def spread(values: Iterable[float], digits: int = 1) -> str:
@@ -148,6 +159,9 @@ def main() -> None:
     shares = [utterances[turn % 15 :: 15] for turn in range(args.turns)]
     compare("frames joined", timers, [[np.vstack(share)] for share in shares])
     compare("by utterance", timers, shares)
+    with_cvxpy = list_timer(Scorer(model, replace(model.scoring, solver="cvxpy")).score)
+    turns = (with_cvxpy([frames[:50]]) for frames in utterances[:9])
+    print(f"--solver cvxpy: {spread(turns, 0)} us a frame")
     compare_threads(scorers[kernels.available()[0]], utterances, max(1, args.turns // 2))
 
 
