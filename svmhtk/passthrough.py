@@ -10,8 +10,8 @@ import shlex
 
 import numpy as np
 
-from svmhtk.errors import mismatch
-from svmhtk.formats.hmmlist import write_hmmlist
+from svmhtk.errors import listing, mismatch
+from svmhtk.formats.hmmlist import read_hmmlist, write_hmmlist
 from svmhtk.formats.kinds import USER
 from svmhtk.formats.mmf import Gaussian, Hmm, HmmSet, State, write_mmf
 from svmhtk.formats.output import write_lines
@@ -41,6 +41,11 @@ def require_fit_for_hvite(model: AcousticModel, model_path: str, folder: str) ->
     if len(model.classes) > HTK_MAX_COLUMNS:
         found = f"{len(model.classes)} (use 'svmhtk decode --model')"
         raise mismatch(model_path, f"at most the {HTK_MAX_COLUMNS} classes that HVite reads", found)
+    _require_nothing_lost(model, folder)
+
+
+def _require_nothing_lost(model: AcousticModel, folder: str) -> None:
+    """hmmdefs and hmmlist are also what people call their own files."""
     existing = os.path.join(folder, "hmmdefs")
     if os.path.isfile(existing):
         with open(existing, "rb") as file:
@@ -48,6 +53,13 @@ def require_fit_for_hvite(model: AcousticModel, model_path: str, folder: str) ->
         if kind:
             found = f"trained {kind[1].decode()} models, which would be lost (use another folder)"
             raise mismatch(existing, "no file, or pass-through models", found)
+    existing = os.path.join(folder, "hmmlist")
+    ours = os.path.exists(os.path.join(folder, "hvite.args"))
+    if not ours and os.path.isfile(existing) and os.path.getsize(existing):
+        others = [name for name in read_hmmlist(existing) if name not in model.topology.physical_of]
+        if others:
+            found = f"{listing(others)}, which would be lost (use another folder)"
+            raise mismatch(existing, "no file, or the model's own HMMs", found)
 
 
 def write_hvite_files(model: AcousticModel, folder: str) -> None:

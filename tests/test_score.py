@@ -271,6 +271,8 @@ def test_the_users_own_files_are_never_overwritten(refused, small, write):
     refused(["score", "model", "-S", write("scores.scp", "a.fea"), "-l", "."], "-S list")
     write("hmm9/hmmdefs", "~o <VECSIZE> 39<NULLD><MFCC_E_D_A><DIAGC>")
     refused(["hmms", "model", "-M", "hmm9"], "hmm9/hmmdefs", "trained MFCC_E_D_A models")
+    write("lists/hmmlist", "a\nb\na-b+a b\n")
+    refused(["score", "model", "a.fea", "-l", "lists"], "lists/hmmlist", "found a-b+a")
 
 
 def test_too_many_columns_for_hvite(svmhtk, refused, small, monkeypatch):

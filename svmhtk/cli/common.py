@@ -50,7 +50,6 @@ def run_verb(
     program = f"svmhtk {verb}"
     handler = logging.StreamHandler()
     handler.setFormatter(_Formatter(program))
-    log.handlers, log.propagate = [handler], False
     parser = _Parser(
         prog=program,
         usage=f"{program} {module.USAGE}",
@@ -64,6 +63,7 @@ def run_verb(
     if "--help" in arguments or arguments == ["-h"]:  # among other flags, -h is HTK's
         print(parser.format_help(), end="")
         return 0
+    log.addHandler(handler)
     try:
         prepared = getattr(module, "prepare", list)(arguments)
         args, unknown = parser.parse_known_intermixed_args(prepared)
@@ -84,6 +84,8 @@ def run_verb(
     except UsageError as error:
         log.error("%s (see '%s --help')", error, program)
         return 2
+    finally:
+        log.removeHandler(handler)
 
 
 def _add_standard_options(parser: argparse.ArgumentParser) -> None:
