@@ -47,6 +47,7 @@ cdef Machine unpack_machine(packed):
 cdef struct Tile:
     # Each row is WIDTH vectors: one quantity for all the tile's frames.
     int capacity  # frames
+    int width  # vectors of each row in use
     vd* frames  # 1 + dimension rows: the constant term, then x
     vd* kernels  # CHUNK rows
     vd* margins  # outputs + 1 rows; the last takes the sums of padding
@@ -86,14 +87,14 @@ cdef inline void put(const Machine* machine, vd* row, int part, vd value) noexce
 
 
 cdef void load_frames(
-    const Machine* machine, const double* frames, int count, int width, Tile* tile
+    const Machine* machine, const double* frames, int count, Tile* tile
 ) noexcept nogil:
     """Transpose and transform, in float64. Spare lanes repeat the last frame."""
     cdef int part, first, feature, dimension = machine.dimension
     cdef const double* transform = machine.transform
     cdef vd* x = tile.staging
     cdef vd constant
-    for part in range(width * tile.capacity // (WIDTH * LANES)):
+    for part in range(tile.width * tile.capacity // (WIDTH * LANES)):
         first = min(part * LANES, count - 1)
         gather(frames + first * dimension, count - first, dimension, x)
         constant = splat_d(0)
@@ -271,12 +272,12 @@ cdef void evaluate_tile(
 
     They lack their biases, and in float32 they are EXP2_GAIN times too large: see margin().
     """
-    cdef int width = (count * WIDTH + tile.capacity - 1) // tile.capacity
-    load_frames(machine, frames, count, width, tile)
+    tile.width = (count * WIDTH + tile.capacity - 1) // tile.capacity
+    load_frames(machine, frames, count, tile)
     if machine.single:
-        sum_tile[vf](machine, <vf*>tile.frames, <vf*>tile.kernels, <vf*>tile.margins, width)
+        sum_tile[vf](machine, <vf*>tile.frames, <vf*>tile.kernels, <vf*>tile.margins, tile.width)
     else:
-        sum_tile[vd](machine, tile.frames, tile.kernels, tile.margins, width)
+        sum_tile[vd](machine, tile.frames, tile.kernels, tile.margins, tile.width)
 
 
 cdef void measure_reach(
@@ -286,7 +287,7 @@ cdef void measure_reach(
 
     A margin that has overflowed makes it NaN.
     """
-    cdef Py_ssize_t output, column, frame, width = (count * WIDTH - 1) // tile.capacity + 1
+    cdef Py_ssize_t output, column, frame, width = tile.width
     cdef vd[WIDTH] reach, total
     cdef vf* reach_f = <vf*>reach
     cdef vf* total_f = <vf*>total

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from svmhtk import topology
+from svmhtk.configuration import lookup
 from svmhtk.errors import mismatch
 from svmhtk.formats.classes import read_classes, read_priors
 from svmhtk.formats.config import Config
@@ -83,8 +84,8 @@ def convert_libsvm(
 
 
 def _config_name(config: Config) -> str:
-    places = [setting.place for setting in config.settings if setting.name == "TARGETKIND"]
-    return places[-1] if places else "-C"
+    setting = lookup(config, "TARGETKIND")
+    return setting.place if setting else "-C"
 
 
 def _agreed_dimension(stated: list[tuple[str, int]], least: dict[str, int]) -> int:

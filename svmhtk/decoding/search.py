@@ -25,7 +25,7 @@ class SearchSettings:
     pronunciation_scale: float = 1.0
     beam: float = math.inf
     trace_models: bool = False
-    trace_states: bool = False  # implies trace_models
+    trace_states: bool = False
 
     @property
     def detailed(self) -> bool:

@@ -28,7 +28,7 @@ def summary(
     """HResults' block, unchanged for the scripts that read it, and then the interval."""
     yield _bar("=", "HTK Results Analysis")
     yield f"  Date: {time.ctime()}"
-    for title, names in (("Ref", references or [""]), ("Rec", recognised)):
+    for title, names in (("Ref", references), ("Rec", recognised)):
         for number, name in enumerate(names):
             yield f"  {'' if number else title:3} : {name}"
     yield _bar("-", "Overall Results")

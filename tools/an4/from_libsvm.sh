@@ -12,15 +12,10 @@ PENALTIES=${PENALTIES:-0 -2 -4 -6 -8 -10 -12 -16} # tried on dev
 CVXPY_FILES=${CVXPY_FILES:-3}
 
 set -eu
-if [ $# -ne 2 ]; then
-    echo "usage: $0 CORPUS WORK" >&2
-    exit 2
-fi
-corpus=$1
-work=$2
 tools=$(dirname "$0")/..
 # shellcheck source=tools/common/steps.sh
 . "$tools/common/steps.sh"
+take_corpus_and_work "$@"
 check_setup train.scp dev.scp test.scp dev.mlf test.mlf dict hmmlist loop.gram mfcc.conf \
     htk/train_states.mlf htk/gmm16.mmf
 

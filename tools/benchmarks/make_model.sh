@@ -6,15 +6,10 @@
 # The classes are the states of AN4's 18 commonest phones, with 400 evenly spaced frames each.
 
 set -eu
-if [ $# -ne 2 ]; then
-    echo "usage: $0 CORPUS WORK" >&2
-    exit 2
-fi
-corpus=$1
-work=$2
 tools=$(dirname "$0")/..
 # shellcheck source=tools/common/steps.sh
 . "$tools/common/steps.sh"
+take_corpus_and_work "$@"
 check_setup train.scp dev.scp mfcc.conf htk/train_states.mlf
 
 for set in train dev; do

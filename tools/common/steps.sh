@@ -1,11 +1,21 @@
 # shellcheck shell=sh
-# Steps shared by the recipes. Source this with $tools, $corpus and $work set.
+# Steps shared by the recipes. Source this with $tools set. The steps use $corpus and $work.
 
 PYTHON=${PYTHON:-python3}
 
 die() {
     echo "${0##*/}: $*" >&2
     exit 1
+}
+
+# take_corpus_and_work "$@": sets $corpus and $work from the script's arguments
+take_corpus_and_work() {
+    if [ $# -ne 2 ]; then
+        echo "usage: $0 CORPUS WORK" >&2
+        exit 2
+    fi
+    corpus=$1
+    work=$2
 }
 
 # check_setup FILES: those that the corpus must have
