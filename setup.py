@@ -16,7 +16,8 @@ COMMON_FLAGS = [
     "--param=max-completely-peeled-insns=4000",
     "-DCYTHON_INLINE=inline __attribute__((always_inline))",
 ]
-MODULE_FLAGS = {name: [] for name in ("simd_baseline", "bundling", "cpu", "finishing", "viterbi")}
+PORTABLE_MODULES = ("simd_baseline", "bundling", "cpu", "finishing", "platt", "viterbi")
+MODULE_FLAGS = {name: [] for name in PORTABLE_MODULES}
 if platform.machine().lower() in ("x86_64", "amd64"):
     MODULE_FLAGS["simd_avx2"] = ["-mavx2", "-mfma"]
     MODULE_FLAGS["simd_avx512"] = ["-mavx512f", "-mavx512dq", "-mfma"]

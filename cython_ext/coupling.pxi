@@ -1,17 +1,19 @@
-# From the pairwise margins of LANES frames to one log score for each class, in float64.
+# From the margins of LANES frames to one log score for each class, in float64.
 # Equation numbers are those of Solera-Urena et al.; see docs/methods.md.
 # Pairs run (0,1), (0,2) ... (k-2,k-1), and a positive margin favours the first class.
+# The OWN_ rules are for machines with one output for each class.
 
 cdef double LOG2_CLAMP_ODDS = -23.25349652  # log2(1e-7 / (1 - 1e-7))
 
 cdef enum RuleType:
     WU_EXACT, WU_LIBSVM, CHAIN, PRODUCT, MARGIN_SUM, SOFTMAX
+    OWN_MARGIN, OWN_SOFTMAX, OWN_SIGMOID
 
 cdef struct Rule:
     RuleType type
     int classes
-    const double* slopes  # (pairs,) A of r_ij = 1 / (1 + exp(A f_ij + B))
-    const double* intercepts  # (pairs,) B
+    const double* slopes  # (outputs,) A of r_ij = 1 / (1 + exp(A f_ij + B))
+    const double* intercepts  # (outputs,) B
     double scale  # of the margin sums
     double tolerance  # of the exact solver's check
     # Scratch
@@ -28,6 +30,7 @@ cdef Scratch unpack_rule(packed, Rule* rule):
     rule.type = {
         "exact": WU_EXACT, "libsvm": WU_LIBSVM, "chain": CHAIN, "product": PRODUCT,
         "sum": MARGIN_SUM, "softmax": SOFTMAX,
+        "own sum": OWN_MARGIN, "own softmax": OWN_SOFTMAX, "own sigmoid": OWN_SIGMOID,
     }[packed.type]
     rule.classes = packed.classes
     rule.slopes = <const double*>address(packed.slopes)
@@ -316,11 +319,25 @@ cdef void sum_margins(Rule* rule, Margins margins) noexcept nogil:
         rule.scores[i] = total * rule.scale
 
 
+cdef void use_own_outputs(Rule* rule, Margins margins) noexcept nogil:
+    """Eq. 12's scaled output, or the log of eq. 11's sigmoid: -ln(1 + exp(A f + B))."""
+    cdef Py_ssize_t i
+    cdef vd t
+    for i in range(rule.classes):
+        if rule.type == OWN_SIGMOID:
+            t = margin(margins, i) * rule.slopes[i] + rule.intercepts[i]
+            rule.scores[i] = -max_d(splat_d(0), t) - log_d(1.0 + exp_d(-abs_d(t)))
+        else:
+            rule.scores[i] = margin(margins, i) * rule.scale
+
+
 cdef vd apply_rule(Rule* rule, Margins margins) noexcept nogil:
     """Fill rule.scores. Returns 1 in the lanes that need another solver."""
     cdef vd failed = splat_d(0)
     if rule.type == MARGIN_SUM or rule.type == SOFTMAX:
         sum_margins(rule, margins)
+    elif rule.type in (OWN_MARGIN, OWN_SOFTMAX, OWN_SIGMOID):
+        use_own_outputs(rule, margins)
     else:
         apply_sigmoids(rule, margins)
     if rule.type == WU_EXACT:
@@ -331,6 +348,6 @@ cdef vd apply_rule(Rule* rule, Margins margins) noexcept nogil:
         couple_by_chain(rule, margins)
     elif rule.type == PRODUCT:
         couple_by_product(rule)
-    if rule.type != MARGIN_SUM and rule.type != WU_EXACT:
+    if rule.type not in (MARGIN_SUM, OWN_MARGIN, WU_EXACT):
         normalise_logs(rule.scores, rule.classes)
     return failed

@@ -4,6 +4,8 @@ include "vector.pxi"
 include "margins.pxi"
 include "coupling.pxi"
 include "gaussians.pxi"
+include "kernel_rows.pxi"
+include "smo.pxi"
 
 GROUP_SIZE = ROWS
 CHUNK_SIZE = CHUNK

@@ -2,18 +2,20 @@
 
 import logging
 import os
-import sys
+import threading
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from itertools import islice
 from typing import Protocol, TypeVar
 
 from threadpoolctl import threadpool_limits
 
 from svmhtk.errors import SvmhtkError, describe
+from svmhtk.progress import progress
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -81,8 +83,8 @@ def run(
     summary, started = Summary(), time.perf_counter()
     with ExitStack() as stack:
         stack.enter_context(threadpool_limits(1))  # our threads already fill the processors
-        outcomes = stack.enter_context(closing(_map_in_order(attempt, items, threads)))
-        advance = _progress(stack, len(items))
+        outcomes = stack.enter_context(closing(map_in_order(attempt, items, threads)))
+        advance = stack.enter_context(progress(len(items), "files"))
         for item, outcome in outcomes:
             if isinstance(outcome, str):
                 log.error("%s", outcome)
@@ -96,7 +98,7 @@ def run(
     return summary
 
 
-def _map_in_order(
+def map_in_order(
     work: Callable[[Item], Result], items: Items[Item], threads: int
 ) -> Generator[Result, None, None]:
     """Only a few items are ever under way, so memory does not grow with the list."""
@@ -116,13 +118,20 @@ def _map_in_order(
         pool.shutdown(cancel_futures=True)
 
 
-def _progress(stack: ExitStack, total: int) -> Callable[[], object]:
-    """Show a bar when someone is watching, and return the function that advances it."""
-    if total < 2 or not sys.stderr.isatty():
-        return lambda: None
-    from tqdm import tqdm
-    from tqdm.contrib.logging import logging_redirect_tqdm
-
-    stack.enter_context(logging_redirect_tqdm([logging.getLogger("svmhtk")]))
-    bar = stack.enter_context(tqdm(total=total, unit="file", leave=False, delay=1))
-    return lambda: bar.update()
+def map_as_finished(
+    work: Callable[[Item], Result], items: Iterable[Item], threads: int, cancelled: threading.Event
+) -> Generator[tuple[Item, Result], None, None]:
+    """For items of very unequal length. ``cancelled`` is set to end any work still under way."""
+    waiting, pending = iter(items), dict[Future[Result], Item]()
+    pool = ThreadPoolExecutor(threads)
+    try:
+        while True:
+            for item in islice(waiting, 4 * threads - len(pending)):
+                pending[pool.submit(work, item)] = item
+            if not pending:
+                return
+            for future in wait(pending, return_when=FIRST_COMPLETED).done:
+                yield pending.pop(future), future.result()
+    finally:
+        cancelled.set()
+        pool.shutdown(cancel_futures=True)

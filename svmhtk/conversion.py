@@ -10,10 +10,8 @@ from svmhtk.configuration import lookup
 from svmhtk.errors import mismatch
 from svmhtk.formats.classes import read_classes, read_priors
 from svmhtk.formats.config import Config
-from svmhtk.formats.hmmlist import read_hmmlist
 from svmhtk.formats.libsvm import MAX_INDEX, LibsvmModel, read_libsvm_model
 from svmhtk.formats.mean_var import MeanVariance, read_mean_variance
-from svmhtk.formats.mmf import read_mmf
 from svmhtk.formats.ranges import read_ranges
 from svmhtk.frontend.normalisation import Normalisation
 from svmhtk.frontend.settings import FrontEnd
@@ -71,7 +69,7 @@ def convert_libsvm(
     elif statistics:
         normalisation = Normalisation.standardising(statistics.mean, statistics.variance)
     known = _front_end_record(front_end, config, statistics, str(mean_var_path))
-    shapes = _topology(classes, classes_path, mmf_paths, hmmlist_path)
+    shapes = topology.for_classes(classes, classes_path, mmf_paths, hmmlist_path)
     priors = read_priors(priors_path, names) if priors_path else None
 
     vectors = np.zeros((len(svm.vectors), size))
@@ -79,7 +77,8 @@ def convert_libsvm(
     machine = PairwiseMachine.from_libsvm(svm, vectors)
     scoring = ScoringOptions("fixed-sigmoid" if svm.sigmoids is None else "platt")
     return AcousticModel(
-        classes, tuple(names), machine, normalisation, shapes, known, priors, scoring
+        *(classes, tuple(names), machine, normalisation, shapes, known, priors, scoring),
+        first_index=first,
     )
 
 
@@ -122,14 +121,3 @@ def _front_end_record(
             raise mismatch(statistics_path, expected, statistics.kind)
         known["targetkind"] = str(statistics.kind)
     return known
-
-
-def _topology(
-    classes: Sequence[str], classes_path: str, mmf_paths: Sequence[str], hmmlist_path: str | None
-) -> topology.Topology:
-    listed = read_hmmlist(hmmlist_path) if hmmlist_path else None
-    if mmf_paths:
-        shapes, states = topology.from_hmm_set(read_mmf(mmf_paths), listed)
-        return topology.with_classes(shapes, states, classes, classes_path)
-    shapes = topology.left_to_right(classes, classes_path)
-    return shapes if listed is None else shapes.under_list(listed)

@@ -10,7 +10,9 @@ from svmhtk.formats.model_file import read_model_file, write_model_file
 from svmhtk.frontend.normalisation import Normalisation
 from svmhtk.machines.expansion import Expansion, Kernel
 from svmhtk.machines.pairwise import PairwiseMachine
-from svmhtk.posteriors.options import ScoringOptions
+from svmhtk.machines.prototype import PrototypeMachine
+from svmhtk.posteriors.options import SIGMOID_METHODS, ScoringOptions
+from svmhtk.posteriors.rule import Rule
 from svmhtk.topology import HmmShape, Topology
 
 _EXPANSION_ARRAYS = ("vectors", "starts", "members", "weights", "bias")
@@ -19,8 +21,8 @@ _EXPANSION_ARRAYS = ("vectors", "starts", "members", "weights", "bias")
 @dataclass(frozen=True)
 class AcousticModel:
     classes: tuple[str, ...]  # in the order of the score columns
-    class_labels: tuple[int, ...]  # the machine's label for each of those
-    machine: PairwiseMachine
+    class_labels: tuple[int, ...]  # of each; one that the machine lacks had no training frames
+    machine: PairwiseMachine | PrototypeMachine
     normalisation: Normalisation
     topology: Topology
     front_end: dict[str, Any]  # those FrontEnd settings that are known; none is guessed
@@ -28,11 +30,14 @@ class AcousticModel:
     scoring: ScoringOptions  # the defaults
     penalty: float = 0.0  # the decoder's default -p
     grammar_scale: float = 1.0  # and -s
+    frame_period: int | None = None  # of the training features, even if their coding is unknown
+    first_index: int = 1  # of the first feature, in LIBSVM rows
 
     def __post_init__(self) -> None:
         consistent = (
-            sorted(self.class_labels) == sorted(self.machine.labels)
-            and len(self.classes) == len(self.class_labels) >= self.topology.width
+            len(set(self.class_labels) & set(self.machine.labels)) == self.machine.classes
+            and len(self.classes) == len(self.class_labels) == len(set(self.class_labels))
+            and len(self.classes) >= self.topology.width
             and self.normalisation.origin.shape == (self.dimension,)
             and (self.priors is None or self.priors.shape == (len(self.classes),))
         )
@@ -43,10 +48,25 @@ class AcousticModel:
     def dimension(self) -> int:
         return self.machine.expansion.dimension
 
+    @property
+    def untrained_classes(self) -> list[str]:
+        named = zip(self.classes, self.class_labels, strict=True)
+        return [name for name, label in named if label not in self.machine.labels]
+
+    def rule(self, options: ScoringOptions) -> Rule:
+        machine = self.machine
+        pairwise = isinstance(machine, PairwiseMachine)
+        return Rule.build(options, machine.classes, machine.sigmoids, pairwise)
+
     def require_support_for(self, options: ScoringOptions, source: str) -> None:
-        if options.method == "platt" and self.machine.sigmoids is None:
-            found = "none (train with svm-train -b 1, or use fixed-sigmoid)"
-            raise mismatch(source, "probA and probB for --method platt", found)
+        method, pairwise = options.method, isinstance(self.machine, PairwiseMachine)
+        if method in (("sigmoid",) if pairwise else SIGMOID_METHODS):
+            expected = f"a one-vs-{'rest' if pairwise else 'one'} machine for --method {method}"
+            raise mismatch(source, expected, self.machine.type)
+        if method in ("platt", "sigmoid") and self.machine.sigmoids is None:
+            other = "fixed-sigmoid" if pairwise else "softmax"
+            found = f"none (train with --calibrate platt or svm-train -b 1, or use {other})"
+            raise mismatch(source, f"probA and probB for --method {method}", found)
         if options.prior_weight and self.priors is None:
             found = "none (give them to convert with --priors)"
             raise mismatch(source, "class priors for --prior-weight", found)
@@ -54,14 +74,15 @@ class AcousticModel:
     def save(self, path: str) -> None:
         """docs/formats.md lists the contents."""
         machine, scaling = self.machine, self.normalisation
+        sizes = {"class_sizes": machine.class_sizes} if isinstance(machine, PairwiseMachine) else {}
         description = {
             "classes": self.classes,
             "class_labels": self.class_labels,
             "machine": {
-                "type": "one-vs-one",
+                "type": machine.type,
                 "kernel": asdict(machine.expansion.kernel),
                 "labels": machine.labels,
-                "class_sizes": machine.class_sizes,
+                **sizes,
                 "single_precision": machine.single_precision,
             },
             "normalisation": scaling.source,
@@ -71,6 +92,8 @@ class AcousticModel:
             },
             "hmm_list": self.topology.physical_of,
             "front_end": self.front_end,
+            "frame_period": self.frame_period,
+            "first_index": self.first_index,
             "scoring": asdict(self.scoring),
             "decoding": {"penalty": self.penalty, "grammar_scale": self.grammar_scale},
         }
@@ -85,10 +108,6 @@ class AcousticModel:
     def load(cls, path: str) -> "AcousticModel":
         description, arrays = read_model_file(path)
         try:
-            machine = description["machine"]
-            expansion = Expansion(
-                Kernel(**machine["kernel"]), *(arrays[name] for name in _EXPANSION_ARRAYS)
-            )
             hmms = {
                 name: HmmShape(tuple(hmm["columns"]), np.array(hmm["transitions"], np.float64))
                 for name, hmm in description["hmms"].items()
@@ -96,19 +115,27 @@ class AcousticModel:
             return cls(
                 tuple(description["classes"]),
                 tuple(description["class_labels"]),
-                PairwiseMachine(
-                    expansion,
-                    tuple(machine["labels"]),
-                    tuple(machine["class_sizes"]),
-                    arrays.get("sigmoids"),
-                    machine["single_precision"],
-                ),
+                _machine(description["machine"], arrays),
                 Normalisation(description["normalisation"], *arrays["normalisation"]),
                 Topology(hmms, description["hmm_list"]),
                 description["front_end"],
                 arrays.get("priors"),
                 ScoringOptions(**description["scoring"]),
                 **description["decoding"],
+                frame_period=description.get("frame_period"),
+                first_index=description.get("first_index", 1),
             )
         except (KeyError, IndexError, TypeError, ValueError) as error:
             raise mismatch(f"{path}: contents", "a consistent model", repr(error)) from None
+
+
+def _machine(
+    described: dict[str, Any], arrays: dict[str, np.ndarray]
+) -> PairwiseMachine | PrototypeMachine:
+    kernel = Kernel(**described["kernel"])
+    expansion = Expansion(kernel, *(arrays[name] for name in _EXPANSION_ARRAYS))
+    labels, sigmoids = tuple(described["labels"]), arrays.get("sigmoids")
+    single = described["single_precision"]
+    if described["type"] == PairwiseMachine.type:
+        return PairwiseMachine(expansion, labels, tuple(described["class_sizes"]), sigmoids, single)
+    return PrototypeMachine(expansion, labels, sigmoids, single, described["type"])

@@ -19,7 +19,6 @@ from svmhtk.frontend.settings import FrontEnd
 from svmhtk.machines.packing import pack
 from svmhtk.model import AcousticModel
 from svmhtk.posteriors.options import MARGIN_METHODS, ScoringOptions
-from svmhtk.posteriors.rule import Rule
 
 _TILE_FRAMES = 96  # a whole number of tiles on every instruction set
 _BLOCK_FRAMES = 8 * _TILE_FRAMES
@@ -39,7 +38,7 @@ class ModelInput:
 
     def __init__(self, model: AcousticModel, config: Config) -> None:
         self.dimension = model.dimension
-        self.period = model.front_end.get("targetrate")
+        self.period = model.frame_period or model.front_end.get("targetrate")
         settings = FrontEnd.from_config(config, model.front_end)
         self.reader = FeatureReader.from_config(config, settings)
 
@@ -57,6 +56,29 @@ class ModelInput:
         return features
 
 
+class Finisher:
+    """From a rule's logs to scores: puts columns in order, and applies the priors and scale."""
+
+    def __init__(self, model: AcousticModel, options: ScoringOptions) -> None:
+        positions = {label: number for number, label in enumerate(model.machine.labels)}
+        self._order = np.array([positions.get(label, -1) for label in model.class_labels])
+        per_nat = options.acoustic_scale / math.log(options.log_base)
+        self._gain = options.acoustic_scale if options.method in MARGIN_METHODS else per_nat
+        self._offsets, trained = np.zeros(len(model.classes)), self._order >= 0
+        if model.priors is not None:
+            offsets = -per_nat * options.prior_weight * np.log(model.priors[trained])
+            self._offsets[trained], self._offsets[~trained] = offsets, offsets.min()
+        self._can_be_positive = options.can_be_positive
+
+    def __call__(
+        self, logs: np.ndarray, shifted: bool = False, out: np.ndarray | None = None
+    ) -> np.ndarray:
+        """``shifted`` is as for ``Scorer.score``."""
+        out = np.empty((len(logs), len(self._order)), np.float32) if out is None else out
+        finish(logs, self._order, self._gain, self._offsets, shifted and self._can_be_positive, out)
+        return out
+
+
 class Scorer:
     """Immutable once built, so any number of threads may share one."""
 
@@ -70,13 +92,7 @@ class Scorer:
         like_libsvm = options.solves_qp and options.solver == "libsvm"
         single_precision = machine.single_precision and not like_libsvm
         self.machine = pack(machine.expansion, single_precision, model.normalisation)
-        self.rule = Rule.build(options, machine.classes, machine.sigmoids)
-        self._order = np.array([machine.labels.index(label) for label in model.class_labels])
-        per_nat = options.acoustic_scale / math.log(options.log_base)
-        self._gain = options.acoustic_scale if options.method in MARGIN_METHODS else per_nat
-        self._offsets = np.zeros(len(model.classes))
-        if model.priors is not None:
-            self._offsets = -per_nat * options.prior_weight * np.log(model.priors)
+        self.rule, self._finish = model.rule(options), Finisher(model, options)
         weights = machine.expansion.weights
         self._unit_reach = min(1.0, max(weights.max(initial=0), -weights.min(initial=0)))
 
@@ -89,11 +105,10 @@ class Scorer:
         could be positive, each frame's maximum is subtracted, which changes no path's rank.
         """
         values = np.empty((len(frames), len(self.model.classes)), np.float32)
-        shifted = shifted and self.options.can_be_positive
 
         def fill(block: slice) -> tuple[int, int]:
             logs, reach, fallbacks = self._evaluate(frames[block], source, block.start)
-            finish(logs, self._order, self._gain, self._offsets, shifted, values[block])
+            self._finish(logs, shifted, values[block])
             return fallbacks, self._count_vanished(frames[block], reach)
 
         counts = _map_blocks(fill, len(frames), threads)

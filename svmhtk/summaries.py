@@ -9,6 +9,7 @@ from svmhtk.formats.model_file import FORMAT_VERSION, is_model_file
 from svmhtk.formats.parameters import HEADER_BYTES, parse_header, read_parameters
 from svmhtk.formats.script import Entry
 from svmhtk.frontend.reader import FeatureReader
+from svmhtk.machines.pairwise import PairwiseMachine
 from svmhtk.model import AcousticModel
 from svmhtk.topology import from_hmm_set
 
@@ -48,13 +49,14 @@ def summarise(entry: Entry, config: Config) -> Rows:
 
 def _model(model: AcousticModel) -> Rows:
     machine, expansion, scoring = model.machine, model.machine.expansion, model.scoring
-    slots = len(expansion.vectors) * (machine.classes - 1)
+    slots = len(expansion.vectors) * (machine.classes - isinstance(machine, PairwiseMachine))
     front_end = {name.upper(): _as_setting(value) for name, value in model.front_end.items()}
     used = {name: value for name, value in vars(scoring).items() if name not in scoring.unused()}
     return {
         "Model format": FORMAT_VERSION,
         "Classes": len(model.classes),
-        "Machines": f"{len(expansion.bias)} one-vs-one",
+        **({"Untrained": " ".join(model.untrained_classes)} if model.untrained_classes else {}),
+        "Machines": f"{len(expansion.bias)} {machine.type}",
         "Kernel": expansion.kernel,
         "Support vectors": len(expansion.vectors),
         "Non-zero weights": f"{len(expansion.weights)} ({len(expansion.weights) / slots:.0%})",
@@ -64,6 +66,7 @@ def _model(model: AcousticModel) -> Rows:
         "Dimension": model.dimension,
         "Scaling": model.normalisation.source,
         "Parameter kind": front_end.pop("TARGETKIND", "unknown"),
+        "Frame period": model.frame_period or front_end.get("TARGETRATE", "unknown"),
         "Front end": " ".join(f"{name}={value}" for name, value in front_end.items()) or "unknown",
         "Scoring": " ".join(
             f"--{name.replace('_', '-')} {'e' if value == np.e else _as_setting(value)}"

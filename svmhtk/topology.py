@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from svmhtk.errors import listing, mismatch
-from svmhtk.formats.hmmlist import Listed
-from svmhtk.formats.mmf import HmmSet, State
+from svmhtk.formats.hmmlist import Listed, read_hmmlist
+from svmhtk.formats.mmf import HmmSet, State, read_mmf
 
 _DEFAULT_SELF_LOOP = 0.6
 
@@ -62,19 +62,32 @@ def from_hmm_set(hmm_set: HmmSet, listed: dict[str, Listed] | None) -> tuple[Top
     return topology if listed is None else topology.under_list(listed), list(columns)
 
 
-def with_classes(
-    topology: Topology, states: Sequence[State], classes: Sequence[str], classes_path: str
-) -> Topology:
-    """Renumber the columns to follow ``classes``, which must name each state exactly once.
-
-    A state answers to its ~s macro's name, and to MODEL_sN for each place it is used.
-    """
+def state_aliases(topology: Topology, states: Sequence[State]) -> dict[str, int]:
+    """A state's column answers to MODEL_sN for each place it is used, and to its ~s name."""
     aliases = {
         f"{name}_s{number}": column
         for name, physical in (*((n, n) for n in topology.hmms), *topology.physical_of.items())
         for number, column in enumerate(topology.hmms[physical].columns, 2)
     }
-    aliases |= {state.name: column for column, state in enumerate(states) if state.name}
+    return aliases | {state.name: column for column, state in enumerate(states) if state.name}
+
+
+def for_classes(
+    classes: Sequence[str], classes_path: str, mmf_paths: Sequence[str], hmmlist_path: str | None
+) -> Topology:
+    """Copy the user's HMMs if there are any, else chain the classes by their names."""
+    listed = read_hmmlist(hmmlist_path) if hmmlist_path else None
+    if mmf_paths:
+        return with_classes(*from_hmm_set(read_mmf(mmf_paths), listed), classes, classes_path)
+    shapes = left_to_right(classes, classes_path)
+    return shapes if listed is None else shapes.under_list(listed)
+
+
+def with_classes(
+    topology: Topology, states: Sequence[State], classes: Sequence[str], classes_path: str
+) -> Topology:
+    """Renumber the columns to follow ``classes``, which must name each state exactly once."""
+    aliases = state_aliases(topology, states)
     class_of: dict[int, int] = {}
     for index, name in enumerate(classes):
         place = f"{classes_path}: class {index + 1}"
@@ -97,8 +110,11 @@ def with_classes(
     return Topology(hmms, topology.physical_of)
 
 
-def left_to_right(classes: Sequence[str], classes_path: str) -> Topology:
+def left_to_right(
+    classes: Sequence[str], classes_path: str, self_loops: np.ndarray | None = None
+) -> Topology:
     """Chain the classes named MODEL_sN in numeric order. Any other is a model of one state."""
+    loops = np.full(len(classes), _DEFAULT_SELF_LOOP) if self_loops is None else self_loops
     states: dict[str, dict[int | None, int]] = defaultdict(dict)
     for index, name in enumerate(classes):
         match = re.fullmatch(r"(.+)_s([0-9]+)", name)
@@ -111,8 +127,12 @@ def left_to_right(classes: Sequence[str], classes_path: str) -> Topology:
         states[model][number] = index
     hmms = {}
     for model, columns in states.items():
-        stay = np.diag([0, *[_DEFAULT_SELF_LOOP] * len(columns), 0])
-        advance = np.diag([1, *[1 - _DEFAULT_SELF_LOOP] * len(columns)], 1)
-        order = sorted(columns, key=lambda number: number or 0)
-        hmms[model] = HmmShape(tuple(columns[number] for number in order), stay + advance)
+        chain = [columns[number] for number in sorted(columns, key=lambda number: number or 0)]
+        transitions = np.diag([0, *loops[chain], 0]) + np.diag([1, *1 - loops[chain]], 1)
+        hmms[model] = HmmShape(tuple(chain), transitions)
     return Topology(hmms, {name: name for name in hmms})
+
+
+def estimate_self_loops(frames: np.ndarray, visits: np.ndarray) -> np.ndarray:
+    """From each state's counts. One more frame at the default keeps them clear of 0 and 1."""
+    return np.asarray((frames - visits + _DEFAULT_SELF_LOOP) / (frames + 1))

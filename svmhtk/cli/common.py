@@ -121,6 +121,18 @@ def positive_int(text: str) -> int:
     return int(text)
 
 
+def whole_number(text: str) -> int:
+    if not re.fullmatch(r"[0-9]{1,18}", text):
+        raise argparse.ArgumentTypeError(f"expected a whole number from 0, found {text!r}")
+    return int(text)
+
+
+def positive_number(text: str) -> float:
+    if not 1e-12 <= (value := finite(text)) <= 1e12:
+        raise argparse.ArgumentTypeError(f"expected a number from 1e-12 to 1e12, found {text!r}")
+    return value
+
+
 def add_threads_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--threads", type=positive_int, metavar="N", help="default: one for each processor"

@@ -8,19 +8,24 @@ from svmhtk import __version__
 from svmhtk.errors import SvmhtkError, describe
 
 VERBS = {
+    "demo": "train and test a small recogniser on bundled synthetic speech",
     "features": "code audio or convert parameter files, like HCopy",
-    "convert": "make a model from a LIBSVM model",
+    "bootstrap": "train a recogniser from recordings and transcripts alone",
+    "train": "train a model from aligned features or a table, like svm-train",
+    "tune": "choose a model's decoder settings on development data",
+    "convert": "make a model from a LIBSVM model, or the reverse",
+    "classify": "label the rows of a table, like svm-predict",
     "score": "write per-frame scores for HVite or other tools",
     "hmms": "write the pass-through HMMs that HVite needs beside the scores",
     "grammar": "compile a grammar into a word network, like HParse",
-    "decode": "recognise speech, like HVite",
+    "decode": "recognise or align speech, like HVite",
     "results": "measure word accuracy, like HResults",
     "info": "summarise a model or an HTK file",
 }
 
 
 def usage() -> str:
-    verbs = "".join(f"  {verb:10}{summary}\n" for verb, summary in VERBS.items())
+    verbs = "".join(f"  {verb:11}{summary}\n" for verb, summary in VERBS.items())
     return (
         "usage: svmhtk VERB [options] [arguments]\n"
         "       svmhtk --help | --version\n\n"

@@ -3,31 +3,20 @@
 import argparse
 
 from svmhtk.cli.common import UsageError, all_arguments, log, print_lines
+from svmhtk.cli.label_options import add_equivalence_option, add_label_options, label_finder
 from svmhtk.errors import listing, mismatch
 from svmhtk.evaluation import report
 from svmhtk.evaluation.tally import Tally, compare
 from svmhtk.formats.hmmlist import read_hmmlist
-from svmhtk.formats.mlf import LabelIndex, read_mlf
+from svmhtk.formats.mlf import read_mlf
 
 USAGE = "-I REFERENCE.mlf [options] WORDLIST (RECOGNISED ... | -S LIST)"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add(
-        "-I", dest="mlfs", action="append", default=[], metavar="MLF", help="references; repeatable"
-    )
-    add("-L", dest="folder", metavar="DIR", help="of the reference label files")
-    add("-X", dest="extension", default="lab", metavar="EXT", help="of the references (lab)")
-    add(
-        "-e",
-        dest="equivalences",
-        action="append",
-        default=[],
-        nargs=2,
-        metavar=("X", "Y"),
-        help="read Y as X; '???' for X drops Y",
-    )
+    add_label_options(parser, "the references")
+    add_equivalence_option(parser)
     add("-t", dest="aligned", action="store_true", help="print each wrong sentence, aligned")
     add("-p", dest="matrix", action="store_true", help="print a confusion matrix of WORDLIST")
     add("--strict", action="store_true", help="count references with no hypothesis as deleted")
@@ -38,12 +27,12 @@ def run(args: argparse.Namespace) -> int:
     if not args.arguments or not paths:
         raise UsageError("expected WORDLIST and the recognised MLF or label files")
     tally = compare(
-        LabelIndex(entry for path in args.mlfs for entry in read_mlf(path)),
+        label_finder(args).index,
         (entry for path in paths for entry in read_mlf(path, or_labels=True)),
         args.equivalences,
         strict=args.strict,
-        label_folder=args.folder,
-        label_extension=args.extension,
+        label_folder=args.label_folder,
+        label_extension=args.label_extension or "lab",
     )
     if not tally.words:
         found = f"none in {len(tally.sentences)} recognised utterances"
@@ -58,7 +47,7 @@ def run(args: argparse.Namespace) -> int:
     if args.aligned:
         print_lines(report.aligned_errors(tally))
     shown = paths if len(paths) <= 5 else [*paths[:5], f"and {len(paths) - 5} more"]
-    print_lines(report.summary(tally, args.mlfs or [args.folder or ""], shown, words))
+    print_lines(report.summary(tally, args.mlfs or [args.label_folder or ""], shown, words))
     return 0
 
 

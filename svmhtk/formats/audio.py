@@ -22,23 +22,29 @@ class Audio:
     whole_numbers: bool = True  # stored in 16 bits or fewer
 
 
+@dataclass(frozen=True)
+class RawLayout:
+    """Of mono samples with no header."""
+
+    period: float
+    coding: str  # PCM_16, ALAW or ULAW
+    big_endian: bool
+
+
 def has_audio_signature(start: bytes) -> bool:
     return start.startswith(_SIGNATURES)
 
 
 def read_audio(
-    path: str, segment: tuple[int, int] | None = None, headerless: tuple[float, bool] | None = None
+    path: str, segment: tuple[int, int] | None = None, headerless: RawLayout | None = None
 ) -> Audio:
-    """Read a file or its half-open sample range ``segment``.
-
-    For raw 16-bit samples, ``headerless`` is their period and whether they are big-endian.
-    """
+    """Read a file or its half-open sample range ``segment``."""
     import soundfile
 
     layout: dict[str, object] = {}
     if headerless:
-        endian = "BIG" if headerless[1] else "LITTLE"
-        layout = {"format": "RAW", "subtype": "PCM_16", "endian": endian}
+        endian = "BIG" if headerless.big_endian else "LITTLE"
+        layout = {"format": "RAW", "subtype": headerless.coding, "endian": endian}
         layout |= {"samplerate": 1, "channels": 1}  # soundfile insists; the rate goes unused
     try:
         with open(path, "rb", buffering=0) as file:
@@ -53,7 +59,7 @@ def read_audio(
                 if first:
                     sound.seek(first)
                 samples = sound.read(end - first, dtype="float32", always_2d=True)
-                period = headerless[0] if headerless else 1e7 / sound.samplerate
+                period = headerless.period if headerless else 1e7 / sound.samplerate
                 whole_numbers = sound.subtype in _AT_MOST_16_BITS
     except soundfile.LibsndfileError as error:
         found = f"a truncated, corrupt or unknown form ({error.error_string.strip()})"

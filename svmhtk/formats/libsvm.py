@@ -1,12 +1,13 @@
 """LIBSVM model files for C-SVC and nu-SVC."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from svmhtk.errors import mismatch
+from svmhtk.formats.output import write_lines
 from svmhtk.formats.text import Line, parse_float, parse_int, read_lines
 
 # The header fields that each kernel needs.
@@ -21,6 +22,8 @@ _FIELDS = (
     "total_sv", "rho", "label", "probA", "probB", "prob_density_marks", "nr_sv",
 )  # fmt: skip
 MAX_INDEX = 8191  # an HTK file cannot hold wider rows
+
+SparseRow = tuple[np.ndarray, np.ndarray, np.ndarray]  # coefficients, indices and values
 
 
 @dataclass(frozen=True)
@@ -101,24 +104,56 @@ def read_libsvm_model(path: str) -> LibsvmModel:
     if "probA" in header.fields or "probB" in header.fields:
         sigmoids = np.array([header.floats("probA", pairs), header.floats("probB", pairs)])
 
-    rows = [_parse_vector(line, classes - 1) for line in lines]
+    rows = [parse_row(line, classes - 1) for line in lines]
     if len(rows) != total:
         found = f"{len(rows)} (truncated file)" if len(rows) < total else len(rows)
         raise mismatch(f"{path}: end of file", f"{total} support vectors", found)
     _require_whole_last_vector(path, [len(indices) for _, indices, _ in rows])
-    width = 1 + max((int(indices[-1]) for _, indices, _ in rows if len(indices)), default=1)
-    vectors = np.zeros((total, width))
-    for vector, (_, indices, values) in zip(vectors, rows, strict=True):
-        vector[indices] = values
+    vectors, uses_zero = dense_rows(rows)
     coefficients = np.array([weights for weights, _, _ in rows])
-    uses_zero = any(len(indices) and indices[0] == 0 for _, indices, _ in rows)
     return LibsvmModel(
         kernel, parameters, labels, np.array(sizes), vectors, coefficients, rho, sigmoids, uses_zero
     )
 
 
-def _parse_vector(line: Line, rivals: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return the line's coefficients, indices and values."""
+def write_libsvm_model(path: str, model: LibsvmModel) -> None:
+    """Numbers keep every digit. Zeros are left out, except at index 0, which marks the base."""
+    header: dict[str, Iterable[object]] = {
+        "svm_type": ["c_svc"],
+        "kernel_type": [model.kernel],
+        **{name: [value] for name, value in model.kernel_parameters.items()},
+        "nr_class": [len(model.labels)],
+        "total_sv": [len(model.vectors)],
+        "rho": model.rho.tolist(),
+        "label": model.labels,
+    }
+    if model.sigmoids is not None:
+        header["probA"], header["probB"] = model.sigmoids.tolist()
+    header |= {"nr_sv": model.class_sizes.tolist(), "SV": []}
+
+    def lines() -> Iterator[str]:
+        yield from (" ".join([name, *map(str, values)]) for name, values in header.items())
+        for weights, vector in zip(model.coefficients, model.vectors, strict=True):
+            fields = [repr(weight) if weight else "0" for weight in weights.tolist()]
+            for index, value in enumerate(vector.tolist()):
+                if value or (index == 0 and model.uses_index_zero):
+                    fields.append(f"{index}:{value!r}")
+            yield " ".join(fields)
+
+    write_lines(path, lines())
+
+
+def dense_rows(rows: Sequence[SparseRow]) -> tuple[np.ndarray, bool]:
+    """Return a matrix whose column c holds index c, and whether index 0 occurs."""
+    width = 1 + max((int(indices[-1]) for _, indices, _ in rows if len(indices)), default=1)
+    vectors = np.zeros((len(rows), width))
+    for vector, (_, indices, values) in zip(vectors, rows, strict=True):
+        vector[indices] = values
+    return vectors, any(len(indices) and indices[0] == 0 for _, indices, _ in rows)
+
+
+def parse_row(line: Line, rivals: int) -> SparseRow:
+    """``rivals`` is the number of coefficients before the index:value pairs."""
     fields = line.text.replace(":", " ").split()
     try:
         numbers = np.array(fields, np.float64)
@@ -126,7 +161,7 @@ def _parse_vector(line: Line, rivals: int) -> tuple[np.ndarray, np.ndarray, np.n
         numbers = np.array([parse_float(field, line.place) for field in fields])
     colons = line.text.count(":")
     if len(numbers) != rivals + 2 * colons:
-        expected = f"{rivals} coefficients and then index:value pairs"
+        expected = f"{rivals} coefficients and then " * bool(rivals) + "index:value pairs"
         raise mismatch(line.place, expected, f"{len(numbers)} numbers and {colons} colons")
     if not np.isfinite(numbers).all():
         raise mismatch(line.place, "finite numbers", "NaN or infinity")

@@ -13,6 +13,7 @@ from svmhtk.formats.labels import (
     parse_transcription,
     read_labels,
 )
+from svmhtk.formats.script import derived_name
 from svmhtk.formats.text import Line, read_lines, split_fields, unquote
 
 MLF_HEADER = "#!MLF!#"
@@ -102,6 +103,22 @@ class LabelIndex:
                 if found := _from_disk(os.path.join(entry.folder, *parts[-length:])):
                     return found
         return _from_disk(name)
+
+
+@dataclass(frozen=True)
+class LabelFinder:
+    """HTK's -I, -L and -X."""
+
+    index: LabelIndex
+    folder: str | None = None
+    extensions: tuple[str, ...] = ("lab",)
+
+    def find(self, name: str) -> MlfEntry:
+        """``name`` is that of the audio or features."""
+        keys = [derived_name(name, self.folder, extension) for extension in self.extensions]
+        if not (found := [labels for key in keys if (labels := self.index.find(key))]):
+            raise mismatch(name, f"labels under {' or '.join(keys)}", "none")
+        return min(found, key=lambda labels: labels.place == labels.pattern)  # an MLF's first
 
 
 def _from_disk(path: str) -> MlfEntry | None:

@@ -1,11 +1,13 @@
 """Output files that appear whole or not at all."""
 
+import errno
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import BinaryIO
 
+from svmhtk.errors import mismatch
 from svmhtk.formats.text import to_bytes
 
 
@@ -15,7 +17,7 @@ def atomic_output(path: str) -> Iterator[BinaryIO]:
     folder, name = os.path.split(os.path.realpath(path))
     partial = os.path.join(folder, f".{name[:50]}.{os.getpid()}-{threading.get_ident()}.partial")
     try:
-        if _is_stream(path):
+        if is_stream(path):
             with open(path, "ab") as file:
                 yield file
             return
@@ -32,7 +34,24 @@ def atomic_output(path: str) -> Iterator[BinaryIO]:
         raise
 
 
-def _is_stream(path: str) -> bool:
+def require_writable(path: str, inputs: Iterable[str | None] = ()) -> None:
+    """Find out before long work that ``path`` cannot be written, or is one of the inputs."""
+    real = os.path.realpath(path)
+    if os.path.isdir(real):
+        raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), path)
+    if is_stream(path):
+        return
+    if os.path.exists(real) and any(name and os.path.realpath(name) == real for name in inputs):
+        raise mismatch(path, "an output apart from the inputs", "one of them")
+    folder = os.path.dirname(real)
+    while not os.path.exists(folder):
+        folder = os.path.dirname(folder)
+    if not (os.path.isdir(folder) and os.access(folder, os.W_OK)):
+        code = errno.EACCES if os.path.isdir(folder) else errno.ENOTDIR
+        raise OSError(code, os.strerror(code), path)
+
+
+def is_stream(path: str) -> bool:
     """Pipes and devices must be written to, never replaced."""
     if path in ("/dev/stdout", "/dev/stderr") or path.startswith("/dev/fd/"):
         return True

@@ -46,7 +46,8 @@ def code_audio(samples: np.ndarray, period: float, settings: FrontEnd, path: str
     if "E" in target:
         columns.append(_log_energy(energy, settings))
     kind = Kind(target.base, frozenset(target.extras))
-    return Parameters(np.column_stack(columns).astype(np.float32), int(settings.targetrate), kind)
+    frames = np.column_stack(columns).astype(np.float32)
+    return Parameters(frames, int(settings.targetrate), kind, period)
 
 
 def change_base(

@@ -36,7 +36,9 @@ def convert_kind(stored: Parameters, settings: FrontEnd, path: str) -> Parameter
         cepstra -= cepstra.mean(axis=0)
     if "N" in target:
         blocks[0] = blocks[0][:, :-1]
-    return Parameters(np.hstack(blocks, dtype=np.float32), stored.period, target)
+    return Parameters(
+        np.hstack(blocks, dtype=np.float32), stored.period, target, stored.sample_period
+    )
 
 
 def _obstacle(source: Kind, target: Kind) -> str | None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from svmhtk.configuration import flag, lookup
 from svmhtk.errors import mismatch
-from svmhtk.formats.audio import Audio, has_audio_signature, read_audio
+from svmhtk.formats.audio import Audio, RawLayout, has_audio_signature, read_audio
 from svmhtk.formats.config import Config
 from svmhtk.formats.parameters import HEADER_BYTES, Parameters, parse_header, read_parameters
 from svmhtk.formats.script import Entry
@@ -16,14 +16,15 @@ from svmhtk.frontend.coding import code_audio
 from svmhtk.frontend.qualifiers import convert_kind
 from svmhtk.frontend.settings import FrontEnd
 
-_SOURCE_FORMATS = ("HTK", "WAV", "FLAC", "NIST", "AIFF", "SUNAU8", "NOHEAD")
+_HEADERLESS_CODINGS = {"NOHEAD": "PCM_16", "ALAW": "ALAW", "ULAW": "ULAW"}
+_SOURCE_FORMATS = ("HTK", "WAV", "FLAC", "NIST", "AIFF", "SUNAU8", *_HEADERLESS_CODINGS)
 _RATE_TOLERANCE = 0.005  # SOURCERATE = 227 is a fair way to write 44.1 kHz
 
 
 @dataclass(frozen=True)
 class FeatureReader:
     settings: FrontEnd
-    headerless: bool = False  # SOURCEFORMAT = NOHEAD
+    headerless: str | None = None  # the samples' coding, if SOURCEFORMAT says there is no header
     headerless_big_endian: bool = False  # BYTEORDER
     little_endian: bool = False  # of HTK files: NATURALREADORDER
     channel: int | None = None  # STEREOMODE; None averages
@@ -32,9 +33,10 @@ class FeatureReader:
     def from_config(cls, config: Config, settings: FrontEnd | None = None) -> "FeatureReader":
         byte_order = _choice(config, "BYTEORDER", ("VAX", "NONVAX", "SUN", "IEEE"))
         stereo_mode = _choice(config, "STEREOMODE", ("LEFT", "RIGHT"))
+        source_format = _choice(config, "SOURCEFORMAT", _SOURCE_FORMATS)
         return cls(
             settings or FrontEnd.from_config(config),
-            headerless=_choice(config, "SOURCEFORMAT", _SOURCE_FORMATS) == "NOHEAD",
+            headerless=_HEADERLESS_CODINGS.get(source_format or ""),
             headerless_big_endian=byte_order not in (None, "VAX"),
             little_endian=flag(config, "NATURALREADORDER") and sys.byteorder == "little",
             channel={None: None, "LEFT": 0, "RIGHT": -1}[stereo_mode],
@@ -42,6 +44,13 @@ class FeatureReader:
 
     def read(self, entry: Entry) -> Parameters:
         return convert_kind(self.read_unconverted(entry), self.settings, entry.path)
+
+    def holds_audio(self, path: str) -> bool:
+        with open(path, "rb") as file:
+            start = file.read(HEADER_BYTES)
+        header = parse_header(start, self.little_endian)
+        waveform = header is not None and header.kind.base == "WAVEFORM"
+        return has_audio_signature(start) or waveform or self.headerless is not None
 
     def read_unconverted(self, entry: Entry) -> Parameters:
         """Return stored parameters as they are, or the statics of coded audio."""
@@ -53,7 +62,8 @@ class FeatureReader:
         if self.headerless and (header is None or header.file_bytes != size):
             if self.settings.sourcerate is None:
                 raise mismatch(entry.path, "SOURCERATE for headerless audio", "none in the config")
-            layout = (self.settings.sourcerate, self.headerless_big_endian)
+            rate, big_endian = self.settings.sourcerate, self.headerless_big_endian
+            layout = RawLayout(rate, self.headerless, big_endian)
             return self._code(read_audio(entry.path, entry.segment, layout), entry.path)
         stored = read_parameters(entry.path, self.little_endian, entry.segment)
         if stored.kind.base == "WAVEFORM":

@@ -1,10 +1,11 @@
 """One-vs-one machines."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
-from svmhtk.formats.libsvm import LibsvmModel
+from svmhtk.formats.libsvm import KERNEL_FIELDS, LibsvmModel
 from svmhtk.machines.expansion import Expansion, Kernel
 from svmhtk.machines.packing import single_precision_suffices
 
@@ -22,6 +23,7 @@ class PairwiseMachine:
     class_sizes: tuple[int, ...]  # vectors of each class, which are consecutive
     sigmoids: np.ndarray | None  # (2, pairs): Platt's A and B
     single_precision: bool  # whether float32 margins are accurate enough
+    type: ClassVar[str] = "one-vs-one"
 
     def __post_init__(self) -> None:
         pairs = self.classes * (self.classes - 1) // 2
@@ -32,6 +34,35 @@ class PairwiseMachine:
     @property
     def classes(self) -> int:
         return len(self.labels)
+
+    def winners(self, margins: np.ndarray) -> np.ndarray:
+        """The class with the most votes in each frame. A tie goes to the first, as in LIBSVM."""
+        votes, first = np.zeros((len(margins), self.classes), np.int32), 0
+        for own in range(self.classes - 1):
+            wins = margins[:, first : (first := first + self.classes - 1 - own)] > 0
+            votes[:, own] += wins.sum(axis=1)
+            votes[:, own + 1 :] += ~wins
+        return np.asarray(votes.argmax(axis=1))
+
+    def to_libsvm(self, first_index: int) -> LibsvmModel:
+        """``first_index`` is the index of the first feature."""
+        expansion, k = self.expansion, self.classes
+        own = np.repeat(np.arange(k), self.class_sizes)[expansion.members]
+        rival = np.repeat(np.add(*np.triu_indices(k, 1)), np.diff(expansion.starts)) - own
+        coefficients = np.zeros((len(expansion.vectors), k - 1))
+        coefficients[expansion.members, rival - (rival > own)] = expansion.weights
+        kernel = expansion.kernel
+        return LibsvmModel(
+            kernel.name,
+            {name: getattr(kernel, name) for name in KERNEL_FIELDS[kernel.name]},
+            list(self.labels),
+            np.array(self.class_sizes),
+            np.pad(expansion.vectors, ((0, 0), (first_index, 0))),
+            coefficients,
+            -expansion.bias,
+            self.sigmoids,
+            first_index == 0,
+        )
 
     @classmethod
     def from_libsvm(cls, model: LibsvmModel, vectors: np.ndarray) -> "PairwiseMachine":

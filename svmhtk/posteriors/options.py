@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from svmhtk.errors import mismatch
 
-SIGMOID_METHODS = ("platt", "fixed-sigmoid")
+SIGMOID_METHODS = ("platt", "fixed-sigmoid")  # of pairs, which are then coupled
 MARGIN_METHODS = ("margin-sum", "margin-mean")  # these give scores, not probabilities
-METHODS = (*SIGMOID_METHODS, *MARGIN_METHODS, "softmax")
+METHODS = (*SIGMOID_METHODS, *MARGIN_METHODS, "softmax", "sigmoid")
 COUPLINGS = ("wu", "chain", "product")
 SOLVERS = ("exact", "cvxpy", "libsvm")
 

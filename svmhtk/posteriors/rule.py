@@ -6,7 +6,7 @@ import numpy as np
 
 from svmhtk.kernels import vector_kernels
 from svmhtk.posteriors import qp
-from svmhtk.posteriors.options import ScoringOptions
+from svmhtk.posteriors.options import SIGMOID_METHODS, ScoringOptions
 
 
 @dataclass(frozen=True)
@@ -22,12 +22,21 @@ class Rule:
     cvxpy_only: bool = False
 
     @classmethod
-    def build(cls, options: ScoringOptions, classes: int, sigmoids: np.ndarray | None) -> "Rule":
-        pairs = classes * (classes - 1) // 2
-        slopes, intercepts = np.full(pairs, float(options.slope)), np.zeros(pairs)
-        if options.method == "platt":
-            if sigmoids is None or sigmoids.shape != (2, pairs):
-                raise ValueError(f"the platt method needs sigmoids for {pairs} pairs")
+    def build(
+        cls,
+        options: ScoringOptions,
+        classes: int,
+        sigmoids: np.ndarray | None,
+        pairwise: bool = True,
+    ) -> "Rule":
+        """Unless the machine is ``pairwise``, it has one output for each class."""
+        outputs = classes * (classes - 1) // 2 if pairwise else classes
+        if options.method in (("sigmoid",) if pairwise else SIGMOID_METHODS):
+            raise ValueError(f"the {options.method} method is for another kind of machine")
+        slopes, intercepts = np.full(outputs, float(options.slope)), np.zeros(outputs)
+        if options.method in ("platt", "sigmoid"):
+            if sigmoids is None or sigmoids.shape != (2, outputs):
+                raise ValueError(f"the {options.method} method needs {outputs} sigmoids")
             slopes, intercepts = np.ascontiguousarray(sigmoids, np.float64)
         if options.solves_qp:
             cvxpy_only = options.solver == "cvxpy"
@@ -37,11 +46,12 @@ class Rule:
             "margin-sum": ("sum", 1.0),
             "margin-mean": ("sum", 1 / classes),  # eq. 18 divides by k, not k - 1
             "softmax": ("softmax", options.softmax_scale),
+            "sigmoid": ("sigmoid", 1.0),
         }.get(options.method, (options.coupling, 1.0))
-        return cls(type, classes, slopes, intercepts, scale)
+        return cls(type if pairwise else f"own {type}", classes, slopes, intercepts, scale)
 
     def apply(self, margins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Run the compiled rule on (frames, pairs) margins.
+        """Run the compiled rule on (frames, outputs) margins.
 
         Returns the (frames, classes) scores, and which frames failed the exact solver's check.
         """
@@ -50,6 +60,13 @@ class Rule:
         scores, failed = np.empty((len(margins), self.classes)), np.empty(len(margins))
         vector_kernels().couple(self, np.ascontiguousarray(margins, np.float64), scores, failed)
         return scores, failed.astype(bool)
+
+    def logs(self, margins: np.ndarray) -> np.ndarray:
+        """Like ``apply``, with cvxpy called for the frames that need it."""
+        scores, failed = self.apply(margins)
+        for frame in np.flatnonzero(failed | self.cvxpy_only):
+            scores[frame] = self.solve_with_cvxpy(margins[frame])
+        return scores
 
     def solve_with_cvxpy(self, margins: np.ndarray) -> np.ndarray:
         """Return ln p for one frame's margins."""

@@ -1,0 +1,125 @@
+"""Tables of labelled vectors: LIBSVM's ``label index:value ...`` rows, or CSV."""
+
+import csv
+import re
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from svmhtk.errors import listing, mismatch
+from svmhtk.formats.libsvm import dense_rows, parse_row
+from svmhtk.formats.text import BLANKS, NUMBER, Line, parse_float, read_lines
+
+_LIBSVM_ROW = re.compile(r"[^\s,;]+\s+[-+]?\d+:", re.ASCII)
+_LARGEST_LABEL = 2**31 - 1  # LIBSVM's are C ints
+
+
+@dataclass(frozen=True)
+class Table:
+    path: str
+    labels: list[str] | None  # whole numbers are respelt plainly: +1 and 1.0 become 1
+    values: np.ndarray  # (rows, columns); for LIBSVM rows, column c holds index c
+    indexed: bool = False  # LIBSVM rows
+    uses_index_zero: bool = False
+
+
+def read_table(path: str, label_column: str | None = None) -> Table:
+    """``label_column`` is for CSV: a number from 1, ``last``, ``none`` or a header's name."""
+    lines = [line for line in read_lines(path) if not re.match(r"#(?![,;\t])", line.text)]
+    if not lines:
+        raise mismatch(path, "at least one row", "an empty file")
+    if not any(_LIBSVM_ROW.match(line.text) for line in islice(lines, 100)):
+        return _read_csv(path, lines, label_column or "1")
+    if label_column not in (None, "1"):
+        raise mismatch(path, "CSV for --label-column", "LIBSVM rows, whose label comes first")
+    labels, rows = [], []
+    for place, text in lines:
+        label, *rest = text.split(None, 1)
+        if ":" in label:
+            raise mismatch(place, "a label before the index:value pairs", repr(label))
+        labels.append(_plain(label))
+        rows.append(parse_row(Line(place, "".join(rest).partition("#")[0]), 0))
+    values, uses_index_zero = dense_rows(rows)
+    return Table(path, labels, values, True, uses_index_zero)
+
+
+def whole_number(label: str) -> int | None:
+    """The label as LIBSVM would know it, if it can."""
+    if NUMBER.fullmatch(label) and abs(value := float(label)) <= _LARGEST_LABEL:
+        return int(value) if value.is_integer() else None
+    return None
+
+
+def _plain(label: str) -> str:
+    return label if (number := whole_number(label)) is None else str(number)
+
+
+def _read_csv(path: str, lines: list[Line], label_column: str) -> Table:
+    # The last line is data, whose numbers cannot hold a tab or a semicolon by chance.
+    unquoted = re.sub(r'"[^"]*"', "", lines[-1].text)
+    candidates = ";\t" if re.search(r"\d,\d.*\t|\t.*\d,\d", unquoted) else ";,\t"
+    delimiter = next((mark for mark in candidates if mark in unquoted), " ")
+    rows = [(line.place, cells) for line in lines if any(cells := _cells(line, delimiter))]
+    if not rows:
+        raise mismatch(path, "at least one row", "only empty cells")
+    while all(cells and not cells[-1] for _, cells in rows):  # a delimiter ends every line
+        rows = [(place, cells[:-1]) for place, cells in rows]
+    first_place, first = rows[0]
+    column = _find_column(label_column, first, first_place)
+    features = [number for number in range(len(first)) if number != column]
+    if not features:
+        expected = "a label and values, as CSV or as LIBSVM's index:value pairs"
+        raise mismatch(first_place, expected, repr(lines[0].text[:60]))
+    if len(rows) > 1 and _is_header(rows, column, features):
+        del rows[0]
+
+    values, labels = np.empty((len(rows), len(features))), []
+    for row, (place, cells) in zip(values, rows, strict=True):
+        if len(cells) != len(first):
+            raise mismatch(place, f"{len(first)} columns, as in the first row", len(cells))
+        if column is not None:
+            if not cells[column]:
+                raise mismatch(place, f"a label in column {column + 1}", "an empty cell")
+            labels.append(_plain(cells[column]))
+        row[:] = [_number(cells[n], delimiter, place, n) for n in features]
+    return Table(path, None if column is None else labels, values)
+
+
+def _cells(line: Line, delimiter: str) -> list[str]:
+    try:
+        reader = csv.reader([line.text], delimiter=delimiter, skipinitialspace=True)
+        return [cell.strip(BLANKS) for cell in next(reader)]
+    except csv.Error as error:
+        raise mismatch(line.place, "a row of CSV", error) from None
+
+
+def _number(cell: str, delimiter: str, place: str, column: int) -> float:
+    if delimiter != "," and "." not in cell:
+        cell = cell.replace(",", ".")  # a decimal comma
+    return parse_float(cell, place, f"a number in column {column + 1} (or --label-column)")
+
+
+def _find_column(wanted: str, first: list[str], place: str) -> int | None:
+    if wanted == "none":
+        return None
+    if wanted in ("last", "-1"):
+        return len(first) - 1
+    if re.fullmatch(r"[0-9]{1,9}", wanted) and 1 <= int(wanted) <= len(first):
+        return int(wanted) - 1
+    if not NUMBER.fullmatch(wanted) and wanted in first:
+        return first.index(wanted)
+    expected = f"--label-column from 1 to {len(first)}, 'last', or a header's name"
+    raise mismatch(place, expected, f"{wanted!r} (the row starts {listing(first, 4)})")
+
+
+def _is_header(rows: list[tuple[str, list[str]]], column: int | None, features: list[int]) -> bool:
+    """Its names are words, or count the columns beside a label that never comes again."""
+    first = rows[0][1]
+    names = [first[number] for number in features]
+    if not any(NUMBER.fullmatch(name.replace(",", ".")) for name in names):
+        return not any(name.lower() in ("nan", "inf", "?") for name in names)
+    counted = any(names == [str(n + start) for n in range(len(names))] for start in (0, 1))
+    if column is None or not counted or NUMBER.fullmatch(first[column]):
+        return False
+    return all(cells[column : column + 1] != [first[column]] for _, cells in rows[1:])

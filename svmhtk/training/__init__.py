@@ -1,0 +1,1 @@
+"""Make and tune models: sampling, solvers, calibration, flat start and decoder settings."""

@@ -1,0 +1,111 @@
+"""Training data from features and a state alignment, as HVite -f or -f -m writes it."""
+
+import logging
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from svmhtk import topology
+from svmhtk.errors import mismatch
+from svmhtk.formats.config import Config
+from svmhtk.formats.hmmlist import read_hmmlist
+from svmhtk.formats.mlf import LabelFinder, MlfEntry
+from svmhtk.formats.mmf import read_mmf
+from svmhtk.formats.parameters import Parameters
+from svmhtk.formats.script import Entry
+from svmhtk.frontend.reader import FeatureReader
+from svmhtk.training.corpus import Utterance, front_end_record, pool_frames, read_all
+from svmhtk.training.samples import LabelledFrames
+from svmhtk.training.tables import natural_order
+
+log = logging.getLogger(__name__)
+
+_REMEDY = (
+    "(align these very features with: "
+    "HVite -a -m -f -H MMF -I WORDS.mlf -S LIST -l '*' -i STATES.mlf DICT HMMLIST)"
+)
+_STATE = re.compile(r"s([0-9]{1,6})|(.+)\[([0-9]{1,6})\]|(.+)_s([0-9]{1,6})")
+
+
+class Visits(NamedTuple):
+    place: str
+    states: list[str]  # each as MODEL_sN
+    lengths: list[int]  # in frames
+
+
+def parse_alignment(labels: MlfEntry, features: Parameters, name: str) -> Visits:
+    """``name`` is that of the features, for messages."""
+    visits, model, covered = Visits(labels.place, [], []), None, 0
+    for label in labels.transcription[0]:
+        state = _STATE.fullmatch(label.name)
+        if state and (named := state[2] or state[4] or (label.auxiliary and label.auxiliary[0][0])):
+            model = named
+        if not state or model is None:
+            expected = "HMM states, such as 'ah[2]' or 's2 ah'"
+            raise mismatch(labels.place, expected, f"{label.name!r} {_REMEDY}")
+        if label.start is None or label.end is None:
+            raise mismatch(labels.place, "start and end times", f"none {_REMEDY}")
+        # HVite's times are sums in float32, such as 33299999.
+        start, end = round(label.start / features.period), round(label.end / features.period)
+        if start != covered or end < start:
+            found = f"{label.name} from frame {start} to {end} {_REMEDY}"
+            raise mismatch(labels.place, f"a state that starts at frame {covered}", found)
+        if end > start:
+            visits.states.append(f"{model}_s{int(state[1] or state[3] or state[5])}")
+            visits.lengths.append(end - start)
+        covered = end
+    if covered != len(features.frames):
+        expected = f"an alignment of {len(features.frames)} frames, as in {name}"
+        raise mismatch(labels.place, expected, f"{covered} {_REMEDY}")
+    return visits
+
+
+def read_aligned(
+    entries: Sequence[Entry],
+    finder: LabelFinder,
+    config: Config,
+    *,
+    mmf_paths: Sequence[str] = (),
+    hmmlist_path: str | None = None,
+    threads: int = 1,
+    skip_bad: bool = False,
+) -> LabelledFrames:
+    """The classes are the physical states of the user's HMMs, or else those that occur."""
+    reader = FeatureReader.from_config(config)
+    listed = read_hmmlist(hmmlist_path) if hmmlist_path else None
+    copied = topology.from_hmm_set(read_mmf(mmf_paths), listed) if mmf_paths else None
+
+    def read(entry: Entry) -> Utterance[Visits]:
+        labels, features = finder.find(entry.name), reader.read(entry)
+        return Utterance(entry, features, parse_alignment(labels, features, entry.name))
+
+    utterances = read_all(read, entries, threads, skip_bad)
+    front_end = front_end_record(utterances, config)
+    source = utterances[0].labels.place.rpartition(":")[0] or utterances[0].labels.place
+    if copied:
+        shapes, states = copied
+        column_of = topology.state_aliases(shapes, states)
+        first_alias = {column: name for name, column in reversed(column_of.items())}
+        classes = [state.name or first_alias[column] for column, state in enumerate(states)]
+    else:
+        classes = sorted({name for u in utterances for name in u.labels.states}, key=natural_order)
+        column_of = {name: column for column, name in enumerate(classes)}
+
+    aligned, frames, visits = [], np.zeros(len(classes)), np.zeros(len(classes))
+    for utterance in utterances:
+        place, names, lengths = utterance.labels
+        if unknown := [name for name in names if name not in column_of]:
+            raise mismatch(place, "states of the HMMs given with -H", repr(unknown[0]))
+        columns = np.array([column_of[name] for name in names], np.int32)
+        aligned.append((utterance.features, np.repeat(columns, lengths)))
+        np.add.at(frames, columns, lengths)
+        np.add.at(visits, columns, 1)
+    if not copied:
+        loops = topology.estimate_self_loops(frames, visits)
+        shapes = topology.left_to_right(classes, source, loops)
+        shapes = shapes if listed is None else shapes.under_list(listed)
+        if "sp" in shapes.hmms:
+            log.warning("an alignment shows no tees or ties, so 'sp' cannot be skipped: give -H")
+    return pool_frames(source, aligned, classes, shapes, front_end)

@@ -1,0 +1,98 @@
+"""Train all the two-class machines of a multi-class one, in parallel, and join them."""
+
+import hashlib
+import logging
+from contextlib import ExitStack, closing
+from itertools import combinations
+
+import numpy as np
+
+from svmhtk import __version__, batch, kernels
+from svmhtk.machines.expansion import Expansion, Kernel
+from svmhtk.machines.packing import single_precision_suffices
+from svmhtk.machines.pairwise import PairwiseMachine
+from svmhtk.machines.prototype import PrototypeMachine
+from svmhtk.posteriors.options import ScoringOptions
+from svmhtk.progress import progress
+from svmhtk.training.binary import BinaryTrainer, Solution
+from svmhtk.training.checkpoint import open_checkpoint
+from svmhtk.training.options import TrainingOptions
+from svmhtk.training.samples import Samples
+
+log = logging.getLogger(__name__)
+
+
+def solve_all(
+    samples: Samples,
+    kernel: Kernel,
+    cost: float,
+    options: TrainingOptions,
+    checkpoint_path: str | None = None,
+) -> list[Solution]:
+    """Return one solution for each output, in the machine's order."""
+    sizes = samples.sizes.tolist()
+    problems: list[tuple[int, int | None]] = [(own, None) for own in range(len(sizes))]
+    if options.machine == "one-vs-one":
+        problems = list(combinations(range(len(sizes)), 2))
+    threads = min(options.threads, len(problems))
+    cache_bytes = (options.cache_megabytes << 20) // threads
+    trainer = BinaryTrainer(samples, kernel, cost, options.calibration, cache_bytes)
+    with ExitStack() as stack:
+        checkpoint, solutions = None, {}
+        if checkpoint_path:
+            run = _digest(samples, kernel, cost, options.machine, options.calibration)
+            checkpoint = stack.enter_context(open_checkpoint(checkpoint_path, run))
+            if solutions := checkpoint.finished():
+                message = "resuming: %d of %d machines are in %s"
+                log.info(message, len(solutions), len(problems), checkpoint_path)
+        # Largest first, so that no thread is left with a long one at the end.
+        waiting = sorted(
+            (number for number in range(len(problems)) if number not in solutions),
+            key=lambda number: -sum(sizes[c] for c in problems[number] if c is not None),
+        )
+        advance = stack.enter_context(progress(len(waiting), "machines", in_logs=True))
+        results = batch.map_as_finished(
+            lambda number: trainer.train(*problems[number]), waiting, threads, trainer.cancelled
+        )
+        for number, solution in stack.enter_context(closing(results)):
+            solutions[number] = solution
+            if checkpoint:
+                checkpoint.add(number, solution)
+            advance()
+    return [solutions[number] for number in range(len(problems))]
+
+
+def join(
+    samples: Samples,
+    solutions: list[Solution],
+    kernel: Kernel,
+    labels: tuple[int, ...],
+    options: TrainingOptions,
+) -> PairwiseMachine | PrototypeMachine:
+    """Keep each support vector once. A machine with no sigmoid of its own gets the fixed one."""
+    members = np.concatenate([solution.members for solution in solutions])
+    used = np.bincount(members, minlength=len(samples.frames)) > 0
+    expansion = Expansion(
+        kernel,
+        samples.frames[used].astype(np.float64),
+        np.cumsum([0, *(len(solution.members) for solution in solutions)], dtype=np.int64),
+        (np.cumsum(used, dtype=np.int32) - 1)[members],
+        np.concatenate([solution.weights for solution in solutions]),
+        np.array([solution.bias for solution in solutions]),
+    )
+    sigmoids = None
+    if options.calibration != "none":
+        fixed = (ScoringOptions.slope, 0.0)
+        sigmoids = np.array([solution.sigmoid or fixed for solution in solutions]).T
+    single = single_precision_suffices(expansion)
+    if options.machine == "one-vs-rest":
+        return PrototypeMachine(expansion, labels, sigmoids, single)
+    sizes = np.bincount(samples.owners[used], minlength=len(labels))
+    return PairwiseMachine(expansion, labels, tuple(sizes.tolist()), sigmoids, single)
+
+
+def _digest(samples: Samples, *settings: object) -> str:
+    digest = hashlib.sha256(repr((__version__, kernels.chosen(), settings)).encode())
+    for array in (samples.frames, samples.starts, samples.folds):
+        digest.update(array.data)
+    return digest.hexdigest()[:24]
