@@ -1,4 +1,4 @@
-"""Make an acoustic model from a LIBSVM model and the files that describe its use."""
+"""Between an acoustic model, and a LIBSVM model with the files that describe its use."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,11 +8,12 @@ import numpy as np
 from svmhtk import topology
 from svmhtk.configuration import lookup
 from svmhtk.errors import mismatch
-from svmhtk.formats.classes import read_classes, read_priors
+from svmhtk.formats.classes import read_classes, read_priors, write_classes
 from svmhtk.formats.config import Config
-from svmhtk.formats.libsvm import MAX_INDEX, LibsvmModel, read_libsvm_model
+from svmhtk.formats.libsvm import MAX_INDEX, LibsvmModel, read_libsvm_model, write_libsvm_model
 from svmhtk.formats.mean_var import MeanVariance, read_mean_variance
-from svmhtk.formats.ranges import read_ranges
+from svmhtk.formats.output import require_writable
+from svmhtk.formats.ranges import read_ranges, write_ranges
 from svmhtk.frontend.normalisation import Normalisation
 from svmhtk.frontend.settings import FrontEnd
 from svmhtk.machines.pairwise import PairwiseMachine
@@ -80,6 +81,19 @@ def convert_libsvm(
         *(classes, tuple(names), machine, normalisation, shapes, known, priors, scoring),
         first_index=first,
     )
+
+
+def export_libsvm(model: AcousticModel, source: str, path: str) -> None:
+    """LIBSVM's file has no room for scaling or names: they go to PATH.range and PATH.classes."""
+    machine = model.machine
+    if not isinstance(machine, PairwiseMachine):
+        raise mismatch(source, "a one-vs-one machine, the only kind in LIBSVM", machine.type)
+    for output in (path, f"{path}.range", f"{path}.classes"):
+        require_writable(output, [source])
+    named = zip(model.class_labels, model.classes, strict=True)
+    write_libsvm_model(path, machine.to_libsvm(model.first_index))
+    write_classes(f"{path}.classes", {n: name for n, name in named if n in machine.labels})
+    write_ranges(f"{path}.range", model.normalisation.as_ranges(model.first_index))
 
 
 def _config_name(config: Config) -> str:

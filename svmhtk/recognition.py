@@ -1,6 +1,7 @@
 """The two sources of scores for the decoder: Gaussian HMMs and SVM models."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
@@ -60,11 +61,24 @@ class SvmSource:
 
 
 def recognise(
-    entry: Entry, source: ScoreSource, network: SearchNetwork, settings: SearchSettings
+    entry: Entry,
+    source: ScoreSource,
+    network: SearchNetwork,
+    settings: SearchSettings,
+    retry: Sequence[float] | None = None,
 ) -> tuple[Path, Parameters, int]:
-    """Return the best path, the features and the frames left to cvxpy."""
+    """Return the best path, the features and the frames left to cvxpy.
+
+    ``retry`` is a step by which to widen a beam that no path survives, and the beam's limit.
+    """
     features, blocks, fallbacks = source.score(entry)
-    if (path := best_path(network, blocks, settings)) is None:
+    step, limit = retry or (0, 0)
+    blocks = list(blocks) if step else blocks
+    path = best_path(network, blocks, settings)
+    while path is None and settings.beam < settings.beam + step <= limit:
+        settings = replace(settings, beam=settings.beam + step)
+        path = best_path(network, blocks, settings)
+    if path is None:
         cause = "too short for the network?"
         if np.isfinite(settings.beam):
             cause = f"pruned by the beam of {settings.beam:g}, or {cause}"

@@ -97,12 +97,19 @@ class Scorer:
         self._unit_reach = min(1.0, max(weights.max(initial=0), -weights.min(initial=0)))
 
     def score(
-        self, frames: np.ndarray, source: str = "frames", *, threads: int = 1, shifted: bool = False
+        self,
+        frames: np.ndarray,
+        source: str = "frames",
+        *,
+        threads: int = 1,
+        shifted: bool = False,
+        guarded: bool = True,
     ) -> Scores:
         """Score (frames, dimension) features.
 
         ``shifted`` keeps scores at or below zero, as pass-through models need. Where they
         could be positive, each frame's maximum is subtracted, which changes no path's rank.
+        ``guarded`` refuses frames that seem not to be scaled as in training.
         """
         values = np.empty((len(frames), len(self.model.classes)), np.float32)
 
@@ -113,7 +120,7 @@ class Scorer:
 
         counts = _map_blocks(fill, len(frames), threads)
         vanished = sum(count for _, count in counts)
-        if vanished > _MOST_VANISHED * len(frames):
+        if guarded and vanished > _MOST_VANISHED * len(frames):
             found = (
                 f"kernel values that vanish on {vanished} of {len(frames)}: are the features "
                 f"scaled as in training? (the model's scaling: {self.model.normalisation.source})"

@@ -1,9 +1,7 @@
-import re
 import subprocess
 import sys
 import threading
 import tracemalloc
-from pathlib import Path
 
 import pytest
 from oracles import REFERENCE, TASK
@@ -107,10 +105,3 @@ def test_a_long_job_list_lives_on_disk():
     assert held < 16 * len(listed)
     assert listed.clash() is None
     assert list(listed) == list(jobs())
-
-
-def test_the_readme_example(tmp_path, script_environment):
-    command = [Path(__file__).parents[1] / "tools/example/run.sh", tmp_path / "a folder"]
-    run = subprocess.run(command, env=script_environment, capture_output=True, text=True)
-    assert run.returncode == 0, run.stderr
-    assert float(re.search(r"Acc=([\d.]+)", run.stdout)[1]) > 95

@@ -56,7 +56,7 @@ def test_grammar(run_case, name):
     assert accepted_sequences(read_slf(out), 6) == wanted
 
 
-@named("decode-", "detail-models", "detail-states")
+@named("decode-", "detail-models", "detail-states", "detail-align")
 def test_decode(run_case, name, simd):
     _, out, expected = run_case(name)
     assert_same_labels(out, expected)
@@ -70,7 +70,7 @@ def test_results(run_case, name):
     assert interval.startswith("95% interval")
 
 
-@named("detail-nbest", "detail-align", "detail-triphones", "report-")
+@named("detail-nbest", "detail-triphones", "report-")
 def test_what_is_lacking_is_refused(run_case, name):
     result, out, _ = run_case(name, status=1 if "triphones" in name else 2)
     assert "not supported" in result.err

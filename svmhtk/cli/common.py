@@ -63,7 +63,7 @@ def run_verb(
     if "--help" in arguments or arguments == ["-h"]:  # among other flags, -h is HTK's
         print(parser.format_help(), end="")
         return 0
-    log.addHandler(handler)
+    outer, log.handlers = log.handlers, [handler]  # demo runs other verbs
     try:
         prepared = getattr(module, "prepare", list)(arguments)
         args, unknown = parser.parse_known_intermixed_args(prepared)
@@ -85,7 +85,7 @@ def run_verb(
         log.error("%s (see '%s --help')", error, program)
         return 2
     finally:
-        log.removeHandler(handler)
+        log.handlers = outer
 
 
 def _add_standard_options(parser: argparse.ArgumentParser) -> None:

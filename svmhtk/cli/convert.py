@@ -1,22 +1,26 @@
-"""svmhtk convert: from LIBSVM's model file to ours."""
+"""svmhtk convert: from LIBSVM's model file to ours, and back."""
 
 import argparse
 import dataclasses
 import os
+import shlex
 
 from svmhtk.cli.common import UsageError, exact_arguments, finite, log, positive_int
-from svmhtk.cli.scoring_options import add_scoring_options, chosen_options
-from svmhtk.conversion import convert_libsvm
+from svmhtk.cli.scoring_options import add_scoring_options, chosen_options, given_options
+from svmhtk.conversion import convert_libsvm, export_libsvm
+from svmhtk.model import AcousticModel
 
 USAGE = (
     "LIBSVM_MODEL -o MODEL --classes FILE\n"
-    "       (--range FILE | --mean-var FILE | --no-scaling) [-C CONFIG] [-H MMF] [options]"
+    "       (--range FILE | --mean-var FILE | --no-scaling) [-C CONFIG] [-H MMF] [options]\n"
+    "       svmhtk convert MODEL --to libsvm -o LIBSVM_MODEL"
 )
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("-o", dest="output", metavar="MODEL", help="the file to write")
+    add("--to", choices=("svmhtk", "libsvm"), help="libsvm also writes .range and .classes files")
     add("--classes", metavar="FILE", help="line n names label n, or lines are 'label name'")
     add("-H", dest="mmfs", action="append", default=[], metavar="MMF", help="copy this topology")
     add("--hmmlist", metavar="FILE", help="the HMMs to keep, and their logical names")
@@ -32,6 +36,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.to == "libsvm":
+        return _to_libsvm(args)
     (source,) = exact_arguments(args, "LIBSVM_MODEL")
     if not args.output or not args.classes:
         raise UsageError("-o MODEL and --classes FILE are required")
@@ -59,4 +65,18 @@ def run(args: argparse.Namespace) -> int:
         model, scoring=scoring, penalty=args.penalty, grammar_scale=args.grammar_scale
     ).save(args.output)
     log.debug("%s: %d classes, %d features", args.output, len(model.classes), model.dimension)
+    return 0
+
+
+def _to_libsvm(args: argparse.Namespace) -> int:
+    (source,) = exact_arguments(args, "MODEL")
+    if not args.output:
+        raise UsageError("-o LIBSVM_MODEL is required")
+    others = (args.classes, args.range, args.mean_var, args.no_scaling, args.mmfs, args.hmmlist)
+    if any((*others, args.priors, args.dimension, args.penalty, given_options(args))):
+        raise UsageError("--to libsvm takes only MODEL and -o")
+    model = AcousticModel.load(source)
+    export_libsvm(model, source, args.output)
+    if model.normalisation.source != "none":
+        log.info("scale LIBSVM's input with: svm-scale -r %s", shlex.quote(f"{args.output}.range"))
     return 0

@@ -25,7 +25,8 @@ class HmmTables:
 
 def tabulate(chains: Sequence[tuple[str, ...]], topology: Topology) -> HmmTables:
     """Make one HMM of each chain of physical names."""
-    arrivals = {name: _arrivals(shape) for name, shape in topology.hmms.items()}
+    used = {name for chain in chains for name in chain}
+    arrivals = {name: _arrivals(topology.hmms[name]) for name in used}
     rows: list[Arcs] = []
     columns: list[int] = []
     starts, tees = [0], []

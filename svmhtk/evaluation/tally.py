@@ -65,6 +65,13 @@ class Tally:
         return 1.96 * math.sqrt(p * (100 - p) / self.words)
 
 
+def apply_equivalences(words: Sequence[str], equivalences: Sequence[Sequence[str]]) -> list[str]:
+    """Each equivalence (X, Y) rewrites Y as X."""
+    for kept, replaced in equivalences:
+        words = [kept if word == replaced else word for word in words]
+    return [word for word in words if word != _REMOVED]
+
+
 def compare(
     references: LabelIndex,
     hypotheses: Iterable[MlfEntry],
@@ -74,13 +81,10 @@ def compare(
     label_folder: str | None = None,
     label_extension: str = "lab",
 ) -> Tally:
-    """Each equivalence (X, Y) rewrites Y as X. ``strict`` counts missing hypotheses as empty."""
+    """``strict`` counts missing hypotheses as empty."""
 
     def words(entry: MlfEntry) -> list[str]:
-        names = [label.name for label in entry.transcription[0]]
-        for kept, replaced in equivalences:
-            names = [kept if name == replaced else name for name in names]
-        return [name for name in names if name != _REMOVED]
+        return apply_equivalences([label.name for label in entry.transcription[0]], equivalences)
 
     tally, used = Tally(), set()
     for hypothesis in hypotheses:

@@ -3,7 +3,8 @@
 import numpy as np
 
 from svmhtk.errors import listing, mismatch
-from svmhtk.formats.text import parse_float, parse_int, read_lines, split_fields, unquote
+from svmhtk.formats.output import write_lines
+from svmhtk.formats.text import parse_float, parse_int, quote, read_lines, split_fields, unquote
 
 
 def _read_rows(path: str, forms: str) -> list[tuple[str, list[str]]]:
@@ -36,6 +37,10 @@ def read_classes(path: str, model_labels: list[int]) -> dict[int, str]:
             raise mismatch(place, "each label and name once", f"{' '.join(fields)!r}, a repeat")
         names[label] = fields[-1]
     return names
+
+
+def write_classes(path: str, names: dict[int, str]) -> None:
+    write_lines(path, (f"{label} {quote(name, octal=False)}" for label, name in names.items()))
 
 
 def read_priors(path: str, names: dict[int, str]) -> np.ndarray:

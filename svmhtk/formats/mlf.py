@@ -37,6 +37,12 @@ class MlfEntry:
     def names_one_file(self) -> bool:
         return self.folder is None and not re.search(r"[*?]", self.name)
 
+    def words(self) -> list[str]:
+        """The names in the first alternative, which may not be empty."""
+        if not self.transcription[0]:
+            raise mismatch(self.place, "at least one word", "an empty entry")
+        return [label.name for label in self.transcription[0]]
+
 
 def read_mlf(path: str, or_labels: bool = False) -> list[MlfEntry]:
     """``or_labels`` also accepts a plain label file, as one entry under its own name."""

@@ -1,9 +1,10 @@
-"""Range files written by ``svm-scale -s``."""
+"""Range files, as ``svm-scale -s`` writes them."""
 
 from dataclasses import dataclass
 
 from svmhtk.errors import mismatch
 from svmhtk.formats.libsvm import MAX_INDEX
+from svmhtk.formats.output import write_lines
 from svmhtk.formats.text import Line, parse_float, parse_int, read_lines
 
 
@@ -36,6 +37,11 @@ def read_ranges(path: str) -> Ranges:
             raise mismatch(line.place, f"a new index up to {MAX_INDEX} and min <= max", line.text)
         extremes[index] = (low, high)
     return Ranges(lower, upper, extremes)
+
+
+def write_ranges(path: str, ranges: Ranges) -> None:
+    rows = (f"{index} {low!r} {high!r}" for index, (low, high) in ranges.extremes.items())
+    write_lines(path, ["x", f"{ranges.lower:g} {ranges.upper:g}", *rows])
 
 
 def _numbers(line: Line, form: str) -> list[float]:

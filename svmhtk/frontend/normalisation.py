@@ -35,5 +35,13 @@ class Normalisation:
                 gain[column] = (ranges.upper - ranges.lower) / (high - low)
         return cls("svm-scale ranges", origin, gain, offset)
 
+    def as_ranges(self, first_index: int) -> Ranges:
+        """The same scaling for svm-scale: the values that become -1 and 1."""
+        extremes = {}
+        for column in np.flatnonzero(self.gain).tolist():
+            low, high = ([-1, 1] - self.offset[column]) / self.gain[column] + self.origin[column]
+            extremes[first_index + column] = (float(low), float(high))
+        return Ranges(-1.0, 1.0, extremes)
+
     def apply(self, frames: np.ndarray) -> np.ndarray:
         return np.asarray((frames - self.origin) * self.gain + self.offset)

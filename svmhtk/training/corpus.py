@@ -32,9 +32,15 @@ class Utterance(Generic[Labels]):
 
 
 def read_all(
-    read: Callable[[Entry], Result], entries: Sequence[Entry], threads: int, skip_bad: bool
+    read: Callable[[Entry], Result],
+    entries: Sequence[Entry],
+    threads: int,
+    skip_bad: bool | None = None,
 ) -> list[Result]:
-    """One bad utterance stops everything, unless ``skip_bad`` and some others are good."""
+    """One bad utterance stops everything, unless ``skip_bad`` and some others are good.
+
+    None means that the verb has no --skip-bad to recommend.
+    """
 
     def attempt(entry: Entry) -> Result | SvmhtkError:
         try:
@@ -51,7 +57,7 @@ def read_all(
                 results.append(outcome)
             advance()
     if errors and not (skip_bad and results):
-        advice = " (--skip-bad leaves them out)" if results else ""
+        advice = " (--skip-bad leaves them out)" if results and skip_bad is False else ""
         count = f"; {len(errors)} of {len(entries)} utterances are bad{advice}"
         raise SvmhtkError(f"{errors[0]}{count if len(entries) > 1 else ''}")
     for error in errors:

@@ -68,8 +68,8 @@ def cross_validate(
         machine = multiclass.join(rest, solutions, kernel, tuple(present), options)
         packed = pack(machine.expansion, machine.single_precision)
         blocks = margin_blocks(packed, samples.frames[held_out], options.threads, machine.winners)
-        right += np.count_nonzero(present[np.concatenate(list(blocks))] == owners[held_out])
-        tried += np.count_nonzero(held_out)
+        right += int((present[np.concatenate(list(blocks))] == owners[held_out]).sum())
+        tried += int(held_out.sum())
     if not tried:
         raise mismatch("--search", "two classes outside some fold", "too few frames")
-    return float(100 * right / tried)
+    return 100 * right / tried

@@ -18,6 +18,7 @@ tools=$(dirname "$0")/..
 take_corpus_and_work "$@"
 check_setup train.scp dev.scp test.scp dev.mlf test.mlf dict hmmlist loop.gram mfcc.conf \
     htk/train_states.mlf htk/gmm16.mmf
+check_libsvm
 
 if command -v HVite >/dev/null; then
     decoder=HVite

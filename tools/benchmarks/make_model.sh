@@ -11,6 +11,7 @@ tools=$(dirname "$0")/..
 . "$tools/common/steps.sh"
 take_corpus_and_work "$@"
 check_setup train.scp dev.scp mfcc.conf htk/train_states.mlf
+check_libsvm
 
 for set in train dev; do
     make_features $set

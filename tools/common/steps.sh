@@ -24,23 +24,65 @@ check_setup() {
         [ -f "${corpus:?}/$file" ] || die "$corpus/$file is missing"
     done
     command -v svmhtk >/dev/null || die "svmhtk is not on PATH"
+    mkdir -p "${work:?}"
+}
+
+check_libsvm() {
     "$PYTHON" -c 'import svmhtk' || die "set PYTHON to the Python that has svmhtk"
     command -v svm-train >/dev/null || "$PYTHON" -c 'import libsvm' 2>/dev/null ||
         die "LIBSVM is needed: put svm-train on PATH, or pip install libsvm-official"
-    mkdir -p "${work:?}"
+}
+
+# list_audio SET: prints the paths in $corpus/SET.scp, which may be relative to $corpus
+list_audio() {
+    tr -d '\r' <"$corpus/$1.scp" | sed "1s/^$(printf '\357\273\277')//" |
+        while read -r audio || [ -n "$audio" ]; do
+            audio=${audio#\"}
+            case $audio in
+            '') ;;
+            /*) printf '%s\n' "${audio%\"}" ;;
+            *) printf '%s\n' "$(cd "$corpus" && pwd)/${audio%\"}" ;;
+            esac
+        done
+}
+
+# bootstrap_and_test TASK: from recordings and transcripts to word accuracy on dev and test.
+# The folder TASK has dict, loop.gram and mfcc.conf. $work/run gets all that a later step needs.
+bootstrap_and_test() {
+    check_setup train.scp dev.scp test.scp train.mlf dev.mlf test.mlf
+    run=$work/run
+    mkdir -p "$run"
+    cp -f "$1/dict" "$1/mfcc.conf" "$run"
+    svmhtk grammar "$1/loop.gram" "$run/loop.slf"
+    for set in train dev test; do
+        list_audio $set | sed 's/.*/"&"/' >"$run/$set.scp"
+        cp -f "$corpus/$set.mlf" "$run"
+    done
+    (
+        cd "$run" || exit
+        svmhtk bootstrap -C mfcc.conf -S train.scp -I train.mlf --dict dict \
+            -o untuned.svmhtk --alignment states.mlf
+        svmhtk tune untuned.svmhtk -C mfcc.conf -S dev.scp -I dev.mlf -w loop.slf --dict dict \
+            -o model.svmhtk
+        for set in dev test; do
+            svmhtk decode --model model.svmhtk -C mfcc.conf -S $set.scp -w loop.slf \
+                -i $set.recognised.mlf dict
+            echo "== $set"
+            svmhtk results --strict -I $set.mlf -e '???' SIL /dev/null $set.recognised.mlf
+        done
+    )
 }
 
 # make_features SET: writes $work/SET.scp (features) and $work/SET.audio.scp
 make_features() {
     rm -f "$work/$1.scp" "$work/$1.audio.scp" "$work/$1.pairs"
-    while read -r audio || [ -n "$audio" ]; do
-        [ -n "$audio" ] || continue
+    list_audio "$1" | while read -r audio; do
         name=${audio##*/}
         features=$work/features/${name%.*}.mfc
-        printf '"%s" "%s"\n' "$corpus/$audio" "$features" >>"$work/$1.pairs"
-        printf '"%s"\n' "$corpus/$audio" >>"$work/$1.audio.scp"
+        printf '"%s" "%s"\n' "$audio" "$features" >>"$work/$1.pairs"
+        printf '"%s"\n' "$audio" >>"$work/$1.audio.scp"
         printf '"%s"\n' "$features" >>"$work/$1.scp"
-    done <"$corpus/$1.scp"
+    done
     svmhtk features -C "$corpus/mfcc.conf" -S "$work/$1.pairs"
 }
 

@@ -1,0 +1,60 @@
+"""svmhtk demo: the whole job, on bundled synthetic speech."""
+
+import argparse
+import os
+import shlex
+import tempfile
+import zipfile
+from importlib.resources import files
+
+from svmhtk.cli.common import UsageError, print_lines
+from svmhtk.cli.main import main
+from svmhtk.errors import mismatch
+
+USAGE = "[FOLDER]    (default: a new temporary folder, which is kept)"
+
+_STEPS = {
+    "Train 54 classes and 1431 machines from recordings and transcripts.": (
+        "bootstrap -S train.scp -I train.mlf --dict dict -o digits.svmhtk"
+    ),
+    "Compile the grammar.": "grammar loop.gram loop.slf",
+    "Score voices that training never heard, and write the files for HVite.": (
+        "score digits.svmhtk -S test.scp -l scores"
+    ),
+    "Decode those files. HVite takes the same arguments.": (
+        "decode -C scores/hvite.conf -H scores/hmmdefs -S scores/scores.scp {weights} "
+        "-l '*' -i recognised.mlf -w loop.slf dict scores/hmmlist"
+    ),
+    "Count the errors.": "results -I test.mlf scores/hmmlist recognised.mlf",
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "The speech is Spanish connected digits, synthesised with espeak-ng."
+
+
+def run(args: argparse.Namespace) -> int:
+    if len(args.arguments) > 1 or args.scripts or args.configs:
+        raise UsageError("expected at most a FOLDER")
+    folder = args.arguments[0] if args.arguments else tempfile.mkdtemp(prefix="svmhtk-demo-")
+    if os.path.exists(folder) and os.listdir(folder):
+        raise mismatch(folder, "a new or empty folder", "files that could be overwritten")
+    with (files("svmhtk") / "demo.zip").open("rb") as file, zipfile.ZipFile(file) as archive:
+        archive.extractall(folder)
+    commands = [f"cd {shlex.quote(os.path.abspath(folder))}"]
+    print_lines([f"Synthetic Spanish digits, made with espeak-ng, are in {folder}"])
+    origin = os.getcwd()
+    os.chdir(folder)
+    try:
+        for purpose, step in _STEPS.items():
+            if "{weights}" in step:
+                with open("scores/hvite.args") as weights:
+                    step = step.format(weights=weights.read().strip())
+            commands.append(f"svmhtk {step}")
+            print_lines(["", f"# {purpose}", commands[-1]])
+            if status := main(shlex.split(step)):
+                return status
+    finally:
+        os.chdir(origin)
+    print_lines(["", "The speech is synthetic. To repeat each step:", "", *commands])
+    return 0

@@ -1,0 +1,82 @@
+"""Print Table 1 for one corpus: the word accuracy of each way from margins to scores.
+
+RUN is the folder that tools/an4/bootstrap.sh or tools/spanish_digits/run.sh filled. Every row
+uses its alignment. The common setting has the paper's decimal logs, no scale and no priors,
+and the penalty that suits Platt's row best on dev. The tuned setting is each row's own, from
+``svmhtk tune`` on dev.
+"""
+
+import argparse
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+MODELS = {
+    "plain": "--calibrate none",
+    "platt": "--calibrate platt",
+    "rest": "--machine one-vs-rest",
+}
+# Each row's model, its options, and the paper's figure.
+ROWS = {
+    "Platt": ("platt", "--method platt", "95.05"),
+    "Margin sum": ("plain", "--method margin-sum", "90.65"),
+    "Margin mean": ("plain", "--method margin-mean", "91.60"),
+    "Softmax, 0.02": ("plain", "--method softmax --softmax-scale 0.02", "91.63"),
+    "Fixed, A = -0.5": ("plain", "--slope -0.5", "93.84"),
+    "Fixed, A = -1": ("plain", "--slope -1", "95.04"),
+    "Fixed, A = -1.5": ("plain", "--slope -1.5", "94.88"),
+    "Fixed, A = -2": ("plain", "--slope -2", "94.74"),
+    "Platt, chain coupling": ("platt", "--coupling chain", ""),
+    "Platt, product coupling": ("platt", "--coupling product", ""),
+    "One-vs-rest, sigmoids": ("rest", "--method sigmoid", ""),
+    "One-vs-rest, softmax": ("rest", "--method softmax", ""),
+}
+
+
+def svmhtk(command: str, pattern: str = "") -> tuple[str, ...]:
+    """Run a verb, and return the groups of ``pattern`` in what it printed."""
+    print("svmhtk", command, file=sys.stderr)
+    arguments = [sys.executable, "-m", "svmhtk", *command.split(), "-C", "mfcc.conf"]
+    run = subprocess.run(arguments, capture_output=True, text=True)
+    if run.returncode or not (found := re.search(pattern, run.stdout + run.stderr)):
+        raise SystemExit(run.stderr)
+    return found.groups()
+
+
+def tune(model: str, options: str) -> tuple[str, ...]:
+    """Write row.svmhtk. Return its scale, prior weight, penalty and dev accuracy."""
+    return svmhtk(
+        f"tune {model}.svmhtk -S dev.scp -I dev.mlf -e ??? SIL -w loop.slf --dict dict "
+        f"-o row.svmhtk --log-base 10 {options}",
+        r"Tuned:.* --acoustic-scale (\S+) --prior-weight (\S+) -p (\S+) .*: (\S+)%",
+    )
+
+
+def test_accuracy(model: str, options: str = "") -> str:
+    svmhtk(f"decode --model {model}.svmhtk -S test.scp -w loop.slf -i row.mlf {options} dict")
+    results = "results --strict -I test.mlf -e ??? SIL dict row.mlf"
+    return " ± ".join(svmhtk(results, r"word accuracy: (\S+) \+/- (\S+)"))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("run", type=Path, metavar="RUN")
+    os.chdir(parser.parse_args().run)
+    for name, options in MODELS.items():
+        command = f"train -S train.scp -I states.mlf -o {name}.svmhtk {options}"
+        vectors, seconds = svmhtk(command, r"(\d+) support vectors.* in (\S+) s")
+        print(f"- `train {options}`: {seconds} s, {vectors} support vectors")
+    penalty = tune("platt", "--acoustic-scale 1 --prior-weight 0")[2]
+    print(f"\n| Method | Paper | Test at `-p {penalty}` | Dev, tuned | Test, tuned ", end="")
+    print("| Scale, prior weight, `-p` |\n" + "|---" * 6 + "|")
+    for title, (model, options, published) in ROWS.items():
+        *settings, dev = tune(model, options)
+        common = test_accuracy(model, f"--log-base 10 -p {penalty} {options}")
+        cells = (title, published, common, dev, test_accuracy("row"), ", ".join(settings))
+        print("|", " | ".join(cells), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()
