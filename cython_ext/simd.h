@@ -95,6 +95,21 @@ static inline vd max_d(vd a, vd b) { return if_above_d(a, b, a, b); }
 static inline vd sqrt_d(vd x) { return (vd){sqrt(x[0]), sqrt(x[1])}; }
 #endif
 
+#if defined(__AVX512DQ__)
+static inline float largest_lane(vf x) { return _mm512_reduce_max_ps(x); }
+#elif defined(__AVX2__)
+static inline float largest_lane(vf x) {
+    x = max_f(x, _mm256_permute2f128_ps(x, x, 1));
+    x = max_f(x, _mm256_permute_ps(x, 0x4E));
+    return max_f(x, _mm256_permute_ps(x, 0xB1))[0];
+}
+#else
+static inline float largest_lane(vf x) {
+    x = max_f(x, (vf){x[2], x[3], x[0], x[1]});
+    return x[0] > x[1] ? x[0] : x[1];
+}
+#endif
+
 /* With x = n + f, n whole and f in [0, 1]: fraction(x) = f and scale(p, x) = p 2^n.
  * The caller keeps 2^n within the type's normal range. */
 #if defined(__AVX512DQ__)

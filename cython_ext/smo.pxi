@@ -5,59 +5,50 @@
 # when max g over the weights that can rise, less min g over those that can fall, is within
 # the tolerance, as in LIBSVM. A sample with C_n = 0 is held out: it never moves, but its
 # gradient is kept up, so its margin costs nothing more.
+#
+# Weights are float64 and the gradient float32. Its rounding errors add up like a random walk,
+# to about 1e-4 in a million steps, which is well inside the tolerance.
 
-from libc.math cimport INFINITY
-
-cdef double LEAST_CURVATURE = 1e-12  # for twin samples
+cdef float LEAST_CURVATURE = 1e-12  # for twin samples
 
 
 cdef struct Best:
-    # A running maximum and its place, lane by lane.
-    vd value
-    vd place
+    # A running maximum and its place, lane by lane. Places are negated: see winner.
+    vf value
+    vf place
 
 
-cdef inline void offer(Best* best, vd value, vd place) noexcept nogil:
-    best.place = if_above(value, best.value, place, best.place)
-    best.value = max_d(best.value, value)
+cdef inline void offer(Best* best, vf value, vf place) noexcept nogil:
+    best.place = if_above_f(value, best.value, place, best.place)
+    best.value = max_f(best.value, value)
 
 
-cdef inline Py_ssize_t winner(Best even, Best odd, double* value) noexcept nogil:
-    """Ties go to the lowest place, so that the vector width does not settle them."""
-    cdef vd[2] values = [even.value, odd.value]
-    cdef vd[2] places = [even.place, odd.place]
-    cdef Py_ssize_t lane
-    cdef double place = 0
-    value[0] = -INFINITY
-    for lane in range(2 * LANES):
-        if lanes(values)[lane] > value[0] or (
-            lanes(values)[lane] == value[0] and lanes(places)[lane] < place
-        ):
-            value[0], place = lanes(values)[lane], lanes(places)[lane]
-    return <Py_ssize_t>place
-
-
-cdef inline vd first_places() noexcept nogil:
-    cdef vd places
-    cdef int lane
-    for lane in range(LANES):
-        lanes(&places)[lane] = lane
-    return places
+cdef inline Py_ssize_t winner(const Best* best, float* top) noexcept nogil:
+    """Of two searches. Ties go to the first sample, so that the vector width settles nothing."""
+    top[0] = largest_lane(max_f(best[0].value, best[1].value))
+    cdef vf level = splat_f(top[0]), nowhere = splat_f(-INFINITY)
+    cdef vf even = if_above_f(level, best[0].value, nowhere, best[0].place)
+    cdef vf odd = if_above_f(level, best[1].value, nowhere, best[1].place)
+    return <Py_ssize_t>-largest_lane(max_f(even, odd))
 
 
 cdef class Smo:
-    """``start``, call ``run`` until it is done, then ``finish``. A new start keeps the cache."""
+    """``start``, call ``run`` until it is done, then ``finish``. A new start keeps the cache.
+
+    float32 numbers the samples, so there may be at most 2^24.
+    """
 
     cdef Rows rows
     cdef object keep_alive
     cdef const double[::1] signs, costs
     cdef double* weights
-    cdef double* gradient
-    cdef double* diagonal
-    cdef double* rise_bar  # 0 where the weight can rise, else -inf
-    cdef double* fall_bar  # 0 where it can fall, else -inf
+    cdef float* gradient
+    cdef float* diagonal
+    cdef float* places  # -n
+    cdef float* rise_bar  # 0 where the weight can rise, else -inf
+    cdef float* fall_bar  # 0 where it can fall, else -inf
     cdef Py_ssize_t riser  # the steepest sample that can rise
-    cdef double steepest  # its gradient
+    cdef float steepest  # its gradient
 
     def __cinit__(
         self, frames, chosen, const double[::1] signs, bint linear, double gamma, cache
@@ -66,16 +57,16 @@ cdef class Smo:
         self.rows.linear, self.rows.scale, self.signs = linear, -gamma * M_LOG2E, signs
         cdef Scratch rows_room = make_rows(&self.rows, frames, chosen, cache)
         cdef Py_ssize_t n, padded = self.rows.padded
-        cdef Scratch room = Scratch(5 * padded // LANES)
+        cdef Scratch room = Scratch(7 * padded // FLOAT_LANES)
         self.keep_alive = (rows_room, room, cache)
         self.weights = lanes(room.vectors)
-        self.gradient = self.weights + padded
+        self.gradient = <float*>(self.weights + padded)
         self.diagonal = self.gradient + padded
-        self.rise_bar = self.diagonal + padded
+        self.places = self.diagonal + padded
+        self.rise_bar = self.places + padded
         self.fall_bar = self.rise_bar + padded
         for n in range(padded):
-            self.diagonal[n] = self_kernel(&self.rows, n)
-            self.gradient[n] = 0
+            self.diagonal[n], self.places[n], self.gradient[n] = self_kernel(&self.rows, n), -n, 0
             self.rise_bar[n] = self.fall_bar[n] = -INFINITY
 
     def start(self, const double[::1] costs):
@@ -100,12 +91,13 @@ cdef class Smo:
         """Fill in each sample's weight and margin. Return the bias and the dual objective."""
         cdef Py_ssize_t n, free = 0
         cdef double bias = 0, objective = 0, low = -INFINITY, high = INFINITY
+        cdef bint is_free
         for n in range(self.rows.count):
             low = max(low, self.gradient[n] + self.rise_bar[n])
             high = min(high, self.gradient[n] - self.fall_bar[n])
-            if self.rise_bar[n] == 0 and self.fall_bar[n] == 0:
-                bias += self.gradient[n]
-                free += 1
+            is_free = self.rise_bar[n] + self.fall_bar[n] == 0
+            bias += is_free * self.gradient[n]
+            free += is_free
             objective += self.weights[n] * (self.signs[n] + self.gradient[n]) / 2
         bias = bias / free if free else (low + high) / 2
         for n in range(self.rows.count):
@@ -127,56 +119,77 @@ cdef class Smo:
     cdef bint step(self, double tolerance) noexcept nogil:
         """False if there is nothing left to gain."""
         cdef Py_ssize_t i = self.riser
-        cdef const float* row_i = kernel_row(&self.rows, i)
+        cdef const float* row_i = self.row(i, 1)
         cdef Py_ssize_t j = self.choose_faller(row_i, tolerance)
         if j < 0:
             return False
-        cdef double curvature = self.diagonal[i] + self.diagonal[j] - 2.0 * row_i[j]
+        cdef double curvature = <double>self.diagonal[i] + self.diagonal[j] - 2.0 * row_i[j]
         cdef double up = self.ceiling(i) - self.weights[i], down = self.weights[j] - self.floor(j)
-        cdef double move = min(
-            up, down, (self.steepest - self.gradient[j]) / max(curvature, LEAST_CURVATURE)
-        )
+        cdef double slope = <double>self.steepest - self.gradient[j]
+        cdef double move = min(up, down, slope / max(curvature, LEAST_CURVATURE))
         self.set_weight(i, self.ceiling(i) if move == up else self.weights[i] + move)
         self.set_weight(j, self.floor(j) if move == down else self.weights[j] - move)
-        self.move_gradient(row_i, kernel_row(&self.rows, j), move)
+        self.move_gradient(row_i, self.row(j, -1), move)
         return True
+
+    cdef inline const float* row(self, Py_ssize_t sample, float direction) noexcept nogil:
+        if self.rows.slot_of[sample] < 0:
+            compute_rows(&self.rows, sample, self.likely_next(sample, direction))
+        return cached_row(&self.rows, sample)
+
+    cdef Py_ssize_t likely_next(self, Py_ssize_t sample, float direction) noexcept nogil:
+        """The steepest other sample, rising (1) or falling (-1), whose row is not in the cache."""
+        cdef const vf* bar = <const vf*>(self.rise_bar if direction > 0 else self.fall_bar)
+        cdef const vf* cached_bar = <const vf*>self.rows.cached_bar
+        cdef const vf* gradient = <const vf*>self.gradient
+        cdef const vf* places = <const vf*>self.places
+        cdef Best[2] best  # two in turn, so that neither waits for itself
+        cdef Py_ssize_t pair, side, v
+        cdef float top
+        self.rows.cached_bar[sample] = -INFINITY
+        best[0] = best[1] = Best(splat_f(-INFINITY), splat_f(0))
+        for pair in range(self.rows.padded // (2 * FLOAT_LANES)):
+            for side in range(2):
+                v = 2 * pair + side
+                offer(best + side, direction * gradient[v] + (bar[v] + cached_bar[v]), places[v])
+        v = winner(best, &top)
+        return v if top > -INFINITY else sample
 
     cdef Py_ssize_t choose_faller(self, const float* row, double tolerance) noexcept nogil:
         """The partner that gains most, slope^2 / curvature, or -1 at the optimum."""
-        cdef const vd* gradient = <const vd*>self.gradient
-        cdef const vd* diagonal = <const vd*>self.diagonal
-        cdef const vd* bar = <const vd*>self.fall_bar
-        cdef Best[2] best  # two in turn, so that neither waits for itself
-        cdef vd slope, curvature, zero = splat_d(0), place = first_places()
-        cdef vd widest = zero, least = splat_d(LEAST_CURVATURE)
-        cdef double gain, steepest = self.steepest, own = self.diagonal[self.riser]
+        cdef const vf* gradient = <const vf*>self.gradient
+        cdef const vf* diagonal = <const vf*>self.diagonal
+        cdef const vf* places = <const vf*>self.places
+        cdef const vf* bar = <const vf*>self.fall_bar
+        cdef Best[2] best
+        cdef vf slope, curvature, zero = splat_f(0), widest = zero, two = splat_f(2)
+        cdef vf least = splat_f(LEAST_CURVATURE)
+        cdef float gain, steepest = self.steepest, own = self.diagonal[self.riser]
         cdef Py_ssize_t pair, side, v
         best[0] = best[1] = Best(zero, zero)
-        for pair in range(self.rows.padded // (2 * LANES)):
+        for pair in range(self.rows.padded // (2 * FLOAT_LANES)):
             for side in range(2):
                 v = 2 * pair + side
-                slope = max_d(zero, steepest - gradient[v] + bar[v])
-                curvature = max_d(least, own + diagonal[v] - 2.0 * widen(row + v * LANES))
-                offer(best + side, slope * slope / curvature, place)
-                widest = max_d(widest, slope)
-                place += <double>LANES
-        winner(Best(widest, zero), Best(zero, zero), &gain)
-        return winner(best[0], best[1], &gain) if gain >= tolerance else -1
+                slope = max_f(zero, steepest - gradient[v] + bar[v])
+                curvature = max_f(least, own + diagonal[v] - two * (<const vf*>row)[v])
+                offer(best + side, slope * slope / curvature, places[v])
+                widest = max_f(widest, slope)
+        v = winner(best, &gain)
+        return v if gain > 0 and largest_lane(widest) >= tolerance else -1
 
     cdef void move_gradient(
-        self, const float* row_i, const float* row_j, double move
+        self, const float* row_i, const float* row_j, float move
     ) noexcept nogil:
         """Also finds the next riser."""
-        cdef vd* gradient = <vd*>self.gradient
-        cdef const vd* bar = <const vd*>self.rise_bar
+        cdef vf* gradient = <vf*>self.gradient
+        cdef const vf* places = <const vf*>self.places
+        cdef const vf* bar = <const vf*>self.rise_bar
         cdef Best[2] best
-        cdef vd place = first_places()
         cdef Py_ssize_t pair, side, v
-        best[0] = best[1] = Best(splat_d(-INFINITY), splat_d(0))
-        for pair in range(self.rows.padded // (2 * LANES)):
+        best[0] = best[1] = Best(splat_f(-INFINITY), splat_f(0))
+        for pair in range(self.rows.padded // (2 * FLOAT_LANES)):
             for side in range(2):
                 v = 2 * pair + side
-                gradient[v] -= move * (widen(row_i + v * LANES) - widen(row_j + v * LANES))
-                offer(best + side, gradient[v] + bar[v], place)
-                place += <double>LANES
-        self.riser = winner(best[0], best[1], &self.steepest)
+                gradient[v] -= move * ((<const vf*>row_i)[v] - (<const vf*>row_j)[v])
+                offer(best + side, gradient[v] + bar[v], places[v])
+        self.riser = winner(best, &self.steepest)

@@ -26,6 +26,7 @@ cdef extern from "simd.h" nogil:
     vd abs_d(vd x)
     vf max_f(vf a, vf b)
     vd max_d(vd a, vd b)
+    float largest_lane(vf x)
     vd sqrt_d(vd x)
     vf fraction_f(vf x)
     vd fraction_d(vd x)

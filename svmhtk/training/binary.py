@@ -12,6 +12,7 @@ from svmhtk.training.calibration import fit_pair_sigmoid
 from svmhtk.training.samples import FOLDS, Samples
 
 TOLERANCE = 1e-3  # LIBSVM's
+MOST_SAMPLES = 1 << 24  # of one machine
 _ROW_SLACK = 80  # floats that padding and alignment may add
 _WORK_BETWEEN_CHECKS = 100_000_000  # samples times features: some hundredths of a second
 
@@ -36,6 +37,10 @@ class BinaryTrainer:
         self.cancelled = threading.Event()
         self._cache_floats, self._local = cache_bytes // 4, threading.local()
         self._simd = vector_kernels()
+        self._frames, self._centre = samples.frames, np.zeros(samples.frames.shape[1], np.float32)
+        if kernel.name == "linear":  # moving the origin changes only the bias, and spares float32
+            self._centre = samples.frames.mean(axis=0, dtype=float).astype(np.float32)
+            self._frames = samples.frames - self._centre
 
     def train(self, positive: int, negative: int | None) -> Solution:
         """One class against a later one or, given None, against all the others."""
@@ -49,12 +54,14 @@ class BinaryTrainer:
         signs = np.full(len(rows), -1.0)
         signs[own] = 1
         linear, cache = self.kernel.name == "linear", self._cache(len(rows))
-        smo = self._simd.Smo(self.samples.frames, rows, signs, linear, self.kernel.gamma, cache)
+        smo = self._simd.Smo(self._frames, rows, signs, linear, self.kernel.gamma, cache)
 
         weights, margins = np.empty((2, len(rows)))
-        converged = self._optimise(smo, np.full(len(rows), self.cost))
+        converged = self._optimise(smo, np.full(len(rows), self.cost, float))
         bias, objective = smo.finish(weights, margins)
         used = weights.nonzero()[0]
+        if linear:
+            bias -= float(((weights[used, None] * self._frames[rows[used]]) * self._centre).sum())
         solution = Solution(rows[used].astype(np.int32), weights[used], bias, objective, converged)
         if self.calibration == "none":
             return solution
@@ -88,9 +95,9 @@ class BinaryTrainer:
         return False
 
     def _cache(self, count: int) -> np.ndarray:
-        """This thread's cache: at least two rows, and no more than the whole matrix."""
+        """This thread's cache: at least three rows, and no more than the whole matrix."""
         row = count + _ROW_SLACK
-        size = max(2 * row, min(self._cache_floats, count * row))
+        size = max(3 * row, min(self._cache_floats, count * row))
         if len(getattr(self._local, "cache", ())) < size:
             self._local.cache = np.empty(size, np.float32)
         return np.asarray(self._local.cache)

@@ -1,6 +1,8 @@
 """A recogniser from recordings, transcripts and a dictionary alone."""
 
 import logging
+import math
+import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -30,7 +32,7 @@ from svmhtk.training.lexicon import PAUSE, Lexicon
 from svmhtk.training.options import TrainingOptions
 from svmhtk.training.samples import LabelledFrames, standardisation
 from svmhtk.training.trainer import train_model
-from svmhtk.training.tuning import Tuner
+from svmhtk.training.tuning import Tuner, tunable
 
 log = logging.getLogger(__name__)
 
@@ -69,7 +71,7 @@ def bootstrap(
     log.info("training a first SVM, with %d utterances held out", len(held_out))
     first = train_model(aligner.pool(kept), options, checkpoint_path, report_classes=False)
     unseen = [alignments[number].utterance for number in sorted(held_out)]
-    penalty = _choose_penalty(first, unseen, spoken, lexicon, options.threads)
+    tuned = _tune(first, unseen, spoken, lexicon, options.threads)
 
     log.info("realigning with that SVM, then training on all utterances")
     scorer = Scorer(first, first.scoring)
@@ -82,7 +84,10 @@ def bootstrap(
         for utterance, _, path in alignments
         if path
     ]
-    return replace(model, penalty=penalty), labelled
+    scoring = replace(
+        model.scoring, slope=tuned.scoring.slope, prior_weight=tuned.scoring.prior_weight
+    )
+    return replace(model, scoring=scoring, penalty=tuned.penalty), labelled
 
 
 class _Aligner:
@@ -190,17 +195,21 @@ def _hold_out(utterances: Sequence[Spoken], seed: int) -> set[int]:
     return held_out
 
 
-def _choose_penalty(
+def _tune(
     model: AcousticModel,
     held_out: Sequence[Spoken],
     everything: Sequence[Spoken],
     lexicon: Lexicon,
     threads: int,
-) -> float:
-    """For a free loop of the transcripts' words."""
+) -> AcousticModel:
+    """Choose the penalty for a free loop of the transcripts' words.
+
+    Scarce, unbalanced classes also need another slope and prior weight. Few words are held
+    out, so those change only if that saves more errors than their standard deviation.
+    """
     if not held_out:
         log.warning("no utterance can be held out, so -p %g is a guess", _FALLBACK_PENALTY)
-        return _FALLBACK_PENALTY
+        return replace(model, penalty=_FALLBACK_PENALTY)
     # Words are compared as transcribed, and may not be passed through in silence.
     words = {
         word: [replace(entry, output=word) for entry in lexicon.spoken_variants(word)]
@@ -208,6 +217,11 @@ def _choose_penalty(
     }
     dictionary = replace(lexicon.dictionary, words=lexicon.dictionary.words | words)
     network = build_network(loop_network(list(words), PAUSE), dictionary, model.topology)
-    best = Tuner(DevelopmentSet(model, held_out, network, threads), ["penalty"]).search()
-    log.info("-p %g gives %.2f%% word accuracy on those held out", best.penalty, best.accuracy)
-    return best.penalty
+    with tempfile.TemporaryFile() as spool:
+        development = DevelopmentSet(model, held_out, network, threads, spool=spool)
+        plain = Tuner(development, ["penalty"]).search()
+        free = tunable(model, has_grammar_scores=False) - {"acoustic_scale"}
+        wider = Tuner(development, free).search()
+    best = wider if wider.errors < plain.errors - math.sqrt(plain.errors) else plain
+    log.info("chosen on those held out: %s", best)
+    return best.applied_to(model)

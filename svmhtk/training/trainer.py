@@ -12,7 +12,7 @@ from svmhtk.machines.expansion import Kernel
 from svmhtk.model import AcousticModel
 from svmhtk.posteriors.options import ScoringOptions
 from svmhtk.training import multiclass
-from svmhtk.training.binary import Solution
+from svmhtk.training.binary import MOST_SAMPLES, Solution
 from svmhtk.training.calibration import fit_softmax_scale
 from svmhtk.training.options import DEFAULT_COST, TrainingOptions
 from svmhtk.training.samples import LabelledFrames, Samples, draw_samples, standardisation
@@ -74,6 +74,9 @@ def _require_trainable(data: LabelledFrames, samples: Samples, options: Training
     if len(samples.sizes) < 2:
         found = f"only {data.classes[data.columns[0]]!r}"
         raise mismatch(data.source, "frames of at least two classes", found)
+    if len(samples.frames) > MOST_SAMPLES:
+        expected = f"at most {MOST_SAMPLES} frames (lower --frames-per-class)"
+        raise mismatch(data.source, expected, len(samples.frames))
     if not (largest := np.abs(samples.frames).max()) <= _LARGEST_VALUE:
         raise mismatch(data.source, f"values up to {_LARGEST_VALUE:g} once scaled", largest)
     if (options.search or options.calibration != "none") and np.ptp(samples.folds) == 0:
