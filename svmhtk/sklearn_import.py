@@ -39,9 +39,10 @@ def convert_sklearn(
     label_of = dict(zip(svc.classes_.tolist(), svm.labels, strict=True))
     if names is None:
         names = {key: _plain_name(key) for key in label_of}
-    if names.keys() != label_of.keys() or len(set(names.values())) != len(names):
-        expected = f"a different name for each of {listing([repr(key) for key in label_of])}"
-        raise mismatch("classes", expected, listing([repr(item) for item in names.items()]))
+    complete = isinstance(names, Mapping) and names.keys() == label_of.keys()
+    if not complete or len(set(names.values())) != len(names):
+        expected = f"a dict with a name for each of {listing([repr(key) for key in label_of])}"
+        raise mismatch("classes", expected, repr(names)[:100])
     classes = tuple(names.values())
     return AcousticModel(
         classes,

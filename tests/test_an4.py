@@ -12,6 +12,7 @@ import pytest
 from libsvm import svmutil
 
 from svmhtk.formats.mlf import read_mlf
+from svmhtk.machines.packing import pack
 from svmhtk.model import AcousticModel
 from svmhtk.posteriors.options import ScoringOptions
 from svmhtk.scoring import Scorer
@@ -80,6 +81,27 @@ def test_saturated_sigmoids_on_the_benchmark_model(benchmark_model):
     assert not failed.any()
     for logs in (exact, [rule.solve_with_cvxpy(frame) for frame in margins]):
         np.testing.assert_allclose(logs, wanted, rtol=0, atol=1e-3)
+
+
+def test_training_agrees_with_libsvm_on_the_benchmark_model(benchmark_model, svmhtk):
+    b, options = benchmark_model, ["--no-scaling", "--gamma", 0.025641, "--calibrate", "platt"]
+    svmhtk("train", "--table", b.work / "table", "-o", "model", *options)
+    ours, theirs = AcousticModel.load("model").machine, b.model.machine
+    margins = pack(ours.expansion, True, b.model.normalisation).margins(b.frames)
+    assert np.abs(margins - b.margins).max() < 5e-3
+    assert np.mean(ours.winners(margins) == theirs.winners(b.margins)) >= 0.998
+    assert np.median(ours.sigmoids[0] / theirs.sigmoids[0]) == pytest.approx(1, abs=0.03)
+
+
+def test_bootstrap_on_a_quarter_of_the_recordings(an4, svmhtk, write):
+    for name, step in (("train", 4), ("dev", 1)):
+        paths = (an4 / f"{name}.scp").read_text().split()[::step]
+        write(name, "".join(f'"{an4 / path}"\n' for path in paths))
+    svmhtk("bootstrap", "-S", "train", "-I", an4 / "train.mlf", "--dict", an4 / "dict", "-o", "m")
+    svmhtk("grammar", an4 / "loop.gram", "net")
+    svmhtk("decode", "--model", "m", "-S", "dev", "-w", "net", "-i", "out", an4 / "dict")
+    out = svmhtk("results", "-I", an4 / "dev.mlf", "/dev/null", "out").out
+    assert float(re.search(r"Acc=(\S+)", out)[1]) > 65
 
 
 def test_forgotten_scaling_is_caught_on_real_speech(benchmark_model, svmhtk):

@@ -12,6 +12,7 @@ from svmhtk.formats.libsvm import dense_rows, parse_row
 from svmhtk.formats.text import BLANKS, NUMBER, Line, parse_float, read_lines
 
 _LIBSVM_ROW = re.compile(r"[^\s,;]+\s+[-+]?\d+:", re.ASCII)
+_NO_ROW = re.compile(r"#(?![,;\t])|sep=.?$")  # a comment, or Excel's note of the delimiter
 _LARGEST_LABEL = 2**31 - 1  # LIBSVM's are C ints
 
 
@@ -26,7 +27,7 @@ class Table:
 
 def read_table(path: str, label_column: str | None = None) -> Table:
     """``label_column`` is for CSV: a number from 1, ``last``, ``none`` or a header's name."""
-    lines = [line for line in read_lines(path) if not re.match(r"#(?![,;\t])", line.text)]
+    lines = [line for line in read_lines(path) if not _NO_ROW.match(line.text)]
     if not lines:
         raise mismatch(path, "at least one row", "an empty file")
     if not any(_LIBSVM_ROW.match(line.text) for line in islice(lines, 100)):
@@ -56,16 +57,19 @@ def _plain(label: str) -> str:
 
 
 def _read_csv(path: str, lines: list[Line], label_column: str) -> Table:
-    # The last line is data, whose numbers cannot hold a tab or a semicolon by chance.
-    unquoted = re.sub(r'"[^"]*"', "", lines[-1].text)
-    candidates = ";\t" if re.search(r"\d,\d.*\t|\t.*\d,\d", unquoted) else ";,\t"
-    delimiter = next((mark for mark in candidates if mark in unquoted), " ")
+    # A comma comes last, since beside either of the others it is a decimal comma.
+    sample = [re.sub(r'"[^"]*"', "", line.text) for line in lines[:100]]
+    common = (mark for mark in ";\t," if 2 * sum(mark in text for text in sample) > len(sample))
+    delimiter = next(common, " ")
     rows = [(line.place, cells) for line in lines if any(cells := _cells(line, delimiter))]
     if not rows:
         raise mismatch(path, "at least one row", "only empty cells")
     while all(cells and not cells[-1] for _, cells in rows):  # a delimiter ends every line
         rows = [(place, cells[:-1]) for place, cells in rows]
     first_place, first = rows[0]
+    if not first[0] and len(first) > 2 and all(first[1:]) and not NUMBER.fullmatch(first[-1]):
+        found = "none for the first (if it holds row numbers, save the table without them)"
+        raise mismatch(first_place, "a name for each column", found)
     column = _find_column(label_column, first, first_place)
     features = [number for number in range(len(first)) if number != column]
     if not features:

@@ -23,6 +23,7 @@ _REACH = 2  # rungs tried on each side, and added when the best is at the edge
 _MOST_RUNGS = 10
 _USUAL_PENALTY_RUNG, _MOST_PENALTY_RUNGS = 8, 40
 _MOST_ROUNDS = 3
+_USUAL_SPREAD = 4.0  # of log posteriors, from a frame's best to its median
 
 
 class Trial(NamedTuple):
@@ -47,17 +48,23 @@ class Trial(NamedTuple):
         )
 
 
-def climb(errors: Callable[[int], int], start: int, reach: int, limit: int) -> list[int]:
+def climb(
+    errors: Callable[[int], int], start: int, reach: int, limit: int, past_plateaus: bool = False
+) -> list[int]:
     """The rungs with the fewest errors around ``start``, no further than ``limit`` from 0.
 
-    While they lie at one edge of the range, the range grows that way.
+    While they lie at one edge of the range, the range grows that way. ``past_plateaus``
+    also grows a range in which all rungs tie, unless they make no errors.
     """
     low, high = max(start - reach, -limit), min(start + reach, limit)
     found: dict[int, int] = {}
     while True:
         found |= {rung: errors(rung) for rung in range(low, high + 1) if rung not in found}
         best = sorted(rung for rung in found if found[rung] == min(found.values()))
-        if best[-1] <= low + 1 and best[0] == low > -limit:
+        flat = past_plateaus and len(best) == len(found) and found[start] > 0
+        if flat and (low, high) != (-limit, limit):
+            low, high = max(low - _REACH, -limit), min(high + _REACH, limit)
+        elif best[-1] <= low + 1 and best[0] == low > -limit:
             low = max(low - _REACH, -limit)
         elif best[0] >= high - 1 and best[-1] == high < limit:
             high = min(high + _REACH, limit)
@@ -85,6 +92,8 @@ class Tuner:
 
     def search(self) -> Trial:
         rungs = {name: 0 for name in SETTINGS[1:] if name in self._free}
+        if "acoustic_scale" in rungs:
+            rungs["acoustic_scale"] = -self._octaves_too_wide(self._model.scoring)
         best, penalty_rung = self._with_best_penalty(rungs, _USUAL_PENALTY_RUNG, 8)
         settled: set[str] = set()
         for name in list(rungs) * _MOST_ROUNDS:
@@ -92,7 +101,7 @@ class Tuner:
                 continue
             trials = {rungs[name]: (best, penalty_rung)}
             errors = functools.partial(self._errors_at, rungs, name, trials)
-            ties = climb(errors, rungs[name], _REACH, _MOST_RUNGS)
+            ties = climb(errors, rungs[name], _REACH, _MOST_RUNGS, past_plateaus=True)
             chosen = _nearest(ties, rungs[name])
             settled = {name} | (settled if chosen == rungs[name] else set())
             rungs[name], (best, penalty_rung) = chosen, trials[chosen]
@@ -100,6 +109,18 @@ class Tuner:
             if abs(chosen) == _MOST_RUNGS:
                 log.warning("the best %s is the furthest that is tried", name.replace("_", " "))
         return best
+
+    def _octaves_too_wide(self, scoring: ScoringOptions) -> int:
+        """How far the scores' range is from that of log posteriors; 0 if it is near enough."""
+        octaves = round(math.log2(max(self._development.spread(scoring), 1e-9) / _USUAL_SPREAD))
+        return max(-_MOST_RUNGS, min(octaves, _MOST_RUNGS)) if abs(octaves) > 1 else 0
+
+    @functools.cached_property
+    def _prior_step(self) -> float:
+        """The priors must weigh more against margin sums than against log posteriors."""
+        given = self._model.scoring
+        unscaled = dataclasses.replace(given, acoustic_scale=math.log(given.log_base))
+        return 2.0 ** self._octaves_too_wide(unscaled) / 4
 
     def _errors_at(
         self, rungs: dict[str, int], name: str, trials: dict[int, tuple[Trial, int]], rung: int
@@ -131,7 +152,7 @@ class Tuner:
         gain = 2.0 ** rungs.get("acoustic_scale", 0)
         moved = {
             "slope": given.slope * 2 ** (rungs.get("slope", 0) / 2),
-            "prior_weight": given.prior_weight + rungs.get("prior_weight", 0) / 4,
+            "prior_weight": given.prior_weight + rungs.get("prior_weight", 0) * self._prior_step,
             "acoustic_scale": min(given.acoustic_scale * gain, 1e9),
         }
         changes: dict[str, Any] = {n: _rounded(moved[n], 3) for n in moved if rungs.get(n)}
