@@ -66,7 +66,7 @@ def test_audio_to_words_with_default_settings(svmhtk, corpus, recording):
     assert "5 utterances held out" in svmhtk(*BOOTSTRAP).err
     assert accuracy(svmhtk) > 97
     model = AcousticModel.load("model")
-    assert (len(model.classes), model.penalty < 0) == (18, True)
+    assert (len(model.classes), model.scoring.method, model.penalty < 0) == (18, "platt", True)
     assert model.front_end["sourcerate"] == 1e7 / recording.get("rate", 8000)
 
 
@@ -173,7 +173,7 @@ def test_tune_evaluates_each_frame_once(svmhtk, trained, monkeypatch):
     monkeypatch.setattr(
         PackedMachine, "margins", lambda self, x: counts.append(len(x)) or margins(self, x)
     )
-    assert "slope: " in svmhtk(*TUNE, "-o", "model").err
+    assert "slope: " in svmhtk(*TUNE, "-o", "model", "--method", "fixed-sigmoid").err
     lengths = [soundfile.info(name).frames for name in Path("test.scp").read_text().split()]
     assert sum(counts) == sum((length - 200) // 80 + 1 for length in lengths)
 
@@ -182,7 +182,7 @@ def test_tune_recovers_from_a_grammar_scale_far_outside_its_first_range(svmhtk, 
     # Links that wrongly favour one word, by enough to drown the sound at -s 1.
     node = re.search(r"I=(\d+)\s+W=RISE", net := Path("net").read_text())[1]
     write("net", re.sub(rf"E={node}\b", r"\g<0> l=150", net))
-    options = ["--acoustic-scale", 1, "--slope", -2, "--prior-weight", 0]
+    options = ["--acoustic-scale", 1, "--prior-weight", 0]
     before, after = tuned_accuracies(svmhtk(*TUNE, "-o", "tuned", *options))
     assert before < 0 < 60 < after == accuracy(svmhtk, "tuned")
     assert AcousticModel.load("tuned").grammar_scale < 0.25

@@ -59,4 +59,4 @@ def test_the_recipe_and_table_on_a_tiny_synthetic_corpus(tmp_path, script_enviro
     run(sys.executable, tools / "spanish_digits/synthesise.py", corpus, "--share", "0.02")
     assert len(re.findall("Acc=", run(tools / "spanish_digits/run.sh", corpus, work))) == 2
     table = run(sys.executable, tools / "table1/compare_methods.py", work / "run")
-    assert table.count("±") == 2 * 12
+    assert table.count("±") == 3 * 12

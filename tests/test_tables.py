@@ -154,6 +154,12 @@ def test_a_class_list_makes_a_table_model_a_recogniser(svmhtk, write):
     assert float(re.search(r"= (\S+)%", svmhtk("classify", "model", "table").out)[1]) > 85
 
 
+def test_labels_that_only_look_like_states(svmhtk, write):
+    write("table", csv_rows(*blobs(("run_s1", "run_s2", "run"))))
+    assert "an HMM of one state" in svmhtk("train", "--table", "table", "-o", "model").err
+    assert set(AcousticModel.load("model").topology.hmms) == {"run", "run_s1", "run_s2"}
+
+
 def test_tables_that_cannot_be_trained_on(write, refused):
     def check(text, *phrases):
         write("table", text)

@@ -9,6 +9,7 @@ from svmhtk.formats.dictionary import read_dictionary
 from svmhtk.formats.mlf import MLF_HEADER, format_mlf_entry
 from svmhtk.formats.output import growing_output, require_writable
 from svmhtk.formats.script import derived_name
+from svmhtk.training.aligner import Alignment
 from svmhtk.training.bootstrap import bootstrap
 from svmhtk.training.lexicon import Lexicon
 from svmhtk.training.options import SPEECH_FRAMES_PER_CLASS
@@ -26,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--states", type=positive_int, metavar="N", help="of each HMM (3; 8 for whole words)")
     add("--silence", metavar="PHONE", help="the dictionary's phone for silence (sil)")
     add("--alignment", metavar="MLF", help="also write the final state alignment, for train")
-    add_training_options(parser, str(SPEECH_FRAMES_PER_CLASS))
+    add_training_options(parser, str(SPEECH_FRAMES_PER_CLASS), "platt")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -36,7 +37,7 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError(f"--states: expected at most {_MOST_STATES}, found {args.states}")
     if args.alignment == args.output:
         raise UsageError("-o and --alignment name one file")
-    options = chosen_training(args, SPEECH_FRAMES_PER_CLASS)
+    options = chosen_training(args, SPEECH_FRAMES_PER_CLASS, "platt")
     entries = list(input_entries(args))
     inputs = [args.dict, *args.mlfs, *args.scripts, *args.configs, *(e.path for e in entries)]
     if args.alignment:
@@ -50,10 +51,15 @@ def run(args: argparse.Namespace) -> int:
         model, alignments = bootstrap(utterances, lexicon, front_end, options, checkpoint)
         model.save(args.output)
     if args.alignment:
-        names = [derived_name(entry.name, "*", "lab") for entry, _ in alignments]
-        if len(set(names)) < len(names):  # only their folders tell them apart
-            names = [derived_name(entry.name, None, "lab") for entry, _ in alignments]
-        with growing_output(args.alignment, MLF_HEADER) as append:
-            for name, (_, labels) in zip(names, alignments, strict=True):
-                append(format_mlf_entry(name, [labels]))
+        _write_alignments(args.alignment, alignments)
     return 0
+
+
+def _write_alignments(path: str, alignments: list[Alignment]) -> None:
+    """Patterns match any folder, unless only their folders tell two utterances apart."""
+    names = [alignment.utterance.entry.name for alignment in alignments]
+    distinct = len({derived_name(name, "*", "lab") for name in names}) == len(set(names))
+    with growing_output(path, MLF_HEADER) as append:
+        for name, alignment in zip(names, alignments, strict=True):
+            pattern = derived_name(name, "*" if distinct else None, "lab")
+            append(format_mlf_entry(pattern, [alignment.labels()]))

@@ -25,12 +25,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--label-column", metavar="N", help="of CSV: a number from 1, 'last' or a name (1)")
     add("--classes", metavar="FILE", help="names for a table's numeric labels, as for convert")
     add("--no-scaling", action="store_true", help="do not standardise the features")
-    add_training_options(parser, f"{SPEECH_FRAMES_PER_CLASS}; all for a table")
+    frames_default = f"{SPEECH_FRAMES_PER_CLASS}; all for a table"
+    add_training_options(parser, frames_default, "none for one-vs-one, otherwise platt")
 
 
 def run(args: argparse.Namespace) -> int:
     _check_usage(args)
-    options = chosen_training(args, None if args.table else SPEECH_FRAMES_PER_CLASS)
+    calibration = "none" if args.machine == "one-vs-one" else "platt"
+    options = chosen_training(args, None if args.table else SPEECH_FRAMES_PER_CLASS, calibration)
     options = dataclasses.replace(options, standardise=not args.no_scaling)
     entries = [] if args.table else list(input_entries(args))
     inputs = [args.table, args.classes, args.hmmlist, *args.mmfs, *args.mlfs, *args.scripts]

@@ -18,14 +18,16 @@ from svmhtk.formats.output import is_stream, require_writable
 from svmhtk.training.options import CALIBRATIONS, DEFAULT_COST, KERNELS, MACHINES, TrainingOptions
 
 
-def add_training_options(parser: argparse.ArgumentParser, frames_default: str) -> None:
+def add_training_options(
+    parser: argparse.ArgumentParser, frames_default: str, calibration_default: str
+) -> None:
     add = parser.add_argument_group("the machine").add_argument
     add("--machine", choices=MACHINES, default=MACHINES[0], help=f"({MACHINES[0]})")
     add("--kernel", choices=KERNELS, default=KERNELS[0], help=f"({KERNELS[0]})")
     add("--cost", type=positive_number, metavar="C", help=f"of a margin error ({DEFAULT_COST:g})")
     add("--gamma", type=positive_number, metavar="G", help="exp(-G |x-z|^2) (1 / dimension)")
     add("--search", action="store_true", help="cross-validate whichever of those two is not given")
-    add("--calibrate", choices=CALIBRATIONS, help="(none; platt for one-vs-rest)")
+    add("--calibrate", choices=CALIBRATIONS, help=f"({calibration_default})")
     add(
         "--frames-per-class",
         type=_count_or_all,
@@ -43,8 +45,10 @@ def _count_or_all(text: str) -> int:
     return 0 if text == "all" else whole_number(text)
 
 
-def chosen_training(args: argparse.Namespace, frames_per_class: int | None) -> TrainingOptions:
-    """``frames_per_class`` is the default."""
+def chosen_training(
+    args: argparse.Namespace, frames_per_class: int | None, calibration: str
+) -> TrainingOptions:
+    """``frames_per_class`` and ``calibration`` are the defaults."""
     if args.gamma and args.kernel == "linear":
         raise UsageError("--gamma is for --kernel rbf")
     if args.search and args.cost and (args.gamma or args.kernel == "linear"):
@@ -53,7 +57,7 @@ def chosen_training(args: argparse.Namespace, frames_per_class: int | None) -> T
         frames_per_class = args.frames_per_class or None
     return TrainingOptions(
         *(args.machine, args.kernel, args.cost, args.gamma, args.search),
-        calibration=args.calibrate or ("platt" if args.machine == "one-vs-rest" else "none"),
+        calibration=args.calibrate or calibration,
         frames_per_class=frames_per_class,
         seed=args.seed,
         threads=batch.thread_count(args.threads),

@@ -1,17 +1,20 @@
 """Training data from a table."""
 
+import logging
 import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from svmhtk import topology
-from svmhtk.errors import mismatch
+from svmhtk.errors import SvmhtkError, mismatch
 from svmhtk.formats.classes import read_classes
 from svmhtk.formats.config import Config
 from svmhtk.formats.tables import Table, whole_number
 from svmhtk.frontend.settings import FrontEnd
 from svmhtk.training.samples import LabelledFrames
+
+log = logging.getLogger(__name__)
 
 _MANY_CLASSES = 30
 
@@ -50,10 +53,18 @@ def label_table(
     if front_end.dimension not in (None, frames.shape[1]):
         expected = f"{front_end.dimension} features, as -C gives"
         raise mismatch(table.path, expected, frames.shape[1])
+    try:
+        shapes = topology.for_classes(classes, classes_path or table.path, mmf_paths, hmmlist_path)
+    except SvmhtkError as error:
+        if classes_path or mmf_paths or hmmlist_path:
+            raise
+        # A table need not be speech, so its labels may only look like states.
+        log.warning("%s; so each class is an HMM of one state", error)
+        shapes = topology.left_to_right([f"{name}_s2" for name in classes], table.path)
     return LabelledFrames(
         *(table.path, frames, np.array([column_of[label] for label in table.labels]), None),
         *(classes, tuple(labelled)),
-        topology.for_classes(classes, classes_path or table.path, mmf_paths, hmmlist_path),
+        shapes,
         front_end.known(config),
         first_index=first,
     )

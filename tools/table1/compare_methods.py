@@ -1,9 +1,9 @@
 """Print Table 1 for one corpus: the word accuracy of each way from margins to scores.
 
 RUN is the folder that tools/an4/bootstrap.sh or tools/spanish_digits/run.sh filled. Every row
-uses its alignment. The common setting has the paper's decimal logs, no scale and no priors,
-and the penalty that suits Platt's row best on dev. The tuned setting is each row's own, from
-``svmhtk tune`` on dev.
+uses its alignment. The common settings have the paper's decimal logs, no scale and no priors,
+with no penalty and with the one that suits Platt's row best on dev. The tuned setting is each
+row's own, from ``svmhtk tune`` on dev.
 """
 
 import argparse
@@ -69,12 +69,12 @@ def main() -> None:
         vectors, seconds = svmhtk(command, r"(\d+) support vectors.* in (\S+) s")
         print(f"- `train {options}`: {seconds} s, {vectors} support vectors")
     penalty = tune("platt", "--acoustic-scale 1 --prior-weight 0")[2]
-    print(f"\n| Method | Paper | Test at `-p {penalty}` | Dev, tuned | Test, tuned ", end="")
-    print("| Scale, prior weight, `-p` |\n" + "|---" * 6 + "|")
+    print(f"\n| Method | Paper | Test, `-p 0` | Test, `-p {penalty}` ", end="")
+    print("| Dev, tuned | Test, tuned | Scale, prior weight, `-p` |\n" + "|---" * 7 + "|")
     for title, (model, options, published) in ROWS.items():
         *settings, dev = tune(model, options)
-        common = test_accuracy(model, f"--log-base 10 -p {penalty} {options}")
-        cells = (title, published, common, dev, test_accuracy("row"), ", ".join(settings))
+        common = [test_accuracy(model, f"--log-base 10 -p {p} {options}") for p in (0, penalty)]
+        cells = (title, published, *common, dev, test_accuracy("row"), ", ".join(settings))
         print("|", " | ".join(cells), "|", flush=True)
 
 

@@ -1,0 +1,98 @@
+"""Align transcribed utterances to HMM states, with optional silence between the words."""
+
+import logging
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from svmhtk import batch
+from svmhtk.decoding.network import build_network
+from svmhtk.decoding.search import Path, SearchSettings, best_path
+from svmhtk.decoding.transcription import to_labels
+from svmhtk.decoding.word_networks import transcript_network
+from svmhtk.errors import listing, mismatch
+from svmhtk.formats.labels import Label
+from svmhtk.progress import progress
+from svmhtk.topology import Topology, estimate_self_loops
+from svmhtk.training.corpus import Utterance, pool_frames
+from svmhtk.training.lexicon import PAUSE, Lexicon
+from svmhtk.training.samples import LabelledFrames
+
+log = logging.getLogger(__name__)
+
+Spoken = Utterance[list[str]]
+
+_TRACED = SearchSettings(trace_models=True, trace_states=True)
+
+
+class Alignment(NamedTuple):
+    utterance: Spoken
+    columns: np.ndarray  # of each frame
+    path: Path | None = None  # None in the first segmentation
+
+    def labels(self) -> list[Label]:
+        """As ``HVite -m -f -o SW`` writes them."""
+        period = self.utterance.features.period
+        return to_labels(self.path, _TRACED, period, "SW") if self.path else []
+
+
+class Aligner:
+    def __init__(self, lexicon: Lexicon, front_end: dict[str, Any], threads: int) -> None:
+        self.lexicon, self.front_end, self.threads = lexicon, front_end, threads
+
+    def topology(self, alignments: Sequence[Alignment]) -> Topology:
+        """With the self-loops that the alignments show."""
+        runs = [a.columns[np.flatnonzero(np.diff(a.columns, prepend=-1))] for a in alignments]
+        frames, visits = (
+            np.bincount(np.concatenate(columns), minlength=len(self.lexicon.classes))
+            for columns in ([a.columns for a in alignments], runs)
+        )
+        return self.lexicon.topology(estimate_self_loops(frames, visits))
+
+    def pool(self, alignments: Sequence[Alignment]) -> LabelledFrames:
+        aligned = [(a.utterance.features, a.columns) for a in alignments]
+        topology, lexicon = self.topology(alignments), self.lexicon
+        return pool_frames("the list", aligned, lexicon.classes, topology, self.front_end)
+
+    def align(
+        self, earlier: Sequence[Alignment], score: Callable[[np.ndarray], Iterable[np.ndarray]]
+    ) -> list[Alignment]:
+        """``score`` turns frames into blocks of log scores. Utterances too short drop out."""
+        topology = self.topology(earlier)
+
+        def align_one(alignment: Alignment) -> Alignment | None:
+            utterance = alignment.utterance
+            lattice = transcript_network(utterance.labels, utterance.entry.name, PAUSE)
+            network = build_network(lattice, self.lexicon.dictionary, topology, keep_phones=True)
+            if not (path := best_path(network, score(utterance.features.frames), _TRACED)):
+                return None
+            return Alignment(utterance, _columns(path, topology), path)
+
+        alignments, short = [], []
+        with progress(len(earlier), "utterances", in_logs=True) as advance:
+            results = batch.map_in_order(align_one, earlier, self.threads)
+            for before, alignment in zip(earlier, results, strict=True):
+                if alignment:
+                    alignments.append(alignment)
+                else:
+                    short.append(before.utterance.entry.name)
+                advance()
+        if not alignments:
+            expected = "a frame for each HMM state of its words"
+            raise mismatch(short[0], expected, "too few, as in every utterance (lower --states)")
+        if short:
+            message = "left out, with fewer frames than their words have states: %d (%s)"
+            log.warning(message, len(short), listing(short))
+        return alignments
+
+
+def _columns(path: Path, topology: Topology) -> np.ndarray:
+    visits = [
+        (topology.hmms[model.name].columns[state.number - 2], state.start)
+        for word in path.words
+        for model in word.models
+        for state in model.states
+    ]
+    columns, starts = np.array(visits, np.int32).T
+    return np.repeat(columns, np.diff(starts, append=path.words[-1].end))
