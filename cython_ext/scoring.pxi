@@ -6,6 +6,7 @@ include "coupling.pxi"
 include "gaussians.pxi"
 include "kernel_rows.pxi"
 include "smo.pxi"
+include "crammer_singer.pxi"
 
 GROUP_SIZE = ROWS
 CHUNK_SIZE = CHUNK

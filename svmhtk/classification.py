@@ -8,7 +8,7 @@ import numpy as np
 
 from svmhtk import batch
 from svmhtk.errors import mismatch
-from svmhtk.formats.tables import Table, whole_number
+from svmhtk.formats.tables import Table
 from svmhtk.machines.packing import PackedMachine, pack
 from svmhtk.model import AcousticModel
 from svmhtk.posteriors.options import ScoringOptions
@@ -47,7 +47,7 @@ def classify(
             raise mismatch(table.path, "finite margins", "an overflow (are the values scaled?)")
         return margins
 
-    frames = _frames(model, table)
+    frames = table.frames(model.dimension, model.first_index)
     if options is None:
         columns = np.array([model.class_labels.index(label) for label in machine.labels])
         votes = margin_blocks(packed, frames, threads, lambda f: machine.winners(finite(f)))
@@ -58,27 +58,3 @@ def classify(
     blocks = margin_blocks(packed, frames, threads, lambda f: finish(rule.logs(finite(f))))
     logs = np.vstack(list(blocks))
     return Predictions(logs.argmax(axis=1), np.exp(logs))
-
-
-def class_spellings(model: AcousticModel, table: Table) -> list[str]:
-    """How the table writes each class: by its name, or by its LIBSVM label."""
-    labels = set(table.labels or ())
-    numeric = bool(labels) and all(whole_number(label) is not None for label in labels)
-    if numeric and (table.indexed or labels.isdisjoint(model.classes)):
-        return [str(label) for label in model.class_labels]
-    return list(model.classes)
-
-
-def _frames(model: AcousticModel, table: Table) -> np.ndarray:
-    values, size = table.values, model.dimension
-    if not table.indexed:
-        if values.shape[1] != size:
-            unlabelled = table.labels is not None and values.shape[1] == size - 1
-            advice = " (with no labels, give --label-column none)" if unlabelled else ""
-            raise mismatch(table.path, f"{size} features", f"{values.shape[1]}{advice}")
-        return values
-    first, last = model.first_index, model.first_index + size - 1
-    if (first and table.uses_index_zero) or values.shape[1] - 1 > last:
-        found = values.shape[1] - 1 if values.shape[1] - 1 > last else 0
-        raise mismatch(table.path, f"indices from {first} to {last}", f"index {found}")
-    return np.pad(values, ((0, 0), (0, last + 1 - values.shape[1])))[:, first:]

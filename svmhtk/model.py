@@ -74,7 +74,11 @@ class AcousticModel:
     def save(self, path: str) -> None:
         """docs/formats.md lists the contents."""
         machine, scaling = self.machine, self.normalisation
-        sizes = {"class_sizes": machine.class_sizes} if isinstance(machine, PairwiseMachine) else {}
+        particulars: dict[str, Any] = {}
+        if isinstance(machine, PairwiseMachine):
+            particulars["class_sizes"] = machine.class_sizes
+        elif machine.beta:
+            particulars["beta"] = machine.beta
         description = {
             "classes": self.classes,
             "class_labels": self.class_labels,
@@ -82,7 +86,7 @@ class AcousticModel:
                 "type": machine.type,
                 "kernel": asdict(machine.expansion.kernel),
                 "labels": machine.labels,
-                **sizes,
+                **particulars,
                 "single_precision": machine.single_precision,
             },
             "normalisation": scaling.source,
@@ -97,7 +101,7 @@ class AcousticModel:
             "scoring": asdict(self.scoring),
             "decoding": {"penalty": self.penalty, "grammar_scale": self.grammar_scale},
         }
-        arrays = {name: getattr(machine.expansion, name) for name in _EXPANSION_ARRAYS} | {
+        arrays = _expansion_arrays(machine) | {
             "normalisation": np.array([scaling.origin, scaling.gain, scaling.offset]),
             "sigmoids": machine.sigmoids,
             "priors": self.priors,
@@ -129,13 +133,26 @@ class AcousticModel:
             raise mismatch(f"{path}: contents", "a consistent model", repr(error)) from None
 
 
+def _expansion_arrays(machine: PairwiseMachine | PrototypeMachine) -> dict[str, np.ndarray | None]:
+    """Learnt prototypes have every weight and no bias, and were trained in float32."""
+    expansion = machine.expansion
+    if machine.type == "prototypes":
+        return {"vectors": expansion.vectors.astype("f"), "matrix": expansion.matrix().astype("f")}
+    return {name: getattr(expansion, name) for name in _EXPANSION_ARRAYS}
+
+
 def _machine(
     described: dict[str, Any], arrays: dict[str, np.ndarray]
 ) -> PairwiseMachine | PrototypeMachine:
     kernel = Kernel(**described["kernel"])
-    expansion = Expansion(kernel, *(arrays[name] for name in _EXPANSION_ARRAYS))
+    if "matrix" in arrays:
+        expansion = Expansion.from_matrix(kernel, arrays["vectors"], arrays["matrix"])
+    else:
+        expansion = Expansion(kernel, *(arrays[name] for name in _EXPANSION_ARRAYS))
     labels, sigmoids = tuple(described["labels"]), arrays.get("sigmoids")
     single = described["single_precision"]
     if described["type"] == PairwiseMachine.type:
         return PairwiseMachine(expansion, labels, tuple(described["class_sizes"]), sigmoids, single)
-    return PrototypeMachine(expansion, labels, sigmoids, single, described["type"])
+    return PrototypeMachine(
+        expansion, labels, sigmoids, single, described["type"], described.get("beta")
+    )

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 log = logging.getLogger("svmhtk")
 
-_SECONDS_BETWEEN_LINES = 10
+SECONDS_BETWEEN_LINES = 10
 
 
 @contextmanager
@@ -30,7 +30,7 @@ def progress(total: int, things: str, in_logs: bool = False) -> Iterator[Callabl
     def advance() -> None:
         nonlocal done, reported
         done += 1
-        if in_logs and time.monotonic() > reported + _SECONDS_BETWEEN_LINES:
+        if in_logs and time.monotonic() > reported + SECONDS_BETWEEN_LINES:
             log.info("%d of %d %s", done, total, things)
             reported = time.monotonic()
 

@@ -172,6 +172,11 @@ class Scorer:
         return centre, np.linalg.norm(vectors - centre, axis=1).max()
 
 
+def score_spread(scores: np.ndarray) -> float:
+    """How far a frame's best score typically lies above its median."""
+    return float(np.mean(scores.max(axis=1) - np.median(scores, axis=1)))
+
+
 def _map_blocks(
     work: Callable[[slice], tuple[int, int]], frames: int, threads: int
 ) -> list[tuple[int, int]]:

@@ -57,6 +57,7 @@ def _model(model: AcousticModel) -> Rows:
         "Classes": len(model.classes),
         **({"Untrained": " ".join(model.untrained_classes)} if model.untrained_classes else {}),
         "Machines": f"{len(expansion.bias)} {machine.type}",
+        **({"Beta": beta} if (beta := getattr(machine, "beta", None)) else {}),
         "Kernel": expansion.kernel,
         "Support vectors": len(expansion.vectors),
         "Non-zero weights": f"{len(expansion.weights)} ({len(expansion.weights) / slots:.0%})",

@@ -10,6 +10,8 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from scipy.special import expit, logsumexp
 
+from svmhtk.training.samples import Samples
+
 REFERENCE = Path(__file__).parent / "reference"
 TASK = REFERENCE / "task"
 
@@ -129,3 +131,17 @@ def assert_same_labels(path, expected_path, tolerance=0.01):
                 assert abs(float(field) - float(expected)) <= tolerance, their_line
             else:
                 assert field == expected, their_line
+
+
+def clusters(sizes, dimension=5, shift=0.0, seed=0):
+    rng = np.random.default_rng(seed)
+    frames = np.vstack(
+        [rng.normal(size=(n, dimension)) + rng.normal(size=dimension) for n in sizes]
+    )
+    folds = rng.integers(5, size=len(frames))
+    return Samples(np.float32(frames + shift), np.cumsum([0, *sizes]), folds)
+
+
+def gram(kernel, x, z):
+    x, z = np.float64(x), np.float64(z)
+    return x @ z.T if kernel.name == "linear" else np.exp(-kernel.gamma * cdist(x, z) ** 2)

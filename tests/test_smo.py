@@ -4,8 +4,8 @@ import cvxpy
 import numpy as np
 import pytest
 from libsvm import svmutil
+from oracles import clusters, gram
 from scipy.optimize import minimize, minimize_scalar
-from scipy.spatial.distance import cdist
 from scipy.special import log_softmax
 
 from svmhtk.machines.expansion import Kernel
@@ -15,20 +15,6 @@ from svmhtk.training.calibration import fit_pair_sigmoid, fit_softmax_scale
 from svmhtk.training.samples import Samples, spread_evenly
 
 RBF, LINEAR = Kernel("rbf", 0.2), Kernel("linear")
-
-
-def clusters(sizes, dimension=5, shift=0.0, seed=0):
-    rng = np.random.default_rng(seed)
-    frames = np.vstack(
-        [rng.normal(size=(n, dimension)) + rng.normal(size=dimension) for n in sizes]
-    )
-    folds = rng.integers(5, size=len(frames))
-    return Samples(np.float32(frames + shift), np.cumsum([0, *sizes]), folds)
-
-
-def gram(kernel, x, z):
-    x, z = np.float64(x), np.float64(z)
-    return x @ z.T if kernel.name == "linear" else np.exp(-kernel.gamma * cdist(x, z) ** 2)
 
 
 def margins_of(solution, samples, kernel, frames):

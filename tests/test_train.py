@@ -96,6 +96,9 @@ def recognised(svmhtk):
         "--machine one-vs-rest",
         "--machine one-vs-rest --calibrate none",
         "--machine one-vs-rest --kernel linear --calibrate hastie",
+        "--machine crammer-singer",
+        "--machine crammer-singer --kernel linear --calibrate none",
+        "--machine prototypes --size 40 --epochs 100 --kmce-epochs 10",
     ],
 )
 def test_models_of_16_3_and_1_states_recognise(svmhtk, corpus, write, options):
@@ -104,6 +107,33 @@ def test_models_of_16_3_and_1_states_recognise(svmhtk, corpus, write, options):
     assert recognised(svmhtk) == ["LONG", "DOT", "LONG"]
     assert not os.path.exists("model.checkpoint")
     assert "Classes: 20" in " ".join(svmhtk("info", "model").out.split())
+
+
+@pytest.mark.parametrize("options", ["", "--machine one-vs-rest", "--kernel linear"])
+def test_a_compressed_model_goes_through_every_verb(svmhtk, corpus, write, options):
+    svmhtk(*TRAIN[:-1], "large", *options.split())
+    svmhtk("compress", "large", *TRAIN[1:], "--size", 30, "--epochs", 100, "--kmce-epochs", 10)
+    large, small = (AcousticModel.load(name) for name in ("large", "model"))
+    assert (len(small.machine.expansion.vectors), small.classes) == (30, large.classes)
+    write("one", "u11.fea")
+    assert recognised(svmhtk) == ["LONG", "DOT", "LONG"]
+    write("words.mlf", '#!MLF!#\n"*/u11.lab"\nLONG\nDOT\nLONG\n.\n')
+    tune = "tune model -S one -I words.mlf -w net --dict dict -o model --prior-weight 0"
+    assert "100.00%" in svmhtk(*tune.split()).out.splitlines()[-1]
+    svmhtk("hmms", "model", "-M", "hmms")
+    svmhtk("score", "model", "-S", "one", "-l", "scores")
+    files = "-H hmms/hmmdefs -S scores/scores.scp -w net -i out dict hmms/hmmlist"
+    svmhtk("decode", *Path("hmms/hvite.args").read_text().split(), *files.split())
+    assert [label.name for label in read_mlf("out")[0].transcription[0]] == ["LONG", "DOT", "LONG"]
+
+
+def test_compress_refuses_speech_that_is_not_the_models(svmhtk, corpus, write, refused):
+    svmhtk(*TRAIN[:-1], "large")
+    compress = ["compress", "large", *TRAIN[1:], "--size", 30]
+    oracles.write_htk("u0.fea", oracles.read_htk("u0.fea")[:, :5])
+    refused(compress, "u0.fea", "dimension of 6", "found 5")
+    write("states.mlf", alignment(corpus).replace(" dot ", " dash "))
+    assert "'dash_s2'" in svmhtk(*compress, "--skip-bad", status=1).err
 
 
 def test_what_the_model_records(svmhtk, corpus):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from svmhtk import batch
-from svmhtk.classification import Predictions, class_spellings, classify
+from svmhtk.classification import Predictions, classify
 from svmhtk.cli.common import UsageError, add_threads_option, exact_arguments, log, print_lines
 from svmhtk.cli.scoring_options import add_posterior_options, chosen_options, given_options
 from svmhtk.errors import listing, mismatch
@@ -44,7 +44,7 @@ def run(args: argparse.Namespace) -> int:
             raise mismatch(model_path, "a --method that gives posteriors", options.method)
     table = read_table(table_path, args.label_column)
     predictions = classify(model, table, options, batch.thread_count(args.threads))
-    names = class_spellings(model, table)
+    names = table.spellings(model.classes, model.class_labels)
     if args.output:
         write_lines(args.output, _lines(predictions, names))
     if table.labels is not None:

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -23,6 +24,28 @@ class Table:
     values: np.ndarray  # (rows, columns); for LIBSVM rows, column c holds index c
     indexed: bool = False  # LIBSVM rows
     uses_index_zero: bool = False
+
+    def frames(self, size: int, first: int) -> np.ndarray:
+        """The rows for a model of ``size`` features, which LIBSVM would number from ``first``."""
+        values, last = self.values, first + size - 1
+        if not self.indexed:
+            if values.shape[1] != size:
+                unlabelled = self.labels is not None and values.shape[1] == size - 1
+                advice = " (with no labels, give --label-column none)" if unlabelled else ""
+                raise mismatch(self.path, f"{size} features", f"{values.shape[1]}{advice}")
+            return values
+        if (first and self.uses_index_zero) or values.shape[1] - 1 > last:
+            found = values.shape[1] - 1 if values.shape[1] - 1 > last else 0
+            raise mismatch(self.path, f"indices from {first} to {last}", f"index {found}")
+        return np.pad(values, ((0, 0), (0, last + 1 - values.shape[1])))[:, first:]
+
+    def spellings(self, classes: Sequence[str], numbers: Sequence[int]) -> list[str]:
+        """How this table writes each class: by its name, or by its LIBSVM label."""
+        labels = set(self.labels or ())
+        numeric = bool(labels) and all(whole_number(label) is not None for label in labels)
+        if numeric and (self.indexed or labels.isdisjoint(classes)):
+            return [str(number) for number in numbers]
+        return list(classes)
 
 
 def read_table(path: str, label_column: str | None = None) -> Table:

@@ -57,6 +57,38 @@ class Expansion:
         if not consistent:
             raise ValueError("the arrays of the kernel expansion do not agree")
 
+    @classmethod
+    def from_matrix(cls, kernel: Kernel, vectors: np.ndarray, weights: np.ndarray) -> "Expansion":
+        """From (vectors, outputs) weights, with no biases."""
+        outputs, members = weights.T.nonzero()
+        return cls(
+            kernel,
+            vectors.astype(np.float64),
+            np.searchsorted(outputs, np.arange(weights.shape[1] + 1)),
+            members.astype(np.int32),
+            weights[members, outputs].astype(np.float64),
+            np.zeros(weights.shape[1]),
+        )
+
+    def matrix(self) -> np.ndarray:
+        """The weights as (vectors, outputs)."""
+        weights = np.zeros((len(self.vectors), len(self.bias)))
+        outputs = np.repeat(np.arange(len(self.bias)), np.diff(self.starts))
+        weights[self.members, outputs] = self.weights
+        return weights
+
+    def keeping(self, kept: np.ndarray) -> "Expansion":
+        """With only the vectors that the mask ``kept`` marks."""
+        terms = kept[self.members]
+        return Expansion(
+            self.kernel,
+            self.vectors[kept],
+            np.append(0, np.cumsum(terms))[self.starts],
+            (np.cumsum(kept, dtype=np.int32) - 1)[self.members[terms]],
+            self.weights[terms],
+            self.bias,
+        )
+
     @property
     def dimension(self) -> int:
         return int(self.vectors.shape[1])

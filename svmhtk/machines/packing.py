@@ -106,11 +106,11 @@ def _bundle(
     return bundles[:bundle_count], offsets[:term_count], weights[:term_count]
 
 
-def single_precision_suffices(expansion: Expansion) -> bool:
+def single_precision_suffices(expansion: Expansion, error: float = _SINGLE_PRECISION_ERROR) -> bool:
     """Try both precisions on some support vectors. A large C or a narrow kernel can fail."""
     if expansion.kernel.name != "rbf":
         return False
     count = min(_PROBE_FRAMES, 1 + _PROBE_MARGINS // len(expansion.bias))
     probes = expansion.vectors[:: -(-len(expansion.vectors) // count)]
     single, double = (pack(expansion, choice).margins(probes) for choice in (True, False))
-    return bool(np.abs(single - double).max() <= _SINGLE_PRECISION_ERROR)
+    return bool(np.abs(single - double).max() <= error)

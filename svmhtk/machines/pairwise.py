@@ -1,6 +1,6 @@
 """One-vs-one machines."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -35,6 +35,14 @@ class PairwiseMachine:
     def classes(self) -> int:
         return len(self.labels)
 
+    def owners(self) -> np.ndarray:
+        """The class of each vector."""
+        return np.repeat(np.arange(self.classes), self.class_sizes)
+
+    def keeping(self, kept: np.ndarray) -> "PairwiseMachine":
+        sizes = tuple(np.bincount(self.owners()[kept], minlength=self.classes).tolist())
+        return replace(self, expansion=self.expansion.keeping(kept), class_sizes=sizes)
+
     def winners(self, margins: np.ndarray) -> np.ndarray:
         """The class with the most votes in each frame. A tie goes to the first, as in LIBSVM."""
         votes, first = np.zeros((len(margins), self.classes), np.int32), 0
@@ -47,7 +55,7 @@ class PairwiseMachine:
     def to_libsvm(self, first_index: int) -> LibsvmModel:
         """``first_index`` is the index of the first feature."""
         expansion, k = self.expansion, self.classes
-        own = np.repeat(np.arange(k), self.class_sizes)[expansion.members]
+        own = self.owners()[expansion.members]
         rival = np.repeat(np.add(*np.triu_indices(k, 1)), np.diff(expansion.starts)) - own
         coefficients = np.zeros((len(expansion.vectors), k - 1))
         coefficients[expansion.members, rival - (rival > own)] = expansion.weights

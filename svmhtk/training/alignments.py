@@ -2,7 +2,8 @@
 
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,8 @@ from svmhtk.formats.mmf import read_mmf
 from svmhtk.formats.parameters import Parameters
 from svmhtk.formats.script import Entry
 from svmhtk.frontend.reader import FeatureReader
+from svmhtk.model import AcousticModel
+from svmhtk.scoring import ModelInput
 from svmhtk.training.corpus import Utterance, front_end_record, pool_frames, read_all
 from svmhtk.training.samples import LabelledFrames
 from svmhtk.training.tables import natural_order
@@ -33,6 +36,11 @@ class Visits(NamedTuple):
     place: str
     states: list[str]  # each as MODEL_sN
     lengths: list[int]  # in frames
+
+    def columns(self, column_of: dict[str, int], whose: str) -> np.ndarray:
+        if unknown := [name for name in self.states if name not in column_of]:
+            raise mismatch(self.place, f"states of {whose}", repr(unknown[0]))
+        return np.array([column_of[name] for name in self.states], np.int32)
 
 
 def parse_alignment(labels: MlfEntry, features: Parameters, name: str) -> Visits:
@@ -77,13 +85,8 @@ def read_aligned(
     listed = read_hmmlist(hmmlist_path) if hmmlist_path else None
     copied = topology.from_hmm_set(read_mmf(mmf_paths), listed) if mmf_paths else None
 
-    def read(entry: Entry) -> Utterance[Visits]:
-        labels, features = finder.find(entry.name), reader.read(entry)
-        return Utterance(entry, features, parse_alignment(labels, features, entry.name))
-
-    utterances = read_all(read, entries, threads, skip_bad)
+    source, utterances = _read_visits(reader.read, entries, finder, threads, skip_bad)
     front_end = front_end_record(utterances, config)
-    source = utterances[0].labels.place.rpartition(":")[0] or utterances[0].labels.place
     if copied:
         shapes, states = copied
         column_of = topology.state_aliases(shapes, states)
@@ -95,10 +98,8 @@ def read_aligned(
 
     aligned, frames, visits = [], np.zeros(len(classes)), np.zeros(len(classes))
     for utterance in utterances:
-        place, names, lengths = utterance.labels
-        if unknown := [name for name in names if name not in column_of]:
-            raise mismatch(place, "states of the HMMs given with -H", repr(unknown[0]))
-        columns = np.array([column_of[name] for name in names], np.int32)
+        columns = utterance.labels.columns(column_of, "the HMMs given with -H")
+        lengths = utterance.labels.lengths
         aligned.append((utterance.features, np.repeat(columns, lengths)))
         np.add.at(frames, columns, lengths)
         np.add.at(visits, columns, 1)
@@ -109,3 +110,42 @@ def read_aligned(
         if "sp" in shapes.hmms:
             log.warning("an alignment shows no tees or ties, so 'sp' cannot be skipped: give -H")
     return pool_frames(source, aligned, classes, shapes, front_end)
+
+
+def read_aligned_for(
+    model: AcousticModel,
+    entries: Sequence[Entry],
+    finder: LabelFinder,
+    config: Config,
+    threads: int = 1,
+    skip_bad: bool = False,
+) -> LabelledFrames:
+    """In the features and classes of ``model``."""
+    read = ModelInput(model, config).read
+    source, utterances = _read_visits(read, entries, finder, threads, skip_bad)
+    column_of = topology.state_aliases(model.topology, [])
+    column_of |= {name: column for column, name in enumerate(model.classes)}
+    aligned = [
+        (u.features, np.repeat(u.labels.columns(column_of, "the model"), u.labels.lengths))
+        for u in utterances
+    ]
+    pooled = pool_frames(source, aligned, model.classes, model.topology, model.front_end)
+    return replace(pooled, labels=model.class_labels, first_index=model.first_index)
+
+
+def _read_visits(
+    read_features: Callable[[Entry], Parameters],
+    entries: Sequence[Entry],
+    finder: LabelFinder,
+    threads: int,
+    skip_bad: bool,
+) -> tuple[str, list[Utterance[Visits]]]:
+    """Also return the name of the first labels' file, for messages."""
+
+    def read(entry: Entry) -> Utterance[Visits]:
+        labels, features = finder.find(entry.name), read_features(entry)
+        return Utterance(entry, features, parse_alignment(labels, features, entry.name))
+
+    utterances = read_all(read, entries, threads, skip_bad)
+    place = utterances[0].labels.place
+    return place.rpartition(":")[0] or place, utterances

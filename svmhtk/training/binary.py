@@ -14,7 +14,7 @@ from svmhtk.training.samples import FOLDS, Samples
 TOLERANCE = 1e-3  # LIBSVM's
 MOST_SAMPLES = 1 << 24  # of one machine
 _ROW_SLACK = 80  # floats that padding and alignment may add
-_WORK_BETWEEN_CHECKS = 100_000_000  # samples times features: some hundredths of a second
+WORK_BETWEEN_CHECKS = 100_000_000  # samples times features: some hundredths of a second
 
 
 class Solution(NamedTuple):
@@ -27,6 +27,12 @@ class Solution(NamedTuple):
     held_out: np.ndarray | None = None  # float32 margins of all samples, for one-vs-rest
 
 
+def cache_floats(count: int, budget_bytes: int) -> int:
+    """A kernel cache holds at least three rows, and no more than the whole matrix."""
+    row = count + _ROW_SLACK
+    return max(3 * row, min(budget_bytes // 4, count * row))
+
+
 class BinaryTrainer:
     """Any number of threads may call ``train``. Each gets a kernel cache of ``cache_bytes``."""
 
@@ -35,7 +41,7 @@ class BinaryTrainer:
     ) -> None:
         self.samples, self.kernel, self.cost, self.calibration = samples, kernel, cost, calibration
         self.cancelled = threading.Event()
-        self._cache_floats, self._local = cache_bytes // 4, threading.local()
+        self._cache_bytes, self._local = cache_bytes, threading.local()
         self._simd = vector_kernels()
         self._frames, self._centre = samples.frames, np.zeros(samples.frames.shape[1], np.float32)
         if kernel.name == "linear":  # moving the origin changes only the bias, and spares float32
@@ -86,7 +92,7 @@ class BinaryTrainer:
     def _optimise(self, smo: Any, costs: np.ndarray) -> bool:
         """False if LIBSVM's limit on steps comes before the optimum."""
         smo.start(costs)
-        steps = 1 + _WORK_BETWEEN_CHECKS // (len(costs) * (8 + self.samples.frames.shape[1]))
+        steps = 1 + WORK_BETWEEN_CHECKS // (len(costs) * (8 + self.samples.frames.shape[1]))
         for _ in range(0, max(10_000_000, 100 * len(costs)), steps):
             if self.cancelled.is_set():
                 raise CancelledError
@@ -95,9 +101,8 @@ class BinaryTrainer:
         return False
 
     def _cache(self, count: int) -> np.ndarray:
-        """This thread's cache: at least three rows, and no more than the whole matrix."""
-        row = count + _ROW_SLACK
-        size = max(3 * row, min(self._cache_floats, count * row))
+        """This thread's own."""
+        size = cache_floats(count, self._cache_bytes)
         if len(getattr(self._local, "cache", ())) < size:
             self._local.cache = np.empty(size, np.float32)
         return np.asarray(self._local.cache)

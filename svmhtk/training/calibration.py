@@ -1,10 +1,51 @@
 """Fit the maps from margins to probabilities, on margins that were held out of training."""
 
+from typing import NamedTuple
+
 import numpy as np
 from svmhtk_kernels.platt import fit_sigmoid
 
+from svmhtk.machines.expansion import Expansion
+from svmhtk.machines.packing import single_precision_suffices
+from svmhtk.machines.pairwise import PairwiseMachine
+from svmhtk.machines.prototype import PrototypeMachine
+from svmhtk.posteriors.options import ScoringOptions
+
 _BLOCK_FRAMES = 4096
-_SOFTMAX_SCALES = (1e-3, 1e3)
+_SOFTMAX_SCALES = (1e-3, 1e3)  # for outputs of about 1
+_LOG_POSTERIOR_ERROR = 2e-3  # the most that float32 may cost
+
+
+class Calibrated(NamedTuple):
+    machine: PairwiseMachine | PrototypeMachine
+    scoring: ScoringOptions
+
+
+def calibrate(
+    expansion: Expansion,
+    labels: tuple[int, ...],
+    type: str,
+    outputs: np.ndarray,
+    owners: np.ndarray,
+    beta: float | None = None,
+) -> Calibrated:
+    """Fit the softmax and the sigmoids of a machine with one output for each class.
+
+    With no ``outputs`` to go by, a margin of ``beta`` counts as one-vs-rest's from -1 to 1 does.
+    """
+    scale, sigmoids = -2 * ScoringOptions.slope / (beta or 2), None
+    if unit := float(np.abs(outputs).max(axis=1).mean()) if len(outputs) else 0:
+        outputs = outputs / unit
+        scale = (fit_softmax_scale(outputs, owners) or 1) / unit
+        fits = [
+            fit_pair_sigmoid("platt", outputs[:, c].astype(float), np.where(owners == c, 1.0, -1.0))
+            for c in range(len(labels))
+        ]
+        sigmoids = np.array([(fit[0] / unit, fit[1]) if fit else (-scale, 0) for fit in fits]).T
+    scale = float(f"{min(scale, 1e9):.4g}")
+    single = single_precision_suffices(expansion, _LOG_POSTERIOR_ERROR / scale)
+    machine = PrototypeMachine(expansion, labels, sigmoids, single, type, beta)
+    return Calibrated(machine, ScoringOptions("softmax", softmax_scale=scale))
 
 
 def fit_pair_sigmoid(

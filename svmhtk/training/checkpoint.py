@@ -1,5 +1,7 @@
-"""Keep a run's finished machines on disk, so that the same command can take up the rest."""
+"""Keep a run's finished work on disk, so that the same command can take up the rest."""
 
+import hashlib
+import io
 import json
 import os
 import sqlite3
@@ -9,22 +11,43 @@ from contextlib import closing, contextmanager
 
 import numpy as np
 
+from svmhtk import __version__, kernels
 from svmhtk.errors import mismatch
 from svmhtk.training.binary import Solution
 
 _SECONDS_BETWEEN_COMMITS = 1.0
-_TABLE = """CREATE TABLE IF NOT EXISTS machines (
-    run TEXT, number INTEGER, members BLOB, weights BLOB, figures TEXT, held_out BLOB)"""
+_TABLES = """
+    CREATE TABLE IF NOT EXISTS machines (
+        run TEXT, number INTEGER, members BLOB, weights BLOB, figures TEXT, held_out BLOB);
+    CREATE TABLE IF NOT EXISTS states (run TEXT PRIMARY KEY, arrays BLOB)"""
+
+
+def digest(*causes: object) -> str:
+    """Name a run by all that decides its result, so that no other run's work is taken up."""
+    total = hashlib.sha256()
+    for cause in (__version__, kernels.chosen(), *causes):
+        is_array = isinstance(cause, np.ndarray)
+        total.update(np.ascontiguousarray(cause).data if is_array else repr(cause).encode())
+    return total.hexdigest()[:24]
 
 
 class Checkpoint:
-    """``run`` is a digest of all that decides the result. Other runs' machines go unused."""
+    """Each ``run`` is a digest."""
 
-    def __init__(self, database: sqlite3.Connection, run: str) -> None:
-        self._database, self._run, self._committed = database, run, time.monotonic()
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database, self._committed = database, time.monotonic()
 
-    def finished(self) -> dict[int, Solution]:
-        rows = self._database.execute("SELECT * FROM machines WHERE run = ?", [self._run])
+    def arrays(self, run: str) -> list[np.ndarray] | None:
+        row = self._database.execute("SELECT arrays FROM states WHERE run = ?", [run]).fetchone()
+        return list(np.load(io.BytesIO(row[0])).values()) if row else None
+
+    def keep_arrays(self, run: str, arrays: list[np.ndarray]) -> None:
+        np.savez(buffer := io.BytesIO(), *arrays)
+        self._database.execute("REPLACE INTO states VALUES (?, ?)", [run, buffer.getbuffer()])
+        self._database.commit()
+
+    def finished(self, run: str) -> dict[int, Solution]:
+        rows = self._database.execute("SELECT * FROM machines WHERE run = ?", [run])
         solutions = {}
         for _, number, members, weights, figures, held_out in rows:
             bias, objective, converged, sigmoid = json.loads(figures)
@@ -36,10 +59,10 @@ class Checkpoint:
             )
         return solutions
 
-    def add(self, number: int, s: Solution) -> None:
+    def add(self, run: str, number: int, s: Solution) -> None:
         figures = json.dumps([s.bias, s.objective, s.converged, s.sigmoid])
         held_out = None if s.held_out is None else s.held_out.data
-        row = [self._run, number, s.members.data, s.weights.data, figures, held_out]
+        row = [run, number, s.members.data, s.weights.data, figures, held_out]
         self._database.execute("INSERT INTO machines VALUES (?, ?, ?, ?, ?, ?)", row)
         if time.monotonic() > self._committed + _SECONDS_BETWEEN_COMMITS:
             self._database.commit()
@@ -47,14 +70,17 @@ class Checkpoint:
 
 
 @contextmanager
-def open_checkpoint(path: str, run: str) -> Iterator[Checkpoint]:
+def open_checkpoint(path: str | None) -> Iterator[Checkpoint | None]:
+    if not path:
+        yield None
+        return
     os.makedirs(os.path.dirname(os.path.abspath(path)), exist_ok=True)
     try:
         with closing(sqlite3.connect(os.path.abspath(path))) as database:
             database.execute("PRAGMA synchronous = OFF")
-            database.execute(_TABLE)
+            database.executescript(_TABLES)
             try:
-                yield Checkpoint(database, run)
+                yield Checkpoint(database)
             finally:
                 database.commit()
     except sqlite3.Error as error:

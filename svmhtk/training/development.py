@@ -16,7 +16,7 @@ from svmhtk.evaluation.alignment import align
 from svmhtk.evaluation.tally import Sentence, Tally, apply_equivalences
 from svmhtk.model import AcousticModel
 from svmhtk.posteriors.options import ScoringOptions
-from svmhtk.scoring import Finisher, Scorer
+from svmhtk.scoring import Finisher, Scorer, score_spread
 from svmhtk.training.corpus import Utterance
 
 _BLOCK_FRAMES = 192
@@ -49,9 +49,7 @@ class DevelopmentSet:
         self._sentence = functools.cache(self._compare)
 
     def spread(self, options: ScoringOptions) -> float:
-        """How far a frame's best score typically lies above its median."""
-        scores = self._scores(options)[:: 1 + len(self._frames) // 4096]
-        return float(np.mean(scores.max(axis=1) - np.median(scores, axis=1)))
+        return score_spread(self._scores(options)[:: 1 + len(self._frames) // 4096])
 
     def tally(self, options: ScoringOptions, penalty: float, grammar_scale: float) -> Tally:
         scores, settings = self._scores(options), SearchSettings(grammar_scale, penalty)

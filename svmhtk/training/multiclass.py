@@ -1,13 +1,12 @@
 """Train all the two-class machines of a multi-class one, in parallel, and join them."""
 
-import hashlib
 import logging
 from contextlib import ExitStack, closing
 from itertools import combinations
 
 import numpy as np
 
-from svmhtk import __version__, batch, kernels
+from svmhtk import batch
 from svmhtk.machines.expansion import Expansion, Kernel
 from svmhtk.machines.packing import single_precision_suffices
 from svmhtk.machines.pairwise import PairwiseMachine
@@ -15,7 +14,7 @@ from svmhtk.machines.prototype import PrototypeMachine
 from svmhtk.posteriors.options import ScoringOptions
 from svmhtk.progress import progress
 from svmhtk.training.binary import BinaryTrainer, Solution
-from svmhtk.training.checkpoint import open_checkpoint
+from svmhtk.training.checkpoint import digest, open_checkpoint
 from svmhtk.training.options import TrainingOptions
 from svmhtk.training.samples import Samples
 
@@ -38,11 +37,11 @@ def solve_all(
     cache_bytes = (options.cache_megabytes << 20) // threads
     trainer = BinaryTrainer(samples, kernel, cost, options.calibration, cache_bytes)
     with ExitStack() as stack:
-        checkpoint, solutions = None, {}
-        if checkpoint_path:
-            run = _digest(samples, kernel, cost, options.machine, options.calibration)
-            checkpoint = stack.enter_context(open_checkpoint(checkpoint_path, run))
-            if solutions := checkpoint.finished():
+        solutions = {}
+        if checkpoint := stack.enter_context(open_checkpoint(checkpoint_path)):
+            settings = (kernel, cost, options.machine, options.calibration)
+            run = digest(samples.frames, samples.starts, samples.folds, settings)
+            if solutions := checkpoint.finished(run):
                 message = "resuming: %d of %d machines are in %s"
                 log.info(message, len(solutions), len(problems), checkpoint_path)
         # Largest first, so that no thread is left with a long one at the end.
@@ -57,7 +56,7 @@ def solve_all(
         for number, solution in stack.enter_context(closing(results)):
             solutions[number] = solution
             if checkpoint:
-                checkpoint.add(number, solution)
+                checkpoint.add(run, number, solution)
             advance()
     return [solutions[number] for number in range(len(problems))]
 
@@ -89,10 +88,3 @@ def join(
         return PrototypeMachine(expansion, labels, sigmoids, single)
     sizes = np.bincount(samples.owners[used], minlength=len(labels))
     return PairwiseMachine(expansion, labels, tuple(sizes.tolist()), sigmoids, single)
-
-
-def _digest(samples: Samples, *settings: object) -> str:
-    digest = hashlib.sha256(repr((__version__, kernels.chosen(), settings)).encode())
-    for array in (samples.frames, samples.starts, samples.folds):
-        digest.update(array.data)
-    return digest.hexdigest()[:24]

@@ -5,11 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from svmhtk.errors import mismatch
 from svmhtk.frontend.normalisation import Normalisation
+from svmhtk.model import AcousticModel
 from svmhtk.topology import Topology
 
 FOLDS = 5
 _BLOCK_FRAMES = 1 << 16
+_LARGEST_VALUE = 1e15  # its square, summed over the features, must fit float32
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,29 @@ class LabelledFrames:
     front_end: dict[str, Any] = field(default_factory=dict)
     frame_period: int | None = None
     first_index: int = 1
+
+    @classmethod
+    def empty_for(cls, model: AcousticModel) -> "LabelledFrames":
+        return cls(
+            *("", np.empty((0, model.dimension)), np.empty(0, int), None),
+            *(model.classes, model.class_labels, model.topology),
+            first_index=model.first_index,
+        )
+
+
+@dataclass(frozen=True)
+class Frames:
+    values: np.ndarray  # (n, dimension) float32, scaled
+    owners: np.ndarray  # (n,) each one's class, as the machine numbers them
+
+    @classmethod
+    def of(cls, data: LabelledFrames, scaling: Normalisation, columns: np.ndarray) -> "Frames":
+        """Those of the machine's classes, whose ``columns`` rise."""
+        if not (known := np.isin(data.columns, columns)).any():
+            raise mismatch(data.source, "frames of the classes that are trained", "none")
+        frames = data.frames if known.all() else data.frames[known]
+        owners = np.searchsorted(columns, data.columns[known])
+        return cls(_scaled(frames, scaling, data.source), owners)
 
 
 @dataclass(frozen=True)
@@ -57,6 +83,28 @@ def standardisation(frames: np.ndarray) -> Normalisation:
     return Normalisation.standardising(mean, np.where(varies, variance, 1.0))
 
 
+def require_moderate_values(frames: np.ndarray, scaling: Normalisation, source: str) -> None:
+    with np.errstate(over="ignore"):
+        extremes = scaling.apply(np.array([frames.min(axis=0), frames.max(axis=0)]))
+    if not (largest := np.abs(extremes).max()) <= _LARGEST_VALUE:
+        raise mismatch(source, f"values up to {_LARGEST_VALUE:g} once scaled", largest)
+
+
+def _scaled(frames: np.ndarray, scaling: Normalisation, source: str) -> np.ndarray:
+    """In float32, with no float64 copy of the whole."""
+    require_moderate_values(frames, scaling, source)
+    scaled = np.empty(frames.shape, np.float32)
+    for first in range(0, len(frames), _BLOCK_FRAMES):
+        scaled[first : first + _BLOCK_FRAMES] = scaling.apply(frames[first : first + _BLOCK_FRAMES])
+    return scaled
+
+
+def class_shares(data: LabelledFrames, most: int | None) -> np.ndarray:
+    """The priors: each class's share of the frames, once sampled to at most ``most``."""
+    counts = np.minimum(np.bincount(data.columns, minlength=len(data.classes)), most or np.inf)
+    return np.asarray(counts / counts.sum())
+
+
 def spread_evenly(owners: np.ndarray, most: int | None, rng: np.random.Generator) -> np.ndarray:
     """Choose up to ``most`` rows of each class, and return them class by class.
 
@@ -83,6 +131,5 @@ def draw_samples(
         folds[np.lexsort((rng.random(len(rows)), data.columns[rows]))] = np.arange(len(rows))
     else:  # an utterance stays together
         folds = rng.permutation(data.utterances.max() + 1)[data.utterances[rows]]
-    with np.errstate(over="ignore"):
-        frames = scaling.apply(data.frames[rows]).astype(np.float32)
+    frames = _scaled(data.frames[rows], scaling, data.source)
     return Samples(frames, np.append(starts, len(rows)), folds % FOLDS), columns

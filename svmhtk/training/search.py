@@ -1,8 +1,9 @@
-"""Choose the cost C and the kernel's gamma by cross-validation."""
+"""Choose the kernel's gamma, and C or beta, on validation data or by cross-validation."""
 
 import dataclasses
 import functools
 import logging
+from collections.abc import Iterator
 from itertools import product
 
 import numpy as np
@@ -11,9 +12,9 @@ from svmhtk.classification import margin_blocks
 from svmhtk.errors import mismatch
 from svmhtk.machines.expansion import Kernel
 from svmhtk.machines.packing import pack
-from svmhtk.training import multiclass
+from svmhtk.training import crammer_singer, multiclass
 from svmhtk.training.options import TrainingOptions
-from svmhtk.training.samples import Samples, spread_evenly
+from svmhtk.training.samples import Frames, Samples, spread_evenly
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +23,7 @@ _MOST_DOUBLINGS = 10  # from the starting values
 
 
 def search_kernel(
-    samples: Samples, kernel: Kernel, cost: float, options: TrainingOptions
+    samples: Samples, valid: Frames | None, kernel: Kernel, cost: float, options: TrainingOptions
 ) -> tuple[Kernel, float]:
     """Climb from the given values by factors of 4, then of 2. What ``options`` set stays."""
     if len(samples.frames) > _MOST_SAMPLES:
@@ -30,17 +31,20 @@ def search_kernel(
         rng = np.random.default_rng(options.seed)
         samples = samples.subset(spread_evenly(samples.owners, most, rng))
 
+    name, given, _ = options.trade_off
+
     def at(point: tuple[int, int]) -> tuple[Kernel, float]:
         widened = dataclasses.replace(kernel, gamma=kernel.gamma * 2.0 ** point[1])
         return widened, cost * 2.0 ** point[0]
 
     @functools.cache
     def accuracy(point: tuple[int, int]) -> float:
-        result = cross_validate(samples, *at(point), options)
-        log.info("C %g, %s: %.2f%% in cross-validation", at(point)[1], at(point)[0], result)
+        result = _validate(samples, valid, *at(point), options)
+        how = "validation" if valid else "cross-validation"
+        log.info("%s %g, %s: %.2f%% in %s", name, at(point)[1], at(point)[0], result, how)
         return result
 
-    free = (options.cost is None, options.gamma is None and kernel.name == "rbf")
+    free = (given is None, options.gamma is None and kernel.name == "rbf")
     best = (0, 0)
     for stride in (2, 1):
         moves = list(product(*((0, -stride, stride) if axis else (0,) for axis in free)))
@@ -53,23 +57,35 @@ def search_kernel(
     return at(best)
 
 
-def cross_validate(
-    samples: Samples, kernel: Kernel, cost: float, options: TrainingOptions
-) -> float:
-    """The percentage of samples classified rightly by machines trained without their fold."""
-    options = dataclasses.replace(options, calibration="none")
-    owners, right, tried = samples.owners, 0, 0
+def _trials(samples: Samples, valid: Frames | None) -> Iterator[tuple[Samples, np.ndarray, Frames]]:
+    """Yield what to train on, the classes in that, and what to classify."""
+    if valid:
+        yield samples, np.arange(len(samples.sizes)), valid
+        return
     for fold in np.unique(samples.folds):
         held_out = samples.folds == fold
-        if len(present := np.unique(owners[~held_out])) < 2:
-            continue
-        rest = samples.subset(np.flatnonzero(~held_out))
-        solutions = multiclass.solve_all(rest, kernel, cost, options)
-        machine = multiclass.join(rest, solutions, kernel, tuple(present), options)
+        if len(present := np.unique(samples.owners[~held_out])) > 1:
+            unseen = Frames(samples.frames[held_out], samples.owners[held_out])
+            yield samples.subset(np.flatnonzero(~held_out)), present, unseen
+
+
+def _validate(
+    samples: Samples, valid: Frames | None, kernel: Kernel, cost: float, options: TrainingOptions
+) -> float:
+    """The percentage of frames classified rightly by machines that never saw them."""
+    options = dataclasses.replace(options, calibration="none")
+    right, tried = 0, 0
+    for rest, present, unseen in _trials(samples, valid):
+        labels = tuple(present.tolist())
+        if options.machine == "crammer-singer":
+            machine = crammer_singer.train(rest, None, kernel, cost, labels, options)[0].machine
+        else:
+            solutions = multiclass.solve_all(rest, kernel, cost, options)
+            machine = multiclass.join(rest, solutions, kernel, labels, options)
         packed = pack(machine.expansion, machine.single_precision)
-        blocks = margin_blocks(packed, samples.frames[held_out], options.threads, machine.winners)
-        right += int((present[np.concatenate(list(blocks))] == owners[held_out]).sum())
-        tried += int(held_out.sum())
+        blocks = margin_blocks(packed, unseen.values, options.threads, machine.winners)
+        right += int((present[np.concatenate(list(blocks))] == unseen.owners).sum())
+        tried += len(unseen.owners)
     if not tried:
         raise mismatch("--search", "two classes outside some fold", "too few frames")
     return 100 * right / tried

@@ -3,11 +3,12 @@
 import logging
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from svmhtk import topology
-from svmhtk.errors import SvmhtkError, mismatch
+from svmhtk.errors import SvmhtkError, listing, mismatch
 from svmhtk.formats.classes import read_classes
 from svmhtk.formats.config import Config
 from svmhtk.formats.tables import Table, whole_number
@@ -68,6 +69,22 @@ def label_table(
         front_end.known(config),
         first_index=first,
     )
+
+
+def table_like(table: Table, layout: LabelledFrames, skip_unknown: bool = False) -> LabelledFrames:
+    """A table's rows, in the features and classes of ``layout``."""
+    if table.labels is None:
+        raise mismatch(table.path, "labels to train on", "--label-column none")
+    frames = table.frames(layout.frames.shape[1], layout.first_index)
+    names = table.spellings(layout.classes, layout.labels)
+    column_of = {name: column for column, name in enumerate(names)}
+    columns = np.array([column_of.get(label, -1) for label in table.labels])
+    if unknown := sorted(set(table.labels) - set(names)):
+        if not skip_unknown or (columns < 0).all():
+            raise mismatch(table.path, f"the model's labels ({listing(names)})", listing(unknown))
+        log.warning("%s: left out, as the model lacks them: %s", table.path, listing(unknown))
+        frames, columns = frames[columns >= 0], columns[columns >= 0]
+    return replace(layout, source=table.path, frames=frames, columns=columns, utterances=None)
 
 
 def natural_order(name: str) -> tuple[list[str | int], str]:

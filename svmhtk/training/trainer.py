@@ -11,17 +11,25 @@ from svmhtk.frontend.normalisation import Normalisation
 from svmhtk.machines.expansion import Kernel
 from svmhtk.model import AcousticModel
 from svmhtk.posteriors.options import ScoringOptions
-from svmhtk.training import multiclass
+from svmhtk.training import crammer_singer, multiclass
 from svmhtk.training.binary import MOST_SAMPLES, Solution
-from svmhtk.training.calibration import fit_softmax_scale
-from svmhtk.training.options import DEFAULT_COST, TrainingOptions
-from svmhtk.training.samples import LabelledFrames, Samples, draw_samples, standardisation
+from svmhtk.training.calibration import Calibrated, fit_softmax_scale
+from svmhtk.training.options import UNBIASED_SHARPNESS, TrainingOptions
+from svmhtk.training.prototypes import train_prototypes
+from svmhtk.training.samples import (
+    Frames,
+    LabelledFrames,
+    Samples,
+    class_shares,
+    draw_samples,
+    require_moderate_values,
+    standardisation,
+)
 from svmhtk.training.search import search_kernel
 
 log = logging.getLogger(__name__)
 
 _FEW_FRAMES = 20
-_LARGEST_VALUE = 1e15  # its square, summed over the features, must fit float32
 
 
 def train_model(
@@ -29,62 +37,91 @@ def train_model(
     options: TrainingOptions,
     checkpoint_path: str | None = None,
     report_classes: bool = True,
+    valid: LabelledFrames | None = None,
 ) -> AcousticModel:
     dimension = data.frames.shape[1]
     scaling = Normalisation.identity(dimension)
     if options.standardise:
         scaling = standardisation(data.frames)
-    samples, columns = draw_samples(data, scaling, options.frames_per_class, options.seed)
-    _require_trainable(data, samples, options)
+    require_two_classes(data)
+    require_moderate_values(data.frames, scaling, data.source)
+    if options.machine == "prototypes" or options.search or options.calibration != "none":
+        _require_data_to_hold_out(data, valid, options)
     if report_classes:
-        _report_rare_classes(data)
-    kernel, cost = Kernel(options.kernel), options.cost or DEFAULT_COST
+        report_rare_classes(data)
+    kernel = Kernel(options.kernel)
     if options.kernel == "rbf":
-        kernel = Kernel("rbf", options.gamma or 1 / dimension)
-    if options.search:
-        kernel, cost = search_kernel(samples, kernel, cost, options)
-
-    sigma = f" (sigma {1 / math.sqrt(2 * kernel.gamma):.4g})" if kernel.name == "rbf" else ""
-    log.info(
-        "%s on %d of %d frames in %d classes: C %g, %s%s",
-        options.machine, len(samples.frames), len(data.frames), len(columns), cost, kernel, sigma,
-    )  # fmt: skip
-    started = time.perf_counter()
-    solutions = multiclass.solve_all(samples, kernel, cost, options, checkpoint_path)
-    labels = tuple(data.labels[column] for column in columns)
-    machine = multiclass.join(samples, solutions, kernel, labels, options)
-    scoring = _scoring_defaults(samples, solutions, options)
-    _report_troubles(solutions, options)
-    log.info(
-        "%d machines, %d support vectors, total dual objective %.8g, in %.1f s",
-        len(solutions), len(machine.expansion.vectors), sum(s.objective for s in solutions),
-        time.perf_counter() - started,
-    )  # fmt: skip
-    priors = np.zeros(len(data.classes))
-    priors[columns] = samples.sizes / len(samples.frames)
+        sharpness = 1 if options.machine.startswith("one-vs-") else UNBIASED_SHARPNESS
+        kernel = Kernel("rbf", options.gamma or sharpness / dimension)
+    train = train_prototypes if options.machine == "prototypes" else _train_svm
+    machine, scoring = train(data, valid, scaling, kernel, options, checkpoint_path)
     return AcousticModel(
-        *(data.classes, data.labels, machine, scaling, data.topology, data.front_end, priors),
-        scoring,
+        *(data.classes, data.labels, machine, scaling, data.topology, data.front_end),
+        *(class_shares(data, options.frames_per_class), scoring),
         frame_period=data.frame_period,
         first_index=data.first_index,
     )
 
 
-def _require_trainable(data: LabelledFrames, samples: Samples, options: TrainingOptions) -> None:
-    if len(samples.sizes) < 2:
-        found = f"only {data.classes[data.columns[0]]!r}"
-        raise mismatch(data.source, "frames of at least two classes", found)
+def _train_svm(
+    data: LabelledFrames,
+    valid: LabelledFrames | None,
+    scaling: Normalisation,
+    kernel: Kernel,
+    options: TrainingOptions,
+    checkpoint_path: str | None,
+) -> Calibrated:
+    samples, columns = draw_samples(data, scaling, options.frames_per_class, options.seed)
     if len(samples.frames) > MOST_SAMPLES:
         expected = f"at most {MOST_SAMPLES} frames (lower --frames-per-class)"
         raise mismatch(data.source, expected, len(samples.frames))
-    if not (largest := np.abs(samples.frames).max()) <= _LARGEST_VALUE:
-        raise mismatch(data.source, f"values up to {_LARGEST_VALUE:g} once scaled", largest)
-    if (options.search or options.calibration != "none") and np.ptp(samples.folds) == 0:
-        expected = "at least two utterances, so that --calibrate and --search can hold one out"
+    unseen = Frames.of(valid, scaling, columns) if valid else None
+    name, given, default = options.trade_off
+    cost = given or default
+    if options.search:
+        kernel, cost = search_kernel(samples, unseen, kernel, cost, options)
+
+    pairs = options.machine != "crammer-singer"  # each paper has its own sigma
+    sigma = f" (sigma {1 / math.sqrt((1 + pairs) * kernel.gamma):.4g})" * (kernel.name == "rbf")
+    log.info(
+        "%s on %d of %d frames in %d classes: %s %g, %s%s", options.machine,
+        len(samples.frames), len(data.frames), len(columns), name, cost, kernel, sigma,
+    )  # fmt: skip
+    started, labels = time.perf_counter(), tuple(data.labels[column] for column in columns)
+    if pairs:
+        solutions = multiclass.solve_all(samples, kernel, cost, options, checkpoint_path)
+        machine = multiclass.join(samples, solutions, kernel, labels, options)
+        result = Calibrated(machine, _scoring_defaults(samples, solutions, options))
+        _report_troubles(solutions, options)
+        count, objective = f"{len(solutions)} machines, ", sum(s.objective for s in solutions)
+    else:
+        result, whole = crammer_singer.train(samples, unseen, kernel, cost, labels, options)
+        if not whole.converged:
+            log.warning("the limit on sweeps came before the optimum (raise --beta)")
+        count, objective = "", whole.objective
+    log.info(
+        "%s%d support vectors, total dual objective %.8g, in %.1f s",
+        count, len(result.machine.expansion.vectors), objective, time.perf_counter() - started,
+    )  # fmt: skip
+    return result
+
+
+def require_two_classes(data: LabelledFrames) -> None:
+    if not np.ptp(data.columns):
+        found = f"only {data.classes[data.columns[0]]!r}"
+        raise mismatch(data.source, "frames of at least two classes", found)
+
+
+def _require_data_to_hold_out(
+    data: LabelledFrames, valid: LabelledFrames | None, options: TrainingOptions
+) -> None:
+    by_folds = options.machine.startswith("one-vs-") and options.calibration != "none"
+    if (by_folds or not valid) and data.utterances is not None and not data.utterances.max():
+        expected = "at least two utterances, so that one can be held out to calibrate or search"
         raise mismatch(data.source, expected, "one")
 
 
-def _report_rare_classes(data: LabelledFrames) -> None:
+def report_rare_classes(data: LabelledFrames) -> None:
     sizes = np.bincount(data.columns, minlength=len(data.classes))
     counts = dict(zip(data.classes, sizes.tolist(), strict=True))
     if empty := [name for name, count in counts.items() if not count]:
