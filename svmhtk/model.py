@@ -61,8 +61,8 @@ class AcousticModel:
     def require_support_for(self, options: ScoringOptions, source: str) -> None:
         method, pairwise = options.method, isinstance(self.machine, PairwiseMachine)
         if method in (("sigmoid",) if pairwise else SIGMOID_METHODS):
-            expected = f"a one-vs-{'rest' if pairwise else 'one'} machine for --method {method}"
-            raise mismatch(source, expected, self.machine.type)
+            kind = "a machine with one output a class" if pairwise else "a one-vs-one machine"
+            raise mismatch(source, f"{kind} for --method {method}", self.machine.type)
         if method in ("platt", "sigmoid") and self.machine.sigmoids is None:
             other = "fixed-sigmoid" if pairwise else "softmax"
             found = f"none (train with --calibrate platt or svm-train -b 1, or use {other})"

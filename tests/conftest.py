@@ -67,6 +67,13 @@ def an4():
 
 
 @pytest.fixture(scope="session")
+def uci():
+    if not os.environ.get("SVMHTK_UCI"):
+        pytest.skip("set SVMHTK_UCI to the folder of letter-recognition.data and abalone.data")
+    return Path(os.environ["SVMHTK_UCI"]).resolve()
+
+
+@pytest.fixture(scope="session")
 def script_environment():
     """Lets the shell scripts in tools/ find the svmhtk under test."""
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"

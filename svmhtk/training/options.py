@@ -20,6 +20,7 @@ class PrototypeOptions:
     kmce_epochs: int | None = None
     alpha: float | None = None
     noise: float | None = None
+    fixed: bool = False  # train the weights alone, as a baseline
 
 
 @dataclass(frozen=True)

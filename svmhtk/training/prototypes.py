@@ -24,7 +24,7 @@ FEW_FRAMES = 20_000  # so few that none can be spared, and that training is quic
 _HELD_OUT_SHARES, _WANTED_HELD_OUT = (0.05, 0.2), 4000
 _LEAST_FRAMES_SEEN, _MOST_EPOCHS = 600_000, 600
 _LEAST_EPOCHS, _LEAST_KMCE_EPOCHS = 100, 8
-_SPEECH_NOISE, _TABLE_NOISE = 0.4, 0.2
+_SPEECH_NOISE, _TABLE_NOISE = 0.5, 0.2
 _ALPHAS = (60.0, 30.0, 120.0)  # for the margins of an SVM
 
 
@@ -112,9 +112,8 @@ def _run_phases(
     if not epochs and not has_weights:
         raise mismatch("--epochs", "at least 1, since KMCE needs weights to start from", 0)
     if epochs:
-        phase = replace(
-            common, epochs=epochs, batch_frames=512, weight_rate=0.5, prototype_rate=0.02
-        )
+        phase = replace(common, epochs=epochs, batch_frames=512, weight_rate=0.5)
+        phase = replace(phase, prototype_rate=0 if given.fixed else 0.02)
         state = keep(phase, descent.run(state, phase))
     if given.kmce_epochs == 0:
         return state, phases

@@ -1,0 +1,55 @@
+"""Compression of real data: the UCI tables, and the scripts in tools/kmce at a small scale."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+TOOLS = Path(__file__).parents[1] / "tools/kmce"
+
+
+def run_tool(name, *arguments):
+    """Return the cells of each row of the tables that it prints."""
+    command = [sys.executable, TOOLS / name, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return [line[2:-2].split(" | ") for line in done.stdout.splitlines() if line.startswith("| ")]
+
+
+def test_letter_keeps_its_accuracy_with_a_third_of_the_vectors(uci, svmhtk, write):
+    rows = np.random.default_rng(7).permutation(
+        (uci / "letter-recognition.data").read_text().split()
+    )
+    for name, part in zip(("train", "valid", "test"), np.split(rows, [1000, 10_500]), strict=True):
+        write(name, "\n".join(part))
+
+    def accuracy(model):
+        return float(re.search(r"= (\S+)%", svmhtk("classify", model, "test").out)[1])
+
+    data = ["--table", "train", "--valid", "valid"]
+    svmhtk("train", *data, "--machine", "crammer-singer", "-o", "large")
+    svmhtk("compress", "large", *data, "--size", 276, "-o", "small")
+    svmhtk("compress", "large", "--size", 276, "--refit", "none", "-o", "pruned")
+    assert accuracy("large") > 80
+    assert accuracy("small") > accuracy("large") - 1.2
+    assert accuracy("pruned") < 40
+
+
+def test_the_six_tables(uci, tmp_path):
+    rows = run_tool("uci.py", uci, tmp_path / "a folder", "--seeds", 0, "--kmce-epochs", 1)
+    unpruned = [row for row in rows if row[0] == "T = 0"]
+    assert len(unpruned) == 6
+    for row in unpruned:
+        assert abs(float(row[4]) - float(row[-1])) < 3
+    assert (tmp_path / "a folder/uci.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_speech_experiment(an4, tmp_path):
+    options = ["--sizes", 200, "--seeds", 1, "--every", 10, "--epochs", 30]
+    rows = run_tool("an4.py", an4, tmp_path, *options)[1:]
+    dev = {row[0]: float(row[3]) for row in rows}
+    assert len(dev) == 7
+    assert dev["Cross-entropy"] > dev["Pruning alone"] + 20
+    assert (tmp_path / "an4.png").read_bytes().startswith(b"\x89PNG")
