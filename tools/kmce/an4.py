@@ -197,8 +197,8 @@ def main() -> None:
     add = parser.add_argument
     add("corpus", type=Path, metavar="CORPUS")
     add("work", type=Path, metavar="WORK")
-    sizes_help = "the first gets more seeds, and the other starts (1300 150 450 4000)"
-    add("--sizes", type=int, nargs="+", default=[1300, 150, 450, 4000], help=sizes_help)
+    sizes_help = "the first gets more seeds, and the other starts (1300 150 450)"
+    add("--sizes", type=int, nargs="+", default=[1300, 150, 450], help=sizes_help)
     add("--seeds", type=int, default=3, metavar="N", help="(3)")
     add("--every", type=int, default=1, metavar="N", help="Nth utterance, for a quick trial")
     add("--epochs", type=int, metavar="N", help="a few, for a quick trial")
