@@ -57,7 +57,9 @@ def fit_sigmoid(const double[::1] margins, const double[::1] signs):
                 trial = evaluate(
                     margins, signs, high, low, fit.slope + size * da, fit.intercept + size * db
                 )
-                if trial.loss < fit.loss + 1e-4 * size * (fit.by_slope * da + fit.by_intercept * db):
+                if trial.loss < fit.loss + 1e-4 * size * (
+                    fit.by_slope * da + fit.by_intercept * db
+                ):
                     break
                 size /= 2
             if size < 1e-10:

@@ -2,9 +2,8 @@
 
 A token is the best partial path into some state. Its history is a chain of records, each
 written as the path leaves a word or, when asked, leaves a model or enters a state. One
-mechanism thus yields all three levels. Every word end that survives a frame has a record with
-its time, score and predecessor, which is the raw material of lattices and N-best lists.
-Records that no token reaches any more are collected, so memory follows the live paths.
+mechanism thus yields all three levels. Records that no token reaches any more are collected, so
+memory follows the live paths.
 
 svmhtk/decoding/network.py lays out the arrays.
 """
@@ -71,6 +70,27 @@ cdef inline double step_chain(
     return top
 
 
+cdef double ranked(double* values, Py_ssize_t count, Py_ssize_t rank) noexcept nogil:
+    """The value that ``rank`` others would precede in falling order (Hoare's selection)."""
+    cdef Py_ssize_t low = 0, high = count - 1, i, j
+    cdef double pivot
+    while low < high:
+        pivot, i, j = values[rank], low, high
+        while i <= j:
+            while values[i] > pivot:
+                i += 1
+            while values[j] < pivot:
+                j -= 1
+            if i <= j:
+                values[i], values[j] = values[j], values[i]
+                i, j = i + 1, j - 1
+        if j < rank:
+            low = i
+        if rank < i:
+            high = j
+    return values[rank]
+
+
 cdef class Search:
     """One utterance: construct, ``feed`` blocks of scores, then ``finish``."""
 
@@ -78,6 +98,8 @@ cdef class Search:
     cdef const int32_t[::1] hmm_starts, state_columns, arc_starts, arc_sources
     cdef const double[::1] arc_scores, tee_scores, link_scores, word_scores
     cdef double grammar_scale, penalty, pronunciation_scale, beam, threshold
+    cdef double word_beam, word_threshold
+    cdef Py_ssize_t most_models
     cdef int nodes, end_node, frame, token_count, record_count, capacity
     cdef bint trace_models, trace_states
     # For each node its entry token, and for an HMM then those of its states.
@@ -86,13 +108,11 @@ cdef class Search:
     cdef Shape* shapes  # for each HMM
     cdef Arrival* arrivals  # for each row of the HMM tables
     cdef bint* alive  # for each node: whether any of its states holds a token
+    cdef double* tops  # for each node its best score, and then room to rank those
     cdef Record* records
     cdef Token result
 
-    def __cinit__(
-        self, network, double grammar_scale, double penalty, double pronunciation_scale,
-        double beam, bint trace_models, bint trace_states,
-    ):
+    def __cinit__(self, network, settings):
         self.node_types, self.first_tokens = network.node_types, network.first_tokens
         self.link_starts, self.link_targets = network.link_starts, network.link_targets
         self.link_scores, self.word_scores = network.link_scores, network.word_scores
@@ -100,9 +120,10 @@ cdef class Search:
         self.hmm_starts, self.state_columns = hmms.starts, hmms.columns
         self.arc_starts, self.arc_sources = hmms.arc_starts, hmms.arc_sources
         self.arc_scores, self.tee_scores = hmms.arc_scores, hmms.tee_scores
-        self.grammar_scale, self.penalty = grammar_scale, penalty
-        self.pronunciation_scale, self.beam = pronunciation_scale, beam
-        self.trace_models, self.trace_states = trace_models, trace_states
+        self.grammar_scale, self.penalty = settings.grammar_scale, settings.penalty
+        self.pronunciation_scale, self.beam = settings.pronunciation_scale, settings.beam
+        self.word_beam, self.most_models = settings.word_beam, settings.most_models
+        self.trace_models, self.trace_states = settings.detailed, settings.trace_states
         self.nodes, self.end_node = self.node_types.shape[0], network.end
         self.token_count = self.first_tokens[self.nodes]
 
@@ -114,14 +135,15 @@ cdef class Search:
         self.arrivals = <Arrival*>malloc(rows * sizeof(Arrival))
         if not (self.tokens and self.snapshot and self.shapes and self.alive and self.arrivals):
             raise MemoryError()
-        if not self.make_room():
+        self.tops = <double*>malloc(2 * self.nodes * sizeof(double))
+        if not (self.tops and self.make_room()):
             raise MemoryError()
         self.summarise_arcs()
         cdef int i
         for i in range(self.token_count):
             self.tokens[i] = DEAD
         self.tokens[self.first_tokens[<int>network.start]] = Token(0, 0, -1)
-        self.threshold = -INFINITY
+        self.threshold = self.word_threshold = -INFINITY
         self.cross_links()
 
     def __dealloc__(self):
@@ -130,6 +152,7 @@ cdef class Search:
         free(self.shapes)
         free(self.alive)
         free(self.arrivals)
+        free(self.tops)
         free(self.records)
 
     def feed(self, const double[:, ::1] scores):
@@ -137,11 +160,8 @@ cdef class Search:
         cdef Py_ssize_t t
         with nogil:
             for t in range(scores.shape[0]):
-                if not self.make_room():
+                if not self.advance(&scores[t, 0]):
                     raise MemoryError()
-                self.threshold = self.step_models(&scores[t, 0]) - self.beam
-                self.frame += 1
-                self.cross_links()
 
     def finish(self):
         """Return the best complete path as (its score, its records in order), or None.
@@ -159,6 +179,56 @@ cdef class Search:
             index = r.previous
         path.reverse()
         return self.result.score, path
+
+    cdef bint advance(self, const double* scores) noexcept nogil:
+        """Consume one frame. False if memory has run out."""
+        if not self.make_room():
+            return False
+        self.threshold = self.step_models(scores) - self.beam
+        if self.most_models:
+            self.cap_models()
+        if self.word_beam < INFINITY:
+            self.word_threshold = self.best_word_end() - self.word_beam
+        self.frame += 1
+        self.cross_links()
+        return True
+
+    cdef void cap_models(self) noexcept nogil:
+        """Keep the best ``most_models``, and any that tie with the last of them."""
+        cdef Py_ssize_t node, i, count = 0
+        cdef double* ranking = self.tops + self.nodes
+        for node in range(self.nodes):
+            if self.alive[node]:
+                ranking[count] = self.tops[node]
+                count += 1
+        if count <= self.most_models:
+            return
+        cdef double least = ranked(ranking, count, self.most_models - 1)
+        for node in range(self.nodes):
+            if self.alive[node] and self.tops[node] < least:
+                self.alive[node] = False
+                for i in range(self.first_tokens[node], self.first_tokens[node + 1]):
+                    self.tokens[i] = DEAD
+
+    cdef inline double word_end_score(self, int node) noexcept nogil:
+        return self.penalty + self.pronunciation_scale * self.word_scores[node]
+
+    cdef double best_word_end(self) noexcept nogil:
+        """The best score with which a token will leave a word in this frame."""
+        cdef int node, after
+        cdef double score, best = -INFINITY
+        for node in range(self.nodes):
+            if not self.alive[node]:
+                continue
+            score = self.leave_model(
+                self.tokens + self.first_tokens[node], node, self.node_types[node]
+            ).score
+            after = self.link_targets[self.link_starts[node]]  # an HMM has just one link
+            while self.node_types[after] >= 0 and score > -INFINITY:
+                score += self.tee_scores[self.node_types[after]]
+                after = self.link_targets[self.link_starts[after]]
+            best = max(best, score + self.word_end_score(after))
+        return best
 
     cdef inline void note(self, Token* token, int level, int node, int state) noexcept nogil:
         self.records[self.record_count] = Record(
@@ -238,7 +308,7 @@ cdef class Search:
             else:
                 top = self.step_any(tokens, node, hmm, scores)
             tokens[0] = DEAD
-            self.alive[node] = top > -INFINITY
+            self.alive[node], self.tops[node] = top > -INFINITY, top
             best = max(best, top)
         return best
 
@@ -270,7 +340,9 @@ cdef class Search:
                 token = tokens[0]
                 tokens[0] = DEAD
                 if hmm == WORD_END:
-                    token.score += self.penalty + self.pronunciation_scale * self.word_scores[node]
+                    token.score += self.word_end_score(node)
+                    if token.score < self.word_threshold:
+                        continue
             if not token.score > threshold:
                 continue
             if hmm == WORD_END:
@@ -331,3 +403,6 @@ cdef class Search:
         self.record_count = kept
         free(places)
         return True
+
+
+include "token_sets.pxi"

@@ -4,8 +4,8 @@ The command line is the interface. Of the Python names, only those in ``__all__`
 public; submodules may change between releases.
 """
 
-from svmhtk.api import import_sklearn
+from svmhtk.api import Decoder, Model, Word, import_sklearn, load
 from svmhtk.errors import SvmhtkError
 
-__all__ = ["SvmhtkError", "__version__", "import_sklearn"]
+__all__ = ["Decoder", "Model", "SvmhtkError", "Word", "__version__", "import_sklearn", "load"]
 __version__ = "0.1.0"

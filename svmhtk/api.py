@@ -1,10 +1,146 @@
-"""The public functions. They import what they need late, so that ``import svmhtk`` is quick."""
+"""The public names. They import what they need late, so that ``import svmhtk`` is quick."""
+
+from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from svmhtk.errors import mismatch
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import ArrayLike, NDArray
 
 FileName = str | os.PathLike[str]
+
+
+class Word(NamedTuple):
+    """Times are in seconds, and ``end`` is exclusive. ``score`` is a share of the path's."""
+
+    text: str
+    start: float
+    end: float
+    score: float
+
+
+def load(path: FileName, *, config: FileName | None = None) -> Model:
+    """Open a model file. ``config`` is the ``-C`` of ``score``, which few models need.
+
+    Here and below, bad contents raise ``SvmhtkError``, and a missing file ``OSError``.
+    """
+    return Model(path, config=config)
+
+
+class Model:
+    """An acoustic model. Any number of threads may share one."""
+
+    def __init__(self, path: FileName, *, config: FileName | None = None) -> None:
+        from svmhtk.configuration import load_config
+        from svmhtk.model import AcousticModel
+        from svmhtk.scoring import ModelInput, Scorer
+
+        self._model = AcousticModel.load(os.fspath(path))
+        self._config = load_config([os.fspath(config)] if config else [])
+        self._input = ModelInput(self._model, self._config)
+        self._scorer = Scorer(self._model, self._model.scoring, os.fspath(path))
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """The names of the score columns."""
+        return self._model.classes
+
+    @property
+    def dimension(self) -> int:
+        """The number of features in a frame."""
+        return self._model.input_dimension
+
+    @property
+    def frame_seconds(self) -> float:
+        """From one frame to the next: 0.01, if the model does not know."""
+        return int(self._input.period or 100_000) / 1e7
+
+    def features(self, path: FileName) -> NDArray[np.float32]:
+        """Read audio or an HTK feature file as (frames, dimension) features."""
+        from svmhtk.formats.script import Entry
+
+        return self._input.read_unprojected(Entry(os.fspath(path), os.fspath(path))).frames
+
+    def score(self, features: ArrayLike, *, threads: int = 1) -> NDArray[np.float32]:
+        """Turn one utterance's features into (frames, classes) scores.
+
+        They are those of ``score --format logpost``: log posteriors, with whatever scale and
+        prior weight the model was tuned to.
+        """
+        frames = self._model.projected(_matrix(features, "features", self.dimension))
+        return self._scorer.score(frames, "features", threads=max(1, threads)).values
+
+    def decoder(
+        self,
+        network: FileName,
+        dictionary: FileName,
+        *,
+        penalty: float | None = None,
+        grammar_scale: float | None = None,
+        beam: float | None = None,
+    ) -> Decoder:
+        """Prepare to decode with an SLF ``network``. The rest are decode's -p, -s and -t."""
+        return Decoder(self, network, dictionary, penalty, grammar_scale, beam)
+
+
+class Decoder:
+    """Comes from ``Model.decoder``. Any number of threads may share one."""
+
+    def __init__(
+        self,
+        model: Model,
+        network: FileName,
+        dictionary: FileName,
+        penalty: float | None,
+        grammar_scale: float | None,
+        beam: float | None,
+    ) -> None:
+        from svmhtk.decoding.contexts import expand_contexts
+        from svmhtk.decoding.network import build_network
+        from svmhtk.decoding.search import SearchSettings
+        from svmhtk.formats.dictionary import read_dictionary
+        from svmhtk.formats.slf import read_slf
+
+        self._model, own = model, model._model
+        words = read_dictionary(os.fspath(dictionary))
+        words = expand_contexts(words, own.topology.physical_of, model._config)
+        self._network = build_network(read_slf(os.fspath(network)), words, own.topology)
+        self._settings = SearchSettings(
+            own.grammar_scale if grammar_scale is None else grammar_scale,
+            own.penalty if penalty is None else penalty,
+            beam=beam or SearchSettings.beam,
+        )
+
+    def decode(self, scores: ArrayLike) -> list[Word]:
+        """Find the best words for (frames, classes) scores, leaving out hidden ones."""
+        from svmhtk.recognition import surviving_path
+
+        matrix, step = (
+            _matrix(scores, "scores", len(self._model.classes)),
+            self._model.frame_seconds,
+        )
+        path = surviving_path("scores", len(matrix), self._network, [matrix], self._settings)
+        return [
+            Word(text, round(w.start * step, 7), round(w.end * step, 7), w.left_at - w.entered_at)
+            for w in path.words
+            if (text := w.pronunciation.output)
+        ]
+
+
+def _matrix(values: ArrayLike, name: str, width: int) -> NDArray[np.float32]:
+    import numpy as np
+
+    matrix = np.ascontiguousarray(values, np.float32)
+    if matrix.ndim != 2 or matrix.shape[1] != width:
+        raise mismatch(name, f"an array of shape (frames, {width})", matrix.shape)
+    if not (finite := np.isfinite(matrix).all(axis=1)).all():
+        raise mismatch(f"{name}: frame {finite.argmin()}", "finite numbers", "NaN or infinity")
+    return matrix
 
 
 def import_sklearn(

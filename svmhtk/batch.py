@@ -1,44 +1,56 @@
-"""Run one function over a list: on threads, in order, and past any bad item."""
+"""Run a task over a list so that nothing is lost: in order, past any bad item, and resumably."""
 
 import logging
-import os
-import threading
 import time
-from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from itertools import islice
-from typing import Protocol, TypeVar
+from functools import partial
+from itertools import chain
+from typing import NamedTuple
 
 from threadpoolctl import threadpool_limits
 
-from svmhtk.errors import SvmhtkError, describe
+from svmhtk.errors import SvmhtkError, WorkerLost, describe
+from svmhtk.formats.output import growing_output, remove_partials
+from svmhtk.formats.script import format_entry
+from svmhtk.jobs import Done, Job, JobList, Task
+from svmhtk.journal import Journal, key_of, stamp
+from svmhtk.parallel import already, in_order, workers
 from svmhtk.progress import progress
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-Item_co = TypeVar("Item_co", covariant=True)
 
 log = logging.getLogger(__name__)
 
 
-class Items(Protocol[Item_co]):
-    def __len__(self) -> int: ...
+class Listing(NamedTuple):
+    """A file to which each success adds lines, such as an MLF."""
 
-    def __iter__(self) -> Iterator[Item_co]: ...
+    path: str
+    header: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Plan:
+    threads: int = 1
+    scheduler: str | None = None
+    failed: str | None = None  # the script file of failures
+    journal: str | None = None
+    settings: object = None  # for the journal: whatever decides every job's result
 
 
 @dataclass
 class Summary:
     done: int = 0
+    kept: int = 0  # those of the done that an earlier run did
     failed: int = 0
+    fallbacks: int = 0
     speech_seconds: float = 0.0
     wall_seconds: float = 0.0
 
     def __str__(self) -> str:
-        counts = f"{self.done} done, {self.failed} failed"
+        kept = f" ({self.kept} of them earlier)" if self.kept else ""
+        counts = f"{self.done} done{kept}, {self.failed} failed"
         if not self.speech_seconds:
             return counts
         factor = self.wall_seconds / self.speech_seconds
@@ -48,90 +60,82 @@ class Summary:
         )
 
 
-def thread_count(requested: int | None = None) -> int:
-    """The threads to use: as requested, or one for each processor this process may run on."""
-    if requested:
-        return requested
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
-
-
-def threads_within_item(threads: int, items: int) -> int:
-    """Threads go to separate items first; a short list leaves some for work inside each."""
-    return max(1, threads // items)
-
-
 def run(
-    work: Callable[[Item], tuple[Result, float]],
-    items: Items[Item],
-    threads: int,
-    accept: Callable[[Item, Result], None] = lambda item, result: None,
+    task: Task,
+    jobs: JobList,
+    plan: Plan,
+    listings: Sequence[Listing] = (),
+    *,
+    on_first_success: Callable[[], None] = lambda: None,
+    as_argument: Callable[[Job], str] = lambda job: format_entry(job[0]),
 ) -> Summary:
-    """Call ``work`` on each item; it returns a result and the seconds of speech it covered.
+    """A job whose input or output is bad is logged and counted, and the rest go on.
 
-    ``accept`` gets each success, in list order and on the calling thread. An item whose
-    input or output is bad is logged and counted, and the rest go on.
+    A run with no success leaves ``listings`` alone, unless it is a shard, which merge expects.
+    ``as_argument`` gives a failure's line in ``plan.failed``.
     """
+    summary, began = Summary(), time.perf_counter()
 
-    def attempt(item: Item) -> tuple[Item, tuple[Result, float] | str]:
-        try:
-            return item, work(item)
-        except (SvmhtkError, OSError) as error:
-            return item, describe(error)
+    def tidy() -> None:
+        own = (path for job in jobs for path in task.files(job))
+        remove_partials(chain(own, (listing.path for listing in listings), [plan.failed or ""]))
 
-    summary, started = Summary(), time.perf_counter()
     with ExitStack() as stack:
+        journal = None
+        if plan.journal:
+            tidy()
+            journal = stack.enter_context(closing(Journal(plan.journal)))
+        appends = [stack.enter_context(growing_output(at, *header)) for at, header in listings]
+        add_failure = stack.enter_context(growing_output(plan.failed or ""))
+        for append in [add_failure] * bool(plan.failed) + appends * bool(jobs.shard):
+            append([])
         stack.enter_context(threadpool_limits(1))  # our threads already fill the processors
-        outcomes = stack.enter_context(closing(map_in_order(attempt, items, threads)))
-        advance = stack.enter_context(progress(len(items), "files"))
-        for item, outcome in outcomes:
-            if isinstance(outcome, str):
+        threads, settings = min(plan.threads, len(jobs)), key_of(plan.settings)
+        pool = stack.enter_context(workers(partial(_attempt, task), threads, plan.scheduler))
+        advance = stack.enter_context(progress(len(jobs), "files"))
+
+        def start() -> Iterator[tuple[tuple[Job, str, bool], Future[Done | str]]]:
+            for job in jobs:
+                key = key_of(settings, job, stamp(job[0].path), task.needs(job)) if journal else ""
+                kept: Done | str | None = journal.finished(key) if journal else None
+                yield (job, key, bool(kept)), already(kept) if kept else pool.submit(job)
+
+        for (job, key, kept), future in in_order(start(), pool.window):
+            advance()
+            if isinstance(outcome := _outcome(job, future), str):
                 log.error("%s", outcome)
                 summary.failed += 1
-            else:
-                accept(item, outcome[0])
-                summary.done += 1
-                summary.speech_seconds += outcome[1]
-            advance()
-    summary.wall_seconds = time.perf_counter() - started
+                if plan.failed:
+                    add_failure([as_argument(job)])
+                continue
+            if not summary.done:
+                on_first_success()
+            for append, lines in zip(appends, outcome.lines, strict=True):
+                append(lines)
+            if journal and not kept:
+                journal.add(key, outcome)
+            log.debug("%s", outcome.trace)
+            summary.done += 1
+            summary.kept += kept
+            summary.fallbacks += outcome.fallbacks
+            summary.speech_seconds += 0 if kept else outcome.seconds
+    if plan.scheduler:  # after workers that died
+        tidy()
+    summary.wall_seconds = time.perf_counter() - began
     return summary
 
 
-def map_in_order(
-    work: Callable[[Item], Result], items: Items[Item], threads: int
-) -> Generator[Result, None, None]:
-    """Only a few items are ever under way, so memory does not grow with the list."""
-    if min(threads, len(items)) <= 1:
-        yield from map(work, items)
-        return
-    pending: deque[Future[Result]] = deque()
-    pool = ThreadPoolExecutor(threads)
+def _attempt(task: Task, job: Job) -> Done | str:
     try:
-        for item in items:
-            pending.append(pool.submit(work, item))
-            if len(pending) > 8 * threads:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)
+        return task(job)
+    except (SvmhtkError, OSError) as error:
+        return describe(error)
+    except MemoryError:
+        return f"{job[0].name}: out of memory"
 
 
-def map_as_finished(
-    work: Callable[[Item], Result], items: Iterable[Item], threads: int, cancelled: threading.Event
-) -> Generator[tuple[Item, Result], None, None]:
-    """For items of very unequal length. ``cancelled`` is set to end any work still under way."""
-    waiting, pending = iter(items), dict[Future[Result], Item]()
-    pool = ThreadPoolExecutor(threads)
+def _outcome(job: Job, future: Future[Done | str]) -> Done | str:
     try:
-        while True:
-            for item in islice(waiting, 4 * threads - len(pending)):
-                pending[pool.submit(work, item)] = item
-            if not pending:
-                return
-            for future in wait(pending, return_when=FIRST_COMPLETED).done:
-                yield pending.pop(future), future.result()
-    finally:
-        cancelled.set()
-        pool.shutdown(cancel_futures=True)
+        return future.result()
+    except WorkerLost as error:
+        return f"{job[0].name}: {error}"

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from svmhtk import batch
+from svmhtk import parallel
 from svmhtk.errors import mismatch
 from svmhtk.formats.tables import Table
 from svmhtk.machines.packing import PackedMachine, pack
@@ -30,7 +30,7 @@ def margin_blocks(
 ) -> Iterator[Result]:
     """Yield ``use`` of each block's margins, in order."""
     starts = range(0, len(frames), _BLOCK_FRAMES)
-    return batch.map_in_order(
+    return parallel.map_in_order(
         lambda first: use(machine.margins(frames[first : first + _BLOCK_FRAMES])), starts, threads
     )
 

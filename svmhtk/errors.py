@@ -5,6 +5,10 @@ class SvmhtkError(Exception):
     """Bad input or an impossible request. The message is one line, fit to show a user."""
 
 
+class WorkerLost(SvmhtkError):
+    """Each of a cluster's workers that tried one item died."""
+
+
 def mismatch(place: object, expected: str, found: object) -> SvmhtkError:
     """Build the standard complaint: the file and place, what belongs there, what is there."""
     return SvmhtkError(f"{place}: expected {expected}, found {found}")

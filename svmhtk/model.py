@@ -8,6 +8,7 @@ import numpy as np
 from svmhtk.errors import mismatch
 from svmhtk.formats.model_file import read_model_file, write_model_file
 from svmhtk.frontend.normalisation import Normalisation
+from svmhtk.frontend.projection import Projection
 from svmhtk.machines.expansion import Expansion, Kernel
 from svmhtk.machines.pairwise import PairwiseMachine
 from svmhtk.machines.prototype import PrototypeMachine
@@ -32,6 +33,7 @@ class AcousticModel:
     grammar_scale: float = 1.0  # and -s
     frame_period: int | None = None  # of the training features, even if their coding is unknown
     first_index: int = 1  # of the first feature, in LIBSVM rows
+    projection: Projection | None = None  # from the features to what the normalisation sees
 
     def __post_init__(self) -> None:
         consistent = (
@@ -40,13 +42,28 @@ class AcousticModel:
             and len(self.classes) >= self.topology.width
             and self.normalisation.origin.shape == (self.dimension,)
             and (self.priors is None or self.priors.shape == (len(self.classes),))
+            and (not self.projection or self.projection.matrix.shape[1:] == (self.dimension,))
         )
         if not consistent:
             raise ValueError("the parts of the model do not agree")
 
     @property
     def dimension(self) -> int:
+        """Of the machine's vectors."""
         return self.machine.expansion.dimension
+
+    @property
+    def input_dimension(self) -> int:
+        return self.projection.input_dimension if self.projection else self.dimension
+
+    def projected(self, frames: np.ndarray) -> np.ndarray:
+        """One utterance's features, as the machine takes them."""
+        return self.projection.apply(frames) if self.projection else frames
+
+    def require_no_projection(self, source: str, purpose: str) -> None:
+        if self.projection:
+            found = "one that splices neighbouring frames"
+            raise mismatch(source, f"a model of single frames for {purpose}", found)
 
     @property
     def untrained_classes(self) -> list[str]:
@@ -100,11 +117,13 @@ class AcousticModel:
             "first_index": self.first_index,
             "scoring": asdict(self.scoring),
             "decoding": {"penalty": self.penalty, "grammar_scale": self.grammar_scale},
+            **({"splicing": self.projection.offsets} if self.projection else {}),
         }
         arrays = _expansion_arrays(machine) | {
             "normalisation": np.array([scaling.origin, scaling.gain, scaling.offset]),
             "sigmoids": machine.sigmoids,
             "priors": self.priors,
+            "projection": self.projection.matrix if self.projection else None,
         }
         write_model_file(path, description, {n: a for n, a in arrays.items() if a is not None})
 
@@ -128,6 +147,11 @@ class AcousticModel:
                 **description["decoding"],
                 frame_period=description.get("frame_period"),
                 first_index=description.get("first_index", 1),
+                projection=(
+                    Projection(tuple(description["splicing"]), arrays["projection"])
+                    if "splicing" in description
+                    else None
+                ),
             )
         except (KeyError, IndexError, TypeError, ValueError) as error:
             raise mismatch(f"{path}: contents", "a consistent model", repr(error)) from None

@@ -1,15 +1,17 @@
 """The two sources of scores for the decoder: Gaussian HMMs and SVM models."""
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
 
+from svmhtk.decoding.durations import least_frames
 from svmhtk.decoding.gaussians import MixtureScorer
 from svmhtk.decoding.network import SearchNetwork
 from svmhtk.decoding.search import Path, SearchSettings, best_path
-from svmhtk.errors import mismatch
+from svmhtk.errors import SvmhtkError, mismatch
 from svmhtk.formats.config import Config
 from svmhtk.formats.hmmlist import Listed
 from svmhtk.formats.mmf import read_mmf
@@ -28,8 +30,14 @@ class ScoreSource(Protocol):
 
 
 class GaussianSource:
-    def __init__(self, mmf_paths: Sequence[str], listed: dict[str, Listed], config: Config) -> None:
-        self.hmm_set = read_mmf(mmf_paths)
+    def __init__(
+        self,
+        mmf_paths: Sequence[str],
+        listed: dict[str, Listed],
+        config: Config,
+        own_files: Mapping[str, str] | None = None,
+    ) -> None:
+        self.hmm_set = read_mmf(mmf_paths, own_files)
         self.topology, states = from_hmm_set(self.hmm_set, listed)
         self.reader = FeatureReader.from_config(config)
         self.mixtures = MixtureScorer(states)
@@ -60,18 +68,15 @@ class SvmSource:
         return features, blocks, scores.fallbacks
 
 
-def recognise(
-    entry: Entry,
-    source: ScoreSource,
+def surviving_path(
+    name: str,
+    frames: int,
     network: SearchNetwork,
+    blocks: Iterable[np.ndarray],
     settings: SearchSettings,
     retry: Sequence[float] | None = None,
-) -> tuple[Path, Parameters, int]:
-    """Return the best path, the features and the frames left to cvxpy.
-
-    ``retry`` is a step by which to widen a beam that no path survives, and the beam's limit.
-    """
-    features, blocks, fallbacks = source.score(entry)
+) -> Path:
+    """``retry`` is a step by which to widen a beam that no path survives, and the beam's limit."""
     step, limit = retry or (0, 0)
     blocks = list(blocks) if step else blocks
     path = best_path(network, blocks, settings)
@@ -79,10 +84,24 @@ def recognise(
         settings = replace(settings, beam=settings.beam + step)
         path = best_path(network, blocks, settings)
     if path is None:
-        cause = "too short for the network?"
-        if np.isfinite(settings.beam):
-            cause = f"pruned by the beam of {settings.beam:g}, or {cause}"
-        place = f"{entry.name}: frame {len(features.frames) - 1}"
-        found = f"none in {len(features.frames)} frames ({cause})"
-        raise mismatch(place, "a path to the end of the network", found)
-    return path, features, fallbacks
+        raise no_path(name, frames, network, settings)
+    return path
+
+
+def no_path(
+    name: str, frames: int, network: SearchNetwork, settings: SearchSettings
+) -> SvmhtkError:
+    limits = {
+        f"the beam of {settings.beam:g}": math.isfinite(settings.beam),
+        f"the word-end beam of {settings.word_beam:g}": math.isfinite(settings.word_beam),
+        f"the limit of {settings.most_models} models": settings.most_models,
+    }
+    cause = f"no path of the network takes exactly {frames} frames"
+    if math.isinf(needed := least_frames(network)):
+        cause = "the network's end cannot be reached"
+    elif frames < needed:
+        cause = f"too short: it needs {needed:.0f} frames and has {frames}"
+    elif any(limits.values()):
+        cause = "pruned by " + " or ".join(limit for limit, used in limits.items() if used)
+    place = f"{name}: frame {frames - 1}"
+    return mismatch(place, "a path to the end of the network", f"none in {frames} frames ({cause})")

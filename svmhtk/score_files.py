@@ -1,14 +1,49 @@
-"""Write one utterance's scores in each of the three output formats."""
+"""One job of ``score``: an utterance's scores, in one of the three output formats."""
 
+import os
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from svmhtk.formats.kinds import USER
 from svmhtk.formats.output import write_lines
 from svmhtk.formats.parameters import Parameters, write_parameters
+from svmhtk.formats.script import Entry, format_entry
 from svmhtk.formats.slf import Link, Node, format_slf
+from svmhtk.jobs import Done, Job
 from svmhtk.passthrough import encode_scores
+from svmhtk.scoring import ModelInput, Scorer
+
+
+@dataclass(frozen=True)
+class ScoreWriter:
+    reader: ModelInput
+    scorer: Scorer
+    format: str
+    top: int  # classes a frame, in a lattice
+    threads: int  # for each utterance
+    root: str = ""  # where relative paths start
+
+    def files(self, job: Job) -> list[str]:
+        return [job[1]]
+
+    def needs(self, job: Job) -> None:
+        return None
+
+    def __call__(self, job: Job) -> Done:
+        entry, path = job[0].under(self.root), os.path.join(self.root, job[1])
+        features, for_hvite = self.reader.read(entry), self.format == "hvite"
+        scores = self.scorer.score(
+            features.frames, entry.path, threads=self.threads, shifted=for_hvite
+        )
+        if self.format == "slf":
+            classes = self.scorer.model.classes
+            write_frame_lattice(path, scores.values, features.period, classes, self.top, entry.name)
+        else:
+            (write_hvite if for_hvite else write_logpost)(path, scores.values, features.period)
+        line, trace = format_entry(Entry(entry.name, job[1])), f"{entry.name} -> {job[1]}"
+        return Done(features.seconds, self.files(job), [[line]], scores.fallbacks, trace)
 
 
 def write_hvite(path: str, scores: np.ndarray, period: int) -> None:

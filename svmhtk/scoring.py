@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -37,12 +37,17 @@ class ModelInput:
     """Reads audio or features for one model, and refuses what it was not made for."""
 
     def __init__(self, model: AcousticModel, config: Config) -> None:
-        self.dimension = model.dimension
+        self.model, self.dimension = model, model.input_dimension
         self.period = model.frame_period or model.front_end.get("targetrate")
         settings = FrontEnd.from_config(config, model.front_end)
         self.reader = FeatureReader.from_config(config, settings)
 
     def read(self, entry: Entry) -> Parameters:
+        """Return frames that are ready for the machine."""
+        features = self.read_unprojected(entry)
+        return replace(features, frames=self.model.projected(features.frames))
+
+    def read_unprojected(self, entry: Entry) -> Parameters:
         stored, place = self.reader.read_unconverted(entry), f"{entry.path}: header"
         features = convert_kind(stored, self.reader.settings, entry.path)
         if "Z" in stored.kind and "Z" not in features.kind:
@@ -95,6 +100,10 @@ class Scorer:
         self.rule, self._finish = model.rule(options), Finisher(model, options)
         weights = machine.expansion.weights
         self._unit_reach = min(1.0, max(weights.max(initial=0), -weights.min(initial=0)))
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        """A cluster's worker packs the model for its own processor."""
+        return Scorer, (self.model, self.options)
 
     def score(
         self,

@@ -1,5 +1,7 @@
 """Describe a model or an HTK file as rows of a name and a value."""
 
+import re
+
 import numpy as np
 
 from svmhtk.formats.audio import has_audio_signature, read_audio
@@ -23,7 +25,7 @@ def summarise(entry: Entry, config: Config) -> Rows:
     if is_model_file(entry.path) or start.startswith(b"svm_type"):  # load() points to convert
         return _model(AcousticModel.load(entry.path))
     reader = FeatureReader.from_config(config)
-    if b"\0" not in start and start.lstrip().startswith(b"~"):
+    if re.match(rb"(\xef\xbb\xbf)?\s*~[a-zA-Z]", start):
         return _hmm_set(entry.path)
     if reader.settings.targetkind is None and has_audio_signature(start):
         audio = read_audio(entry.path, entry.segment)
@@ -64,7 +66,12 @@ def _model(model: AcousticModel) -> Rows:
         "Margins in": "float32" if machine.single_precision else "float64",
         "Platt sigmoids": "no" if machine.sigmoids is None else "yes",
         "Priors": "no" if model.priors is None else "yes",
-        "Dimension": model.dimension,
+        "Dimension": model.input_dimension,
+        **(
+            {"Splicing": f"frames {list(projection.offsets)}, projected to {model.dimension}"}
+            if (projection := model.projection)
+            else {}
+        ),
         "Scaling": model.normalisation.source,
         "Parameter kind": front_end.pop("TARGETKIND", "unknown"),
         "Frame period": model.frame_period or front_end.get("TARGETRATE", "unknown"),

@@ -12,6 +12,7 @@ import pytest
 from libsvm import svmutil
 
 from svmhtk.formats.mlf import read_mlf
+from svmhtk.formats.mmf import read_mmf
 from svmhtk.machines.packing import pack
 from svmhtk.model import AcousticModel
 from svmhtk.posteriors.options import ScoringOptions
@@ -145,3 +146,13 @@ def test_recipe_on_a_tenth_of_the_frames(an4, tmp_path, script_environment):
     dev, test = re.findall(r"Acc=([\d.]+) .* N=(\d+)", run.stdout)
     assert (dev[1], test[1]) == ("830", "773")
     assert float(dev[0]) > 70
+
+
+def test_htks_binary_mmf_equals_its_text(an4):
+    text, binary = (read_mmf([str(path)]) for path in sorted((an4 / "htk").glob("gmm1[._]*")))
+    assert text.hmms.keys() == binary.hmms.keys()
+    for ours, theirs in zip(text.hmms.values(), binary.hmms.values(), strict=True):
+        np.testing.assert_allclose(ours.transitions, theirs.transitions, rtol=1e-6)
+        for pair in zip(ours.states, theirs.states, strict=True):
+            first, second = (np.hstack([*vars(state.mixture[0][1]).values()]) for state in pair)
+            np.testing.assert_allclose(first, second, rtol=1e-6)

@@ -1,15 +1,10 @@
 import subprocess
 import sys
-import threading
-import tracemalloc
 
 import pytest
 from oracles import REFERENCE, TASK
 
-from svmhtk import SvmhtkError, batch
 from svmhtk.cli.main import VERBS
-from svmhtk.formats.script import Entry
-from svmhtk.jobs import JobList
 
 
 def imported_by(*arguments):
@@ -68,40 +63,3 @@ def test_info(svmhtk, small):
         "Frames: 68 (0.68 s)",
         "Sample rate: 16000 Hz",
     }
-
-
-def test_batch_runs_in_parallel_but_never_far_ahead():
-    both_running, started, accepted = threading.Barrier(2), [], []
-
-    def work(item):
-        started.append(item)
-        if item < 2:
-            both_running.wait(timeout=30)
-        if item == 7:
-            raise SvmhtkError("bad item")
-        return -item, 0.5
-
-    def accept(item, result):
-        assert max(started) < item + 50
-        accepted.append(-result)
-
-    summary = batch.run(work, range(500), 2, accept)
-    assert accepted == [item for item in range(500) if item != 7]
-    assert (summary.done, summary.failed, summary.speech_seconds) == (499, 1, 249.5)
-
-
-def test_a_long_job_list_lives_on_disk():
-    def jobs():
-        for number in range(100_000):
-            yield (
-                Entry(f"speaker/\udcf1{number}", "long.mfc", (number, number + 5)),
-                f"out/{number}",
-            )
-
-    tracemalloc.start()
-    listed = JobList(jobs())
-    held = tracemalloc.get_traced_memory()[0]
-    tracemalloc.stop()
-    assert held < 16 * len(listed)
-    assert listed.clash() is None
-    assert list(listed) == list(jobs())

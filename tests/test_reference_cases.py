@@ -1,5 +1,6 @@
 """Real HTK's answers, with only the tool's name changed."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -56,7 +57,7 @@ def test_grammar(run_case, name):
     assert accepted_sequences(read_slf(out), 6) == wanted
 
 
-@named("decode-", "detail-models", "detail-states", "detail-align")
+@named("decode-", "detail-")
 def test_decode(run_case, name, simd):
     _, out, expected = run_case(name)
     assert_same_labels(out, expected)
@@ -70,8 +71,18 @@ def test_results(run_case, name):
     assert interval.startswith("95% interval")
 
 
-@named("detail-nbest", "detail-triphones", "report-")
-def test_what_is_lacking_is_refused(run_case, name):
-    result, out, _ = run_case(name, status=1 if "triphones" in name else 2)
-    assert "not supported" in result.err
-    assert not Path(out).exists()
+@named("report-")
+def test_reports(run_case, name):
+    result, _, expected = run_case(name)
+    ours = [line for line in result.out.splitlines() if not line.startswith("95% interval")]
+    theirs = Path(expected).read_text().splitlines()
+    assert len(ours) == len(theirs)
+    for our, their in zip(ours, theirs, strict=True):
+        assert our == their or all(
+            re.search(r"Date:|\d\d:\d\d:\d\d", line) for line in (our, their)
+        )
+
+
+def test_no_case_is_left_out():
+    kinds = {"features", "grammar", "decode", "detail", "results", "report"}
+    assert {name.partition("-")[0] for name in CASES} == kinds

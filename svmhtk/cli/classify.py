@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from svmhtk import batch
+from svmhtk import parallel
 from svmhtk.classification import Predictions, classify
 from svmhtk.cli.common import UsageError, add_threads_option, exact_arguments, log, print_lines
 from svmhtk.cli.scoring_options import add_posterior_options, chosen_options, given_options
@@ -37,13 +37,14 @@ def run(args: argparse.Namespace) -> int:
     if args.output:
         require_writable(args.output, [model_path, table_path])
     model, options = AcousticModel.load(model_path), None
+    model.require_no_projection(model_path, "a table")
     if args.posteriors:
         options = chosen_options(args, model.scoring)
         model.require_support_for(options, model_path)
         if options.method in MARGIN_METHODS:
             raise mismatch(model_path, "a --method that gives posteriors", options.method)
     table = read_table(table_path, args.label_column)
-    predictions = classify(model, table, options, batch.thread_count(args.threads))
+    predictions = classify(model, table, options, parallel.thread_count(args.threads))
     names = table.spellings(model.classes, model.class_labels)
     if args.output:
         write_lines(args.output, _lines(predictions, names))

@@ -8,15 +8,12 @@ import shlex
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from types import ModuleType
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
 from svmhtk.configuration import load_config
 from svmhtk.errors import mismatch
 from svmhtk.formats.output import encode_lines
 from svmhtk.formats.script import Entry, parse_entry, read_script
-
-if TYPE_CHECKING:
-    from svmhtk.batch import Summary
 
 log = logging.getLogger("svmhtk")
 
@@ -139,6 +136,10 @@ def add_threads_option(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_scheduler_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="work on this Dask cluster")
+
+
 def all_arguments(args: argparse.Namespace, skip: int = 0) -> Iterator[tuple[str, str]]:
     """Yield the arguments after the first ``skip``, then those in -S lists, with their places."""
     yield from ((argument, "command line") for argument in args.arguments[skip:])
@@ -169,10 +170,3 @@ def print_lines(lines: Iterable[str]) -> None:
     sys.stdout.flush()
     sys.stdout.buffer.write(encode_lines(lines))
     sys.stdout.buffer.flush()
-
-
-def conclude(summary: "Summary", note: str = "") -> int:
-    """Log the closing line and return the exit status. A lone file's error says it all."""
-    if summary.done + summary.failed > 1 or (summary.done and note):
-        log.info("%s%s", summary, note and f"; {note}")
-    return 1 if summary.failed else 0

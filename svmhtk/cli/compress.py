@@ -58,6 +58,8 @@ def run(args: argparse.Namespace) -> int:
     with resumable(args.output, [path, *inputs]) as checkpoint:
         model, data = AcousticModel.load(path), None
         layout = LabelledFrames.empty_for(model)
+        if args.table or args.valid:
+            model.require_no_projection(path, "a table")
         if args.table:
             data = table_like(read_table(args.table, args.label_column), layout)
         elif entries:

@@ -76,6 +76,7 @@ def _to_libsvm(args: argparse.Namespace) -> int:
     if any((*others, args.priors, args.dimension, args.penalty, given_options(args))):
         raise UsageError("--to libsvm takes only MODEL and -o")
     model = AcousticModel.load(source)
+    model.require_no_projection(source, "LIBSVM")
     export_libsvm(model, source, args.output)
     if model.normalisation.source != "none":
         log.info("scale LIBSVM's input with: svm-scale -r %s", shlex.quote(f"{args.output}.range"))

@@ -2,10 +2,19 @@
 
 import argparse
 import math
-from collections.abc import Callable
+import os
+from collections.abc import Iterator
 
 from svmhtk import batch
-from svmhtk.cli.common import UsageError, add_threads_option, conclude, finite, input_entries, log
+from svmhtk.cli.batch_options import (
+    add_batch_options,
+    conclude,
+    own_name,
+    plan_batch,
+    threads_for_each,
+    working_folder,
+)
+from svmhtk.cli.common import UsageError, finite, input_entries, log, positive_int, whole_number
 from svmhtk.cli.label_options import add_label_options, label_finder
 from svmhtk.cli.scoring_options import (
     add_scoring_options,
@@ -14,24 +23,25 @@ from svmhtk.cli.scoring_options import (
     given_options,
 )
 from svmhtk.configuration import flag
+from svmhtk.decoding.contexts import expand_contexts
 from svmhtk.decoding.network import SearchNetwork, build_network
 from svmhtk.decoding.search import SearchSettings
-from svmhtk.decoding.transcription import OUTPUT_LETTERS, to_labels
-from svmhtk.decoding.word_networks import transcript_network
+from svmhtk.decoding.transcription import OUTPUT_LETTERS
 from svmhtk.errors import mismatch
+from svmhtk.formats.ctm import ctm_name
 from svmhtk.formats.dictionary import Dictionary, read_dictionary
 from svmhtk.formats.hmmlist import read_hmmlist
-from svmhtk.formats.labels import Label, format_transcription
-from svmhtk.formats.mlf import MLF_HEADER, format_mlf_entry
-from svmhtk.formats.output import growing_output, require_writable, write_lines
-from svmhtk.formats.script import Entry, derived_name
+from svmhtk.formats.mlf import MLF_HEADER
+from svmhtk.formats.script import derived_name
 from svmhtk.formats.slf import read_slf
 from svmhtk.formats.text import NUMBER
-from svmhtk.jobs import Job, JobList
+from svmhtk.jobs import Job, JobList, require_apart
+from svmhtk.limits import require_within_limit
 from svmhtk.model import AcousticModel
-from svmhtk.recognition import GaussianSource, SvmSource, recognise
+from svmhtk.recognition import GaussianSource, SvmSource
 from svmhtk.scoring import Scorer
 from svmhtk.topology import Topology
+from svmhtk.transcriber import LatticeFiles, Outputs, Transcriber, Transcripts
 
 USAGE = (
     "(-H MMF | --model MODEL) (-w NETWORK | -a -I WORDS.mlf) [options]\n"
@@ -43,7 +53,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("-H", dest="mmfs", action="append", default=[], metavar="MMF", help="HMMs; repeatable")
     add("--model", help="score features or audio with this SVM model instead")
-    add("-w", dest="network", metavar="NETWORK", help="the word network, in SLF")
+    add("-d", dest="hmm_folder", metavar="DIR", help="of HMMs that have a file each")
+    add("-x", dest="hmm_extension", default="", metavar="EXT", help="of those files (none)")
+    add(
+        "-w",
+        dest="network",
+        nargs="?",
+        const="",
+        metavar="NETWORK",
+        help="the word network, in SLF; without one, each file's lattice under -L and -X",
+    )
     add("-a", dest="align", action="store_true", help="align each file to its own words instead")
     add("-b", dest="boundary", metavar="WORD", help="with -a: put this word at both ends")
     add_label_options(parser, "with -a: the words")
@@ -51,6 +70,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-l", dest="folder", metavar="DIR", help="of the label files; '*' for any")
     add("-y", dest="extension", default="rec", metavar="EXT", help="of the label files (rec)")
     add("-o", dest="letters", default="", metavar=OUTPUT_LETTERS, help="label format, as in HVite")
+    add("--ctm", metavar="FILE", help="write the words in NIST's time-marked form")
+    add(
+        "-n",
+        dest="tokens",
+        type=whole_number,
+        default=1,
+        metavar="K [N]",
+        help="keep K tokens a state, and write the N best word sequences (1)",
+    )
+    add("--alternatives", type=positive_int, default=1, help=argparse.SUPPRESS)  # see prepare
+    add("-z", dest="lattice_extension", metavar="EXT", help="with -n: write word lattices")
     add("-m", dest="models", action="store_true", help="write models, not only words")
     add("-f", dest="states", action="store_true", help="write states")
     add("-p", dest="penalty", type=finite, metavar="P", help="added for each word (0, or MODEL's)")
@@ -63,113 +93,160 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="R",
         help="scale of pronunciation probabilities (1)",
     )
-    add("-t", dest="beam", type=finite, default=0.0, metavar="BEAM", help="prune (0: do not)")
+    add(
+        "-t",
+        dest="beam",
+        type=finite,
+        default=0.0,
+        metavar="BEAM [STEP LIMIT]",
+        help="prune (0: do not); -a widens a beam that fails",
+    )
     add("--retry", type=finite, nargs=2, help=argparse.SUPPRESS)  # see prepare
-    add_threads_option(parser)
+    add("-v", dest="word_beam", type=finite, default=0.0, metavar="BEAM", help="prune word ends")
+    add("-u", dest="most_models", type=whole_number, default=0, metavar="N", help="active at most")
+    add_batch_options(parser)
     add_scoring_options(parser, "scoring, with --model (which may hold other defaults)")
 
 
 def prepare(arguments: list[str]) -> list[str]:
-    """Give the optional step and limit of ``-t beam step limit`` a flag of their own."""
+    """Give the optional values of ``-t beam step limit`` and ``-n k N`` flags of their own."""
     kept = list(arguments)
-    for position in range(len(kept) - 4, -1, -1):
-        if kept[position] == "-t" and all(map(NUMBER.fullmatch, kept[position + 1 : position + 4])):
-            kept.insert(position + 2, "--retry")
+    for option, values, hidden in (("-t", 3, "--retry"), ("-n", 2, "--alternatives")):
+        for at in range(len(kept) - values - 1, -1, -1):
+            if kept[at] == option and all(map(NUMBER.fullmatch, kept[at + 1 : at + 1 + values])):
+                kept.insert(at + 2, hidden)
     return kept
 
 
 def run(args: argparse.Namespace) -> int:
     _check_usage(args)
-    if args.mlf:
-        require_writable(args.mlf, args.mlfs)
-    own_list = args.model and len(args.arguments) == 1  # the model knows its HMM list
-    entries = input_entries(args, "DICTIONARY", *[] if own_list else ["HMMLIST"])
-    named = ((entry, derived_name(entry.name, args.folder, args.extension)) for entry in entries)
-    jobs = JobList(named, in_place=bool(args.mlf))
-    if clash := jobs.clash():
-        if not args.mlf:
-            raise clash
-        log.warning("%s", clash)  # nothing is lost, but the MLF's patterns will be ambiguous
-    threads = batch.thread_count(args.threads)
-    listed = None if own_list else read_hmmlist(args.arguments[1])
-    source: GaussianSource | SvmSource
-    penalty, grammar_scale = 0.0, 1.0
-    if listed is not None and args.mmfs:
-        source = GaussianSource(args.mmfs, listed, args.config)
-    else:
-        model = AcousticModel.load(args.model)
-        scorer = Scorer(model, chosen_options(args, model.scoring), args.model)
-        source = SvmSource(
-            scorer, listed, args.config, batch.threads_within_item(threads, len(jobs))
-        )
-        penalty, grammar_scale = model.penalty, model.grammar_scale
+    own_list = bool(args.model) and len(args.arguments) == 1  # the model knows its HMM list
+    identity = ctm_name if args.ctm else os.path.abspath
+    jobs = JobList(_jobs(args, own_list), args.shard, " (use logical=file names)", identity)
+    source, sources = _source(args, own_list, threads_for_each(args, jobs))
+    model = source.scorer.model if isinstance(source, SvmSource) else SearchSettings()
     settings = SearchSettings(
-        grammar_scale if args.grammar_scale is None else args.grammar_scale,
-        penalty if args.penalty is None else args.penalty,
-        args.pronunciation_scale,
-        args.beam or math.inf,
-        args.models,
-        args.states,
+        grammar_scale=model.grammar_scale if args.grammar_scale is None else args.grammar_scale,
+        penalty=model.penalty if args.penalty is None else args.penalty,
+        pronunciation_scale=args.pronunciation_scale,
+        beam=args.beam or math.inf,
+        trace_models=args.models,
+        trace_states=args.states,
+        word_beam=args.word_beam or math.inf,
+        most_models=min(args.most_models, 1 << 30),
+        tokens=max(1, args.tokens),
     )
     dictionary = read_dictionary(args.arguments[0])
-    network_for = _networks(args, dictionary, source.topology, settings.detailed)
+    dictionary = expand_contexts(dictionary, source.topology.physical_of, args.config)
+    networks = _networks(args, dictionary, source.topology, settings.detailed)
     retry = args.retry if args.align else None  # with a network, HVite never retries
-    octal = not flag(args.config, "NONUMESCAPES")
-    fallbacks = 0
+    outputs, root = _outputs(args, settings), working_folder(args)
+    transcriber = Transcriber(source, dictionary, networks, settings, retry, outputs, root)
+    wanted = ((args.mlf, (MLF_HEADER,)), (args.ctm, ()))
+    listings = [batch.Listing(own_name(args, path), header) for path, header in wanted if path]
+    sources += [*args.arguments[:2], *filter(None, [args.network])]
+    plan = plan_batch(args, "decode", jobs, listings, sources)
+    summary = batch.run(transcriber, jobs, plan, listings)
+    if isinstance(source, SvmSource):
+        return conclude(summary, fallback_note(source.scorer.options, summary.fallbacks))
+    return conclude(summary)
 
-    def decode(job: Job) -> tuple[tuple[list[Label], int], float]:
-        network = network_for(job[0])
-        path, features, handed_over = recognise(job[0], source, network, settings, retry)
-        labels = to_labels(path, settings, features.period, args.letters)
-        if not args.mlf:
-            write_lines(job[1], format_transcription([labels], octal))
-        words = " ".join(word.pronunciation.word for word in path.words)
-        log.debug("%s: %s [%d frames] %.2f", job[0].name, words, len(features.frames), path.score)
-        return (labels, handed_over), features.seconds
 
-    def accept(job: Job, result: tuple[list[Label], int]) -> None:
-        nonlocal fallbacks
-        fallbacks += result[1]
-        if args.mlf:
-            append(format_mlf_entry(job[1], [result[0]], octal))
+def _jobs(args: argparse.Namespace, own_list: bool) -> Iterator[Job]:
+    written, read = _written_lattices(args), _given_lattices(args)
+    for entry in input_entries(args, "DICTIONARY", *[] if own_list else ["HMMLIST"]):
+        output = derived_name(entry.name, args.folder, args.extension)
+        for source in [entry.path, read.of(entry)] if read else [entry.path]:
+            if not args.mlf:
+                require_apart(source, output)
+            if written:
+                require_apart(source, written.of(entry), "-l or -z")
+        yield entry, output
 
-    with growing_output(args.mlf, MLF_HEADER) as append:
-        summary = batch.run(decode, jobs, threads, accept)
-    svm = isinstance(source, SvmSource)
-    return conclude(summary, fallback_note(scorer.options, fallbacks) if svm else "")
+
+def _given_lattices(args: argparse.Namespace) -> LatticeFiles | None:
+    if args.network != "":
+        return None
+    return LatticeFiles(args.label_folder, args.label_extension or "lat")
+
+
+def _written_lattices(args: argparse.Namespace) -> LatticeFiles | None:
+    if not (args.lattice_extension and args.tokens > 1):
+        return None
+    folder = os.path.dirname(args.mlf) if args.folder == "*" else args.folder
+    return LatticeFiles(folder, args.lattice_extension)
+
+
+def _source(
+    args: argparse.Namespace, own_list: bool, threads: int
+) -> tuple[GaussianSource | SvmSource, list[str]]:
+    """Also return the files that it was read from."""
+    listed = None if own_list else read_hmmlist(args.arguments[1])
+    if listed is None or args.model:
+        model = AcousticModel.load(args.model)
+        scorer = Scorer(model, chosen_options(args, model.scoring), args.model)
+        return SvmSource(scorer, listed, args.config, threads), [args.model]
+    own_files = {}
+    if args.hmm_folder or args.hmm_extension:
+        suffix = args.hmm_extension and f".{args.hmm_extension}"
+        names = {entry.physical for entry in listed.values()}
+        own_files = {n: os.path.join(args.hmm_folder or "", n + suffix) for n in sorted(names)}
+    source = GaussianSource(args.mmfs, listed, args.config, own_files)
+    return source, [*args.mmfs, *filter(os.path.isfile, own_files.values())]
 
 
 def _networks(
     args: argparse.Namespace, dictionary: Dictionary, topology: Topology, keep_phones: bool
-) -> Callable[[Entry], SearchNetwork]:
+) -> SearchNetwork | Transcripts | LatticeFiles:
     if not args.align:
-        network = build_network(read_slf(args.network), dictionary, topology, keep_phones)
-        return lambda entry: network
-    finder, ends = label_finder(args, "lab"), [args.boundary] if args.boundary else []
-    if ends and args.boundary not in dictionary.words:
+        lattices = _given_lattices(args)
+        return lattices or build_network(read_slf(args.network), dictionary, topology, keep_phones)
+    if args.boundary and args.boundary not in dictionary.words:
         raise mismatch("-b", f"a word from {dictionary.path}", repr(args.boundary))
+    return Transcripts(label_finder(args, "lab", root=working_folder(args)), args.boundary)
 
-    def network_for(entry: Entry) -> SearchNetwork:
-        labels = finder.find(entry.name)
-        words = labels.words() if labels.transcription[0] or not ends else []
-        lattice = transcript_network([*ends, *words, *ends], labels.place)
-        return build_network(lattice, dictionary, topology, keep_phones)
 
-    return network_for
+def _outputs(args: argparse.Namespace, settings: SearchSettings) -> Outputs:
+    header = {
+        "lmname": args.network,
+        "lmscale": f"{settings.grammar_scale:.2f}",
+        "wdpenalty": f"{settings.penalty:.2f}",
+        "acscale": "1.00",
+        "vocab": args.arguments[0],
+    }
+    return Outputs(
+        label_files=not args.mlf and (not args.ctm or args.folder is not None),
+        mlf=bool(args.mlf),
+        ctm=bool(args.ctm),
+        lattices=_written_lattices(args),
+        lattice_header={name: value for name, value in header.items() if value},
+        alternatives=args.alternatives,
+        letters=args.letters,
+        octal=not flag(args.config, "NONUMESCAPES"),
+    )
 
 
 def _check_usage(args: argparse.Namespace) -> None:
-    if bool(args.mmfs) == bool(args.model):
+    gaussian = bool(args.mmfs or args.hmm_folder or args.hmm_extension)
+    if gaussian == bool(args.model):
         raise UsageError("give either -H MMF or --model MODEL")
-    if bool(args.network) == args.align:
+    if (args.network is not None) == args.align:
         raise UsageError("give either -w NETWORK, or -a to align")
     if args.boundary and not args.align:
         raise UsageError("-b needs -a")
-    if args.mmfs and (given := given_options(args)):
+    if args.align and args.tokens > 1:
+        raise UsageError("-n with -a is not supported")
+    if gaussian and (given := given_options(args)):
         raise UsageError(f"--{next(iter(given)).replace('_', '-')} needs --model")
     if unknown := set(args.letters) - set(OUTPUT_LETTERS):
         raise UsageError(f"-o {min(unknown)} is not supported; choose from {OUTPUT_LETTERS}")
-    if args.beam < 0:
-        raise UsageError(f"-t: expected a beam of at least 0, found {args.beam:g}")
+    for option, beam in (("-t", args.beam), ("-v", args.word_beam)):
+        if beam < 0:
+            raise UsageError(f"{option}: expected a beam of at least 0, found {beam:g}")
     if args.folder == "*" and not args.mlf:
         raise UsageError("-l '*' needs -i MLF")
+    if args.lattice_extension == args.extension and not args.mlf:
+        raise UsageError("-z and -y name the same files")
+    require_within_limit(args.tokens, "tokens a state", "-n")
+    if args.tokens < 2 and (args.lattice_extension or args.alternatives > 1):
+        log.warning("lattices and alternatives need -n with 2 or more tokens, as in HVite")

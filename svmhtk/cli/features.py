@@ -4,25 +4,44 @@ import argparse
 import os
 import sys
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from svmhtk import batch
-from svmhtk.cli.common import UsageError, add_threads_option, all_arguments, conclude, log
+from svmhtk.cli.batch_options import add_batch_options, conclude, plan_batch
+from svmhtk.cli.common import UsageError, all_arguments
 from svmhtk.configuration import flag, lookup
 from svmhtk.errors import mismatch
 from svmhtk.formats.audio import has_audio_signature
 from svmhtk.formats.config import Config, Setting
 from svmhtk.formats.kinds import Kind
 from svmhtk.formats.parameters import write_parameters
-from svmhtk.formats.script import parse_entry
+from svmhtk.formats.script import format_entry, parse_entry, quote_argument
 from svmhtk.frontend.reader import FeatureReader
-from svmhtk.jobs import Job, JobList
+from svmhtk.jobs import Done, Job, JobList
 
 USAGE = "-C CONFIG [options] (SOURCE TARGET ... | -S PAIRS)"
 
 
+@dataclass(frozen=True)
+class _Copier:
+    reader: FeatureReader
+    storage: dict[str, bool]  # the options of write_parameters
+
+    def files(self, job: Job) -> list[str]:
+        return [job[1]]
+
+    def needs(self, job: Job) -> None:
+        return None
+
+    def __call__(self, job: Job) -> Done:
+        write_parameters(job[1], features := self.reader.read(job[0]), **self.storage)
+        trace = f"{job[0].path} -> {job[1]}: {len(features.frames)} frames"
+        return Done(features.seconds, self.files(job), [], 0, trace)
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-F", dest="source_format", metavar="FORMAT", help="sets SOURCEFORMAT")
-    add_threads_option(parser)
+    add_batch_options(parser, cluster=False)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -32,10 +51,8 @@ def run(args: argparse.Namespace) -> int:
         config = Config((*config.settings, override))
     if not args.scripts and not args.arguments:
         raise UsageError("expected SOURCE and TARGET, or -S PAIRS")
-    if not (jobs := JobList(_pairs(args), in_place=True)):
+    if not (jobs := JobList(_pairs(args), args.shard)).total:
         raise mismatch(args.scripts[0], "source and target pairs", "an empty list")
-    if clash := jobs.clash():
-        raise clash
     reader = FeatureReader.from_config(config)
     compressed = flag(config, "SAVECOMPRESSED")
     if reader.settings.targetkind and (setting := lookup(config, "TARGETKIND")):
@@ -43,20 +60,17 @@ def run(args: argparse.Namespace) -> int:
         if "N" in target:
             raise mismatch(setting.place, "a kind without _N, which exists only on load", target)
         compressed = compressed or "C" in target
-    checksum = flag(config, "SAVEWITHCRC", True)
-    little_endian = flag(config, "NATURALWRITEORDER") and sys.byteorder == "little"
+    storage = {
+        "compressed": compressed,
+        "checksum": flag(config, "SAVEWITHCRC", True),
+        "little_endian": flag(config, "NATURALWRITEORDER") and sys.byteorder == "little",
+    }
+    plan = plan_batch(args, "features", jobs)
+    return conclude(batch.run(_Copier(reader, storage), jobs, plan, as_argument=_as_pair))
 
-    def copy(job: Job) -> tuple[int, float]:
-        features = reader.read(job[0])
-        write_parameters(
-            job[1], features, compressed=compressed, checksum=checksum, little_endian=little_endian
-        )
-        return len(features.frames), features.seconds
 
-    def report(job: Job, frames: int) -> None:
-        log.debug("%s -> %s: %d frames", job[0].path, job[1], frames)
-
-    return conclude(batch.run(copy, jobs, batch.thread_count(args.threads), report))
+def _as_pair(job: Job) -> str:
+    return f"{format_entry(job[0])} {quote_argument(job[1])}"
 
 
 def _pairs(args: argparse.Namespace) -> Iterator[Job]:

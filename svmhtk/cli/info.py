@@ -9,7 +9,7 @@ USAGE = "[-C CONFIG] FILE ..."
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "A FILE is a model, an HTK parameter file, a text MMF or audio."
+    parser.epilog = "A FILE is a model, an HTK parameter file, an MMF or audio."
 
 
 def run(args: argparse.Namespace) -> int:

@@ -24,8 +24,8 @@ def add_equivalence_option(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def label_finder(args: argparse.Namespace, *extensions: str) -> LabelFinder:
+def label_finder(args: argparse.Namespace, *extensions: str, root: str = "") -> LabelFinder:
     """``extensions`` are tried in turn, unless -X names one."""
-    index = LabelIndex(entry for path in args.mlfs for entry in read_mlf(path))
+    index = LabelIndex((entry for path in args.mlfs for entry in read_mlf(path)), root)
     given = args.label_extension
     return LabelFinder(index, args.label_folder, (given,) if given else extensions)

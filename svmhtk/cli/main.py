@@ -20,7 +20,10 @@ VERBS = {
     "hmms": "write the pass-through HMMs that HVite needs beside the scores",
     "grammar": "compile a grammar into a word network, like HParse",
     "decode": "recognise or align speech, like HVite",
+    "merge": "join the outputs of shards in the order of their list",
     "results": "measure word accuracy, like HResults",
+    "plot": "draw an utterance's posteriors under its decoded words",
+    "report": "compare systems on one HTML page",
     "info": "summarise a model or an HTK file",
 }
 

@@ -5,21 +5,22 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 
-from svmhtk import batch, passthrough, score_files
-from svmhtk.cli.common import (
-    UsageError,
-    add_threads_option,
+from svmhtk import batch, passthrough
+from svmhtk.cli.batch_options import (
+    add_batch_options,
     conclude,
-    input_entries,
-    log,
-    positive_int,
+    own_name,
+    plan_batch,
+    threads_for_each,
+    working_folder,
 )
+from svmhtk.cli.common import UsageError, input_entries, log, positive_int
 from svmhtk.cli.scoring_options import add_scoring_options, chosen_options, fallback_note
 from svmhtk.errors import mismatch
-from svmhtk.formats.output import growing_output
-from svmhtk.formats.script import Entry, derived_name, format_entry, mirrored_name
-from svmhtk.jobs import Job, JobList
+from svmhtk.formats.script import derived_name, mirrored_name
+from svmhtk.jobs import Job, JobList, require_apart
 from svmhtk.model import AcousticModel
+from svmhtk.score_files import ScoreWriter
 from svmhtk.scoring import ModelInput, Scorer
 
 USAGE = "MODEL -l DIR [options] (FILE ... | -S LIST)"
@@ -33,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--format", choices=list(_EXTENSIONS), default="hvite", help="of the score files (hvite)")
     add("--top", type=positive_int, metavar="N", help="classes a frame in slf (5)")
     add("--mirror", action="store_true", help="keep the inputs' folders under DIR")
-    add_threads_option(parser)
+    add_batch_options(parser)
     add_scoring_options(parser, "scoring (the model may hold other defaults)")
 
 
@@ -45,52 +46,40 @@ def run(args: argparse.Namespace) -> int:
     score_list = os.path.join(args.folder, passthrough.SCORE_LIST)
     if os.path.realpath(score_list) in map(os.path.realpath, args.scripts):
         raise mismatch(score_list, "an output apart from the -S list", "one file (change -l)")
-    jobs = JobList(_jobs(args))
-    if clash := jobs.clash(f" (use {'' if args.mirror else '--mirror, or '}logical=file names)"):
-        raise clash
+    advice = f" (use {'' if args.mirror else '--mirror, or '}logical=file names)"
+    jobs = JobList(_jobs(args), args.shard, advice)
     path, for_hvite = args.arguments[0], args.format == "hvite"
     model = AcousticModel.load(path)
     if for_hvite:
         passthrough.require_fit_for_hvite(model, path, args.folder)
-    reader = ModelInput(model, args.config)
     scorer = Scorer(model, chosen_options(args, model.scoring), path)
-    threads = batch.thread_count(args.threads)
-    within = batch.threads_within_item(threads, len(jobs))
-    started, fallbacks = False, 0
+    writer = ScoreWriter(
+        *(ModelInput(model, args.config), scorer, args.format, args.top or 5),
+        *(threads_for_each(args, jobs), working_folder(args)),
+    )
+    listings = [batch.Listing(own_name(args, score_list))]
+    plan = plan_batch(args, "score", jobs, listings, [path])
 
-    def score(job: Job) -> tuple[int, float]:
-        entry, output = job
-        features = reader.read(entry)
-        scores = scorer.score(features.frames, entry.path, threads=within, shifted=for_hvite)
-        if args.format == "slf":
-            score_files.write_frame_lattice(
-                output, scores.values, features.period, model.classes, args.top or 5, entry.name
-            )
-        else:
-            write = score_files.write_hvite if for_hvite else score_files.write_logpost
-            write(output, scores.values, features.period)
-        return scores.fallbacks, features.seconds
+    def write_shared_files() -> None:
+        with suppress(FileNotFoundError):  # should this run die, old scores meet no new models
+            os.unlink(score_list)
+        if for_hvite:
+            passthrough.write_hvite_files(model, args.folder)
 
-    def accept(job: Job, handed_over: int) -> None:
-        nonlocal started, fallbacks
-        if not started:  # should this run die, no list may pair old scores with new models
-            with suppress(FileNotFoundError):
-                os.unlink(score_list)
-            if for_hvite:
-                passthrough.write_hvite_files(model, args.folder)
-        started, fallbacks = True, fallbacks + handed_over
-        append([format_entry(Entry(job[0].name, job[1]))])
-        log.debug("%s -> %s", job[0].name, job[1])
-
-    with growing_output(score_list) as append:
-        summary = batch.run(score, jobs, threads, accept)
-    if for_hvite and summary.done:
+    if not args.shard:
+        summary = batch.run(writer, jobs, plan, listings, on_first_success=write_shared_files)
+    else:
+        if args.shard.number == 1:
+            write_shared_files()
+        summary = batch.run(writer, jobs, plan, listings)
+    if for_hvite and summary.done and not args.shard:
         log.info("decode with: %s", passthrough.hvite_command(model, args.folder))
-    return conclude(summary, fallback_note(scorer.options, fallbacks))
+    return conclude(summary, fallback_note(scorer.options, summary.fallbacks))
 
 
 def _jobs(args: argparse.Namespace) -> Iterator[Job]:
     extension = (args.extension or _EXTENSIONS[args.format]).lstrip(".")
     output_name = mirrored_name if args.mirror else derived_name
     for entry in input_entries(args, "MODEL"):
-        yield entry, output_name(entry.name, args.folder, extension)
+        require_apart(entry.path, output := output_name(entry.name, args.folder, extension))
+        yield entry, output

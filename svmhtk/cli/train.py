@@ -3,7 +3,7 @@
 import argparse
 import dataclasses
 
-from svmhtk.cli.common import UsageError
+from svmhtk.cli.common import UsageError, add_scheduler_option
 from svmhtk.cli.data_options import add_data_options, data_inputs, read_valid
 from svmhtk.cli.label_options import label_finder
 from svmhtk.cli.training_options import add_training_options, chosen_training, resumable
@@ -26,6 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--no-scaling", action="store_true", help="do not standardise the features")
     frames_default = f"{SPEECH_FRAMES_PER_CLASS}; all for a table"
     add_training_options(parser, frames_default, "none for one-vs-one, otherwise platt")
+    add_scheduler_option(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -35,9 +36,13 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError("--classes is for --table")
     if args.valid and not (args.search or args.machine in ("crammer-singer", "prototypes")):
         raise UsageError("--valid is for --search, or for --machine crammer-singer or prototypes")
+    if args.scheduler and not args.machine.startswith("one-vs-"):
+        raise UsageError("--scheduler is for --machine one-vs-one or one-vs-rest")
     calibration = "none" if args.machine == "one-vs-one" else "platt"
     options = chosen_training(args, None if args.table else SPEECH_FRAMES_PER_CLASS, calibration)
-    options = dataclasses.replace(options, standardise=not args.no_scaling)
+    options = dataclasses.replace(
+        options, standardise=not args.no_scaling, scheduler=args.scheduler
+    )
     entries, inputs = data_inputs(args)
     with resumable(args.output, [*inputs, args.classes, args.hmmlist, *args.mmfs]) as checkpoint:
         if args.table:

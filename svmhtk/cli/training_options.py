@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
-from svmhtk import batch
+from svmhtk import parallel
 from svmhtk.cli.common import (
     UsageError,
     add_threads_option,
@@ -94,7 +94,7 @@ def shared_training(args: argparse.Namespace, frames_per_class: int | None) -> T
         frames_per_class=frames_per_class,
         seed=args.seed,
         prototypes=PrototypeOptions(args.size or PrototypeOptions.size, **given),
-        threads=batch.thread_count(args.threads),
+        threads=parallel.thread_count(args.threads),
         cache_megabytes=args.memory,
     )
 

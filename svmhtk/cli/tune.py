@@ -4,10 +4,11 @@ import argparse
 import dataclasses
 import tempfile
 
-from svmhtk import batch
+from svmhtk import parallel
 from svmhtk.cli.common import UsageError, add_threads_option, finite, input_entries, print_lines
 from svmhtk.cli.label_options import add_equivalence_option, add_label_options, label_finder
 from svmhtk.cli.scoring_options import add_scoring_options, chosen_options
+from svmhtk.decoding.contexts import expand_contexts
 from svmhtk.decoding.network import build_network
 from svmhtk.formats.dictionary import read_dictionary
 from svmhtk.formats.hmmlist import read_hmmlist
@@ -47,8 +48,9 @@ def run(args: argparse.Namespace) -> int:
     if args.hmmlist:
         topology = topology.under_list(read_hmmlist(args.hmmlist))
     dictionary, lattice = read_dictionary(args.dict), read_slf(args.network)
+    dictionary = expand_contexts(dictionary, topology.physical_of, args.config)
     network = build_network(lattice, dictionary, topology)
-    threads = batch.thread_count(args.threads)
+    threads = parallel.thread_count(args.threads)
     reader, finder = ModelInput(model, args.config), label_finder(args, "lab")
     utterances = read_references(entries, finder, dictionary, reader, threads)
 

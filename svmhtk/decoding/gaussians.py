@@ -22,14 +22,14 @@ class MixtureScorer:
         gains = 1 / np.sqrt(2 * np.array([gaussian.variance for _, gaussian in components]))
         means = np.array([gaussian.mean for _, gaussian in components])
         self._terms = np.stack([gains, means * gains], axis=2)
-        self._simd = vector_kernels()
 
     def blocks(self, frames: np.ndarray) -> Iterator[np.ndarray]:
         """Yield the (frames, states) log densities, a block at a time."""
         if frames.shape[1] != self._terms.shape[1]:
             raise ValueError(f"expected {self._terms.shape[1]} columns, found {frames.shape[1]}")
+        simd = vector_kernels()
         for first in range(0, len(frames), _BLOCK_FRAMES):
             block = np.ascontiguousarray(frames[first : first + _BLOCK_FRAMES], np.float64)
             scores = np.empty((len(block), len(self._starts) - 1))
-            self._simd.score_mixtures(block, self._terms, self._constants, self._starts, scores)
+            simd.score_mixtures(block, self._terms, self._constants, self._starts, scores)
             yield scores

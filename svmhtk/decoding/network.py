@@ -6,7 +6,7 @@ into one HMM, which is faster to search.
 """
 
 import math
-from collections import deque
+from collections import Counter, deque
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +16,7 @@ from svmhtk.decoding.hmm_tables import HmmTables, starts_of, tabulate
 from svmhtk.errors import listing, mismatch
 from svmhtk.formats.dictionary import Dictionary, Pronunciation
 from svmhtk.formats.slf import Lattice
+from svmhtk.limits import require_within_limit
 from svmhtk.topology import Topology
 
 
@@ -43,6 +44,7 @@ def build_network(
     """``keep_phones`` is needed to trace models or states."""
     start, end = lattice.terminals()
     _require_known_words(lattice, dictionary)
+    _require_moderate_size(lattice, dictionary, topology)
     numbers: dict[tuple[str, ...], int] = {}  # of each HMM, by the phones it joins
     # Node n of the lattice is entered at node n here, and left from exits[n].
     types: list[int] = [NodeType.NULL_NODE] * len(lattice.nodes)
@@ -109,11 +111,21 @@ def _require_known_words(lattice: Lattice, dictionary: Dictionary) -> None:
         raise mismatch(unknown[0].line or lattice.path, f"words from {dictionary.path}", words)
 
 
+def _require_moderate_size(lattice: Lattice, dictionary: Dictionary, topology: Topology) -> None:
+    states = sum(
+        uses * len(topology.hmms[_physical(phone, pronunciation, topology)].columns)
+        for word, uses in Counter(node.word for node in lattice.nodes if node.word).items()
+        for pronunciation in dictionary.words[word]
+        for phone in pronunciation.phones
+    )
+    require_within_limit(states, "HMM states in the network", lattice.path)
+
+
 def _physical(phone: str, pronunciation: Pronunciation, topology: Topology) -> str:
     if phone not in topology.physical_of:
         found = f"{phone!r} in {pronunciation.word!r}"
         if any("+" in name or "-" in name for name in topology.physical_of):
-            found += " (expanding phones into triphones is not supported)"
+            found += " (contexts are word-internal: cross-word ones are not supported)"
         raise mismatch(pronunciation.place, "phones from the HMM list", found)
     return topology.physical_of[phone]
 

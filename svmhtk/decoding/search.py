@@ -13,6 +13,8 @@ from svmhtk_kernels.viterbi import Level, Search
 from svmhtk.decoding.network import SearchNetwork
 from svmhtk.formats.dictionary import Pronunciation
 
+_BLOCK_FRAMES = 1024  # bounds the float64 copy, and the wait for Ctrl-C
+
 
 @dataclass(frozen=True)
 class SearchSettings:
@@ -26,6 +28,9 @@ class SearchSettings:
     beam: float = math.inf
     trace_models: bool = False
     trace_states: bool = False
+    word_beam: float = math.inf  # below the frame's best word end
+    most_models: int = 0  # that stay active; 0 is any number
+    tokens: int = 1  # of each state, for a lattice
 
     @property
     def detailed(self) -> bool:
@@ -66,25 +71,21 @@ class Path:
     words: list[WordVisit]
 
 
+def run(search: Search, network: SearchNetwork, blocks: Iterable[np.ndarray]) -> None:
+    for block in blocks:
+        if block.ndim != 2 or block.shape[1] < network.width:
+            raise ValueError(f"expected {network.width} score columns, found {block.shape}")
+        for first in range(0, len(block), _BLOCK_FRAMES):
+            search.feed(np.ascontiguousarray(block[first : first + _BLOCK_FRAMES], np.float64))
+
+
 def best_path(
     network: SearchNetwork, blocks: Iterable[np.ndarray], settings: SearchSettings
 ) -> Path | None:
     """Search consecutive (frames, columns) blocks of log scores. None if no path survives."""
     if settings.detailed and network.phones is None:
         raise ValueError("tracing models or states needs a network built with keep_phones")
-    search = Search(
-        network,
-        settings.grammar_scale,
-        settings.penalty,
-        settings.pronunciation_scale,
-        settings.beam,
-        settings.detailed,
-        settings.trace_states,
-    )
-    for block in blocks:
-        if block.ndim != 2 or block.shape[1] < network.width:
-            raise ValueError(f"expected {network.width} score columns, found {block.shape}")
-        search.feed(np.ascontiguousarray(block, np.float64))
+    run(search := Search(network, settings), network, blocks)
     if (found := search.finish()) is None:
         return None
 

@@ -6,24 +6,25 @@ import numpy as np
 
 Pair = tuple[str | None, str | None]  # reference and recognised word; None is a gap
 
-_SUBSTITUTION, _GAP = 10, 7
-_DIAGONAL, _DELETION, _INSERTION = range(3)  # in order of preference
+_DIAGONAL, _DELETION, _INSERTION = range(3)
 
 
-def align(reference: Sequence[str], recognised: Sequence[str]) -> list[Pair]:
+def align(reference: Sequence[str], recognised: Sequence[str], nist: bool = False) -> list[Pair]:
+    """Ties prefer the diagonal and then a deletion. ``nist`` swaps those, and has other costs."""
+    substitution, gap = (4, 3) if nist else (10, 7)
     numbers = {word: number for number, word in enumerate(recognised)}
     heard = np.array([numbers[word] for word in recognised], int)
-    ramp = _GAP * np.arange(len(recognised) + 1)
+    ramp = gap * np.arange(len(recognised) + 1)
     moves = np.full((len(reference) + 1, len(recognised) + 1), _INSERTION, np.int8)
     costs = ramp
     for row, word in enumerate(reference, 1):
-        diagonal = costs[:-1] + _SUBSTITUTION * (heard != numbers.get(word, -1))
-        deletion = costs + _GAP
+        diagonal = costs[:-1] + substitution * (heard != numbers.get(word, -1))
+        deletion = costs + gap
         costs = np.minimum(deletion, np.concatenate([deletion[:1], diagonal]))
         # A run of insertions is a running minimum, once their cost is taken off.
         costs = np.minimum.accumulate(costs - ramp) + ramp
-        moves[row, costs == deletion] = _DELETION
         moves[row, 1:][costs[1:] == diagonal] = _DIAGONAL
+        moves[row, (costs == deletion) & (nist | (moves[row] != _DIAGONAL))] = _DELETION
 
     pairs: list[Pair] = []
     row, column = len(reference), len(recognised)

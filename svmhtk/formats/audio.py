@@ -7,12 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from svmhtk.errors import mismatch
+from svmhtk.limits import require_within_limit
 
 _SIGNATURES = (b"RIFF", b"RIFX", b"RF64", b"riff", b"fLaC", b"NIST", b"FORM", b".snd", b"OggS")
 _AT_MOST_16_BITS = ("PCM_16", "PCM_S8", "PCM_U8", "ULAW", "ALAW")
 # libsndfile reads a truncated file without complaint, but logs the size it missed.
 _SHORT_CHUNK = re.compile(r"(?:data|SSND|Data Size)\s*: (\d+) \(should be (\d+)\)")
 _STREAMED_SIZE = 0x7F000000  # programs that write to a pipe declare this much or more
+_TRUSTED_SAMPLES = 1 << 22
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,12 @@ def read_audio(
                 if end > sound.frames:
                     expected = f"a segment within samples 0 to {sound.frames - 1}"
                     raise mismatch(path, expected, f"[{first},{end - 1}]")
-                if first:
+                require_within_limit((end - first) * sound.channels, "samples", f"{path}: header")
+                if (
+                    probed := end - first > _TRUSTED_SAMPLES
+                ):  # FLAC's size says little of its length
+                    sound.seek(end - 1)
+                if first or probed:
                     sound.seek(first)
                 samples = sound.read(end - first, dtype="float32", always_2d=True)
                 period = headerless.period if headerless else 1e7 / sound.samplerate

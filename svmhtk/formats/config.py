@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 from svmhtk.errors import mismatch
 from svmhtk.formats.text import STRING, parse_float, read_lines, unquote
+from svmhtk.limits import MOST
 
 _SETTING = re.compile(rf"(?:(\w+)\s*:\s*)?(\w+)\s*=\s*({STRING})(?:\s+#.*)?", re.ASCII)
 _INCLUDE = re.compile(rf"#\s*include\s+(?=[\"'])({STRING})", re.ASCII)
 _BOOLEANS = {"T": True, "TRUE": True, "F": False, "FALSE": False}
-_MAX_INCLUDE_DEPTH = 15
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def _read_file(path: str, depth: int) -> list[Setting]:
     settings = []
     for place, text in read_lines(path):
         if include := _INCLUDE.match(text):
-            if depth == _MAX_INCLUDE_DEPTH:
+            if depth == MOST["nested includes"]:
                 raise mismatch(place, f"at most {depth} nested includes", "more (a cycle?)")
             # As in HTK, relative to the working directory; failing that, to this file.
             name = unquote(include[1], place)

@@ -6,6 +6,7 @@ from typing import Literal
 
 from svmhtk.errors import SvmhtkError, mismatch
 from svmhtk.formats.text import place_in, read_text, unescape
+from svmhtk.limits import MOST
 
 _TOKEN = re.compile(
     r"\s+|/\*.*?\*/|(/\*|<<|[{}\[\]<>()=;|]|%%|(?:/|%|\\.|[^\s{}\[\]<>()=;|/%])"
@@ -20,8 +21,7 @@ _BRACKETS = {
     "{": ("}", True, True),
 }
 _ENDS_SEQUENCE = ("", ")", "]", ">", "}", "|", ";", "=")
-MAX_DEPTH = 200  # of brackets and variables together
-MAX_WORDS = 5_000_000  # once the variables are expanded
+MAX_DEPTH, MAX_WORDS = MOST["levels of nesting"], MOST["words once expanded"]
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ import numpy as np
 from svmhtk.errors import mismatch
 from svmhtk.formats.output import write_lines
 from svmhtk.formats.text import Line, parse_float, parse_int, read_lines
+from svmhtk.limits import MOST, require_within_limit
 
 # The header fields that each kernel needs.
 KERNEL_FIELDS = {
@@ -21,7 +22,7 @@ _FIELDS = (
     "svm_type", "kernel_type", "degree", "gamma", "coef0", "nr_class",
     "total_sv", "rho", "label", "probA", "probB", "prob_density_marks", "nr_sv",
 )  # fmt: skip
-MAX_INDEX = 8191  # an HTK file cannot hold wider rows
+MAX_INDEX = MOST["features"]
 
 SparseRow = tuple[np.ndarray, np.ndarray, np.ndarray]  # coefficients, indices and values
 
@@ -94,6 +95,8 @@ def read_libsvm_model(path: str) -> LibsvmModel:
     if parameters.get("gamma", 0) < 0:
         raise mismatch(header.fields["gamma"][0], "gamma of at least 0", parameters["gamma"])
     (classes,), (total,) = header.ints("nr_class", 1, 2), header.ints("total_sv", 1, 1)
+    require_within_limit(classes, "classes for one-vs-one", header.fields["nr_class"][0])
+    require_within_limit(total, "vectors", header.fields["total_sv"][0])
     pairs = classes * (classes - 1) // 2
     labels, sizes = header.ints("label", classes), header.ints("nr_sv", classes, 0)
     if len(set(labels)) != classes:
@@ -109,7 +112,7 @@ def read_libsvm_model(path: str) -> LibsvmModel:
         found = f"{len(rows)} (truncated file)" if len(rows) < total else len(rows)
         raise mismatch(f"{path}: end of file", f"{total} support vectors", found)
     _require_whole_last_vector(path, [len(indices) for _, indices, _ in rows])
-    vectors, uses_zero = dense_rows(rows)
+    vectors, uses_zero = dense_rows(rows, path)
     coefficients = np.array([weights for weights, _, _ in rows])
     return LibsvmModel(
         kernel, parameters, labels, np.array(sizes), vectors, coefficients, rho, sigmoids, uses_zero
@@ -143,9 +146,10 @@ def write_libsvm_model(path: str, model: LibsvmModel) -> None:
     write_lines(path, lines())
 
 
-def dense_rows(rows: Sequence[SparseRow]) -> tuple[np.ndarray, bool]:
+def dense_rows(rows: Sequence[SparseRow], path: str) -> tuple[np.ndarray, bool]:
     """Return a matrix whose column c holds index c, and whether index 0 occurs."""
     width = 1 + max((int(indices[-1]) for _, indices, _ in rows if len(indices)), default=1)
+    require_within_limit(len(rows) * width, "values in the vectors", path)
     vectors = np.zeros((len(rows), width))
     for vector, (_, indices, values) in zip(vectors, rows, strict=True):
         vector[indices] = values

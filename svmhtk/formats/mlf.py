@@ -3,6 +3,7 @@
 import fnmatch
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -83,32 +84,41 @@ def format_mlf_entry(name: str, transcription: Transcription, octal: bool = True
 
 
 class LabelIndex:
-    """Finds a label file's transcription: in the first entry that matches, else on disk."""
+    """Finds a label file's transcription: in the first entry that matches, else on disk.
 
-    def __init__(self, entries: Iterable[MlfEntry]) -> None:
-        self.entries = list(entries)
+    Relative paths start from ``root``.
+    """
+
+    def __init__(self, entries: Iterable[MlfEntry], root: str = "") -> None:
+        self.entries, self._root = list(entries), root
         self._by_pattern: dict[str, int] = {}
-        self._general: list[tuple[int, re.Pattern[str]]] = []
+        # By base name where that has no wildcard, so that a long MLF is not searched through.
+        self._general: dict[str | None, list[int]] = defaultdict(list)
         for number, entry in enumerate(self.entries):
             any_folder = entry.pattern.startswith("*/") and "/" not in entry.name
             if re.search(r"[*?]", entry.name if any_folder else entry.pattern):
-                regex = fnmatch.translate(entry.pattern.replace("[", "[[]"))
-                self._general.append((number, re.compile(regex)))
+                base = os.path.basename(entry.pattern)
+                self._general[None if re.search(r"[*?]", base) else base].append(number)
             else:
                 self._by_pattern.setdefault(entry.pattern, number)
 
     def find(self, name: str) -> MlfEntry | None:
         keys = (name, "*/" + os.path.basename(name))
         numbers = [self._by_pattern[key] for key in keys if key in self._by_pattern]
-        numbers += [number for number, regex in self._general if regex.match(name)]
+        numbers += [
+            number
+            for base in (os.path.basename(name), None)
+            for number in self._general.get(base, ())
+            if fnmatch.fnmatchcase(name, self.entries[number].pattern.replace("[", "[[]"))
+        ]
         for entry in (self.entries[number] for number in sorted(numbers)):
             if entry.folder is None:
                 return entry
             parts = name.split("/")
             for length in range(1, len(parts) + 1 if entry.search_subfolders else 2):
-                if found := _from_disk(os.path.join(entry.folder, *parts[-length:])):
+                if found := _from_disk(os.path.join(self._root, entry.folder, *parts[-length:])):
                     return found
-        return _from_disk(name)
+        return _from_disk(os.path.join(self._root, name))
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,19 @@
-"""Text master macro files (MMFs): one-stream HMMs with diagonal Gaussian mixtures."""
+"""Master macro files (MMFs): one-stream HMMs with diagonal Gaussian mixtures."""
 
 import math
+import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import numpy as np
 
 from svmhtk.errors import SvmhtkError, mismatch
+from svmhtk.formats import binary_mmf
 from svmhtk.formats.kinds import Kind
 from svmhtk.formats.output import write_lines
-from svmhtk.formats.text import parse_float, parse_int, place_in, quote, read_text, unquote
+from svmhtk.formats.text import decode_text, parse_float, parse_int, place_in, quote, unquote
 
 T = TypeVar("T")
 
@@ -74,12 +76,18 @@ class HmmSet:
     hmms: dict[str, Hmm] = field(default_factory=dict)
 
 
-def read_mmf(paths: Iterable[str]) -> HmmSet:
-    """Read files in order; a later one may use the macros of an earlier one."""
+def read_mmf(paths: Iterable[str], own_files: Mapping[str, str] | None = None) -> HmmSet:
+    """Read files in order; a later one may use the macros of an earlier one.
+
+    ``own_files`` says where to look for each HMM that those lack.
+    """
     hmm_set = HmmSet()
     macros: dict[tuple[str, str], Any] = {}
     for path in paths:
-        _Parser(path, hmm_set, macros).parse_file()
+        _Parser(path, hmm_set, macros).parse_file(os.path.basename(path))
+    for name, path in (own_files or {}).items():
+        if name not in hmm_set.hmms and os.path.isfile(path):
+            _Parser(path, hmm_set, macros).parse_file(name)
     return hmm_set
 
 
@@ -88,7 +96,13 @@ class _Parser:
 
     def __init__(self, path: str, hmm_set: HmmSet, macros: dict[tuple[str, str], Any]) -> None:
         self.path, self.hmm_set, self.macros = path, hmm_set, macros
-        self.text = read_text(path)
+        with open(path, "rb") as file:
+            data = file.read()
+        self.line_bytes: list[int] = []  # where a binary file has each line
+        if binary_mmf.is_binary_mmf(data):
+            self.text, self.line_bytes = binary_mmf.as_text(data, path)
+        else:
+            self.text = decode_text(data, path)
         self.seek(0)
 
     def seek(self, offset: int) -> None:
@@ -98,7 +112,11 @@ class _Parser:
         self.tag = self.token.upper()
 
     def place(self, offset: int | None = None) -> str:
-        return place_in(self.path, self.text, self.start if offset is None else offset)
+        offset = self.start if offset is None else offset
+        if self.line_bytes:
+            line = self.text.count("\n", 0, offset)
+            return f"{self.path}: byte {self.line_bytes[line]}"
+        return place_in(self.path, self.text, offset)
 
     def unexpected(self, expected: str) -> SvmhtkError:
         found = self.token[:60] or "the end of the file (truncated?)"
@@ -151,7 +169,7 @@ class _Parser:
             raise self.unexpected("a macro name")
         return self.value(unquote, "a macro name")
 
-    def parse_file(self) -> None:
+    def parse_file(self, own_name: str) -> None:
         bodies = {
             "~s": self.state, "~m": self.gaussian, "~u": self.mean,
             "~v": self.variance, "~t": self.transitions, "~h": self.hmm,
@@ -164,7 +182,7 @@ class _Parser:
                 continue
             start, macro = self.start, self.token.lower()
             if self.tag == "<BEGINHMM>":  # a bare definition takes its file's name
-                macro, name = "~h", self.path.rsplit("/", 1)[-1]
+                macro, name = "~h", own_name
             elif macro in bodies and self.accept(macro):
                 name = self.name()
             else:

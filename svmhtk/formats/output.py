@@ -1,8 +1,9 @@
 """Output files that appear whole or not at all."""
 
 import errno
+import glob
 import os
-import threading
+import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import BinaryIO
@@ -15,7 +16,7 @@ from svmhtk.formats.text import to_bytes
 def atomic_output(path: str) -> Iterator[BinaryIO]:
     """Write beside ``path`` and rename on success, making its folder if need be."""
     folder, name = os.path.split(os.path.realpath(path))
-    partial = os.path.join(folder, f".{name[:50]}.{os.getpid()}-{threading.get_ident()}.partial")
+    partial = os.path.join(folder, f"{_partial_stem(name)}-{os.urandom(6).hex()}.partial")
     try:
         if is_stream(path):
             with open(path, "ab") as file:
@@ -34,6 +35,23 @@ def atomic_output(path: str) -> Iterator[BinaryIO]:
         raise
 
 
+def _partial_stem(name: str) -> str:
+    return f".{name[:40]}.{zlib.crc32(os.fsencode(name)):08x}"
+
+
+def remove_partials(paths: Iterable[str]) -> None:
+    """Remove what killed runs left of these outputs, and nothing of any other's."""
+    left: dict[str, list[str]] = {}  # by folder, so that each is listed once
+    for path in filter(None, paths):
+        folder, name = os.path.split(os.path.realpath(path))
+        if folder not in left:
+            left[folder] = glob.glob(".*.partial", root_dir=folder)
+        for partial in left[folder]:
+            if partial.rpartition("-")[0] == _partial_stem(name):
+                with suppress(OSError):
+                    os.unlink(os.path.join(folder, partial))
+
+
 def require_writable(path: str, inputs: Iterable[str | None] = ()) -> None:
     """Find out before long work that ``path`` cannot be written, or is one of the inputs."""
     real = os.path.realpath(path)
@@ -41,7 +59,7 @@ def require_writable(path: str, inputs: Iterable[str | None] = ()) -> None:
         raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), path)
     if is_stream(path):
         return
-    if os.path.exists(real) and any(name and os.path.realpath(name) == real for name in inputs):
+    if any(name and os.path.realpath(name) == real for name in inputs):
         raise mismatch(path, "an output apart from the inputs", "one of them")
     folder = os.path.dirname(real)
     while not os.path.exists(folder):
@@ -78,6 +96,10 @@ def growing_output(path: str, *header: str) -> Iterator[Callable[[Iterable[str]]
             if file is None:
                 file = stack.enter_context(atomic_output(path))
                 file.write(encode_lines(header))
-            file.write(encode_lines(lines))
+            try:
+                file.write(encode_lines(lines))
+            except OSError as error:  # else another output that is open would take the blame
+                error.filename = path
+                raise
 
         yield append

@@ -18,6 +18,9 @@ class Entry(NamedTuple):
     path: str
     segment: tuple[int, int] | None = None  # half-open; frames, or samples for audio
 
+    def under(self, root: str) -> "Entry":
+        return self._replace(path=os.path.join(root, self.path))
+
 
 def read_script(path: str) -> Iterator[tuple[str, str]]:
     """Yield each argument with its place."""
@@ -46,6 +49,10 @@ def format_entry(entry: Entry) -> str:
     text = entry.path if entry.name == entry.path else f"{entry.name}={entry.path}"
     if entry.segment:
         text += f"[{entry.segment[0]},{entry.segment[1] - 1}]"
+    return quote_argument(text)
+
+
+def quote_argument(text: str) -> str:
     if not re.search(r"""\s|^["']""", text, re.ASCII):
         return text
     return f"'{text}'" if '"' in text else f'"{text}"'

@@ -8,7 +8,17 @@ from typing import NamedTuple
 
 from svmhtk.errors import mismatch
 from svmhtk.formats.output import write_lines
-from svmhtk.formats.text import STRING, Line, parse_float, parse_int, quote, read_lines, unquote
+from svmhtk.formats.text import (
+    NUMBER,
+    STRING,
+    Line,
+    parse_float,
+    parse_int,
+    quote,
+    read_lines,
+    unquote,
+)
+from svmhtk.limits import require_within_limit
 
 NULL_WORD = "!NULL"
 _FIELD = re.compile(rf"\s*(?:#.*|([^\s=]+)=({STRING})|(\S+))", re.ASCII)
@@ -26,6 +36,7 @@ class Link(NamedTuple):
     end: int
     language: float | None = None  # natural log
     acoustic: float | None = None
+    models: tuple[tuple[str, float, float], ...] = ()  # each with its seconds and score
 
 
 @dataclass
@@ -54,6 +65,8 @@ def read_slf(path: str) -> Lattice:
     lines = read_lines(path)
     header, size_place = _read_header(lines, path)
     node_count, link_count = (parse_int(header.pop(key), size_place) for key in "NL")
+    require_within_limit(node_count, "nodes", size_place)
+    require_within_limit(link_count, "links", size_place)
     base = parse_float(header.pop("base"), size_place) if "base" in header else math.e
     if base < 0 or base == 1:
         raise mismatch(size_place, "base=0 or a logarithm base", f"base={base:g}")
@@ -73,8 +86,9 @@ def read_slf(path: str) -> Lattice:
             nodes[number] = Node(_word(fields), time, variant, place)
         elif "J" in fields:
             start, end = (_number(fields, key, node_count, place) for key in "SE")
-            scores = (_natural_log(fields.get(key), base, place) for key in "la")
-            links[_number(fields, "J", link_count, place, links)] = Link(start, end, *scores)
+            language, acoustic = (_natural_log(fields.get(key), base, place) for key in "la")
+            number = _number(fields, "J", link_count, place, links)
+            links[number] = Link(start, end, language, acoustic)
             if word := _word(fields):
                 link_words.append((end, word, place))
     for what, count, read in (("nodes", node_count, nodes), ("links", link_count, links)):
@@ -154,7 +168,9 @@ def format_slf(
 ) -> Iterator[str]:
     """Yield the lines of a lattice whose numbers of nodes and links are ``sizes``."""
     yield "VERSION=1.0"
-    yield from (f"{name}={quote(value)}" for name, value in header.items() if name != "VERSION")
+    for name, value in header.items():
+        if name != "VERSION":
+            yield f"{name}={value if NUMBER.fullmatch(value) else quote(value)}"
     yield f"N={sizes[0]} L={sizes[1]}"
     spellings: dict[str | None, str] = {None: NULL_WORD}
     for number, node in enumerate(nodes):
@@ -166,7 +182,9 @@ def format_slf(
     for number, link in enumerate(links):
         acoustic = "" if link.acoustic is None else f" a={link.acoustic:.6f}"
         language = "" if link.language is None else f" l={link.language:.3f}"
-        yield f"J={number} S={link.start} E={link.end}{acoustic}{language}"
+        models = "".join(f":{m},{_format_seconds(t)},{score:.2f}" for m, t, score in link.models)
+        models = models and f" d={quote(models + ':', octal=octal)}"
+        yield f"J={number} S={link.start} E={link.end}{acoustic}{language}{models}"
 
 
 def _format_seconds(seconds: float) -> str:

@@ -11,6 +11,7 @@ import numpy as np
 from svmhtk.errors import listing, mismatch
 from svmhtk.formats.libsvm import dense_rows, parse_row
 from svmhtk.formats.text import BLANKS, NUMBER, Line, parse_float, read_lines
+from svmhtk.limits import require_within_limit
 
 _LIBSVM_ROW = re.compile(r"[^\s,;]+\s+[-+]?\d+:", re.ASCII)
 _NO_ROW = re.compile(r"#(?![,;\t])|sep=.?$")  # a comment, or Excel's note of the delimiter
@@ -64,7 +65,7 @@ def read_table(path: str, label_column: str | None = None) -> Table:
             raise mismatch(place, "a label before the index:value pairs", repr(label))
         labels.append(_plain(label))
         rows.append(parse_row(Line(place, "".join(rest).partition("#")[0]), 0))
-    values, uses_index_zero = dense_rows(rows)
+    values, uses_index_zero = dense_rows(rows, path)
     return Table(path, labels, values, True, uses_index_zero)
 
 
@@ -101,6 +102,7 @@ def _read_csv(path: str, lines: list[Line], label_column: str) -> Table:
     if len(rows) > 1 and _is_header(rows, column, features):
         del rows[0]
 
+    require_within_limit(len(features), "features", first_place)
     values, labels = np.empty((len(rows), len(features))), []
     for row, (place, cells) in zip(values, rows, strict=True):
         if len(cells) != len(first):

@@ -4,6 +4,7 @@ HTK treats names as bytes. Here they are ``str``, with undecodable bytes kept as
 surrogates, so any name is written back as it was read.
 """
 
+import io
 import math
 import re
 from collections.abc import Iterator
@@ -27,8 +28,13 @@ class Line(NamedTuple):
 
 
 def read_text(path: str) -> str:
-    with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
-        return _without_nul(file.read(), path)
+    with open(path, "rb") as file:
+        return decode_text(file.read(), path)
+
+
+def decode_text(data: bytes, path: str) -> str:
+    text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "surrogateescape").read()
+    return _without_nul(text, path)
 
 
 def read_lines(path: str) -> Iterator[Line]:
@@ -49,6 +55,11 @@ def place_in(path: str, text: str, offset: int) -> str:
     """Name the line of a whole-file ``text`` that holds character ``offset``."""
     line = text.count("\n", 0, offset) + 1
     return f"{path}:{line}"
+
+
+def legible(text: str) -> str:
+    """For pictures and pages: bytes that are not UTF-8 are shown by their numbers."""
+    return to_bytes(text).decode(errors="backslashreplace")
 
 
 def to_bytes(text: str) -> bytes:

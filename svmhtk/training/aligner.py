@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from svmhtk import batch
+from svmhtk import parallel
 from svmhtk.decoding.network import build_network
 from svmhtk.decoding.search import Path, SearchSettings, best_path
 from svmhtk.decoding.transcription import to_labels
@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 Spoken = Utterance[list[str]]
 
-_TRACED = SearchSettings(trace_models=True, trace_states=True)
+TRACED = SearchSettings(trace_models=True, trace_states=True)
 
 
 class Alignment(NamedTuple):
@@ -34,7 +34,7 @@ class Alignment(NamedTuple):
     def labels(self) -> list[Label]:
         """As ``HVite -m -f -o SW`` writes them."""
         period = self.utterance.features.period
-        return to_labels(self.path, _TRACED, period, "SW") if self.path else []
+        return to_labels(self.path, TRACED, period, "SW") if self.path else []
 
 
 class Aligner:
@@ -65,13 +65,13 @@ class Aligner:
             utterance = alignment.utterance
             lattice = transcript_network(utterance.labels, utterance.entry.name, PAUSE)
             network = build_network(lattice, self.lexicon.dictionary, topology, keep_phones=True)
-            if not (path := best_path(network, score(utterance.features.frames), _TRACED)):
+            if not (path := best_path(network, score(utterance.features.frames), TRACED)):
                 return None
-            return Alignment(utterance, _columns(path, topology), path)
+            return Alignment(utterance, path_columns(path, topology), path)
 
         alignments, short = [], []
         with progress(len(earlier), "utterances", in_logs=True) as advance:
-            results = batch.map_in_order(align_one, earlier, self.threads)
+            results = parallel.map_in_order(align_one, earlier, self.threads)
             for before, alignment in zip(earlier, results, strict=True):
                 if alignment:
                     alignments.append(alignment)
@@ -87,7 +87,7 @@ class Aligner:
         return alignments
 
 
-def _columns(path: Path, topology: Topology) -> np.ndarray:
+def path_columns(path: Path, topology: Topology) -> np.ndarray:
     visits = [
         (topology.hmms[model.name].columns[state.number - 2], state.start)
         for word in path.words

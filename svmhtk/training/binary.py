@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from svmhtk.kernels import vector_kernels
+from svmhtk.limits import MOST
 from svmhtk.machines.expansion import Kernel
 from svmhtk.training.calibration import fit_pair_sigmoid
 from svmhtk.training.samples import FOLDS, Samples
 
 TOLERANCE = 1e-3  # LIBSVM's
-MOST_SAMPLES = 1 << 24  # of one machine
+MOST_SAMPLES = MOST["vectors"]
 _ROW_SLACK = 80  # floats that padding and alignment may add
 WORK_BETWEEN_CHECKS = 100_000_000  # samples times features: some hundredths of a second
 
@@ -47,6 +48,11 @@ class BinaryTrainer:
         if kernel.name == "linear":  # moving the origin changes only the bias, and spares float32
             self._centre = samples.frames.mean(axis=0, dtype=float).astype(np.float32)
             self._frames = samples.frames - self._centre
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        """For a cluster's workers, which make their own caches."""
+        arguments = (self.samples, self.kernel, self.cost, self.calibration, self._cache_bytes)
+        return BinaryTrainer, arguments
 
     def train(self, positive: int, negative: int | None) -> Solution:
         """One class against a later one or, given None, against all the others."""

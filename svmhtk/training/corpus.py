@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from svmhtk import batch
+from svmhtk import parallel
 from svmhtk.errors import SvmhtkError, describe, mismatch
 from svmhtk.formats.config import Config
 from svmhtk.formats.parameters import Parameters
@@ -50,7 +50,7 @@ def read_all(
 
     results, errors = [], []
     with threadpool_limits(1), progress(len(entries), "files", in_logs=True) as advance:
-        for outcome in batch.map_in_order(attempt, entries, threads):
+        for outcome in parallel.map_in_order(attempt, entries, threads):
             if isinstance(outcome, SvmhtkError):
                 errors.append(outcome)
             else:

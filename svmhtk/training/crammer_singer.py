@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from svmhtk import batch
+from svmhtk import parallel
 from svmhtk.kernels import vector_kernels
 from svmhtk.machines.expansion import Expansion, Kernel
 from svmhtk.machines.packing import pack
@@ -93,7 +93,7 @@ def train(
     solver = Solver(samples, kernel, beta, (options.cache_megabytes << 20) // threads)
     outputs = np.empty((len(samples.frames), len(labels)), np.float32)
     known = np.zeros(len(outputs), bool)
-    results = batch.map_as_finished(solver.solve, [None, *folds], threads, solver.cancelled)
+    results = parallel.map_as_finished(solver.solve, [None, *folds], threads, solver.cancelled)
     with closing(results):
         for fold, solution in results:
             if fold is None:

@@ -8,12 +8,12 @@ from typing import IO
 
 import numpy as np
 
-from svmhtk import batch
+from svmhtk import parallel
 from svmhtk.decoding.network import SearchNetwork
 from svmhtk.decoding.search import SearchSettings, best_path
 from svmhtk.errors import mismatch
 from svmhtk.evaluation.alignment import align
-from svmhtk.evaluation.tally import Sentence, Tally, apply_equivalences
+from svmhtk.evaluation.tally import Matching, Sentence, Tally
 from svmhtk.model import AcousticModel
 from svmhtk.posteriors.options import ScoringOptions
 from svmhtk.scoring import Finisher, Scorer, score_spread
@@ -39,7 +39,11 @@ class DevelopmentSet:
         spool: IO[bytes] | None = None,
     ) -> None:
         self.model, self.network = model, network
-        self._utterances, self._threads, self._equivalences = utterances, threads, equivalences
+        self._utterances, self._threads, self._matching = (
+            utterances,
+            threads,
+            Matching(equivalences),
+        )
         self._frames = np.vstack([utterance.features.frames for utterance in utterances])
         self._starts = np.cumsum([0, *(len(u.features.frames) for u in utterances)])
         self._spool, self._spooled, self._spool_lock = spool, False, threading.Lock()
@@ -61,14 +65,16 @@ class DevelopmentSet:
             return self._sentence(number, tuple(filter(None, outputs)))
 
         tally = Tally()
-        for sentence in batch.map_in_order(recognise, range(len(self._utterances)), self._threads):
+        for sentence in parallel.map_in_order(
+            recognise, range(len(self._utterances)), self._threads
+        ):
             tally.add(sentence)
         return tally
 
     def _compare(self, number: int, heard: tuple[str, ...]) -> Sentence:
         utterance = self._utterances[number]
-        sides = (apply_equivalences(side, self._equivalences) for side in (utterance.labels, heard))
-        return Sentence(utterance.entry.name, utterance.entry.name, align(*sides))
+        said, recognised = map(self._matching.words, (utterance.labels, heard))
+        return Sentence(utterance.entry.name, utterance.entry.name, align(said, recognised))
 
     def _compute_scores(self, options: ScoringOptions) -> np.ndarray:
         unscaled = dataclasses.replace(options, acoustic_scale=1.0, prior_weight=0.0)
@@ -76,7 +82,9 @@ class DevelopmentSet:
 
     def _compute_logs(self, options: ScoringOptions) -> np.ndarray:
         rule, starts = self.model.rule(options), range(0, len(self._frames), _BLOCK_FRAMES)
-        blocks = batch.map_in_order(lambda at: rule.logs(self._margins(at)), starts, self._threads)
+        blocks = parallel.map_in_order(
+            lambda at: rule.logs(self._margins(at)), starts, self._threads
+        )
         logs = np.vstack(list(blocks))
         self._spooled = self._spool is not None
         return logs

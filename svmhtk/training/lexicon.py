@@ -45,9 +45,7 @@ class Lexicon:
             count = min(states, _PHONE_STATES) if phone == silence else states
             columns[phone] = range(len(classes), len(classes) + count)
             classes += [f"{phone}_s{number}" for number in range(2, 2 + count)]
-        pause = {PAUSE: [Pronunciation(PAUSE, "", 1.0, (silence,), dictionary.path)]}
-        extended = Dictionary(dictionary.path, dictionary.words | pause)
-        return cls(extended, silence, tuple(classes), columns)
+        return cls(with_pause(dictionary, silence), silence, tuple(classes), columns)
 
     def topology(self, self_loops: np.ndarray | None = None) -> Topology:
         """As in HTK's tutorial, ``sp`` is a tee that shares the middle state of silence."""
@@ -70,6 +68,13 @@ class Lexicon:
 
     def _sounds(self, entry: Pronunciation) -> list[str]:
         return [phone for phone in entry.phones if phone not in (self.silence, _SHORT_PAUSE)]
+
+
+def with_pause(dictionary: Dictionary, silence: str | None = None) -> Dictionary:
+    entries = [entry for variants in dictionary.words.values() for entry in variants]
+    silence = silence or _find_silence(entries, {phone for e in entries for phone in e.phones})
+    pause = {PAUSE: [Pronunciation(PAUSE, "", 1.0, (silence,), dictionary.path)]}
+    return Dictionary(dictionary.path, dictionary.words | pause)
 
 
 def _find_silence(entries: list[Pronunciation], phones: set[str]) -> str:

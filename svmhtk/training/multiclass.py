@@ -2,11 +2,12 @@
 
 import logging
 from contextlib import ExitStack, closing
+from functools import partial
 from itertools import combinations
 
 import numpy as np
 
-from svmhtk import batch
+from svmhtk import parallel
 from svmhtk.machines.expansion import Expansion, Kernel
 from svmhtk.machines.packing import single_precision_suffices
 from svmhtk.machines.pairwise import PairwiseMachine
@@ -50,8 +51,12 @@ def solve_all(
             key=lambda number: -sum(sizes[c] for c in problems[number] if c is not None),
         )
         advance = stack.enter_context(progress(len(waiting), "machines", in_logs=True))
-        results = batch.map_as_finished(
-            lambda number: trainer.train(*problems[number]), waiting, threads, trainer.cancelled
+        results = parallel.map_as_finished(
+            partial(_solve, trainer, problems),
+            waiting,
+            threads,
+            trainer.cancelled,
+            options.scheduler,
         )
         for number, solution in stack.enter_context(closing(results)):
             solutions[number] = solution
@@ -59,6 +64,10 @@ def solve_all(
                 checkpoint.add(run, number, solution)
             advance()
     return [solutions[number] for number in range(len(problems))]
+
+
+def _solve(trainer: BinaryTrainer, problems: list[tuple[int, int | None]], number: int) -> Solution:
+    return trainer.train(*problems[number])
 
 
 def join(

@@ -37,9 +37,10 @@ class TrainingOptions:
     standardise: bool = True
     seed: int = 0
     prototypes: PrototypeOptions = PrototypeOptions()
-    # These two change the time taken, never the model.
+    # These three change the time taken, never the model.
     threads: int = 1
     cache_megabytes: int = 1024
+    scheduler: str | None = None  # of a Dask cluster
 
     @property
     def trade_off(self) -> tuple[str, float | None, float]:

@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from svmhtk.errors import mismatch
 from svmhtk.frontend.normalisation import Normalisation
+from svmhtk.limits import require_within_limit
 from svmhtk.machines.expansion import Expansion, Kernel
 from svmhtk.training.calibration import Calibrated, calibrate
 from svmhtk.training.checkpoint import open_checkpoint
@@ -61,6 +62,7 @@ def train_prototypes(
         positions = everything.values[rng.permutation(rows)[:size]]
     else:
         positions = (vectors - centre) * stretch
+    require_within_limit(len(positions), "prototypes", "--size")
     first = np.zeros((len(positions), len(columns))) if weights is None else weights[:, columns]
     state = np.hstack([positions, first], dtype=np.float32)
     log.info(

@@ -8,6 +8,7 @@ import numpy as np
 
 from svmhtk.errors import listing, mismatch
 from svmhtk.frontend.normalisation import Normalisation
+from svmhtk.limits import require_within_limit
 from svmhtk.machines.expansion import Kernel
 from svmhtk.model import AcousticModel
 from svmhtk.posteriors.options import ScoringOptions
@@ -44,6 +45,9 @@ def train_model(
     if options.standardise:
         scaling = standardisation(data.frames)
     require_two_classes(data)
+    require_within_limit(len(data.classes), "classes", data.source)
+    if options.machine == "one-vs-one":
+        require_within_limit(len(np.unique(data.columns)), "classes for one-vs-one", data.source)
     require_moderate_values(data.frames, scaling, data.source)
     if options.machine == "prototypes" or options.search or options.calibration != "none":
         _require_data_to_hold_out(data, valid, options)

@@ -18,7 +18,7 @@ import numpy as np
 from libsvm import svm, svmutil
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from svmhtk import batch, kernels
+from svmhtk import kernels, parallel
 from svmhtk.formats.libsvm import read_libsvm_model
 from svmhtk.formats.parameters import read_parameters
 from svmhtk.formats.script import read_script
@@ -97,7 +97,7 @@ def list_timer(score: Callable[[np.ndarray], object]) -> Timer:
 
 
 def compare_threads(scorer: Scorer, utterances: Utterances, rounds: int) -> None:
-    """The whole list through the batch runner, on two processors and on each of them alone.
+    """The whole list through the thread pool, on two processors and on each of them alone.
 
     On a shared machine their speeds differ, so one thread's speed is the mean of the two.
     """
@@ -106,8 +106,10 @@ def compare_threads(scorer: Scorer, utterances: Utterances, rounds: int) -> None
 
     def speed(processors: list[int]) -> tuple[float, float]:
         os.sched_setaffinity(0, processors)
-        started = time.process_time()
-        wall = batch.run(lambda x: (scorer.score(x), 0.0), utterances, len(processors)).wall_seconds
+        started, began = time.process_time(), time.perf_counter()
+        for _ in parallel.map_in_order(scorer.score, utterances, len(processors)):
+            pass
+        wall = time.perf_counter() - began
         return 1 / wall, (time.process_time() - started) / wall
 
     gains, busy = [], []

@@ -17,7 +17,7 @@ from matplotlib.figure import Figure
 from sklearn.cluster import MiniBatchKMeans
 from threadpoolctl import threadpool_limits
 
-from svmhtk import batch
+from svmhtk import parallel
 from svmhtk.decoding.grammar import compile_grammar
 from svmhtk.decoding.network import build_network
 from svmhtk.formats.config import read_config
@@ -43,7 +43,7 @@ from svmhtk.training.trainer import train_model
 from svmhtk.training.transcripts import read_references
 from svmhtk.training.tuning import Tuner, tunable
 
-THREADS = batch.thread_count(None)
+THREADS = parallel.thread_count(None)
 KMCE_EPOCHS, TIMED_FRAMES, TURNS = 8, 3072, 15
 SOURCE, ENTROPY, WITH_KMCE = "One-vs-one", "Cross-entropy", "Cross-entropy, then KMCE"
 CENTRES, PRUNED = "K-means and a softmax layer", "Pruning alone"

@@ -57,13 +57,19 @@ class Task:
     data: LabelledFrames
     training_rows: int  # the others are halved for validation and test
     published: list[list[str]]
-    sizes: tuple[int, ...]  # tried as well as the paper's thresholds
+    sizes: tuple[int, ...]  # tried as well as the paper's rows
     table_numbers: tuple[int, int, int]  # for each of REFITS
+    # Where few weights reach their bound, the norms follow beta, which the paper does not give.
+    # Its thresholds then mean nothing, so its sizes are taken instead.
+    by_size: bool = False
 
     @property
     def rows(self) -> list[Compression]:
-        by_threshold = [Compression(threshold=float(row[0])) for row in self.published]
-        return by_threshold + [Compression(size) for size in self.sizes]
+        papers = [
+            Compression(int(size)) if self.by_size and float(t) else Compression(threshold=float(t))
+            for t, size, *_ in self.published
+        ]
+        return papers + [Compression(size) for size in self.sizes]
 
 
 def read_tasks(folder: Path, work: Path) -> Iterator[Task]:
@@ -74,7 +80,7 @@ def read_tasks(folder: Path, work: Path) -> Iterator[Task]:
         return [line.split() for line in published.strip().splitlines()]
 
     letter = read(folder / "letter-recognition.data")
-    yield Task("Letter", letter, 1000, cells(LETTER), (276, 100, 50), (1, 2, 5))
+    yield Task("Letter", letter, 1000, cells(LETTER), (100, 50), (1, 2, 5), by_size=True)
     # Sex is left out. The paper names no classes: rings 1-8, 9-10 and 11+ match its 31.7% floor.
     shells = np.loadtxt(folder / "abalone.data", delimiter=",", usecols=range(1, 9))
     ages = np.digitize(shells[:, -1], [9, 11])
@@ -125,7 +131,7 @@ def format_table(task: Task, column: int, splits: np.ndarray) -> str:
     ]
     for number, (wanted, row) in enumerate(zip(task.rows, splits.swapaxes(0, 1), strict=True)):
         paper = [""] * 4
-        if wanted.size is None:
+        if number < len(task.published):
             paper = [task.published[number][1], *task.published[number][2 + 3 * column :][:3]]
         size, *accuracies = row.mean(axis=0)
         cells = [

@@ -1,0 +1,35 @@
+"""svmhtk merge: the outputs of shards, as one run would have written them."""
+
+import argparse
+
+from svmhtk.cli.common import UsageError, log
+from svmhtk.errors import listing, mismatch
+from svmhtk.formats.output import require_writable, write_lines
+from svmhtk.formats.script import parse_entry, read_script
+from svmhtk.merging import merge, shard_files
+
+USAGE = "-S LIST -o FILE [--allow-missing] [PART ...]"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("-o", dest="output", metavar="FILE", help="the MLF, CTM file or scores.scp to write")
+    add("--allow-missing", action="store_true", help="only warn of utterances that no part has")
+    parser.epilog = "LIST is the whole list. The parts of out.mlf are out.1-of-4.mlf and so on."
+
+
+def run(args: argparse.Namespace) -> int:
+    if not (args.output and args.scripts):
+        raise UsageError("-S LIST and -o FILE are required")
+    parts = args.arguments or shard_files(args.output)
+    require_writable(args.output, [*parts, *args.scripts])
+    entries = (parse_entry(*argument) for path in args.scripts for argument in read_script(path))
+    merged, missing = merge(parts, entries)
+    if missing:
+        found = f"{len(missing)} missing: {listing(missing)}"
+        error = mismatch(args.scripts[0], "every utterance in one of the parts", found)
+        if not args.allow_missing:
+            raise error
+        log.warning("%s", error)
+    write_lines(args.output, merged)
+    return 0

@@ -1,0 +1,98 @@
+"""Run one function on the workers of a Dask scheduler, sending it to each of them once."""
+
+import logging
+import pickle
+import uuid
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, Future
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from svmhtk import __version__
+from svmhtk.errors import SvmhtkError, WorkerLost, mismatch
+
+try:
+    import distributed
+    from distributed.comm import CommClosedError
+except ImportError:
+    raise SvmhtkError("--scheduler needs Dask: pip install 'svmhtk[cluster]'") from None
+
+log = logging.getLogger(__name__)
+
+_LEAST_WINDOW = 256  # leaves work for workers that join later
+
+
+class _Resident(distributed.WorkerPlugin):  # type: ignore[misc]
+    """The scheduler gives a plugin to every worker, also to one that joins or restarts."""
+
+    def __init__(self, work: Callable[[Any], Any]) -> None:
+        self.version, self.pickled = __version__, pickle.dumps(work, pickle.HIGHEST_PROTOCOL)
+
+    def setup(self, worker: Any) -> None:
+        if self.version != __version__:
+            raise mismatch(worker.address, f"svmhtk {self.version}", __version__)
+        self.work, self.pickled = pickle.loads(self.pickled), b""
+        self.limits = threadpool_limits(1)  # the worker's threads already fill its processors
+
+    def teardown(self, worker: Any) -> None:
+        self.limits.restore_original_limits()
+
+
+def _call(name: str, item: Any) -> Any:
+    return distributed.get_worker().plugins[name].work(item)
+
+
+@contextmanager
+def cluster_workers(
+    work: Callable[[Any], Any], address: str
+) -> Iterator[tuple[Callable[[Any], Future[Any]], int]]:
+    """Yield the function that submits an item, and how many to keep under way."""
+    name, place = f"svmhtk-{uuid.uuid4().hex}", f"--scheduler {address}"
+    with ExitStack() as stack:
+        for handler in logging.getLogger("distributed").handlers:  # tracebacks of lost connections
+            stack.callback(handler.setLevel, handler.level)
+            handler.setLevel(logging.CRITICAL)
+        try:
+            client = stack.enter_context(distributed.Client(address, set_as_default=False))
+        except (OSError, ValueError) as error:
+            raise mismatch(place, "a Dask scheduler", f"none ({error})") from None
+
+        @stack.callback
+        def withdraw() -> None:
+            if client.status == "running":
+                with suppress(OSError, ValueError):
+                    client.unregister_worker_plugin(name)
+
+        if not client.nthreads():
+            log.info("waiting for a worker to join %s", address)
+            client.wait_for_workers(1)
+        try:
+            client.register_plugin(_Resident(work), name)
+        except ImportError as error:
+            raise mismatch(place, "workers that have svmhtk installed", error) from None
+
+        def submit(item: Any) -> Future[Any]:
+            future: Future[Any] = Future()
+            remote = client.submit(_call, name, item, pure=False)
+            under_way.add(remote)  # Dask drops a task that nothing refers to
+            remote.add_done_callback(lambda _: collect(remote, future))
+            return future
+
+        def collect(remote: Any, future: Future[Any]) -> None:
+            try:
+                future.set_result(remote.result())
+            except distributed.KilledWorker as error:
+                deaths = error.allowed_failures + 1
+                future.set_exception(WorkerLost(f"{deaths} workers died on it (out of memory?)"))
+            except BaseException as error:
+                future.set_exception(error)
+            under_way.discard(remote)
+
+        under_way: set[Any] = set()
+        stack.callback(under_way.clear)
+        try:
+            yield submit, max(_LEAST_WINDOW, 8 * sum(client.nthreads().values()))
+        except (CancelledError, CommClosedError, distributed.client.ClosedClientError):
+            raise SvmhtkError(f"{place}: the connection was lost") from None

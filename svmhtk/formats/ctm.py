@@ -1,0 +1,26 @@
+"""NIST's time-marked words, as sclite reads them: ``file channel start duration word``."""
+
+import os
+import re
+from collections.abc import Sequence
+
+from svmhtk.formats.labels import Label
+
+NO_WORDS = ";; no words in "  # a comment, so that merge can tell this from a missing utterance
+
+
+def ctm_name(name: str) -> str:
+    return _one_field(os.path.splitext(os.path.basename(name))[0])
+
+
+def format_ctm(name: str, words: Sequence[Label]) -> list[str]:
+    lines = []
+    for word in words:
+        start, end = (word.start or 0) / 1e7, (word.end or 0) / 1e7
+        lines.append(f"{ctm_name(name)} 1 {start:.3f} {end - start:.3f} {_one_field(word.name)}")
+    return lines or [NO_WORDS + ctm_name(name)]
+
+
+def _one_field(text: str) -> str:
+    """The format has no quoting."""
+    return re.sub(r"\s", "_", text, flags=re.ASCII)

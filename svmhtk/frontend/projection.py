@@ -1,0 +1,37 @@
+"""Give each frame its neighbours' features too, and reduce them by a linear map."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+_BLOCK_FRAMES = 4096
+_MOST_REACH = 1000
+
+
+def spliced(frames: np.ndarray, offsets: tuple[int, ...], rows: np.ndarray) -> np.ndarray:
+    """Row t is the frames at t + offsets, side by side. An utterance's ends are repeated."""
+    neighbours = np.clip(rows[:, None] + np.array(offsets), 0, len(frames) - 1)
+    return np.reshape(frames[neighbours], (len(rows), len(offsets) * frames.shape[1]))
+
+
+@dataclass(frozen=True)
+class Projection:
+    offsets: tuple[int, ...]
+    matrix: np.ndarray  # (offsets times input features, output features)
+
+    def __post_init__(self) -> None:
+        near = all(type(offset) is int and abs(offset) <= _MOST_REACH for offset in self.offsets)
+        if not (self.offsets and near) or len(self.matrix) % len(self.offsets):
+            raise ValueError("the offsets do not fit the projection")
+
+    @property
+    def input_dimension(self) -> int:
+        return len(self.matrix) // len(self.offsets)
+
+    def apply(self, frames: np.ndarray) -> np.ndarray:
+        """``frames`` are one whole utterance. Sums in float64 hide the order that BLAS takes."""
+        projected = np.empty((len(frames), self.matrix.shape[1]), np.float32)
+        for first in range(0, len(frames), _BLOCK_FRAMES):
+            rows = np.arange(first, min(first + _BLOCK_FRAMES, len(frames)))
+            projected[rows] = spliced(frames, self.offsets, rows).astype(float) @ self.matrix
+        return projected

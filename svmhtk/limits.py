@@ -1,0 +1,25 @@
+"""Sizes that no real task reaches. Each is checked before the memory for it is taken."""
+
+from svmhtk.errors import mismatch
+
+MOST = {
+    "classes": 32_767,
+    "classes for one-vs-one": 2000,
+    "features": 8191,  # an HTK file cannot hold wider rows
+    "vectors": 1 << 24,
+    "values in the vectors": 1 << 31,
+    "prototypes": 1 << 17,
+    "samples": 1 << 32,
+    "levels of nesting": 200,  # of a grammar's brackets and variables together
+    "words once expanded": 5_000_000,
+    "nodes": 20_000_000,
+    "links": 100_000_000,
+    "HMM states in the network": 50_000_000,
+    "tokens a state": 1000,
+    "nested includes": 15,
+}
+
+
+def require_within_limit(count: int, what: str, place: str) -> None:
+    if count > MOST[what]:
+        raise mismatch(place, f"at most {MOST[what]} {what}", count)

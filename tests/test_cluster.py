@@ -1,0 +1,75 @@
+"""A real Dask scheduler and two worker processes, on loopback and in a folder of their own."""
+
+import json
+import os
+import subprocess
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+from types import SimpleNamespace
+
+import distributed
+import numpy as np
+import oracles
+import pytest
+from test_batch import DECODE, SCORE, contents, make_list, start, wait_for
+
+
+@pytest.fixture
+def cluster(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cluster")
+    with ExitStack() as stack:
+
+        def launch(program, *options):
+            command = [sys.executable, "-m", f"distributed.cli.dask_{program}", *options]
+            command += ["--host", "127.0.0.1", "--scheduler-file", "address.json", "--no-dashboard"]
+            command += ["--dashboard-address", "127.0.0.1:0"]
+            process = subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL)
+            stack.enter_context(process)
+            stack.callback(process.kill)
+            return process
+
+        scheduler = launch("scheduler", "--port", "0")
+        workers = [launch("worker", "--nthreads", "1", "--no-nanny") for _ in range(2)]
+        with distributed.Client(scheduler_file=str(folder / "address.json")) as client:
+            client.wait_for_workers(2, timeout=120)
+        address = json.loads((folder / "address.json").read_text())["address"]
+        yield SimpleNamespace(option=("--scheduler", address), scheduler=scheduler, workers=workers)
+
+
+def test_a_cluster_gives_the_outputs_of_one_process(svmhtk, digits, write, cluster):
+    make_list(12)
+    write("list", Path("list").read_text() + "\ngone.fea\n")
+    samples = oracles.clusters([40] * 6)
+    np.savetxt("table.csv", np.column_stack([samples.owners, samples.frames]), "%g", ",")
+    for out, option in (("here", ()), ("there", cluster.option)):
+        result = svmhtk(*SCORE, "-l", out, "--failed", f"{out}/failed", *option, status=1)
+        assert "gone.fea: No such file" in result.err
+        svmhtk(*DECODE, "-i", f"{out}/a.mlf", "-l", out, "-n", 3, 2, "-z", "lat", *option, status=1)
+        svmhtk(
+            *("decode", "-H", f"{out}/hmmdefs", "-S", f"{out}/scores.scp", "-l", out, "-m"),
+            *("-w", DECODE[4], oracles.TASK / "dict", f"{out}/hmmlist", *option),
+        )
+        svmhtk("train", "--table", "table.csv", "--calibrate", "platt", "-o", f"{out}/m", *option)
+    assert contents("there") == contents("here")
+    with distributed.Client(cluster.option[1]) as client:
+        plugins = client.run(lambda dask_worker: list(dask_worker.plugins))
+    assert "svmhtk" not in str(plugins)
+
+
+def test_a_worker_and_then_the_scheduler_die(svmhtk, digits, cluster):
+    make_list(400)
+    svmhtk(*SCORE, "-l", "here")
+    for out, victim in (("there", cluster.workers[0]), ("resumed", cluster.scheduler)):
+        process = start(*SCORE, "-l", out, "--resume", *cluster.option, env=os.environ)
+        wait_for(Path(out, "hmmdefs").exists, process)
+        victim.kill()
+        assert not Path(out, "scores.scp").exists()
+        errors = process.communicate(timeout=120)[1]
+        assert process.returncode == (victim is cluster.scheduler), errors
+    assert "Traceback" not in errors
+    assert "the connection was lost" in errors.splitlines()[-1]
+    cluster.workers[1].kill()
+    cluster.workers[1].wait()
+    svmhtk(*SCORE, "-l", "resumed", "--resume")
+    assert contents("there") == contents("resumed") == contents("here")

@@ -1,0 +1,80 @@
+"""Word accuracy on AN4 test in added noise, for HTK's Gaussians and for the models of run.sh.
+
+WORK is the folder that run.sh filled. Every system keeps the settings that it has for clean speech.
+The signal's power is taken over the whole recording, silence included.
+"""
+
+import argparse
+import re
+import shlex
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+LEVELS = (20, 10, 5)  # dB
+TALKERS = 8
+MODELS = {"paper": "Paper's recipe", "without-noise": "Best, without noise", "best": "Best"}
+
+
+def svmhtk(*arguments: object) -> str:
+    done = subprocess.run(["svmhtk", *map(str, arguments)], capture_output=True, text=True)
+    if done.returncode:
+        raise SystemExit(done.stderr)
+    return done.stdout
+
+
+def write_noisy(work: Path, kind: str, level: int, scratch: Path) -> Path:
+    """Babble is dev recordings added together: no system has trained on them."""
+    rng, lines = np.random.default_rng(level), []
+    talkers = [soundfile.read(path)[0] for path in shlex.split((work / "dev.scp").read_text())]
+    for path in map(Path, shlex.split((work / "test.scp").read_text())):
+        speech, rate = soundfile.read(path)
+        noise = rng.standard_normal(len(speech))
+        if kind == "babble":
+            voices = (talkers[number] for number in rng.choice(len(talkers), TALKERS))
+            shifted = (np.roll(voice, rng.integers(len(voice))) / voice.std() for voice in voices)
+            noise = np.sum([np.resize(voice, len(speech)) for voice in shifted], axis=0)
+        noise *= speech.std() / noise.std() * 10 ** (-level / 20)
+        soundfile.write(noisy := scratch / f"{path.stem}.wav", speech + noise, rate, "FLOAT")
+        lines.append(f'"{noisy}"\n')
+    (scratch / "list").write_text("".join(lines))
+    return scratch / "list"
+
+
+def conditions(work: Path, scratch: Path) -> Iterator[tuple[str, Path]]:
+    yield "None", work / "test.scp"
+    for kind in ("white", "babble"):
+        for level in LEVELS:
+            yield f"{kind.capitalize()}, {level} dB", write_noisy(work, kind, level, scratch)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name in ("corpus", "work"):
+        parser.add_argument(name, type=Path, metavar=name.upper())
+    corpus, work = vars(parser.parse_args()).values()
+    systems: dict[str, list[object]] = {}
+    if (gaussians := corpus / "htk/gmm16.mmf").exists():
+        flags = ["-C", work / "mfcc.conf", "-H", gaussians, "-p", -40]
+        systems["HTK's Gaussians"] = [*flags, work / "dict", corpus / "hmmlist"]
+    for name, title in MODELS.items():
+        if (model := work / name / "model.svmhtk").exists():
+            systems[title] = ["--model", model, work / "dict"]
+    print(f"| Noise | {' | '.join(systems)} |\n{'|---' * (1 + len(systems))}|")
+    with tempfile.TemporaryDirectory() as scratch:
+        out = Path(scratch, "out.mlf")
+        for title, files in conditions(work, Path(scratch)):
+            cells = [title]
+            for arguments in systems.values():
+                svmhtk("decode", "-S", files, "-w", work / "loop.slf", "-i", out, *arguments)
+                report = svmhtk("results", "--strict", "-I", work / "test.mlf", "/dev/null", out)
+                cells.append(re.findall(r"Acc=(\S+)", report)[0])
+            print(f"| {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
