@@ -15,7 +15,7 @@ USAGE = "[FOLDER]    (default: a new temporary folder, which is kept)"
 
 _STEPS = {
     "Train 54 classes and 1431 machines from recordings and transcripts.": (
-        "bootstrap -S train.scp -I train.mlf --dict dict -o digits.svmhtk"
+        "bootstrap --recipe paper -S train.scp -I train.mlf --dict dict -o digits.svmhtk"
     ),
     "Compile the grammar.": "grammar loop.gram loop.slf",
     "Score voices that training never heard, and write the files for HVite.": (

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +16,8 @@ from svmhtk.formats.script import Entry
 from svmhtk.frontend.coding import code_audio
 from svmhtk.frontend.qualifiers import convert_kind
 from svmhtk.frontend.settings import FrontEnd
+
+Alteration = Callable[[np.ndarray], np.ndarray]
 
 _HEADERLESS_CODINGS = {"NOHEAD": "PCM_16", "ALAW": "ALAW", "ULAW": "ULAW"}
 _SOURCE_FORMATS = ("HTK", "WAV", "FLAC", "NIST", "AIFF", "SUNAU8", *_HEADERLESS_CODINGS)
@@ -42,8 +45,9 @@ class FeatureReader:
             channel={None: None, "LEFT": 0, "RIGHT": -1}[stereo_mode],
         )
 
-    def read(self, entry: Entry) -> Parameters:
-        return convert_kind(self.read_unconverted(entry), self.settings, entry.path)
+    def read(self, entry: Entry, alter: Alteration = np.asarray) -> Parameters:
+        """``alter`` changes a recording's mono samples before they are coded."""
+        return convert_kind(self.read_unconverted(entry, alter), self.settings, entry.path)
 
     def holds_audio(self, path: str) -> bool:
         with open(path, "rb") as file:
@@ -52,25 +56,25 @@ class FeatureReader:
         waveform = header is not None and header.kind.base == "WAVEFORM"
         return has_audio_signature(start) or waveform or self.headerless is not None
 
-    def read_unconverted(self, entry: Entry) -> Parameters:
+    def read_unconverted(self, entry: Entry, alter: Alteration = np.asarray) -> Parameters:
         """Return stored parameters as they are, or the statics of coded audio."""
         with open(entry.path, "rb") as file:
             start, size = file.read(HEADER_BYTES), os.fstat(file.fileno()).st_size
         header = parse_header(start, self.little_endian)
         if has_audio_signature(start):
-            return self._code(read_audio(entry.path, entry.segment), entry.path)
+            return self._code(read_audio(entry.path, entry.segment), entry.path, alter)
         if self.headerless and (header is None or header.file_bytes != size):
             if self.settings.sourcerate is None:
                 raise mismatch(entry.path, "SOURCERATE for headerless audio", "none in the config")
             rate, big_endian = self.settings.sourcerate, self.headerless_big_endian
             layout = RawLayout(rate, self.headerless, big_endian)
-            return self._code(read_audio(entry.path, entry.segment, layout), entry.path)
+            return self._code(read_audio(entry.path, entry.segment, layout), entry.path, alter)
         stored = read_parameters(entry.path, self.little_endian, entry.segment)
         if stored.kind.base == "WAVEFORM":
-            return self._code(Audio(stored.frames, stored.period), entry.path)
+            return self._code(Audio(stored.frames, stored.period), entry.path, alter)
         return stored
 
-    def _code(self, audio: Audio, path: str) -> Parameters:
+    def _code(self, audio: Audio, path: str, alter: Alteration) -> Parameters:
         period = self.settings.sourcerate or audio.period
         if abs(audio.period / period - 1) > _RATE_TOLERANCE:
             expected = f"a sample rate of {1e7 / period:.0f} Hz (SOURCERATE)"
@@ -81,7 +85,7 @@ class FeatureReader:
             samples = audio.samples.mean(axis=1)
             if audio.whole_numbers:  # HTK keeps the average in 16 bits
                 samples = np.trunc(samples)
-        return code_audio(samples, period, self.settings, path)
+        return code_audio(alter(samples), period, self.settings, path)
 
 
 def _choice(config: Config, name: str, choices: tuple[str, ...]) -> str | None:

@@ -13,7 +13,9 @@ from svmhtk.decoding.transcription import to_labels
 from svmhtk.decoding.word_networks import transcript_network
 from svmhtk.errors import listing, mismatch
 from svmhtk.formats.labels import Label
+from svmhtk.model import AcousticModel
 from svmhtk.progress import progress
+from svmhtk.scoring import Scorer
 from svmhtk.topology import Topology, estimate_self_loops
 from svmhtk.training.corpus import Utterance, pool_frames
 from svmhtk.training.lexicon import PAUSE, Lexicon
@@ -54,6 +56,12 @@ class Aligner:
         aligned = [(a.utterance.features, a.columns) for a in alignments]
         topology, lexicon = self.topology(alignments), self.lexicon
         return pool_frames("the list", aligned, lexicon.classes, topology, self.front_end)
+
+    def align_with(self, model: AcousticModel, earlier: Sequence[Alignment]) -> list[Alignment]:
+        scorer = Scorer(model, model.scoring)
+        return self.align(
+            earlier, lambda x: [scorer.score(model.projected(x), guarded=False).values]
+        )
 
     def align(
         self, earlier: Sequence[Alignment], score: Callable[[np.ndarray], Iterable[np.ndarray]]

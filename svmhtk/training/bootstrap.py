@@ -1,21 +1,18 @@
-"""A recogniser from recordings, transcripts and a dictionary alone."""
+"""A first alignment from transcripts alone, and the source paper's recogniser from that."""
 
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from svmhtk.decoding.gaussians import MixtureScorer
 from svmhtk.model import AcousticModel
-from svmhtk.scoring import Scorer
 from svmhtk.training import flat_start
 from svmhtk.training.aligner import Aligner, Alignment, Spoken
 from svmhtk.training.held_out import hold_out, tune_on_held_out
-from svmhtk.training.lexicon import Lexicon
 from svmhtk.training.options import TrainingOptions
 from svmhtk.training.samples import standardisation
 from svmhtk.training.trainer import train_model
@@ -25,26 +22,28 @@ log = logging.getLogger(__name__)
 _COMPONENTS_BY_ROUND = (1, 1, 1, 1, 1, 2, 2, 2, 4, 4, 8, 8)
 
 
-def bootstrap(
-    utterances: Sequence[Spoken],
-    lexicon: Lexicon,
-    front_end: dict[str, Any],
+def first_alignments(utterances: Sequence[Spoken], aligner: Aligner) -> list[Alignment]:
+    spoken = [
+        replace(utterance, labels=list(filter(aligner.lexicon.spoken_variants, utterance.labels)))
+        for utterance in utterances
+    ]
+    with threadpool_limits(1):
+        return _train_gaussians(spoken, aligner)
+
+
+def train_as_published(
+    alignments: list[Alignment],
+    aligner: Aligner,
     options: TrainingOptions,
     checkpoint_path: str | None = None,
 ) -> tuple[AcousticModel, list[Alignment]]:
     """Return the model, and the state alignment that it was trained on."""
-    spoken = [
-        replace(utterance, labels=list(filter(lexicon.spoken_variants, utterance.labels)))
-        for utterance in utterances
-    ]
-    aligner = Aligner(lexicon, front_end, options.threads)
-    with threadpool_limits(1):
-        alignments = _train_gaussians(spoken, aligner)
+    spoken, lexicon = [alignment.utterance for alignment in alignments], aligner.lexicon
     if len(alignments) == 1 and options.calibration != "none":
         log.warning("one utterance leaves none to calibrate on, so the sigmoid is fixed")
         options = replace(options, calibration="none")
 
-    held_out = hold_out([alignment.utterance for alignment in alignments], options.seed)
+    held_out = hold_out(spoken, options.seed)
     kept = [alignment for number, alignment in enumerate(alignments) if number not in held_out]
     log.info("training a first SVM, with %d utterances held out", len(held_out))
     first = train_model(aligner.pool(kept), options, checkpoint_path, report_classes=False)
@@ -52,10 +51,7 @@ def bootstrap(
     tuned = tune_on_held_out(first, unseen, spoken, lexicon, options.threads)
 
     log.info("realigning with that SVM, then training on all utterances")
-    scorer = Scorer(first, first.scoring)
-    alignments = aligner.align(
-        alignments, lambda frames: [scorer.score(frames, guarded=False).values]
-    )
+    alignments = aligner.align_with(first, alignments)
     model = train_model(aligner.pool(alignments), options, checkpoint_path)
     scoring = replace(
         model.scoring, slope=tuned.scoring.slope, prior_weight=tuned.scoring.prior_weight

@@ -3,7 +3,8 @@
 import logging
 import math
 import time
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -45,24 +46,25 @@ class Outcome:
     epoch: int  # that ended in this state; 0 is the start
 
 
-class Descent:
-    """The frames are centred, and scaled to the kernel of training/gradients.py."""
+class Adam(ABC):
+    """``owners`` are the training frames' classes, and ``data`` is a digest of all the frames."""
 
-    def __init__(
-        self, training: Frames, valid: Frames, mapper: Mapper, checkpoint: Checkpoint | None
-    ) -> None:
-        self.training, self.valid = training, valid
-        self.dimension = training.values.shape[1]
-        self._mapper, self._checkpoint = mapper, checkpoint
-        self._deviations = training.values.std(axis=0, dtype=float).astype(np.float32)
-        self._data = digest(training.values, training.owners, valid.values, valid.owners)
+    def __init__(self, owners: np.ndarray, data: str, checkpoint: Checkpoint | None) -> None:
+        self.owners, self._data, self._checkpoint = owners, data, checkpoint
 
-    def evaluator(self, state: np.ndarray) -> Evaluator:
-        return Evaluator(state, self.dimension, self._mapper)
+    @abstractmethod
+    def rates(self, state: np.ndarray, phase: Phase) -> np.ndarray:
+        """The largest step of each element of the state, or of each column."""
+
+    @abstractmethod
+    def gradient(
+        self, state: np.ndarray, rows: np.ndarray, phase: Phase, rng: np.random.Generator
+    ) -> tuple[float, np.ndarray]:
+        """The mean loss on these frames, and its gradient."""
 
     def accuracy(self, state: np.ndarray) -> float:
-        winners = self.evaluator(state).outputs(self.valid.values).argmax(axis=1)
-        return 100 * float(np.mean(winners == self.valid.owners))
+        """In percent, if there are frames for validation."""
+        return math.nan
 
     def run(self, start: np.ndarray, phase: Phase, keep_best: bool = True) -> Outcome:
         """Return the state that is best on the validation frames, or else the last."""
@@ -92,8 +94,9 @@ class Descent:
             due = now > reported_at + SECONDS_BETWEEN_LINES
             log.log(
                 logging.INFO if due else logging.DEBUG,
-                "%s: epoch %d of %d, loss %.4f, %.2f%% in validation",
-                *(phase, epoch, phase.epochs, loss, accuracy),
+                "%s: epoch %d of %d, loss %.4f%s",
+                *(phase, epoch, phase.epochs, loss),
+                "" if math.isnan(accuracy) else f", {accuracy:.2f}% in validation",
             )
             reported_at = now if due else reported_at
         return best
@@ -101,22 +104,14 @@ class Descent:
     def _epoch(self, adam: np.ndarray, phase: Phase, epoch: int) -> float:
         """Update ``adam``: the state, and the running means of the gradient and its square."""
         state, mean, square = adam
-        rng, size = np.random.default_rng([phase.seed, epoch]), self.dimension
-        rows = rng.permutation(spread_evenly(self.training.owners, phase.frames_per_class, rng))
+        rng = np.random.default_rng([phase.seed, epoch])
+        rows = rng.permutation(spread_evenly(self.owners, phase.frames_per_class, rng))
         batches = np.array_split(rows, max(1, len(rows) // phase.batch_frames))
-        rates = np.full(state.shape[1], phase.weight_rate, np.float32)
-        rates[:size] = phase.prototype_rate * self._deviations
-        total = 0.0
+        rates, total = self.rates(state, phase), 0.0
         for step, chosen in enumerate(batches, (epoch - 1) * len(batches) + 1):
-            frames, owners = self.training.values[chosen], self.training.owners[chosen]
-            if phase.noise:
-                frames += phase.noise * self._deviations * rng.standard_normal(frames.shape, "f")
             elapsed = (step - 1) / (phase.epochs * len(batches))
-            if phase.alpha is None:
-                loss, gradient = self.evaluator(state).cross_entropy(frames, owners)
-            else:
-                alpha = phase.alpha * phase.first_alpha_share ** max(0, 1 - 2 * elapsed)
-                loss, gradient = self.evaluator(state).kmce(frames, owners, alpha)
+            alpha = phase.alpha and phase.alpha * phase.first_alpha_share ** max(0, 1 - 2 * elapsed)
+            loss, gradient = self.gradient(state, chosen, replace(phase, alpha=alpha), rng)
             total += loss * len(chosen)
             pace = (1 + math.cos(math.pi * elapsed)) / 2 * min(1, step / _WARM_UP_STEPS)
             # The means are kept without their factors of 1 - decay, which go into the pace.
@@ -131,3 +126,38 @@ class Descent:
             gradient *= pace * rates
             state -= gradient
         return total / len(rows)
+
+
+class Descent(Adam):
+    """The frames are centred, and scaled to the kernel of training/gradients.py."""
+
+    def __init__(
+        self, training: Frames, valid: Frames, mapper: Mapper, checkpoint: Checkpoint | None
+    ) -> None:
+        data = digest(training.values, training.owners, valid.values, valid.owners)
+        super().__init__(training.owners, data, checkpoint)
+        self.training, self.valid, self._mapper = training, valid, mapper
+        self.dimension = training.values.shape[1]
+        self._deviations = training.values.std(axis=0, dtype=float).astype(np.float32)
+
+    def evaluator(self, state: np.ndarray) -> Evaluator:
+        return Evaluator(state, self.dimension, self._mapper)
+
+    def accuracy(self, state: np.ndarray) -> float:
+        winners = self.evaluator(state).outputs(self.valid.values).argmax(axis=1)
+        return 100 * float(np.mean(winners == self.valid.owners))
+
+    def rates(self, state: np.ndarray, phase: Phase) -> np.ndarray:
+        rates = np.full(state.shape[1], phase.weight_rate, np.float32)
+        rates[: self.dimension] = phase.prototype_rate * self._deviations
+        return rates
+
+    def gradient(
+        self, state: np.ndarray, rows: np.ndarray, phase: Phase, rng: np.random.Generator
+    ) -> tuple[float, np.ndarray]:
+        frames, owners = self.training.values[rows], self.owners[rows]
+        if phase.noise:
+            frames += phase.noise * self._deviations * rng.standard_normal(frames.shape, "f")
+        if phase.alpha is None:
+            return self.evaluator(state).cross_entropy(frames, owners)
+        return self.evaluator(state).kmce(frames, owners, phase.alpha)

@@ -32,10 +32,15 @@ class Evaluator:
         def of_block(rows: slice) -> np.ndarray:
             return np.asarray(self._kernels(_extend(frames[rows])) @ self.weights)
 
-        return np.vstack(list(self._map(of_block, _blocks(len(frames)))))
+        return np.vstack(list(self._map(of_block, blocks(len(frames)))))
 
-    def cross_entropy(self, frames: np.ndarray, owners: np.ndarray) -> tuple[float, np.ndarray]:
-        """The mean of -ln softmax(g)[owner], and its gradient."""
+    def cross_entropy(
+        self, frames: np.ndarray, owners: np.ndarray, by_frames: np.ndarray | None = None
+    ) -> tuple[float, np.ndarray]:
+        """The mean of -ln softmax(g)[owner], and its gradient.
+
+        ``by_frames`` is filled with the gradient of each frame's loss by that frame.
+        """
         losses = np.empty(len(frames))
 
         def slopes(rows: slice, outputs: np.ndarray) -> np.ndarray:
@@ -48,7 +53,7 @@ class Evaluator:
             odds[own] -= 1
             return np.asarray(odds)
 
-        gradient = self._gradient(frames, slopes)
+        gradient = self._gradient(frames, slopes, by_frames)
         return float(losses.mean()), gradient / len(frames)
 
     def kmce(
@@ -95,7 +100,10 @@ class Evaluator:
         return np.asarray(np.exp(np.clip(exponents, _LEAST_EXPONENT, 0, exponents), exponents))
 
     def _gradient(
-        self, frames: np.ndarray, slopes_of: Callable[[slice, np.ndarray], np.ndarray]
+        self,
+        frames: np.ndarray,
+        slopes_of: Callable[[slice, np.ndarray], np.ndarray],
+        by_frames: np.ndarray | None = None,
     ) -> np.ndarray:
         """``slopes_of`` turns a block's outputs into the loss's derivatives by them."""
 
@@ -106,10 +114,13 @@ class Evaluator:
             slopes[np.abs(slopes) < _LEAST_SLOPE] = 0
             by_weights = kernels.T @ slopes
             kernels *= slopes @ self.weights.T
+            if by_frames is not None:  # d k / d x = k (p - x)
+                pulls = kernels @ self._extended
+                by_frames[rows] = pulls[:, :-2] - pulls[:, -1:] * frames[rows]
             sums = kernels.T @ extended[:, :-1]  # d k / d p = k (x - p)
             return np.hstack([sums[:, :-1] - sums[:, -1:] * self.prototypes, by_weights])
 
-        parts = iter(self._map(of_block, _blocks(len(frames))))
+        parts = iter(self._map(of_block, blocks(len(frames))))
         total: np.ndarray = next(parts)
         for part in parts:
             total += part
@@ -133,5 +144,5 @@ def _extend(points: np.ndarray) -> np.ndarray:
     return np.column_stack([points, np.ones_like(halved_norms), -halved_norms])
 
 
-def _blocks(count: int) -> list[slice]:
+def blocks(count: int) -> list[slice]:
     return [slice(first, first + _BLOCK_FRAMES) for first in range(0, count, _BLOCK_FRAMES)]

@@ -60,6 +60,10 @@ def tune_on_held_out(
     dictionary = replace(lexicon.dictionary, words=lexicon.dictionary.words | words)
     network = build_network(loop_network(list(words), PAUSE), dictionary, model.topology)
     free = tunable(model, has_grammar_scores=False) - {"acoustic_scale"}
+    held_out = [
+        replace(u, features=replace(u.features, frames=model.projected(u.features.frames)))
+        for u in held_out
+    ]
     with tempfile.TemporaryFile() as spool:
         development = DevelopmentSet(
             model, held_out, network, threads, spool=spool if "slope" in free else None

@@ -17,7 +17,7 @@ import soundfile
 
 LEVELS = (20, 10, 5)  # dB
 TALKERS = 8
-MODELS = {"paper": "Paper's recipe", "without-noise": "Best, without noise", "best": "Best"}
+MODELS = {"paper": "Paper's recipe", "best": "Best", "with-noise": "Best, `--noisy-copies`"}
 
 
 def svmhtk(*arguments: object) -> str:

@@ -5,7 +5,19 @@ import re
 import shutil
 from pathlib import Path
 
-DEV_SPEAKERS = ["fejs", "flmm2", "fsrb", "mcel", "mdmc", "mfaa", "mjhp", "mmdg", "mrcb", "mskh", "mwhw"]
+DEV_SPEAKERS = [
+    "fejs",
+    "flmm2",
+    "fsrb",
+    "mcel",
+    "mdmc",
+    "mfaa",
+    "mjhp",
+    "mmdg",
+    "mrcb",
+    "mskh",
+    "mwhw",
+]
 _TRANSCRIPT = re.compile(r"^(.*)\((\S+)\)\s*$", re.MULTILINE)
 _FRONT_END = Path(__file__).with_name("mfcc.conf")
 

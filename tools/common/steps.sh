@@ -46,21 +46,26 @@ list_audio() {
         done
 }
 
+# gather_task TASK FOLDER: fills FOLDER with the dictionary, config, network, lists and references
+gather_task() {
+    mkdir -p "$2"
+    cp -f "$1/dict" "$1/mfcc.conf" "$2"
+    svmhtk grammar "$1/loop.gram" "$2/loop.slf"
+    for set in train dev test; do
+        list_audio $set | sed 's/.*/"&"/' >"$2/$set.scp"
+        cp -f "$corpus/$set.mlf" "$2"
+    done
+}
+
 # bootstrap_and_test TASK: from recordings and transcripts to word accuracy on dev and test.
 # The folder TASK has dict, loop.gram and mfcc.conf. $work/run gets all that a later step needs.
 bootstrap_and_test() {
     check_setup train.scp dev.scp test.scp train.mlf dev.mlf test.mlf
     run=$work/run
-    mkdir -p "$run"
-    cp -f "$1/dict" "$1/mfcc.conf" "$run"
-    svmhtk grammar "$1/loop.gram" "$run/loop.slf"
-    for set in train dev test; do
-        list_audio $set | sed 's/.*/"&"/' >"$run/$set.scp"
-        cp -f "$corpus/$set.mlf" "$run"
-    done
+    gather_task "$1" "$run"
     (
         cd "$run" || exit
-        svmhtk bootstrap -C mfcc.conf -S train.scp -I train.mlf --dict dict \
+        svmhtk bootstrap --recipe paper -C mfcc.conf -S train.scp -I train.mlf --dict dict \
             -o untuned.svmhtk --alignment states.mlf
         svmhtk tune untuned.svmhtk -C mfcc.conf -S dev.scp -I dev.mlf -w loop.slf --dict dict \
             -o model.svmhtk
