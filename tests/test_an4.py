@@ -98,7 +98,8 @@ def test_bootstrap_on_a_quarter_of_the_recordings(an4, svmhtk, write):
     for name, step in (("train", 4), ("dev", 1)):
         paths = (an4 / f"{name}.scp").read_text().split()[::step]
         write(name, "".join(f'"{an4 / path}"\n' for path in paths))
-    svmhtk("bootstrap", "-S", "train", "-I", an4 / "train.mlf", "--dict", an4 / "dict", "-o", "m")
+    data = ("-S", "train", "-I", an4 / "train.mlf", "--dict", an4 / "dict")
+    svmhtk("bootstrap", "--recipe", "paper", *data, "-o", "m")
     svmhtk("grammar", an4 / "loop.gram", "net")
     svmhtk("decode", "--model", "m", "-S", "dev", "-w", "net", "-i", "out", an4 / "dict")
     out = svmhtk("results", "-I", an4 / "dev.mlf", "/dev/null", "out").out

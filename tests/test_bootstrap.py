@@ -14,7 +14,19 @@ from svmhtk.training.tuning import climb
 
 NOTES = {"a": 500, "b": 800, "c": 1200, "d": 1700, "e": 2300}  # Hz
 WORDS = {"RISE": "abc", "FALL": "edb", "PEAK": "aec", "DIP": "dae"}
-BOOTSTRAP = ["bootstrap", "-S", "train.scp", "-I", "words.mlf", "--dict", "dict", "-o", "model"]
+BOOTSTRAP = [
+    "bootstrap",
+    "--recipe",
+    "paper",
+    "-S",
+    "train.scp",
+    "-I",
+    "words.mlf",
+    "--dict",
+    "dict",
+    "-o",
+    "model",
+]
 TUNE = ["tune", "model", "-S", "test.scp", "-I", "words.mlf", "-w", "net", "--dict", "dict"]
 
 
@@ -61,7 +73,7 @@ def accuracy(svmhtk, model="model", *options):
     [{}, {"rate": 16000}, {"noise": 0.0}, {"pauses": False}],
     ids=["8 kHz", "16 kHz", "digital silence", "no silence"],
 )
-def test_audio_to_words_with_default_settings(svmhtk, corpus, recording):
+def test_audio_to_words_by_the_papers_recipe(svmhtk, corpus, recording):
     corpus(**recording)
     assert "5 utterances held out" in svmhtk(*BOOTSTRAP).err
     assert accuracy(svmhtk) > 97

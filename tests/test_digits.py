@@ -1,5 +1,6 @@
 """The Spanish digits task: the demo, the recipe and Table 1."""
 
+import doctest
 import re
 import shlex
 import shutil
@@ -16,7 +17,7 @@ ROOT = REFERENCE.parents[1]
 TASK = ROOT / "htk_configs/spanish_digits"
 
 
-def test_the_demo_trains_and_recognises_unseen_voices(svmhtk, monkeypatch):
+def test_the_demo_recognises_unseen_voices_and_the_python_examples_run(svmhtk, monkeypatch):
     out = svmhtk("demo", "a folder").out
     summary = re.search(r"WORD: .*Acc=(\S+) .*", out)
     assert float(summary[1]) >= 95
@@ -33,6 +34,10 @@ def test_the_demo_trains_and_recognises_unseen_voices(svmhtk, monkeypatch):
     assert test and train.isdisjoint(test)
     shutil.rmtree("scores")
     assert summary[0] in [svmhtk(*shlex.split(command)[1:]).out for command in later][-1]
+
+    manual = doctest.testfile(str(ROOT / "docs/python.md"), False, optionflags=doctest.ELLIPSIS)
+    assert manual.attempted > 10
+    assert not manual.failed
 
 
 def test_the_demo_overwrites_nothing(refused, write):

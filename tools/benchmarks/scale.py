@@ -1,10 +1,11 @@
-"""Time and memory as the job grows: a long recording, a long list and a large vocabulary.
+"""Speed on one core, and time and memory for a long recording, a long list and a large vocabulary.
 
-RUN is the folder in which tools/an4/bootstrap.sh left model.svmhtk, dict, loop.slf and dev.scp.
+RUN is the folder that tools/an4/run.sh filled.
 """
 
 import argparse
 import itertools
+import os
 import random
 import shlex
 import tempfile
@@ -12,7 +13,9 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
-from commands import run
+from commands import median_seconds, run
+
+MODEL = "best/model.svmhtk"
 
 
 def report(title: str, *arguments: object) -> float:
@@ -21,8 +24,19 @@ def report(title: str, *arguments: object) -> float:
     return seconds
 
 
+def one_core(folder: Path, files: list[str], scratch: Path) -> None:
+    allowed, speech = os.sched_getaffinity(0), sum(soundfile.info(f).duration for f in files)
+    os.sched_setaffinity(0, [min(allowed)])
+    seconds = median_seconds(
+        *("decode", "--model", folder / MODEL, "-w", folder / "loop.slf", folder / "dict"),
+        *("-i", scratch / "out.mlf", "-S", _list(scratch, files)),
+    )
+    os.sched_setaffinity(0, allowed)
+    print(f"audio to words on one core: {speech / seconds:.0f} times real time, start-up included")
+
+
 def long_recording(folder: Path, files: list[str], scratch: Path) -> None:
-    model, recording = folder / "model.svmhtk", scratch / "long.wav"
+    model, recording = folder / MODEL, scratch / "long.wav"
     for minutes in (6, 60):
         rate = soundfile.info(files[0]).samplerate
         with soundfile.SoundFile(recording, "w", rate, 1) as out:  # a child inherits our peak
@@ -40,7 +54,7 @@ def long_recording(folder: Path, files: list[str], scratch: Path) -> None:
 
 def long_list(folder: Path, files: list[str], scratch: Path) -> None:
     """Each line is the first 0.4 s of a recording."""
-    model, last = folder / "model.svmhtk", int(0.4 * soundfile.info(files[0]).samplerate)
+    model, last = folder / MODEL, int(0.4 * soundfile.info(files[0]).samplerate)
     for count in (10_000, 100_000):
         lines = [f"u{n}={files[n % len(files)]}[0,{last}]" for n in range(count)]
         common = ("-S", _list(scratch, lines), "--resume")
@@ -60,7 +74,7 @@ def large_vocabulary(folder: Path, files: list[str], scratch: Path) -> None:
     run("grammar", scratch / "gram", scratch / "net")
     seconds = report(
         "decode, 5000 words, one thread",
-        *("decode", "--model", folder / "model.svmhtk", "-w", scratch / "net", "--threads", 1),
+        *("decode", "--model", folder / MODEL, "-w", scratch / "net", "--threads", 1),
         *("-i", scratch / "out.mlf", "-S", _list(scratch, files[:40]), scratch / "dict"),
     )
     speech = sum(soundfile.info(path).duration for path in files[:40])
@@ -77,7 +91,7 @@ def main() -> None:
     parser.add_argument("run", type=Path, metavar="RUN")
     folder = parser.parse_args().run
     files = shlex.split((folder / "dev.scp").read_text())
-    for measure in (long_recording, large_vocabulary, long_list):
+    for measure in (one_core, long_recording, large_vocabulary, long_list):
         with tempfile.TemporaryDirectory() as scratch:
             measure(folder, files, Path(scratch))
 
