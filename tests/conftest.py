@@ -1,4 +1,8 @@
 import os
+
+# LIBSVM's OpenMP threads spin while they wait, which on a busy machine takes minutes.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+
 import sys
 from pathlib import Path
 from types import SimpleNamespace

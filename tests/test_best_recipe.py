@@ -1,5 +1,6 @@
 """Splicing, the learnt projection and altered copies, and the models that have them."""
 
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -22,21 +23,9 @@ from svmhtk.training.augmentation import at_speed, stretched, with_noise
 from svmhtk.training.descent import Phase
 from svmhtk.training.metric import MetricDescent, SplicedFrames, discriminants
 
-BEST = [
-    "bootstrap",
-    "-S",
-    "train.scp",
-    "-I",
-    "words.mlf",
-    "--dict",
-    "dict",
-    "-o",
-    "model",
-    "--size",
-    "100",
-    "--epochs",
-    "20",
-]
+BEST = shlex.split(
+    "bootstrap -S train.scp -I words.mlf --dict dict -o model --size 100 --epochs 20"
+)
 OFFSETS = (-2, 0, 1)
 
 

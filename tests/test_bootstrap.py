@@ -1,6 +1,7 @@
 """svmhtk bootstrap and tune, on words that are whistled tunes."""
 
 import re
+import shlex
 from pathlib import Path
 
 import numpy as np
@@ -14,19 +15,7 @@ from svmhtk.training.tuning import climb
 
 NOTES = {"a": 500, "b": 800, "c": 1200, "d": 1700, "e": 2300}  # Hz
 WORDS = {"RISE": "abc", "FALL": "edb", "PEAK": "aec", "DIP": "dae"}
-BOOTSTRAP = [
-    "bootstrap",
-    "--recipe",
-    "paper",
-    "-S",
-    "train.scp",
-    "-I",
-    "words.mlf",
-    "--dict",
-    "dict",
-    "-o",
-    "model",
-]
+BOOTSTRAP = shlex.split("bootstrap --recipe paper -S train.scp -I words.mlf --dict dict -o model")
 TUNE = ["tune", "model", "-S", "test.scp", "-I", "words.mlf", "-w", "net", "--dict", "dict"]
 
 
