@@ -243,6 +243,15 @@ def test_format_1_stays_readable(svmhtk):
     assert model.topology.physical_of["b-a+c"] == "a"
 
 
+def test_format_1_with_splicing_stays_readable(svmhtk):
+    """Every eighth frame's scores were recorded when the fixture was made."""
+    folder = Path(__file__).parent / "format_1"
+    audio = folder.parent / "reference/audio/narrow.wav"
+    svmhtk("score", folder / "spliced.svmhtk", audio, "-l", ".", "--format", "logpost")
+    wanted = np.loadtxt(folder / "spliced_scores.txt")
+    np.testing.assert_allclose(read_htk("narrow.sco")[::8], wanted, atol=1e-3)
+
+
 def test_damaged_model_files(refused, small, write, monkeypatch):
     data = Path("model").read_bytes()
     refused(["info", write("cut", data[:-100])], "cut", "truncated")

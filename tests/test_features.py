@@ -1,4 +1,5 @@
 import shutil
+import struct
 from pathlib import Path
 
 import numpy as np
@@ -62,6 +63,17 @@ def test_headerless_and_stereo_audio(code, write):
     assert np.array_equal(code("mean.wav"), wanted)
     soundfile.write("right.wav", np.column_stack([SAMPLES[::-1], SAMPLES]), RATE)
     assert np.array_equal(code("right.wav", settings="STEREOMODE = RIGHT"), wanted)
+
+
+@pytest.mark.parametrize("law", ["ALAW", "ULAW"])
+def test_companded_audio_with_and_without_a_header(code, write, law):
+    soundfile.write("law.wav", SAMPLES, RATE, law)
+    soundfile.write("law.raw", SAMPLES, RATE, law, format="RAW")
+    expanded = soundfile.read("law.wav", dtype="int16")[0]
+    header = struct.pack(">iihH", len(expanded), 625, 2, 0)
+    wanted = code(write("htk.wave", header + expanded.astype(">i2").tobytes()))
+    assert np.array_equal(code("law.wav"), wanted)
+    assert np.array_equal(code("law.raw", settings=f"SOURCEFORMAT={law}\nSOURCERATE=625"), wanted)
 
 
 def test_digital_silence(code):
