@@ -37,6 +37,19 @@ def test_letter_keeps_its_accuracy_with_a_third_of_the_vectors(uci, svmhtk, writ
     assert accuracy("pruned") < 40
 
 
+def test_many_prototypes_of_a_wide_kernel_get_enough_steps(uci, svmhtk, write):
+    """A batch is then a whole epoch, and 600 of those leave the accuracy near 71%."""
+    rows = (uci / "letter-recognition.data").read_text().split()
+    rows = np.array(rows)[np.random.default_rng(2).permutation(len(rows))]
+    write("train", "\n".join(rows[:1000]))
+    write("valid", "\n".join(rows[1000:2500]))
+    data = ["--table", "train", "--valid", "valid"]
+    kernel = ["--beta", 0.1, "--gamma", 0.046875]
+    svmhtk("train", *data, "--machine", "crammer-singer", *kernel, "-o", "large")
+    svmhtk("compress", "large", *data, "--size", 591, "-o", "small")
+    assert float(re.search(r"= (\S+)%", svmhtk("classify", "small", "valid").out)[1]) > 79
+
+
 def test_the_six_tables(uci, tmp_path):
     rows = run_tool("uci.py", uci, tmp_path / "a folder", "--seeds", 0, "--kmce-epochs", 1)
     unpruned = [row for row in rows if row[0] == "T = 0"]

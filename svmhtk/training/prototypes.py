@@ -27,6 +27,7 @@ _LEAST_FRAMES_SEEN, _MOST_EPOCHS = 600_000, 600
 _LEAST_EPOCHS, _LEAST_KMCE_EPOCHS = 100, 8
 _SPEECH_NOISE, _TABLE_NOISE = 0.5, 0.2
 _ALPHAS = (60.0, 30.0, 120.0)  # for the margins of an SVM
+_AMPLE_STEPS, _SETTLED_POINTS = 1800, 2.0
 
 
 def train_prototypes(
@@ -134,6 +135,13 @@ def _run_phases(
         alphas = [given.alpha] if given.alpha else _ALPHAS
         trials = [replace(kmce, alpha=alpha, first_alpha_share=0.15) for alpha in alphas]
     outcomes = {phase: descent.run(state, phase) for phase in trials}
+    # Many prototypes on few frames get few steps. Trials that end far apart had too few.
+    accuracies = {phase: outcome.accuracy for phase, outcome in outcomes.items()}
+    enough = _AMPLE_STEPS // max(1, epoch_frames // kmce.batch_frames)
+    unsettled = np.ptp(list(accuracies.values())) > _SETTLED_POINTS
+    if unsettled and not given.kmce_epochs and enough > kmce.epochs:
+        longer = replace(max(accuracies, key=accuracies.__getitem__), epochs=enough)
+        outcomes[longer] = descent.run(state, longer)
     return keep(*max(outcomes.items(), key=lambda trial: trial[1].accuracy)), phases
 
 
