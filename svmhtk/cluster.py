@@ -15,7 +15,7 @@ from svmhtk.errors import SvmhtkError, WorkerLost, mismatch
 
 try:
     import distributed
-    from distributed.comm import CommClosedError
+    from distributed.comm import CommClosedError, get_address_host_port
 except ImportError:
     raise SvmhtkError("--scheduler needs Dask: pip install 'svmhtk[cluster]'") from None
 
@@ -55,6 +55,7 @@ def cluster_workers(
             stack.callback(handler.setLevel, handler.level)
             handler.setLevel(logging.CRITICAL)
         try:
+            get_address_host_port(address)  # a client that fails on this hangs as it is deleted
             client = stack.enter_context(distributed.Client(address, set_as_default=False))
         except (OSError, ValueError) as error:
             raise mismatch(place, "a Dask scheduler", f"none ({error})") from None

@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -73,3 +74,16 @@ def test_a_worker_and_then_the_scheduler_die(svmhtk, digits, cluster):
     cluster.workers[1].wait()
     svmhtk(*SCORE, "-l", "resumed", "--resume")
     assert contents("there") == contents("resumed") == contents("here")
+
+
+@pytest.mark.parametrize("address", ["127.0.0.1", "tpc://127.0.0.1:{}", "tcp://127.0.0.1:{}"])
+def test_an_address_with_no_scheduler(digits, address):
+    make_list(1)
+    patience = {"DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": "1s"}
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        option = ("--scheduler", address.format(unused.getsockname()[1]))
+        process = start(*SCORE, "-l", "out", *option, env=os.environ | patience)
+        errors = process.communicate(timeout=50)[1]
+    assert (process.returncode, len(errors.splitlines())) == (1, 1), errors
+    assert "expected a Dask scheduler" in errors
