@@ -31,9 +31,11 @@ class Task(Protocol):
 
     def files(self, job: Job) -> list[str]:
         """Those that the job writes."""
+        return [job[1]]
 
     def needs(self, job: Job) -> object:
         """Whatever decides this job's result besides its input and the batch's settings."""
+        return None
 
 
 class Shard(NamedTuple):

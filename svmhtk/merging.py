@@ -8,7 +8,7 @@ from itertools import groupby
 
 from svmhtk.errors import listing, mismatch
 from svmhtk.formats.ctm import NO_WORDS, ctm_name
-from svmhtk.formats.mlf import MLF_HEADER
+from svmhtk.formats.mlf import MLF_HEADER, entry_lines
 from svmhtk.formats.script import Entry, format_entry, parse_entry, read_script
 from svmhtk.formats.text import Line, read_lines, unquote
 from svmhtk.jobs import Shard
@@ -72,11 +72,7 @@ def _mlf_pieces(path: str) -> Iterator[Piece]:
     """The lines are copied, never parsed and written again, so they stay as they were."""
     lines = (line for line in read_lines(path) if line.text != MLF_HEADER)
     for place, pattern in lines:
-        texts = [pattern]
-        while texts[-1] != ".":
-            if (line := next(lines, None)) is None:
-                raise mismatch(place, "'.' to end this entry", "the end of the file (truncated?)")
-            texts.append(line.text)
+        texts = [pattern, *(line.text for line in entry_lines(lines, place)), "."]
         yield os.path.splitext(unquote(pattern, place))[0], place, "\n".join(texts)
 
 

@@ -64,8 +64,7 @@ class SvmSource:
     def score(self, entry: Entry) -> tuple[Parameters, Iterable[np.ndarray], int]:
         features = self.input.read(entry)
         scores = self.scorer.score(features.frames, entry.path, threads=self.threads, shifted=True)
-        blocks = np.array_split(scores.values, 1 + len(scores.values) // 1024)
-        return features, blocks, scores.fallbacks
+        return features, [scores.values], scores.fallbacks
 
 
 def surviving_path(

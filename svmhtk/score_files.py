@@ -11,25 +11,19 @@ from svmhtk.formats.output import write_lines
 from svmhtk.formats.parameters import Parameters, write_parameters
 from svmhtk.formats.script import Entry, format_entry
 from svmhtk.formats.slf import Link, Node, format_slf
-from svmhtk.jobs import Done, Job
+from svmhtk.jobs import Done, Job, Task
 from svmhtk.passthrough import encode_scores
 from svmhtk.scoring import ModelInput, Scorer
 
 
 @dataclass(frozen=True)
-class ScoreWriter:
+class ScoreWriter(Task):
     reader: ModelInput
     scorer: Scorer
     format: str
     top: int  # classes a frame, in a lattice
     threads: int  # for each utterance
     root: str = ""  # where relative paths start
-
-    def files(self, job: Job) -> list[str]:
-        return [job[1]]
-
-    def needs(self, job: Job) -> None:
-        return None
 
     def __call__(self, job: Job) -> Done:
         entry, path = job[0].under(self.root), os.path.join(self.root, job[1])

@@ -17,21 +17,15 @@ from svmhtk.formats.kinds import Kind
 from svmhtk.formats.parameters import write_parameters
 from svmhtk.formats.script import format_entry, parse_entry, quote_argument
 from svmhtk.frontend.reader import FeatureReader
-from svmhtk.jobs import Done, Job, JobList
+from svmhtk.jobs import Done, Job, JobList, Task
 
 USAGE = "-C CONFIG [options] (SOURCE TARGET ... | -S PAIRS)"
 
 
 @dataclass(frozen=True)
-class _Copier:
+class _Copier(Task):
     reader: FeatureReader
     storage: dict[str, bool]  # the options of write_parameters
-
-    def files(self, job: Job) -> list[str]:
-        return [job[1]]
-
-    def needs(self, job: Job) -> None:
-        return None
 
     def __call__(self, job: Job) -> Done:
         write_parameters(job[1], features := self.reader.read(job[0]), **self.storage)

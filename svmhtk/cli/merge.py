@@ -2,10 +2,10 @@
 
 import argparse
 
-from svmhtk.cli.common import UsageError, log
+from svmhtk.cli.common import UsageError, all_arguments, log
 from svmhtk.errors import listing, mismatch
 from svmhtk.formats.output import require_writable, write_lines
-from svmhtk.formats.script import parse_entry, read_script
+from svmhtk.formats.script import parse_entry
 from svmhtk.merging import merge, shard_files
 
 USAGE = "-S LIST -o FILE [--allow-missing] [PART ...]"
@@ -23,7 +23,7 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError("-S LIST and -o FILE are required")
     parts = args.arguments or shard_files(args.output)
     require_writable(args.output, [*parts, *args.scripts])
-    entries = (parse_entry(*argument) for path in args.scripts for argument in read_script(path))
+    entries = (parse_entry(*argument) for argument in all_arguments(args, len(args.arguments)))
     merged, missing = merge(parts, entries)
     if missing:
         found = f"{len(missing)} missing: {listing(missing)}"

@@ -3,7 +3,7 @@
 import argparse
 
 from svmhtk import parallel
-from svmhtk.cli.common import UsageError, add_threads_option, log
+from svmhtk.cli.common import UsageError, add_threads_option, all_arguments, log
 from svmhtk.cli.comparison_options import add_comparison_options, compare_files
 from svmhtk.cli.label_options import label_finder
 from svmhtk.decoding.contexts import expand_contexts
@@ -14,7 +14,7 @@ from svmhtk.evaluation.tally import Tally
 from svmhtk.formats.dictionary import read_dictionary
 from svmhtk.formats.mlf import LabelFinder
 from svmhtk.formats.output import require_writable, write_lines
-from svmhtk.formats.script import parse_entry, read_script
+from svmhtk.formats.script import parse_entry
 from svmhtk.inspection import frame_reliability, posterior_scorer
 from svmhtk.model import AcousticModel
 from svmhtk.scoring import ModelInput
@@ -79,7 +79,7 @@ def _on_the_same_utterances(
 
 def _reliability(args: argparse.Namespace, finder: LabelFinder) -> Reliability:
     model, threads = AcousticModel.load(args.model), parallel.thread_count(args.threads)
-    entries = [parse_entry(*argument) for path in args.scripts for argument in read_script(path)]
+    entries = [parse_entry(*argument) for argument in all_arguments(args, len(args.arguments))]
     if not entries:
         raise mismatch(args.scripts[0], "at least one file name", "an empty list")
     dictionary = read_dictionary(args.dict)

@@ -59,9 +59,8 @@ def read_audio(
                     expected = f"a segment within samples 0 to {sound.frames - 1}"
                     raise mismatch(path, expected, f"[{first},{end - 1}]")
                 require_within_limit((end - first) * sound.channels, "samples", f"{path}: header")
-                if (
-                    probed := end - first > _TRUSTED_SAMPLES
-                ):  # FLAC's size says little of its length
+                # FLAC's size says little of its length, so a long claim is tried first.
+                if probed := end - first > _TRUSTED_SAMPLES:
                     sound.seek(end - 1)
                 if first or probed:
                     sound.seek(first)

@@ -64,11 +64,11 @@ def read_mlf(path: str, or_labels: bool = False) -> list[MlfEntry]:
         elif rest or not (text.startswith('"') or re.search(r"\*|\.\w", pattern)):
             raise mismatch(place, 'a file pattern such as "*/name.lab"', repr(text))
         else:
-            entries.append(MlfEntry(pattern, place, parse_transcription(_body(lines, place))))
+            entries.append(MlfEntry(pattern, place, parse_transcription(entry_lines(lines, place))))
     return entries
 
 
-def _body(lines: Iterator[Line], opened_at: str) -> Iterator[Line]:
+def entry_lines(lines: Iterator[Line], opened_at: str) -> Iterator[Line]:
     for line in lines:
         if line.text == ".":
             return

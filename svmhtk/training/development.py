@@ -39,11 +39,8 @@ class DevelopmentSet:
         spool: IO[bytes] | None = None,
     ) -> None:
         self.model, self.network = model, network
-        self._utterances, self._threads, self._matching = (
-            utterances,
-            threads,
-            Matching(equivalences),
-        )
+        self._utterances, self._threads = utterances, threads
+        self._matching = Matching(equivalences)
         self._frames = np.vstack([utterance.features.frames for utterance in utterances])
         self._starts = np.cumsum([0, *(len(u.features.frames) for u in utterances)])
         self._spool, self._spooled, self._spool_lock = spool, False, threading.Lock()
@@ -64,12 +61,8 @@ class DevelopmentSet:
             outputs = [word.pronunciation.output for word in path.words] if path else []
             return self._sentence(number, tuple(filter(None, outputs)))
 
-        tally = Tally()
-        for sentence in parallel.map_in_order(
-            recognise, range(len(self._utterances)), self._threads
-        ):
-            tally.add(sentence)
-        return tally
+        numbers = range(len(self._utterances))
+        return Tally.of(list(parallel.map_in_order(recognise, numbers, self._threads)))
 
     def _compare(self, number: int, heard: tuple[str, ...]) -> Sentence:
         utterance = self._utterances[number]
