@@ -10,6 +10,7 @@ from types import SimpleNamespace
 import numpy as np
 import oracles
 import pytest
+from helpers.whistles import whistles  # noqa: F401 (a fixture)
 from libsvm import svmutil
 
 from svmhtk import kernels

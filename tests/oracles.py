@@ -12,7 +12,10 @@ from scipy.special import expit, logsumexp
 
 from svmhtk.training.samples import Samples
 
-REFERENCE = Path(__file__).parent / "reference"
+ROOT = Path(__file__).parents[1]
+TOOLS = ROOT / "tools"
+FORMAT_1 = ROOT / "tests/format_1"
+REFERENCE = ROOT / "tests/reference"
 TASK = REFERENCE / "task"
 
 

@@ -3,13 +3,13 @@
 import re
 import shlex
 import subprocess
-from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import oracles
 import pytest
 from libsvm import svmutil
+from oracles import TOOLS
 
 from svmhtk.formats.mlf import read_mlf
 from svmhtk.formats.mmf import read_mmf
@@ -17,8 +17,6 @@ from svmhtk.machines.packing import pack
 from svmhtk.model import AcousticModel
 from svmhtk.posteriors.options import ScoringOptions
 from svmhtk.scoring import Scorer
-
-TOOLS = Path(__file__).parents[1] / "tools"
 
 
 @pytest.fixture(scope="module")

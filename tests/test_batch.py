@@ -5,53 +5,18 @@ import random
 import resource
 import shutil
 import subprocess
-import sys
 import threading
-import time
 import tracemalloc
 from pathlib import Path
 
 import oracles
 import pytest
-from oracles import REFERENCE, TASK
+from helpers.lists import DECODE, NETWORK, SCORE, contents, make_list, start, wait_for
+from oracles import REFERENCE, TASK, TOOLS
 
 from svmhtk.formats.script import Entry
 from svmhtk.jobs import JobList
 from svmhtk.parallel import map_in_order
-
-NETWORK = REFERENCE / "expected/loop.slf"
-DECODE = ("decode", "--model", "model", "-w", NETWORK, TASK / "dict", "-S", "list")
-SCORE = ("score", "model", "-S", "list")
-
-
-def make_list(count):
-    lines = (
-        f"spk{n % 3}/u{n}={('one', 'two')[n % 2]}.fea[{n % 3},{60 + n % 2}]" for n in range(count)
-    )
-    Path("list").write_text("\n".join(lines))
-
-
-def contents(folder):
-    """All but journals, with the folder's own name taken out."""
-    files = (path for path in Path(folder).rglob("*") if path.is_file())
-    return {
-        path.name: path.read_bytes().replace(f"{folder}/".encode(), b"")
-        for path in files
-        if path.suffix != ".journal"
-    }
-
-
-def start(*arguments, **options):
-    command = [sys.executable, "-m", "svmhtk", *map(str, arguments)]
-    return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **options)
-
-
-def wait_for(condition, process):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert process.poll() is None or condition(), process.stderr.read()
-        assert time.monotonic() < deadline
-        time.sleep(0.002)
 
 
 def test_threads_run_together_but_never_far_ahead():
@@ -232,7 +197,7 @@ def test_a_full_disk_corrupts_nothing(svmhtk, digits, most_bytes):
 
 def test_the_array_job_example(svmhtk, digits, script_environment):
     make_list(5)
-    script = Path(__file__).parents[1] / "tools/cluster/array_job.sh"
+    script = TOOLS / "cluster/array_job.sh"
     arguments = [script, "model", NETWORK, TASK / "dict", "list", "a.mlf"]
     slurm = {"SLURM_ARRAY_TASK_ID": "1", "SLURM_ARRAY_TASK_MAX": "2"}
     for variables in (slurm, {"SGE_TASK_ID": "2", "SGE_TASK_LAST": "2"}):

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
-from oracles import read_htk
+from helpers.losses import finite_differences, plain_cross_entropy
+from helpers.whistles import accuracy
+from oracles import TOOLS, read_htk
 from scipy.linalg import eigh
-from test_bootstrap import accuracy, corpus  # noqa: F401
-from test_gradients import finite_differences, plain_cross_entropy
 
 import svmhtk as api
 from svmhtk.formats.mlf import read_mlf
@@ -90,8 +90,8 @@ def test_noise_levels_and_stretched_alignments():
     assert stretched(np.array([5, 5, 7, 9]), 6).tolist() == [5, 5, 5, 7, 9, 9]
 
 
-def test_the_model_works_with_every_verb(svmhtk, refused, corpus, write):  # noqa: F811
-    corpus()
+def test_the_model_works_with_every_verb(svmhtk, refused, whistles, write):
+    whistles()
     svmhtk(*BEST, "--noisy-copies", "--threads", 3, "--alignment", "states.mlf")
     wanted = Path("model").read_bytes()
     svmhtk(*BEST, "--noisy-copies", "--threads", 1)
@@ -124,14 +124,14 @@ def test_the_model_works_with_every_verb(svmhtk, refused, corpus, write):  # noq
 
 
 @pytest.mark.parametrize("recording", [{"rate": 16000}, {"noise": 0.0}, {"pauses": False}], ids=str)
-def test_other_recordings(svmhtk, corpus, recording):  # noqa: F811
-    corpus(**recording)
+def test_other_recordings(svmhtk, whistles, recording):
+    whistles(**recording)
     svmhtk(*BEST)
     assert accuracy(svmhtk) > 97
 
 
-def test_stored_features_unsaid_phones_and_missing_ingredients(svmhtk, corpus, write):  # noqa: F811
-    corpus()
+def test_stored_features_unsaid_phones_and_missing_ingredients(svmhtk, whistles, write):
+    whistles()
     write("dict", Path("dict").read_text() + "UNSAID x\n")
     write("conf", "TARGETKIND = MFCC_E\nTARGETRATE = 100000\n")
     svmhtk("features", "-C", "conf", *(f"train{n}.{e}" for n in range(30) for e in ("wav", "fea")))
@@ -144,8 +144,8 @@ def test_stored_features_unsaid_phones_and_missing_ingredients(svmhtk, corpus, w
     assert accuracy(svmhtk) > 97
 
 
-def test_one_utterance_and_conflicting_flags(svmhtk, corpus, write):  # noqa: F811
-    corpus()
+def test_one_utterance_and_conflicting_flags(svmhtk, whistles, write):
+    whistles()
     write("train.scp", "train0.wav\n")
     assert "is a guess" in svmhtk(*BEST[:9]).err
     assert "--recipe paper" in svmhtk(*BEST, "--recipe", "best", "--cost", 1, status=2).err
@@ -155,11 +155,7 @@ def test_one_utterance_and_conflicting_flags(svmhtk, corpus, write):  # noqa: F8
 
 def test_the_an4_recipe_on_part_of_a_public_checkout(an4, tmp_path, script_environment):
     """The checkout's layout is imitated: WAVs, and Sphinx's transcripts and dictionary."""
-    checkout, work, tools = (
-        tmp_path / "an 4",
-        tmp_path / "a work",
-        Path(__file__).parents[1] / "tools",
-    )
+    checkout, work = tmp_path / "an 4", tmp_path / "a work"
     (checkout / "etc").mkdir(parents=True)
     for official, parts in (("train", {"train": 8, "dev": 8}), ("test", {"test": 10})):
         lines = []
@@ -184,10 +180,10 @@ def test_the_an4_recipe_on_part_of_a_public_checkout(an4, tmp_path, script_envir
         assert done.returncode == 0, done.stderr
         return done
 
-    first = run(tools / "an4/run.sh", checkout, work)
+    first = run(TOOLS / "an4/run.sh", checkout, work)
     assert float(first.stdout.split("| best | ")[1].split()[0]) > 55
     assert "A ey\n" in (work / "dict").read_text()
     assert len(read_mlf(work / "best/test.mlf")) == 13
-    again = run(tools / "an4/run.sh", checkout, work)
+    again = run(TOOLS / "an4/run.sh", checkout, work)
     assert (again.stdout, again.stderr) == (first.stdout, "")
-    assert len(run(sys.executable, tools / "an4/noise.py", checkout, work).stdout.splitlines()) == 9
+    assert len(run(sys.executable, TOOLS / "an4/noise.py", checkout, work).stdout.splitlines()) == 9

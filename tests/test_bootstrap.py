@@ -1,60 +1,19 @@
 """svmhtk bootstrap and tune, on words that are whistled tunes."""
 
 import re
-import shlex
 from pathlib import Path
 
 import numpy as np
 import pytest
 import soundfile
+from helpers.whistles import BOOTSTRAP, WORDS, accuracy
 
 from svmhtk.formats.mlf import read_mlf
 from svmhtk.machines.packing import PackedMachine
 from svmhtk.model import AcousticModel
 from svmhtk.training.tuning import climb
 
-NOTES = {"a": 500, "b": 800, "c": 1200, "d": 1700, "e": 2300}  # Hz
-WORDS = {"RISE": "abc", "FALL": "edb", "PEAK": "aec", "DIP": "dae"}
-BOOTSTRAP = shlex.split("bootstrap --recipe paper -S train.scp -I words.mlf --dict dict -o model")
 TUNE = ["tune", "model", "-S", "test.scp", "-I", "words.mlf", "-w", "net", "--dict", "dict"]
-
-
-def whistle(words, rng, rate, noise, pauses):
-    hertz = [0] * 20 * pauses
-    for word in words:
-        for note in WORDS[word]:  # each a glide, so that its states differ
-            hertz += np.linspace(NOTES[note], 1.1 * NOTES[note], rng.integers(6, 12)).tolist()
-        hertz += [0] * (20 * pauses * (rng.random() < 0.4))
-    hertz = np.repeat(hertz + [0] * 20 * pauses, rate // 100)
-    tone = np.sin(2 * np.pi * np.cumsum(hertz) / rate) * (hertz > 0)
-    return 0.2 * tone + rng.normal(0, noise, len(tone))
-
-
-@pytest.fixture
-def corpus(svmhtk, write):
-    def make(rate=8000, noise=0.02, test_noise=None, pauses=True, extension="wav", **coding):
-        rng, mlf = np.random.default_rng(0), ["#!MLF!#"]
-        for part, count, level in (("train", 30, noise), ("test", 12, test_noise or noise)):
-            names = [f"{part}{number}" for number in range(count)]
-            for name in names:
-                words = rng.choice(list(WORDS), 3).tolist()
-                samples = whistle(words, rng, rate, level, pauses)
-                soundfile.write(f"{name}.{extension}", samples, rate, **coding)
-                mlf += [f'"*/{name}.lab"', *words, "."]
-            write(f"{part}.scp", "".join(f"{name}.{extension}\n" for name in names))
-        write("words.mlf", "\n".join(mlf) + "\n")
-        write("dict", "".join(f"{w} {' '.join(WORDS[w])}\n" for w in WORDS) + "SIL [] sil\n")
-        write("gram", f"( [SIL] < ({'|'.join(WORDS)}) [SIL] > )")
-        svmhtk("grammar", "gram", "net")
-
-    return make
-
-
-def accuracy(svmhtk, model="model", *options):
-    svmhtk("decode", "--model", model, "-S", "test.scp", "-w", "net", "-i", "out", "dict", *options)
-    return float(
-        re.search(r"Acc=(\S+)", svmhtk("results", "-I", "words.mlf", "dict", "out").out)[1]
-    )
 
 
 @pytest.mark.parametrize(
@@ -62,8 +21,8 @@ def accuracy(svmhtk, model="model", *options):
     [{}, {"rate": 16000}, {"noise": 0.0}, {"pauses": False}],
     ids=["8 kHz", "16 kHz", "digital silence", "no silence"],
 )
-def test_audio_to_words_by_the_papers_recipe(svmhtk, corpus, recording):
-    corpus(**recording)
+def test_audio_to_words_by_the_papers_recipe(svmhtk, whistles, recording):
+    whistles(**recording)
     assert "5 utterances held out" in svmhtk(*BOOTSTRAP).err
     assert accuracy(svmhtk) > 97
     model = AcousticModel.load("model")
@@ -71,8 +30,8 @@ def test_audio_to_words_by_the_papers_recipe(svmhtk, corpus, recording):
     assert model.front_end["sourcerate"] == 1e7 / recording.get("rate", 8000)
 
 
-def test_headerless_a_law(svmhtk, corpus, write):
-    corpus(extension="esa", format="RAW", subtype="ALAW")
+def test_headerless_a_law(svmhtk, whistles, write):
+    whistles(extension="esa", format="RAW", subtype="ALAW")
     write("alaw.conf", "SOURCEFORMAT = ALAW\nSOURCERATE = 1250\n")
     svmhtk(*BOOTSTRAP, "-C", "alaw.conf")
     assert accuracy(svmhtk, "model", "-C", "alaw.conf") > 97
@@ -87,8 +46,8 @@ def test_headerless_a_law(svmhtk, corpus, write):
         ("{word} {phones} sp\nUNSAID x y", [], {"x": 3, "sp": 1, "sil": 3}),
     ],
 )
-def test_other_dictionaries(svmhtk, corpus, write, dictionary, options, states):
-    corpus()
+def test_other_dictionaries(svmhtk, whistles, write, dictionary, options, states):
+    whistles()
     lines = [dictionary.format(word=w, lower=w.lower(), phones=" ".join(WORDS[w])) for w in WORDS]
     write("dict", "\n".join([*lines, "SIL [] sil"]))
     svmhtk(*BOOTSTRAP, *options)
@@ -100,8 +59,8 @@ def test_other_dictionaries(svmhtk, corpus, write, dictionary, options, states):
 @pytest.mark.parametrize(
     ("line", "silence"), [("SIL [] h#", "h#"), ("SIL [] SIL", "SIL"), ("", "sil")]
 )
-def test_silence_is_found_or_added(svmhtk, corpus, write, line, silence):
-    corpus()
+def test_silence_is_found_or_added(svmhtk, whistles, write, line, silence):
+    whistles()
     write("dict", Path("dict").read_text().replace("SIL [] sil", line))
     if line:
         write("words.mlf", Path("words.mlf").read_text().replace('.lab"', '.lab"\nSIL'))
@@ -111,8 +70,8 @@ def test_silence_is_found_or_added(svmhtk, corpus, write, line, silence):
     assert first[3].start / 100000 == pytest.approx(19, abs=4)
 
 
-def test_the_alignment_retrains_the_same_machine_at_any_thread_count(svmhtk, corpus, write):
-    corpus()
+def test_the_alignment_retrains_the_same_machine_at_any_thread_count(svmhtk, whistles, write):
+    whistles()
     write("conf", "TARGETKIND = MFCC_0_D\nTARGETRATE = 100000\n")
     svmhtk(*BOOTSTRAP, "-C", "conf", "--threads", 3, "--alignment", "states.mlf")
     wanted = Path("model").read_bytes()
@@ -123,15 +82,15 @@ def test_the_alignment_retrains_the_same_machine_at_any_thread_count(svmhtk, cor
     np.testing.assert_equal(vars(first), vars(second))
 
 
-def test_all_unknown_words_are_listed_at_once(corpus, write, refused):
-    corpus()
+def test_all_unknown_words_are_listed_at_once(whistles, write, refused):
+    whistles()
     text = Path("words.mlf").read_text()
     write("words.mlf", re.sub(r'train(\d+).lab"', r"\g<0>\nNEW\1", text))
     refused(BOOTSTRAP, "words.mlf:2", "30 unknown", *(f"'NEW{number}'" for number in range(30)))
 
 
-def test_bad_recordings(svmhtk, corpus, refused):
-    corpus()
+def test_bad_recordings(svmhtk, whistles, refused):
+    whistles()
     samples, _ = soundfile.read("train3.wav")
     soundfile.write("train3.wav", samples, 16000)
     refused(BOOTSTRAP, "train3.wav", "8000 Hz, as in train0.wav", "found 16000")
@@ -142,15 +101,15 @@ def test_bad_recordings(svmhtk, corpus, refused):
     refused(["score", "model", "test0.wav", "-l", "scores"], "8000 Hz", "16000 Hz")
 
 
-def test_one_utterance_is_enough_to_get_a_model(svmhtk, corpus, write):
-    corpus()
+def test_one_utterance_is_enough_to_get_a_model(svmhtk, whistles, write):
+    whistles()
     write("train.scp", "train0.wav\n")
     assert "is a guess" in svmhtk(*BOOTSTRAP).err
 
 
 @pytest.fixture
-def trained(svmhtk, corpus):
-    corpus(noise=0.2, test_noise=0.3)
+def trained(svmhtk, whistles):
+    whistles(noise=0.2, test_noise=0.3)
     svmhtk(*BOOTSTRAP)
 
 

@@ -13,7 +13,7 @@ import distributed
 import numpy as np
 import oracles
 import pytest
-from test_batch import DECODE, SCORE, contents, make_list, start, wait_for
+from helpers.lists import DECODE, SCORE, contents, make_list, start, wait_for
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import oracles
 import pytest
-from oracles import REFERENCE, TASK, read_htk, write_htk
+from oracles import FORMAT_1, REFERENCE, TASK, read_htk, write_htk
 
 from svmhtk.formats import model_file
 from svmhtk.formats.mmf import read_mmf
@@ -232,7 +232,7 @@ def test_model_file_is_stable(small):
 
 def test_format_1_stays_readable(svmhtk):
     """The scores beside the fixture are the float64 reference's."""
-    folder = Path(__file__).parent / "format_1"
+    folder = FORMAT_1
     svmhtk(
         "score", folder / "model.svmhtk", folder / "frames.fea", "-l", ".", "--format", "logpost"
     )
@@ -245,7 +245,7 @@ def test_format_1_stays_readable(svmhtk):
 
 def test_format_1_with_splicing_stays_readable(svmhtk):
     """Every eighth frame's scores were recorded when the fixture was made."""
-    folder = Path(__file__).parent / "format_1"
+    folder = FORMAT_1
     audio = folder.parent / "reference/audio/narrow.wav"
     svmhtk("score", folder / "spliced.svmhtk", audio, "-l", ".", "--format", "logpost")
     wanted = np.loadtxt(folder / "spliced_scores.txt")

@@ -2,19 +2,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from helpers.reference_task import UTT0, decode
 from oracles import REFERENCE, TASK, assert_same_labels, read_htk, write_htk
 
 from svmhtk.formats.labels import read_labels
 from svmhtk.formats.mlf import read_mlf
-
-UTT0 = REFERENCE / "scores/utt0.sco"
-NETWORK = REFERENCE / "expected/loop.slf"
-
-
-def decode(
-    *options, files=(UTT0,), network=NETWORK, dictionary=TASK / "dict", hmms=TASK / "hmmlist"
-):
-    return ["decode", "-H", TASK / "hmmdefs", "-w", network, *options, dictionary, hmms, *files]
 
 
 @pytest.mark.parametrize(

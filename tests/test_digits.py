@@ -11,9 +11,8 @@ from importlib.resources import files
 from pathlib import Path
 
 import pytest
-from oracles import REFERENCE
+from oracles import ROOT
 
-ROOT = REFERENCE.parents[1]
 TASK = ROOT / "htk_configs/spanish_digits"
 
 

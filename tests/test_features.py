@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
-from oracles import REFERENCE, read_htk, write_htk
+from oracles import REFERENCE, ROOT, read_htk, write_htk
 
 from svmhtk.configuration import load_config
 from svmhtk.formats.parameters import read_parameters
@@ -28,7 +28,7 @@ def code(svmhtk, write):
 
 
 def test_the_papers_front_end(svmhtk):
-    svmhtk("features", "-C", Path(__file__).parents[1] / "htk_configs/mfcc39.conf", WAV, "out")
+    svmhtk("features", "-C", ROOT / "htk_configs/mfcc39.conf", WAV, "out")
     ours = read_parameters("out")
     assert (str(ours.kind), ours.period) == ("MFCC_E_D_A", 100000)
     ours.frames[:, :12] -= ours.frames[:, :12].mean(axis=0)

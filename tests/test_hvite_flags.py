@@ -2,37 +2,16 @@
 
 import re
 import shutil
-import struct
 import subprocess
 from pathlib import Path
 
 import pytest
+from helpers.mmfs import MACROS, MODELS, as_binary
+from helpers.reference_task import NETWORK, UTT0, decode
 from oracles import TASK, assert_same_labels
-from test_decode import NETWORK, UTT0, decode
-from test_text_formats import MACROS, MODELS
 
 from svmhtk.formats.mlf import read_mlf
 from svmhtk.formats.mmf import read_mmf
-
-CODES = {
-    "BEGINHMM": (0, ""), "ENDHMM": (2, ""), "NUMMIXES": (3, "h"), "NUMSTATES": (4, "h"),
-    "STREAMINFO": (5, "hh"), "VECSIZE": (6, "h"), "NULLD": (7, ""), "STATE": (15, "h"),
-    "MIXTURE": (17, "h"), "MEAN": (20, "h"), "VARIANCE": (21, "h"), "GCONST": (24, ""),
-    "TRANSP": (27, "h"),
-}  # fmt: skip
-
-
-def as_binary(text):
-    """As HTK's -B writes it: a colon, a code, int16 counts and then float32 values."""
-
-    def coded(match):
-        if (tag := match[1].decode().upper()) not in CODES:
-            return match[0].upper()
-        (code, counts), values = CODES[tag], match[2].split()
-        numbers = [*map(int, values[: len(counts)]), *map(float, values[len(counts) :])]
-        return b":" + struct.pack(f">B{counts}{len(values) - len(counts)}f", code, *numbers)
-
-    return re.sub(rb"<(\w+)>([^<~]*)", coded, text.encode())
 
 
 def test_binary_mmfs(svmhtk, refused, write):

@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 import oracles
 import pytest
+from helpers.tables import blobs, csv_rows, libsvm_rows
 from libsvm import svmutil
 from scipy import sparse
 from sklearn.decomposition import PCA
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.svm import SVC, SVR, NuSVC
-from test_tables import blobs, csv_rows, libsvm_rows
 
 from svmhtk import SvmhtkError, import_sklearn
 from svmhtk.machines.packing import pack

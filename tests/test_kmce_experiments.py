@@ -3,16 +3,14 @@
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
-
-TOOLS = Path(__file__).parents[1] / "tools/kmce"
+from oracles import TOOLS
 
 
 def run_tool(name, *arguments):
     """Return the cells of each row of the tables that it prints."""
-    command = [sys.executable, TOOLS / name, *map(str, arguments)]
+    command = [sys.executable, TOOLS / "kmce" / name, *map(str, arguments)]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return [line[2:-2].split(" | ") for line in done.stdout.splitlines() if line.startswith("| ")]

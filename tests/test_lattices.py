@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from helpers.random_systems import plain_best_score, random_system, rescore
 from oracles import REFERENCE, TASK, accepted_sequences, assert_same_labels
-from test_search import plain_best_score, random_system, rescore
 
 from svmhtk import SvmhtkError
 from svmhtk.decoding.durations import least_frames

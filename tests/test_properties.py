@@ -9,9 +9,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
-from oracles import REFERENCE, TASK
-from test_hvite_flags import as_binary
-from test_text_formats import MACROS, MODELS
+from helpers.mmfs import MACROS, MODELS, as_binary
+from oracles import FORMAT_1, REFERENCE, TASK
 
 from svmhtk import SvmhtkError
 from svmhtk.configuration import load_config
@@ -187,7 +186,7 @@ SAMPLES = {
     "features": (read_input, REFERENCE / "expected/mfcc_e_d_a_z-wide.fea"),
     "compressed": (read_parameters, REFERENCE / "expected/compressed-wide.fea"),
     **{container: (read_input, container) for container in ("WAV", "FLAC", "NIST", "AIFF", "AU")},
-    "model": (AcousticModel.load, Path(__file__).parent / "format_1/model.svmhtk"),
+    "model": (AcousticModel.load, FORMAT_1 / "model.svmhtk"),
     "binary mmf": (lambda path: mmf.read_mmf([path]), as_binary(MACROS + MODELS)),
     "mmf": (lambda path: mmf.read_mmf([path]), (MACROS + MODELS).encode()),
     "libsvm": (libsvm.read_libsvm_model, SVM.encode()),

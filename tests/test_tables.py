@@ -5,29 +5,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from helpers.tables import blobs, csv_rows, libsvm_rows
 from libsvm import svmutil
 
 from svmhtk import SvmhtkError
 from svmhtk.formats.tables import read_table
 from svmhtk.model import AcousticModel
-
-
-def libsvm_rows(labels, frames, first=1):
-    rows = (
-        " ".join(f"{i}:{v!r}" for i, v in enumerate(row, first) if v) for row in frames.tolist()
-    )
-    return "".join(f"{label} {row}\n" for label, row in zip(labels, rows, strict=True))
-
-
-def csv_rows(labels, frames):
-    rows = zip(labels, frames.tolist(), strict=True)
-    return "".join(",".join(map(str, [label, *row])) + "\n" for label, row in rows)
-
-
-def blobs(labels, count=240, seed=0):
-    owners = np.arange(count) % len(labels)
-    noise = np.random.default_rng(seed).normal(size=(count, 4))
-    return [labels[owner] for owner in owners], 2 * np.eye(4)[owners] + noise
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from helpers.mmfs import MACROS, MODELS
 from oracles import REFERENCE, TASK
 
 from svmhtk import SvmhtkError
@@ -105,17 +106,6 @@ def test_dictionary_lines(write):
         "AÑO": [("AÑO", 1, ("n",))],
         "A\udcd1O": [("A\udcd1O", 1, ("2a",))],
     }
-
-
-MACROS = """~o <STREAMINFO> 1 2 <VECSIZE> 2<NULLD><MFCC_0><DIAGC>
-~u "zero" <Mean> 2 0 0 ~V unit <variance> 2 1 4
-~m "g" ~u "zero" ~v unit
-~s "quiet" <NumMixes> 3 <Mixture> 1 0.25 ~m "g"
-<Mixture> 3 0.75 <Mean> 2 1 2<Variance> 2 3 4<GConst> 9
-~t "tee" <TransP> 3  0 0.8 0.2  0 0.9 0.1  0 0 0
-"""
-MODELS = """~h "a" <BeginHMM> <VecSize> 2 <NumStates> 3 <State> 2 ~s "quiet" ~t "tee" <EndHMM>
-~h "b" <BeginHMM> <NumStates> 3 <State> 2 ~s "quiet" ~t "tee" <EndHMM>"""
 
 
 def test_mmf_macros_across_files(write):

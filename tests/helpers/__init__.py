@@ -1,0 +1,1 @@
+"""Data and commands that test modules in several folders share."""
