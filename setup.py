@@ -5,7 +5,7 @@ import platform
 from glob import glob
 
 from Cython.Build import cythonize
-from setuptools import Extension, setup
+from setuptools import Extension, find_packages, setup
 
 # -ffp-contract fuses a * b + c. The kernels' sums stay in registers only if their loops
 # are inlined and wholly unrolled. Nothing here depends on the building machine's own processor.
@@ -25,6 +25,10 @@ if platform.machine().lower() in ("x86_64", "amd64"):
 checked = bool(os.environ.get("SVMHTK_BOUNDSCHECK"))
 
 setup(
+    # The kernels install under a name of their own, so that Python started in a checkout,
+    # which finds the uncompiled svmhtk/ there first, still finds them.
+    packages=[*find_packages(include=["svmhtk", "svmhtk.*"]), "svmhtk_kernels"],
+    package_dir={"svmhtk": "svmhtk", "svmhtk_kernels": "cython_ext"},
     ext_modules=cythonize(
         [
             Extension(
