@@ -17,8 +17,8 @@ from svmhtk.formats.output import growing_output, remove_partials
 from svmhtk.formats.script import format_entry
 from svmhtk.jobs import Done, Job, JobList, Task
 from svmhtk.journal import Journal, key_of, stamp
-from svmhtk.parallel import already, in_order, workers
-from svmhtk.progress import progress
+from svmhtk.runtime.parallel import already, in_order, workers
+from svmhtk.runtime.progress import progress
 
 log = logging.getLogger(__name__)
 

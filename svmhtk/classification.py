@@ -6,12 +6,12 @@ from typing import TypeVar
 
 import numpy as np
 
-from svmhtk import parallel
 from svmhtk.errors import mismatch
 from svmhtk.formats.tables import Table
 from svmhtk.machines.packing import PackedMachine, pack
 from svmhtk.model import AcousticModel
 from svmhtk.posteriors.options import ScoringOptions
+from svmhtk.runtime import parallel
 from svmhtk.scoring import Finisher
 
 Result = TypeVar("Result")

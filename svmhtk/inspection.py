@@ -7,7 +7,6 @@ from operator import add
 
 import numpy as np
 
-from svmhtk import parallel
 from svmhtk.decoding.network import build_network
 from svmhtk.decoding.search import best_path
 from svmhtk.decoding.word_networks import transcript_network
@@ -17,6 +16,7 @@ from svmhtk.formats.dictionary import Dictionary
 from svmhtk.machines.pairwise import PairwiseMachine
 from svmhtk.model import AcousticModel
 from svmhtk.posteriors.options import MARGIN_METHODS, ScoringOptions
+from svmhtk.runtime import parallel
 from svmhtk.scoring import Scorer
 from svmhtk.training.aligner import TRACED, Spoken, path_columns
 from svmhtk.training.lexicon import PAUSE, with_pause

@@ -13,8 +13,8 @@ import pytest
 from helpers.whistles import whistles  # noqa: F401 (a fixture)
 from libsvm import svmutil
 
-from svmhtk import kernels
 from svmhtk.cli.main import main
+from svmhtk.runtime import instruction_sets as kernels
 
 
 @pytest.fixture

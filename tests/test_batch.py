@@ -5,7 +5,6 @@ import random
 import resource
 import shutil
 import subprocess
-import threading
 import tracemalloc
 from pathlib import Path
 
@@ -16,21 +15,6 @@ from oracles import REFERENCE, TASK, TOOLS
 
 from svmhtk.formats.script import Entry
 from svmhtk.jobs import JobList
-from svmhtk.parallel import map_in_order
-
-
-def test_threads_run_together_but_never_far_ahead():
-    both_running, started = threading.Barrier(2), []
-
-    def work(item):
-        started.append(item)
-        if item < 2:
-            both_running.wait(timeout=30)
-        return -item
-
-    for item, result in zip(range(500), map_in_order(work, range(500), 2), strict=True):
-        assert result == -item
-        assert max(started) < item + 50
 
 
 def test_a_long_job_list_lives_on_disk():

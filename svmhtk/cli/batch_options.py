@@ -10,7 +10,7 @@ from svmhtk.cli.common import UsageError, add_scheduler_option, add_threads_opti
 from svmhtk.formats.output import is_stream, require_writable
 from svmhtk.jobs import JobList, Shard
 from svmhtk.journal import contents_of
-from svmhtk.parallel import thread_count, threads_within_item
+from svmhtk.runtime.parallel import thread_count, threads_within_item
 
 # These change no utterance's result, or name files whose contents count instead.
 _INCIDENTAL = """threads scheduler shard failed resume trace echo display version

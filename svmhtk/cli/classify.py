@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from svmhtk import parallel
 from svmhtk.classification import Predictions, classify
 from svmhtk.cli.common import UsageError, add_threads_option, exact_arguments, log, print_lines
 from svmhtk.cli.scoring_options import add_posterior_options, chosen_options, given_options
@@ -15,6 +14,7 @@ from svmhtk.formats.tables import read_table
 from svmhtk.formats.text import quote
 from svmhtk.model import AcousticModel
 from svmhtk.posteriors.options import MARGIN_METHODS
+from svmhtk.runtime import parallel
 
 USAGE = "MODEL TABLE [-o FILE] [--posteriors] [options]"
 

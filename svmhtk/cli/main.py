@@ -40,7 +40,7 @@ def usage() -> str:
 
 
 def version() -> str:
-    from svmhtk import kernels
+    from svmhtk.runtime import instruction_sets as kernels
 
     return f"svmhtk {__version__} (SIMD path: {kernels.chosen()})"
 

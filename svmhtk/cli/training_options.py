@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
-from svmhtk import parallel
 from svmhtk.cli.common import (
     UsageError,
     add_threads_option,
@@ -17,6 +16,7 @@ from svmhtk.cli.common import (
     whole_number,
 )
 from svmhtk.formats.output import is_stream, require_writable
+from svmhtk.runtime import parallel
 from svmhtk.training.options import (
     CALIBRATIONS,
     DEFAULT_BETA,

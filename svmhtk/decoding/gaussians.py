@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from svmhtk.formats.mmf import State
-from svmhtk.kernels import vector_kernels
+from svmhtk.runtime.instruction_sets import vector_kernels
 
 _LEAST_WEIGHT = 1e-5  # HTK passes over lighter components
 _BLOCK_FRAMES = 256

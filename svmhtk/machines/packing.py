@@ -8,8 +8,8 @@ import numpy as np
 from svmhtk_kernels import bundling
 
 from svmhtk.frontend.normalisation import Normalisation
-from svmhtk.kernels import use_winograd, vector_kernels
 from svmhtk.machines.expansion import Expansion
+from svmhtk.runtime.instruction_sets import use_winograd, vector_kernels
 
 _SINGLE_PRECISION_ERROR = 3e-4  # the most that float32 may cost a margin
 _PROBE_FRAMES, _PROBE_MARGINS = 256, 4_000_000  # at most

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svmhtk.kernels import vector_kernels
 from svmhtk.posteriors import qp
 from svmhtk.posteriors.options import SIGMOID_METHODS, ScoringOptions
+from svmhtk.runtime.instruction_sets import vector_kernels
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from svmhtk import parallel
 from svmhtk.decoding.network import build_network
 from svmhtk.decoding.search import Path, SearchSettings, best_path
 from svmhtk.decoding.transcription import to_labels
@@ -14,7 +13,8 @@ from svmhtk.decoding.word_networks import transcript_network
 from svmhtk.errors import listing, mismatch
 from svmhtk.formats.labels import Label
 from svmhtk.model import AcousticModel
-from svmhtk.progress import progress
+from svmhtk.runtime import parallel
+from svmhtk.runtime.progress import progress
 from svmhtk.scoring import Scorer
 from svmhtk.topology import Topology, estimate_self_loops
 from svmhtk.training.corpus import Utterance, pool_frames

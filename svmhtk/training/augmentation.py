@@ -6,10 +6,10 @@ from functools import partial
 
 import numpy as np
 
-from svmhtk import parallel
 from svmhtk.errors import SvmhtkError
 from svmhtk.formats.script import Entry
 from svmhtk.frontend.reader import FeatureReader
+from svmhtk.runtime import parallel
 
 _SPEEDS = (0.9, 1.1)
 _NOISE_LEVELS = (10.0, 30.0)  # dB below the recording

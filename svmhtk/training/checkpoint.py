@@ -11,8 +11,9 @@ from contextlib import closing, contextmanager
 
 import numpy as np
 
-from svmhtk import __version__, kernels
+from svmhtk import __version__
 from svmhtk.errors import mismatch
+from svmhtk.runtime import instruction_sets as kernels
 from svmhtk.training.binary import Solution
 
 _SECONDS_BETWEEN_COMMITS = 1.0

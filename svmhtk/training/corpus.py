@@ -8,13 +8,13 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from svmhtk import parallel
 from svmhtk.errors import SvmhtkError, describe, mismatch
 from svmhtk.formats.config import Config
 from svmhtk.formats.parameters import Parameters
 from svmhtk.formats.script import Entry
 from svmhtk.frontend.reader import FeatureReader
-from svmhtk.progress import progress
+from svmhtk.runtime import parallel
+from svmhtk.runtime.progress import progress
 from svmhtk.topology import Topology
 from svmhtk.training.samples import LabelledFrames
 

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from svmhtk import parallel
-from svmhtk.kernels import vector_kernels
 from svmhtk.machines.expansion import Expansion, Kernel
 from svmhtk.machines.packing import pack
-from svmhtk.progress import SECONDS_BETWEEN_LINES
+from svmhtk.runtime import parallel
+from svmhtk.runtime.instruction_sets import vector_kernels
+from svmhtk.runtime.progress import SECONDS_BETWEEN_LINES
 from svmhtk.training.binary import TOLERANCE, WORK_BETWEEN_CHECKS, cache_floats
 from svmhtk.training.calibration import Calibrated, calibrate
 from svmhtk.training.options import TrainingOptions

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from svmhtk.progress import SECONDS_BETWEEN_LINES
+from svmhtk.runtime.progress import SECONDS_BETWEEN_LINES
 from svmhtk.training.checkpoint import Checkpoint, digest
 from svmhtk.training.gradients import Evaluator, Mapper
 from svmhtk.training.samples import Frames, spread_evenly

@@ -7,13 +7,13 @@ from itertools import combinations
 
 import numpy as np
 
-from svmhtk import parallel
 from svmhtk.machines.expansion import Expansion, Kernel
 from svmhtk.machines.packing import single_precision_suffices
 from svmhtk.machines.pairwise import PairwiseMachine
 from svmhtk.machines.prototype import PrototypeMachine
 from svmhtk.posteriors.options import ScoringOptions
-from svmhtk.progress import progress
+from svmhtk.runtime import parallel
+from svmhtk.runtime.progress import progress
 from svmhtk.training.binary import BinaryTrainer, Solution
 from svmhtk.training.checkpoint import digest, open_checkpoint
 from svmhtk.training.options import TrainingOptions

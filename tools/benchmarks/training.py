@@ -18,7 +18,6 @@ import numpy as np
 from libsvm import svmutil
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from svmhtk import kernels
 from svmhtk.classification import margin_blocks
 from svmhtk.formats.config import Config
 from svmhtk.formats.libsvm import read_libsvm_model
@@ -29,6 +28,7 @@ from svmhtk.machines.expansion import Expansion
 from svmhtk.machines.packing import pack
 from svmhtk.machines.pairwise import PairwiseMachine
 from svmhtk.model import AcousticModel
+from svmhtk.runtime import instruction_sets as kernels
 from svmhtk.training.options import TrainingOptions
 from svmhtk.training.tables import label_table
 from svmhtk.training.trainer import train_model

@@ -53,7 +53,7 @@ def workers(
 ) -> Iterator[Workers[Item, Result]]:
     """Given the address of a Dask ``scheduler``, ``work`` must be fit to pickle."""
     if scheduler:
-        from svmhtk.cluster import cluster_workers
+        from svmhtk.runtime.cluster import cluster_workers
 
         with cluster_workers(work, scheduler) as (submit, window):
             yield Workers(submit, window)
