@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from svmhtk.batch.jobs import Done, Job, Task
 from svmhtk.formats.kinds import USER
 from svmhtk.formats.output import write_lines
 from svmhtk.formats.parameters import Parameters, write_parameters
 from svmhtk.formats.script import Entry, format_entry
 from svmhtk.formats.slf import Link, Node, format_slf
-from svmhtk.jobs import Done, Job, Task
 from svmhtk.passthrough import encode_scores
 from svmhtk.scoring import ModelInput, Scorer
 

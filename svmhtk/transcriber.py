@@ -7,6 +7,8 @@ from itertools import islice
 
 import numpy as np
 
+from svmhtk.batch.jobs import Done, Job
+from svmhtk.batch.journal import stamp
 from svmhtk.decoding.lattices import Details, WordLattice
 from svmhtk.decoding.network import SearchNetwork, build_network
 from svmhtk.decoding.search import Path, SearchSettings
@@ -20,8 +22,6 @@ from svmhtk.formats.mlf import LabelFinder, format_mlf_entry
 from svmhtk.formats.output import write_lines
 from svmhtk.formats.script import Entry, derived_name
 from svmhtk.formats.slf import read_slf, write_slf
-from svmhtk.jobs import Done, Job
-from svmhtk.journal import stamp
 from svmhtk.recognition import ScoreSource, no_path, surviving_path
 
 

@@ -5,11 +5,11 @@ import os
 import re
 from collections.abc import Iterable
 
-from svmhtk import batch
+from svmhtk.batch import runner as batch
+from svmhtk.batch.jobs import JobList, Shard
+from svmhtk.batch.journal import contents_of
 from svmhtk.cli.common import UsageError, add_scheduler_option, add_threads_option, log
 from svmhtk.formats.output import is_stream, require_writable
-from svmhtk.jobs import JobList, Shard
-from svmhtk.journal import contents_of
 from svmhtk.runtime.parallel import thread_count, threads_within_item
 
 # These change no utterance's result, or name files whose contents count instead.

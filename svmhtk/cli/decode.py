@@ -5,7 +5,8 @@ import math
 import os
 from collections.abc import Iterator
 
-from svmhtk import batch
+from svmhtk.batch import runner as batch
+from svmhtk.batch.jobs import Job, JobList, require_apart
 from svmhtk.cli.batch_options import (
     add_batch_options,
     conclude,
@@ -35,7 +36,6 @@ from svmhtk.formats.mlf import MLF_HEADER
 from svmhtk.formats.script import derived_name
 from svmhtk.formats.slf import read_slf
 from svmhtk.formats.text import NUMBER
-from svmhtk.jobs import Job, JobList, require_apart
 from svmhtk.limits import require_within_limit
 from svmhtk.model import AcousticModel
 from svmhtk.recognition import GaussianSource, SvmSource

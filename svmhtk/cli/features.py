@@ -6,7 +6,8 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from svmhtk import batch
+from svmhtk.batch import runner as batch
+from svmhtk.batch.jobs import Done, Job, JobList, Task
 from svmhtk.cli.batch_options import add_batch_options, conclude, plan_batch
 from svmhtk.cli.common import UsageError, all_arguments
 from svmhtk.configuration import flag, lookup
@@ -17,7 +18,6 @@ from svmhtk.formats.kinds import Kind
 from svmhtk.formats.parameters import write_parameters
 from svmhtk.formats.script import format_entry, parse_entry, quote_argument
 from svmhtk.frontend.reader import FeatureReader
-from svmhtk.jobs import Done, Job, JobList, Task
 
 USAGE = "-C CONFIG [options] (SOURCE TARGET ... | -S PAIRS)"
 

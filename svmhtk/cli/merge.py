@@ -2,11 +2,11 @@
 
 import argparse
 
+from svmhtk.batch.merging import merge, shard_files
 from svmhtk.cli.common import UsageError, all_arguments, log
 from svmhtk.errors import listing, mismatch
 from svmhtk.formats.output import require_writable, write_lines
 from svmhtk.formats.script import parse_entry
-from svmhtk.merging import merge, shard_files
 
 USAGE = "-S LIST -o FILE [--allow-missing] [PART ...]"
 

@@ -5,7 +5,9 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 
-from svmhtk import batch, passthrough
+from svmhtk import passthrough
+from svmhtk.batch import runner as batch
+from svmhtk.batch.jobs import Job, JobList, require_apart
 from svmhtk.cli.batch_options import (
     add_batch_options,
     conclude,
@@ -18,7 +20,6 @@ from svmhtk.cli.common import UsageError, input_entries, log, positive_int
 from svmhtk.cli.scoring_options import add_scoring_options, chosen_options, fallback_note
 from svmhtk.errors import mismatch
 from svmhtk.formats.script import derived_name, mirrored_name
-from svmhtk.jobs import Job, JobList, require_apart
 from svmhtk.model import AcousticModel
 from svmhtk.score_files import ScoreWriter
 from svmhtk.scoring import ModelInput, Scorer

@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 from threadpoolctl import threadpool_limits
 
+from svmhtk.batch.jobs import Done, Job, JobList, Task
+from svmhtk.batch.journal import Journal, key_of, stamp
 from svmhtk.errors import SvmhtkError, WorkerLost, describe
 from svmhtk.formats.output import growing_output, remove_partials
 from svmhtk.formats.script import format_entry
-from svmhtk.jobs import Done, Job, JobList, Task
-from svmhtk.journal import Journal, key_of, stamp
 from svmhtk.runtime.parallel import already, in_order, workers
 from svmhtk.runtime.progress import progress
 

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from svmhtk import __version__
-from svmhtk.jobs import Done
+from svmhtk.batch.jobs import Done
 
 _KEY_LENGTH = 32
 

@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
+from svmhtk.batch.jobs import Shard
 from svmhtk.errors import listing, mismatch
 from svmhtk.formats.ctm import NO_WORDS, ctm_name
 from svmhtk.formats.mlf import MLF_HEADER, entry_lines
 from svmhtk.formats.script import Entry, format_entry, parse_entry, read_script
 from svmhtk.formats.text import Line, read_lines, unquote
-from svmhtk.jobs import Shard
 
 _CTM_LINE = re.compile(rf"{NO_WORDS}(\S+)|(\S+) 1 [\d.]+ [\d.]+ \S+", re.ASCII)
 Piece = tuple[str, str, str]  # an utterance's name, place and lines

@@ -13,8 +13,8 @@ import pytest
 from helpers.lists import DECODE, NETWORK, SCORE, contents, make_list, start, wait_for
 from oracles import REFERENCE, TASK, TOOLS
 
+from svmhtk.batch.jobs import JobList
 from svmhtk.formats.script import Entry
-from svmhtk.jobs import JobList
 
 
 def test_a_long_job_list_lives_on_disk():
