@@ -36,7 +36,7 @@ class Model:
     """An acoustic model. Any number of threads may share one."""
 
     def __init__(self, path: FileName, *, config: FileName | None = None) -> None:
-        from svmhtk.configuration import load_config
+        from svmhtk.frontend.config_keys import load_config
         from svmhtk.model import AcousticModel
         from svmhtk.scoring import ModelInput, Scorer
 
@@ -159,7 +159,7 @@ def import_sklearn(
     without it the labels are the names. ``config``, ``mmfs`` and ``hmmlist`` are the files of
     ``convert``'s ``-C``, ``-H`` and ``--hmmlist``. Raises ``SvmhtkError`` on bad input.
     """
-    from svmhtk.configuration import load_config
+    from svmhtk.frontend.config_keys import load_config
     from svmhtk.sklearn_import import convert_sklearn
 
     settings = load_config([os.fspath(config)] if config else [])

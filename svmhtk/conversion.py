@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from svmhtk import topology
-from svmhtk.configuration import lookup
 from svmhtk.errors import mismatch
 from svmhtk.formats.classes import read_classes, read_priors, write_classes
 from svmhtk.formats.config import Config
@@ -14,6 +13,7 @@ from svmhtk.formats.libsvm import MAX_INDEX, LibsvmModel, read_libsvm_model, wri
 from svmhtk.formats.mean_var import MeanVariance, read_mean_variance
 from svmhtk.formats.output import require_writable
 from svmhtk.formats.ranges import read_ranges, write_ranges
+from svmhtk.frontend.config_keys import lookup
 from svmhtk.frontend.normalisation import Normalisation
 from svmhtk.frontend.settings import FrontEnd
 from svmhtk.machines.pairwise import PairwiseMachine

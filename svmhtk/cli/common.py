@@ -10,10 +10,10 @@ from collections.abc import Callable, Iterable, Iterator
 from types import ModuleType
 from typing import NoReturn
 
-from svmhtk.configuration import load_config
 from svmhtk.errors import mismatch
 from svmhtk.formats.output import encode_lines
 from svmhtk.formats.script import Entry, parse_entry, read_script
+from svmhtk.frontend.config_keys import load_config
 
 log = logging.getLogger("svmhtk")
 

@@ -23,7 +23,6 @@ from svmhtk.cli.scoring_options import (
     fallback_note,
     given_options,
 )
-from svmhtk.configuration import flag
 from svmhtk.decoding.contexts import expand_contexts
 from svmhtk.decoding.network import SearchNetwork, build_network
 from svmhtk.decoding.search import SearchSettings
@@ -36,6 +35,7 @@ from svmhtk.formats.mlf import MLF_HEADER
 from svmhtk.formats.script import derived_name
 from svmhtk.formats.slf import read_slf
 from svmhtk.formats.text import NUMBER
+from svmhtk.frontend.config_keys import flag
 from svmhtk.limits import require_within_limit
 from svmhtk.model import AcousticModel
 from svmhtk.recognition import GaussianSource, SvmSource

@@ -10,13 +10,13 @@ from svmhtk.batch import runner as batch
 from svmhtk.batch.jobs import Done, Job, JobList, Task
 from svmhtk.cli.batch_options import add_batch_options, conclude, plan_batch
 from svmhtk.cli.common import UsageError, all_arguments
-from svmhtk.configuration import flag, lookup
 from svmhtk.errors import mismatch
 from svmhtk.formats.audio import has_audio_signature
 from svmhtk.formats.config import Config, Setting
 from svmhtk.formats.kinds import Kind
 from svmhtk.formats.parameters import write_parameters
 from svmhtk.formats.script import format_entry, parse_entry, quote_argument
+from svmhtk.frontend.config_keys import flag, lookup
 from svmhtk.frontend.reader import FeatureReader
 
 USAGE = "-C CONFIG [options] (SOURCE TARGET ... | -S PAIRS)"

@@ -3,11 +3,11 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from svmhtk.configuration import flag, lookup
 from svmhtk.errors import SvmhtkError
 from svmhtk.formats.config import Config
 from svmhtk.formats.dictionary import Dictionary
 from svmhtk.formats.labels import strip_context
+from svmhtk.frontend.config_keys import flag, lookup
 
 
 def expand_contexts(dictionary: Dictionary, names: Collection[str], config: Config) -> Dictionary:

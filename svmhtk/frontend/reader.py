@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svmhtk.configuration import flag, lookup
 from svmhtk.errors import mismatch
 from svmhtk.formats.audio import Audio, RawLayout, has_audio_signature, read_audio
 from svmhtk.formats.config import Config
 from svmhtk.formats.parameters import HEADER_BYTES, Parameters, parse_header, read_parameters
 from svmhtk.formats.script import Entry
 from svmhtk.frontend.coding import code_audio
+from svmhtk.frontend.config_keys import flag, lookup
 from svmhtk.frontend.qualifiers import convert_kind
 from svmhtk.frontend.settings import FrontEnd
 

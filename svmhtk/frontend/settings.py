@@ -4,10 +4,10 @@ import dataclasses
 from dataclasses import dataclass
 from typing import Any
 
-from svmhtk.configuration import lookup
 from svmhtk.errors import mismatch
 from svmhtk.formats.config import Config, Setting
 from svmhtk.formats.kinds import Kind
+from svmhtk.frontend.config_keys import lookup
 
 CODED_BASES = ("MELSPEC", "FBANK", "MFCC")  # each is computed from the one before
 # All that an on-load conversion of stored features is sure to depend on.

@@ -13,7 +13,6 @@ from helpers.mmfs import MACROS, MODELS, as_binary
 from oracles import FORMAT_1, REFERENCE, TASK
 
 from svmhtk import SvmhtkError
-from svmhtk.configuration import load_config
 from svmhtk.decoding.grammar import compile_grammar
 from svmhtk.formats import classes, hmmlist, labels, libsvm, mlf, mmf, ranges, script, slf
 from svmhtk.formats.dictionary import read_dictionary
@@ -25,6 +24,7 @@ from svmhtk.formats.output import write_lines
 from svmhtk.formats.parameters import Parameters, read_parameters, write_parameters
 from svmhtk.formats.tables import read_table
 from svmhtk.formats.text import from_bytes
+from svmhtk.frontend.config_keys import load_config
 from svmhtk.frontend.reader import FeatureReader
 from svmhtk.model import AcousticModel
 

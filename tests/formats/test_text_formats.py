@@ -9,7 +9,6 @@ from helpers.mmfs import MACROS, MODELS
 from oracles import REFERENCE, TASK
 
 from svmhtk import SvmhtkError
-from svmhtk.configuration import load_config, lookup
 from svmhtk.formats.dictionary import read_dictionary
 from svmhtk.formats.grammar import read_grammar
 from svmhtk.formats.hmmlist import read_hmmlist
@@ -19,6 +18,7 @@ from svmhtk.formats.mmf import read_mmf
 from svmhtk.formats.script import Entry, format_entry, mirrored_name, parse_entry, read_script
 from svmhtk.formats.slf import Link, read_slf, write_slf
 from svmhtk.formats.text import from_bytes, quote, split_fields, unquote
+from svmhtk.frontend.config_keys import load_config, lookup
 
 
 def test_any_name_is_read_back_as_written():

@@ -7,9 +7,9 @@ import pytest
 import soundfile
 from oracles import REFERENCE, ROOT, read_htk, write_htk
 
-from svmhtk.configuration import load_config
 from svmhtk.formats.parameters import read_parameters
 from svmhtk.formats.script import Entry
+from svmhtk.frontend.config_keys import load_config
 from svmhtk.frontend.reader import FeatureReader
 
 WAV = REFERENCE / "audio/wide.wav"
