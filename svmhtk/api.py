@@ -100,11 +100,11 @@ class Decoder:
         grammar_scale: float | None,
         beam: float | None,
     ) -> None:
-        from svmhtk.decoding.contexts import expand_contexts
         from svmhtk.decoding.network import build_network
         from svmhtk.decoding.search import SearchSettings
         from svmhtk.formats.dictionary import read_dictionary
         from svmhtk.formats.slf import read_slf
+        from svmhtk.hmm.contexts import expand_contexts
 
         self._model, own = model, model._model
         words = read_dictionary(os.fspath(dictionary))

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from svmhtk import topology
 from svmhtk.errors import mismatch
 from svmhtk.formats.classes import read_classes, read_priors, write_classes
 from svmhtk.formats.config import Config
@@ -16,6 +15,7 @@ from svmhtk.formats.ranges import read_ranges, write_ranges
 from svmhtk.frontend.config_keys import lookup
 from svmhtk.frontend.normalisation import Normalisation
 from svmhtk.frontend.settings import FrontEnd
+from svmhtk.hmm import topology
 from svmhtk.machines.pairwise import PairwiseMachine
 from svmhtk.model import AcousticModel
 from svmhtk.posteriors.options import ScoringOptions

@@ -13,13 +13,13 @@ from svmhtk.decoding.word_networks import transcript_network
 from svmhtk.errors import mismatch
 from svmhtk.evaluation.reliability import Reliability
 from svmhtk.formats.dictionary import Dictionary
+from svmhtk.hmm.phone_set import PAUSE, with_pause
 from svmhtk.machines.pairwise import PairwiseMachine
 from svmhtk.model import AcousticModel
 from svmhtk.posteriors.options import MARGIN_METHODS, ScoringOptions
 from svmhtk.runtime import parallel
 from svmhtk.scoring import Scorer
 from svmhtk.training.aligner import TRACED, Spoken, path_columns
-from svmhtk.training.lexicon import PAUSE, with_pause
 
 
 def posterior_scorer(model: AcousticModel, source: str) -> Scorer:

@@ -8,7 +8,6 @@ from typing import Protocol
 import numpy as np
 
 from svmhtk.decoding.durations import least_frames
-from svmhtk.decoding.gaussians import MixtureScorer
 from svmhtk.decoding.network import SearchNetwork
 from svmhtk.decoding.search import Path, SearchSettings, best_path
 from svmhtk.errors import SvmhtkError, mismatch
@@ -18,8 +17,9 @@ from svmhtk.formats.mmf import read_mmf
 from svmhtk.formats.parameters import Parameters
 from svmhtk.formats.script import Entry
 from svmhtk.frontend.reader import FeatureReader
+from svmhtk.hmm.mixtures import MixtureScorer
+from svmhtk.hmm.topology import Topology, from_hmm_set
 from svmhtk.scoring import ModelInput, Scorer
-from svmhtk.topology import Topology, from_hmm_set
 
 
 class ScoreSource(Protocol):

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from svmhtk import topology
 from svmhtk.errors import listing, mismatch
 from svmhtk.formats.config import Config
 from svmhtk.formats.libsvm import KERNEL_FIELDS, LibsvmModel
 from svmhtk.formats.tables import whole_number
 from svmhtk.frontend.normalisation import Normalisation
 from svmhtk.frontend.settings import FrontEnd
+from svmhtk.hmm import topology
 from svmhtk.machines.pairwise import PairwiseMachine
 from svmhtk.model import AcousticModel
 from svmhtk.posteriors.options import ScoringOptions

@@ -11,9 +11,9 @@ from svmhtk.formats.model_file import FORMAT_VERSION, is_model_file
 from svmhtk.formats.parameters import HEADER_BYTES, parse_header, read_parameters
 from svmhtk.formats.script import Entry
 from svmhtk.frontend.reader import FeatureReader
+from svmhtk.hmm.topology import from_hmm_set
 from svmhtk.machines.pairwise import PairwiseMachine
 from svmhtk.model import AcousticModel
-from svmhtk.topology import from_hmm_set
 
 Rows = dict[str, object]
 

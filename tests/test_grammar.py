@@ -11,7 +11,7 @@ from svmhtk.decoding.network import build_network
 from svmhtk.formats.dictionary import Dictionary, Pronunciation
 from svmhtk.formats.grammar import read_grammar
 from svmhtk.formats.slf import read_slf
-from svmhtk.topology import left_to_right
+from svmhtk.hmm.topology import left_to_right
 
 
 def random_expression(rng, depth):

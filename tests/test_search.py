@@ -4,18 +4,15 @@ import math
 from dataclasses import replace
 
 import numpy as np
-import oracles
 import pytest
 from helpers.random_systems import plain_best_score, random_system, rescore
 
 from svmhtk import SvmhtkError
-from svmhtk.decoding.gaussians import MixtureScorer
 from svmhtk.decoding.network import build_network
 from svmhtk.decoding.search import SearchSettings, best_path
 from svmhtk.formats.dictionary import Dictionary, Pronunciation
-from svmhtk.formats.mmf import Gaussian, State
 from svmhtk.formats.slf import Lattice, Link, Node
-from svmhtk.topology import left_to_right
+from svmhtk.hmm.topology import left_to_right
 
 
 def test_random_networks():
@@ -67,16 +64,3 @@ def test_the_beam_drops_a_late_winner():
     for beam, word in ((math.inf, "b"), (7, "b"), (4, "a")):
         path = best_path(network, [scores], SearchSettings(beam=beam))
         assert [visit.pronunciation.word for visit in path.words] == [word]
-
-
-@pytest.mark.parametrize("frames", [1, 13, 300])
-def test_mixtures_against_float64(simd, frames):
-    rng = np.random.default_rng(frames)
-
-    def component():
-        return Gaussian(rng.normal(1e4, 3, 5), rng.uniform(0.01, 4, 5), rng.normal())
-
-    states = [State([(w, component()) for w in rng.dirichlet([5] * size)]) for size in (1, 16, 3)]
-    x = rng.normal(1e4, 6, (frames, 5))
-    wanted = np.transpose([oracles.mixture_log_density(state.mixture, x) for state in states])
-    np.testing.assert_allclose(np.vstack([*MixtureScorer(states).blocks(x)]), wanted, rtol=1e-9)

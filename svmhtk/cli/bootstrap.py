@@ -17,10 +17,10 @@ from svmhtk.formats.output import growing_output, require_writable
 from svmhtk.formats.script import derived_name
 from svmhtk.frontend.reader import FeatureReader
 from svmhtk.frontend.settings import FrontEnd
+from svmhtk.hmm.phone_set import Lexicon
 from svmhtk.training.aligner import Aligner, Alignment
 from svmhtk.training.best_recipe import FRAMES_PER_CLASS, USUAL_INGREDIENTS, train_best
 from svmhtk.training.bootstrap import first_alignments, train_as_published
-from svmhtk.training.lexicon import Lexicon
 from svmhtk.training.options import KERNELS, MACHINES, SPEECH_FRAMES_PER_CLASS
 from svmhtk.training.transcripts import read_transcribed
 

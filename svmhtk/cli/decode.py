@@ -23,7 +23,6 @@ from svmhtk.cli.scoring_options import (
     fallback_note,
     given_options,
 )
-from svmhtk.decoding.contexts import expand_contexts
 from svmhtk.decoding.network import SearchNetwork, build_network
 from svmhtk.decoding.search import SearchSettings
 from svmhtk.decoding.transcription import OUTPUT_LETTERS
@@ -36,11 +35,12 @@ from svmhtk.formats.script import derived_name
 from svmhtk.formats.slf import read_slf
 from svmhtk.formats.text import NUMBER
 from svmhtk.frontend.config_keys import flag
+from svmhtk.hmm.contexts import expand_contexts
+from svmhtk.hmm.topology import Topology
 from svmhtk.limits import require_within_limit
 from svmhtk.model import AcousticModel
 from svmhtk.recognition import GaussianSource, SvmSource
 from svmhtk.scoring import Scorer
-from svmhtk.topology import Topology
 from svmhtk.transcriber import LatticeFiles, Outputs, Transcriber, Transcripts
 
 USAGE = (

@@ -7,7 +7,6 @@ import os
 import numpy as np
 
 from svmhtk.cli.common import UsageError, finite, input_entries
-from svmhtk.decoding.contexts import expand_contexts
 from svmhtk.decoding.network import build_network
 from svmhtk.decoding.search import SearchSettings
 from svmhtk.decoding.transcription import to_labels
@@ -16,6 +15,7 @@ from svmhtk.evaluation.pictures import FORMATS, draw_posteriors
 from svmhtk.formats.dictionary import read_dictionary
 from svmhtk.formats.output import atomic_output, require_writable
 from svmhtk.formats.slf import read_slf
+from svmhtk.hmm.contexts import expand_contexts
 from svmhtk.inspection import posterior_scorer, summed_by_hmm
 from svmhtk.model import AcousticModel
 from svmhtk.recognition import surviving_path

@@ -5,7 +5,6 @@ import argparse
 from svmhtk.cli.common import UsageError, add_threads_option, all_arguments, log
 from svmhtk.cli.comparison_options import add_comparison_options, compare_files
 from svmhtk.cli.label_options import label_finder
-from svmhtk.decoding.contexts import expand_contexts
 from svmhtk.errors import listing, mismatch
 from svmhtk.evaluation.page import format_page
 from svmhtk.evaluation.reliability import Reliability
@@ -14,6 +13,7 @@ from svmhtk.formats.dictionary import read_dictionary
 from svmhtk.formats.mlf import LabelFinder
 from svmhtk.formats.output import require_writable, write_lines
 from svmhtk.formats.script import parse_entry
+from svmhtk.hmm.contexts import expand_contexts
 from svmhtk.inspection import frame_reliability, posterior_scorer
 from svmhtk.model import AcousticModel
 from svmhtk.runtime import parallel

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svmhtk.topology import HmmShape, Topology
+from svmhtk.hmm.topology import HmmShape, Topology
 
 Arcs = list[tuple[int, float]]  # each a source state and a log probability
 

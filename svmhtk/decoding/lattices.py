@@ -15,7 +15,7 @@ from svmhtk.decoding.search import ModelVisit, Path, SearchSettings, WordVisit, 
 from svmhtk.decoding.word_networks import transcript_network
 from svmhtk.formats.dictionary import Dictionary, Pronunciation
 from svmhtk.formats.slf import Lattice, Link, Node
-from svmhtk.topology import Topology
+from svmhtk.hmm.topology import Topology
 
 
 class Arc(NamedTuple):

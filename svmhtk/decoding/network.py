@@ -16,8 +16,8 @@ from svmhtk.decoding.hmm_tables import HmmTables, starts_of, tabulate
 from svmhtk.errors import listing, mismatch
 from svmhtk.formats.dictionary import Dictionary, Pronunciation
 from svmhtk.formats.slf import Lattice
+from svmhtk.hmm.topology import Topology
 from svmhtk.limits import require_within_limit
-from svmhtk.topology import Topology
 
 
 @dataclass(frozen=True)

@@ -12,13 +12,13 @@ from svmhtk.decoding.transcription import to_labels
 from svmhtk.decoding.word_networks import transcript_network
 from svmhtk.errors import listing, mismatch
 from svmhtk.formats.labels import Label
+from svmhtk.hmm.phone_set import PAUSE, Lexicon
+from svmhtk.hmm.topology import Topology, estimate_self_loops
 from svmhtk.model import AcousticModel
 from svmhtk.runtime import parallel
 from svmhtk.runtime.progress import progress
 from svmhtk.scoring import Scorer
-from svmhtk.topology import Topology, estimate_self_loops
 from svmhtk.training.corpus import Utterance, pool_frames
-from svmhtk.training.lexicon import PAUSE, Lexicon
 from svmhtk.training.samples import LabelledFrames
 
 log = logging.getLogger(__name__)

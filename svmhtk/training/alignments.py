@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from svmhtk import topology
 from svmhtk.errors import mismatch
 from svmhtk.formats.config import Config
 from svmhtk.formats.hmmlist import read_hmmlist
@@ -17,6 +16,7 @@ from svmhtk.formats.mmf import read_mmf
 from svmhtk.formats.parameters import Parameters
 from svmhtk.formats.script import Entry
 from svmhtk.frontend.reader import FeatureReader
+from svmhtk.hmm import topology
 from svmhtk.model import AcousticModel
 from svmhtk.scoring import ModelInput
 from svmhtk.training.corpus import Utterance, front_end_record, pool_frames, read_all

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from svmhtk.decoding.gaussians import MixtureScorer
+from svmhtk.hmm.mixtures import MixtureScorer
 from svmhtk.model import AcousticModel
 from svmhtk.training import flat_start
 from svmhtk.training.aligner import Aligner, Alignment, Spoken

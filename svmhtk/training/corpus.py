@@ -13,9 +13,9 @@ from svmhtk.formats.config import Config
 from svmhtk.formats.parameters import Parameters
 from svmhtk.formats.script import Entry
 from svmhtk.frontend.reader import FeatureReader
+from svmhtk.hmm.topology import Topology
 from svmhtk.runtime import parallel
 from svmhtk.runtime.progress import progress
-from svmhtk.topology import Topology
 from svmhtk.training.samples import LabelledFrames
 
 Result = TypeVar("Result")

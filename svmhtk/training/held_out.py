@@ -11,10 +11,10 @@ import numpy as np
 
 from svmhtk.decoding.network import build_network
 from svmhtk.decoding.word_networks import loop_network
+from svmhtk.hmm.phone_set import PAUSE, Lexicon
 from svmhtk.model import AcousticModel
 from svmhtk.training.aligner import Spoken
 from svmhtk.training.development import DevelopmentSet
-from svmhtk.training.lexicon import PAUSE, Lexicon
 from svmhtk.training.tuning import Tuner, tunable
 
 log = logging.getLogger(__name__)

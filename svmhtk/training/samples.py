@@ -7,8 +7,8 @@ import numpy as np
 
 from svmhtk.errors import mismatch
 from svmhtk.frontend.normalisation import Normalisation
+from svmhtk.hmm.topology import Topology
 from svmhtk.model import AcousticModel
-from svmhtk.topology import Topology
 
 FOLDS = 5
 _BLOCK_FRAMES = 1 << 16

@@ -7,12 +7,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from svmhtk import topology
 from svmhtk.errors import SvmhtkError, listing, mismatch
 from svmhtk.formats.classes import read_classes
 from svmhtk.formats.config import Config
 from svmhtk.formats.tables import Table, whole_number
 from svmhtk.frontend.settings import FrontEnd
+from svmhtk.hmm import topology
 from svmhtk.training.samples import LabelledFrames
 
 log = logging.getLogger(__name__)

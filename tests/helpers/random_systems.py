@@ -8,7 +8,7 @@ import pytest
 
 from svmhtk.formats.dictionary import Dictionary, Pronunciation
 from svmhtk.formats.slf import Lattice, Link, Node
-from svmhtk.topology import HmmShape, Topology
+from svmhtk.hmm.topology import HmmShape, Topology
 
 
 def random_system(rng):

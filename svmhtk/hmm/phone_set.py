@@ -7,7 +7,7 @@ import numpy as np
 
 from svmhtk.errors import mismatch
 from svmhtk.formats.dictionary import Dictionary, Pronunciation
-from svmhtk.topology import HmmShape, Topology, left_to_right
+from svmhtk.hmm.topology import HmmShape, Topology, left_to_right
 
 log = logging.getLogger(__name__)
 

@@ -1,0 +1,6 @@
+"""Hidden Markov models: their topology, phonetic contexts, silence and Gaussian mixtures.
+
+Each emitting state has a score column. Nothing here knows where the scores come from.
+
+This folder may import ``frontend``, ``batch``, ``formats`` and ``runtime``.
+"""
