@@ -36,9 +36,9 @@ class Model:
     """An acoustic model. Any number of threads may share one."""
 
     def __init__(self, path: FileName, *, config: FileName | None = None) -> None:
+        from svmhtk.acoustic.model import AcousticModel
+        from svmhtk.acoustic.scorer import ModelInput, Scorer
         from svmhtk.frontend.config_keys import load_config
-        from svmhtk.model import AcousticModel
-        from svmhtk.scoring import ModelInput, Scorer
 
         self._model = AcousticModel.load(os.fspath(path))
         self._config = load_config([os.fspath(config)] if config else [])

@@ -5,6 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from svmhtk.acoustic.machines.one_vs_one import PairwiseMachine
+from svmhtk.acoustic.model import AcousticModel
+from svmhtk.acoustic.posteriors.options import ScoringOptions
 from svmhtk.errors import mismatch
 from svmhtk.formats.classes import read_classes, read_priors, write_classes
 from svmhtk.formats.config import Config
@@ -16,9 +19,6 @@ from svmhtk.frontend.config_keys import lookup
 from svmhtk.frontend.normalisation import Normalisation
 from svmhtk.frontend.settings import FrontEnd
 from svmhtk.hmm import topology
-from svmhtk.machines.pairwise import PairwiseMachine
-from svmhtk.model import AcousticModel
-from svmhtk.posteriors.options import ScoringOptions
 
 
 def convert_libsvm(

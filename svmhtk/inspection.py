@@ -7,6 +7,10 @@ from operator import add
 
 import numpy as np
 
+from svmhtk.acoustic.machines.one_vs_one import PairwiseMachine
+from svmhtk.acoustic.model import AcousticModel
+from svmhtk.acoustic.posteriors.options import MARGIN_METHODS, ScoringOptions
+from svmhtk.acoustic.scorer import Scorer
 from svmhtk.decoding.network import build_network
 from svmhtk.decoding.search import best_path
 from svmhtk.decoding.word_networks import transcript_network
@@ -14,11 +18,7 @@ from svmhtk.errors import mismatch
 from svmhtk.evaluation.reliability import Reliability
 from svmhtk.formats.dictionary import Dictionary
 from svmhtk.hmm.phone_set import PAUSE, with_pause
-from svmhtk.machines.pairwise import PairwiseMachine
-from svmhtk.model import AcousticModel
-from svmhtk.posteriors.options import MARGIN_METHODS, ScoringOptions
 from svmhtk.runtime import parallel
-from svmhtk.scoring import Scorer
 from svmhtk.training.aligner import TRACED, Spoken, path_columns
 
 

@@ -10,13 +10,13 @@ import shlex
 
 import numpy as np
 
+from svmhtk.acoustic.model import AcousticModel
 from svmhtk.errors import listing, mismatch
 from svmhtk.formats.hmmlist import read_hmmlist, write_hmmlist
 from svmhtk.formats.kinds import USER
 from svmhtk.formats.mmf import Gaussian, Hmm, HmmSet, State, write_mmf
 from svmhtk.formats.output import write_lines
 from svmhtk.formats.parameters import HTK_MAX_COLUMNS
-from svmhtk.model import AcousticModel
 
 SCORE_LIST = "scores.scp"
 _IGNORING_VARIANCE = 1e30

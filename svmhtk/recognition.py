@@ -7,6 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
+from svmhtk.acoustic.scorer import ModelInput, Scorer
 from svmhtk.decoding.durations import least_frames
 from svmhtk.decoding.network import SearchNetwork
 from svmhtk.decoding.search import Path, SearchSettings, best_path
@@ -19,7 +20,6 @@ from svmhtk.formats.script import Entry
 from svmhtk.frontend.reader import FeatureReader
 from svmhtk.hmm.mixtures import MixtureScorer
 from svmhtk.hmm.topology import Topology, from_hmm_set
-from svmhtk.scoring import ModelInput, Scorer
 
 
 class ScoreSource(Protocol):

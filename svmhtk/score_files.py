@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from svmhtk.acoustic.scorer import ModelInput, Scorer
 from svmhtk.batch.jobs import Done, Job, Task
 from svmhtk.formats.kinds import USER
 from svmhtk.formats.output import write_lines
@@ -13,7 +14,6 @@ from svmhtk.formats.parameters import Parameters, write_parameters
 from svmhtk.formats.script import Entry, format_entry
 from svmhtk.formats.slf import Link, Node, format_slf
 from svmhtk.passthrough import encode_scores
-from svmhtk.scoring import ModelInput, Scorer
 
 
 @dataclass(frozen=True)

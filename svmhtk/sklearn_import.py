@@ -5,6 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from svmhtk.acoustic.machines.one_vs_one import PairwiseMachine
+from svmhtk.acoustic.model import AcousticModel
+from svmhtk.acoustic.posteriors.options import ScoringOptions
 from svmhtk.errors import listing, mismatch
 from svmhtk.formats.config import Config
 from svmhtk.formats.libsvm import KERNEL_FIELDS, LibsvmModel
@@ -12,9 +15,6 @@ from svmhtk.formats.tables import whole_number
 from svmhtk.frontend.normalisation import Normalisation
 from svmhtk.frontend.settings import FrontEnd
 from svmhtk.hmm import topology
-from svmhtk.machines.pairwise import PairwiseMachine
-from svmhtk.model import AcousticModel
-from svmhtk.posteriors.options import ScoringOptions
 
 _PLACE = "the estimator"
 _AFFINE_SCALERS = ("StandardScaler", "MinMaxScaler", "MaxAbsScaler", "RobustScaler")

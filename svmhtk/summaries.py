@@ -4,6 +4,8 @@ import re
 
 import numpy as np
 
+from svmhtk.acoustic.machines.one_vs_one import PairwiseMachine
+from svmhtk.acoustic.model import AcousticModel
 from svmhtk.formats.audio import has_audio_signature, read_audio
 from svmhtk.formats.config import Config
 from svmhtk.formats.mmf import read_mmf
@@ -12,8 +14,6 @@ from svmhtk.formats.parameters import HEADER_BYTES, parse_header, read_parameter
 from svmhtk.formats.script import Entry
 from svmhtk.frontend.reader import FeatureReader
 from svmhtk.hmm.topology import from_hmm_set
-from svmhtk.machines.pairwise import PairwiseMachine
-from svmhtk.model import AcousticModel
 
 Rows = dict[str, object]
 

@@ -11,12 +11,12 @@ import pytest
 from libsvm import svmutil
 from oracles import TOOLS
 
+from svmhtk.acoustic.machines.packing import pack
+from svmhtk.acoustic.model import AcousticModel
+from svmhtk.acoustic.posteriors.options import ScoringOptions
+from svmhtk.acoustic.scorer import Scorer
 from svmhtk.formats.mlf import read_mlf
 from svmhtk.formats.mmf import read_mmf
-from svmhtk.machines.packing import pack
-from svmhtk.model import AcousticModel
-from svmhtk.posteriors.options import ScoringOptions
-from svmhtk.scoring import Scorer
 
 
 @pytest.fixture(scope="module")

@@ -14,10 +14,10 @@ from oracles import TOOLS, read_htk
 from scipy.linalg import eigh
 
 import svmhtk as api
+from svmhtk.acoustic.model import AcousticModel
 from svmhtk.formats.mlf import read_mlf
 from svmhtk.frontend import projection
 from svmhtk.frontend.normalisation import Normalisation
-from svmhtk.model import AcousticModel
 from svmhtk.training import gradients
 from svmhtk.training.augmentation import at_speed, stretched, with_noise
 from svmhtk.training.descent import Phase

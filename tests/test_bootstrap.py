@@ -8,9 +8,9 @@ import pytest
 import soundfile
 from helpers.whistles import BOOTSTRAP, WORDS, accuracy
 
+from svmhtk.acoustic.machines.packing import PackedMachine
+from svmhtk.acoustic.model import AcousticModel
 from svmhtk.formats.mlf import read_mlf
-from svmhtk.machines.packing import PackedMachine
-from svmhtk.model import AcousticModel
 from svmhtk.training.tuning import climb
 
 TUNE = ["tune", "model", "-S", "test.scp", "-I", "words.mlf", "-w", "net", "--dict", "dict"]

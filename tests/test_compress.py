@@ -9,8 +9,8 @@ import numpy as np
 import oracles
 import pytest
 
-from svmhtk.model import AcousticModel
-from svmhtk.scoring import Scorer, score_spread
+from svmhtk.acoustic.model import AcousticModel
+from svmhtk.acoustic.scorer import Scorer, score_spread
 from svmhtk.training import descent
 
 MSVM = ["train", "--table", "train.csv", "--machine", "crammer-singer", "-o", "large"]

@@ -5,11 +5,10 @@ from pathlib import Path
 import numpy as np
 import oracles
 import pytest
-from oracles import FORMAT_1, REFERENCE, TASK, read_htk, write_htk
+from oracles import REFERENCE, TASK, read_htk, write_htk
 
-from svmhtk.formats import model_file
+from svmhtk.acoustic.model import AcousticModel
 from svmhtk.formats.mmf import read_mmf
-from svmhtk.model import AcousticModel
 
 FOUR = "a\nb\nc\nd\n"
 
@@ -223,44 +222,3 @@ def test_settings_are_recorded_but_never_guessed(svmhtk, convert, write):
     known = AcousticModel.load("model").front_end
     assert (known["targetkind"], known["deltawindow"]) == ("MFCC_E", 3)
     assert "numchans" not in known
-
-
-def test_model_file_is_stable(small):
-    AcousticModel.load("model").save("again")
-    assert Path("again").read_bytes() == Path("model").read_bytes()
-
-
-def test_format_1_stays_readable(svmhtk):
-    """The scores beside the fixture are the float64 reference's."""
-    folder = FORMAT_1
-    svmhtk(
-        "score", folder / "model.svmhtk", folder / "frames.fea", "-l", ".", "--format", "logpost"
-    )
-    np.testing.assert_allclose(read_htk("frames.sco"), np.loadtxt(folder / "scores.txt"), atol=1e-4)
-    model = AcousticModel.load(str(folder / "model.svmhtk"))
-    assert (model.penalty, model.grammar_scale) == (-3, 2)
-    assert model.topology.hmms["sp"].columns == (3,)
-    assert model.topology.physical_of["b-a+c"] == "a"
-
-
-def test_format_1_with_splicing_stays_readable(svmhtk):
-    """Every eighth frame's scores were recorded when the fixture was made."""
-    folder = FORMAT_1
-    audio = folder.parent / "reference/audio/narrow.wav"
-    svmhtk("score", folder / "spliced.svmhtk", audio, "-l", ".", "--format", "logpost")
-    wanted = np.loadtxt(folder / "spliced_scores.txt")
-    np.testing.assert_allclose(read_htk("narrow.sco")[::8], wanted, atol=1e-3)
-
-
-def test_damaged_model_files(refused, small, write, monkeypatch):
-    data = Path("model").read_bytes()
-    refused(["info", write("cut", data[:-100])], "cut", "truncated")
-    refused(["info", write("flip", data[:-200] + b"\xaa" * 8 + data[-192:])], "flip: checksum")
-    refused(["hmms", small.path, "-M", "out"], "libsvm.model", "svmhtk convert")
-    description, arrays = model_file.read_model_file("model")
-    model_file.write_model_file("wild", description, arrays | {"members": arrays["members"] + 999})
-    refused(["info", "wild"], "wild", "consistent")
-    with monkeypatch.context() as patch:
-        patch.setattr(model_file, "FORMAT_VERSION", 2)
-        model_file.write_model_file("newer", description, arrays)
-    refused(["info", "newer"], "newer", "found format 2")

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from oracles import clusters, gram
 
-from svmhtk.machines.expansion import Kernel
+from svmhtk.acoustic.machines.expansion import Kernel
 from svmhtk.training import crammer_singer
 from svmhtk.training.crammer_singer import Solver
 

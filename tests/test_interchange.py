@@ -17,8 +17,8 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.svm import SVC, SVR, NuSVC
 
 from svmhtk import SvmhtkError, import_sklearn
-from svmhtk.machines.packing import pack
-from svmhtk.model import AcousticModel
+from svmhtk.acoustic.machines.packing import pack
+from svmhtk.acoustic.model import AcousticModel
 
 
 @pytest.mark.parametrize("labels", [(7, -1, 30, 2), (-1, 1)])

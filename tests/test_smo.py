@@ -8,7 +8,7 @@ from oracles import clusters, gram
 from scipy.optimize import minimize, minimize_scalar
 from scipy.special import log_softmax
 
-from svmhtk.machines.expansion import Kernel
+from svmhtk.acoustic.machines.expansion import Kernel
 from svmhtk.training import binary
 from svmhtk.training.binary import BinaryTrainer
 from svmhtk.training.calibration import fit_pair_sigmoid, fit_softmax_scale

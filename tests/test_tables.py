@@ -9,8 +9,8 @@ from helpers.tables import blobs, csv_rows, libsvm_rows
 from libsvm import svmutil
 
 from svmhtk import SvmhtkError
+from svmhtk.acoustic.model import AcousticModel
 from svmhtk.formats.tables import read_table
-from svmhtk.model import AcousticModel
 
 
 @pytest.mark.parametrize(

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from svmhtk.classification import Predictions, classify
+from svmhtk.acoustic.classification import Predictions, classify
+from svmhtk.acoustic.model import AcousticModel
+from svmhtk.acoustic.posteriors.options import MARGIN_METHODS
 from svmhtk.cli.common import UsageError, add_threads_option, exact_arguments, log, print_lines
 from svmhtk.cli.scoring_options import add_posterior_options, chosen_options, given_options
 from svmhtk.errors import listing, mismatch
 from svmhtk.formats.output import require_writable, write_lines
 from svmhtk.formats.tables import read_table
 from svmhtk.formats.text import quote
-from svmhtk.model import AcousticModel
-from svmhtk.posteriors.options import MARGIN_METHODS
 from svmhtk.runtime import parallel
 
 USAGE = "MODEL TABLE [-o FILE] [--posteriors] [options]"

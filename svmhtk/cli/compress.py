@@ -2,6 +2,7 @@
 
 import argparse
 
+from svmhtk.acoustic.model import AcousticModel
 from svmhtk.cli.common import UsageError, positive_int, positive_number
 from svmhtk.cli.data_options import add_data_options, data_inputs, read_valid
 from svmhtk.cli.label_options import label_finder
@@ -15,7 +16,6 @@ from svmhtk.cli.training_options import (
     shared_training,
 )
 from svmhtk.formats.tables import read_table
-from svmhtk.model import AcousticModel
 from svmhtk.training.alignments import read_aligned_for
 from svmhtk.training.compression import REFITS, STARTS, Compression, compress
 from svmhtk.training.options import SPEECH_FRAMES_PER_CLASS

@@ -5,10 +5,10 @@ import dataclasses
 import os
 import shlex
 
+from svmhtk.acoustic.model import AcousticModel
 from svmhtk.cli.common import UsageError, exact_arguments, finite, log, positive_int
 from svmhtk.cli.scoring_options import add_scoring_options, chosen_options, given_options
 from svmhtk.conversion import convert_libsvm, export_libsvm
-from svmhtk.model import AcousticModel
 
 USAGE = (
     "LIBSVM_MODEL -o MODEL --classes FILE\n"

@@ -5,6 +5,8 @@ import math
 import os
 from collections.abc import Iterator
 
+from svmhtk.acoustic.model import AcousticModel
+from svmhtk.acoustic.scorer import Scorer
 from svmhtk.batch import runner as batch
 from svmhtk.batch.jobs import Job, JobList, require_apart
 from svmhtk.cli.batch_options import (
@@ -38,9 +40,7 @@ from svmhtk.frontend.config_keys import flag
 from svmhtk.hmm.contexts import expand_contexts
 from svmhtk.hmm.topology import Topology
 from svmhtk.limits import require_within_limit
-from svmhtk.model import AcousticModel
 from svmhtk.recognition import GaussianSource, SvmSource
-from svmhtk.scoring import Scorer
 from svmhtk.transcriber import LatticeFiles, Outputs, Transcriber, Transcripts
 
 USAGE = (

@@ -2,8 +2,8 @@
 
 import argparse
 
+from svmhtk.acoustic.model import AcousticModel
 from svmhtk.cli.common import UsageError, exact_arguments
-from svmhtk.model import AcousticModel
 from svmhtk.passthrough import require_fit_for_hvite, write_hvite_files
 
 USAGE = "MODEL -M DIR"

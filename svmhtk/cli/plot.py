@@ -6,6 +6,8 @@ import os
 
 import numpy as np
 
+from svmhtk.acoustic.model import AcousticModel
+from svmhtk.acoustic.scorer import ModelInput, Scorer
 from svmhtk.cli.common import UsageError, finite, input_entries
 from svmhtk.decoding.network import build_network
 from svmhtk.decoding.search import SearchSettings
@@ -17,9 +19,7 @@ from svmhtk.formats.output import atomic_output, require_writable
 from svmhtk.formats.slf import read_slf
 from svmhtk.hmm.contexts import expand_contexts
 from svmhtk.inspection import posterior_scorer, summed_by_hmm
-from svmhtk.model import AcousticModel
 from svmhtk.recognition import surviving_path
-from svmhtk.scoring import ModelInput, Scorer
 
 USAGE = "MODEL FILE [-w NETWORK --dict DICTIONARY] -o PICTURE [options]"
 

@@ -2,6 +2,8 @@
 
 import argparse
 
+from svmhtk.acoustic.model import AcousticModel
+from svmhtk.acoustic.scorer import ModelInput
 from svmhtk.cli.common import UsageError, add_threads_option, all_arguments, log
 from svmhtk.cli.comparison_options import add_comparison_options, compare_files
 from svmhtk.cli.label_options import label_finder
@@ -15,9 +17,7 @@ from svmhtk.formats.output import require_writable, write_lines
 from svmhtk.formats.script import parse_entry
 from svmhtk.hmm.contexts import expand_contexts
 from svmhtk.inspection import frame_reliability, posterior_scorer
-from svmhtk.model import AcousticModel
 from svmhtk.runtime import parallel
-from svmhtk.scoring import ModelInput
 from svmhtk.training.transcripts import read_references
 
 USAGE = "-I REFERENCE.mlf -o PAGE.html [options] BASELINE.mlf [OTHER.mlf ...]"

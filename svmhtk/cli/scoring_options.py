@@ -6,9 +6,9 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+from svmhtk.acoustic.posteriors.options import COUPLINGS, METHODS, SOLVERS, ScoringOptions
 from svmhtk.cli.common import UsageError, finite, log
 from svmhtk.errors import SvmhtkError
-from svmhtk.posteriors.options import COUPLINGS, METHODS, SOLVERS, ScoringOptions
 
 
 def add_posterior_options(parser: argparse.ArgumentParser, title: str) -> Callable[..., object]:

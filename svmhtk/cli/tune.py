@@ -4,6 +4,8 @@ import argparse
 import dataclasses
 import tempfile
 
+from svmhtk.acoustic.model import AcousticModel
+from svmhtk.acoustic.scorer import ModelInput
 from svmhtk.cli.common import UsageError, add_threads_option, finite, input_entries, print_lines
 from svmhtk.cli.label_options import add_equivalence_option, add_label_options, label_finder
 from svmhtk.cli.scoring_options import add_scoring_options, chosen_options
@@ -13,9 +15,7 @@ from svmhtk.formats.hmmlist import read_hmmlist
 from svmhtk.formats.output import require_writable
 from svmhtk.formats.slf import read_slf
 from svmhtk.hmm.contexts import expand_contexts
-from svmhtk.model import AcousticModel
 from svmhtk.runtime import parallel
-from svmhtk.scoring import ModelInput
 from svmhtk.training.development import DevelopmentSet
 from svmhtk.training.transcripts import read_references
 from svmhtk.training.tuning import Tuner, tunable

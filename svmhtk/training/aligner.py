@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from svmhtk.acoustic.model import AcousticModel
+from svmhtk.acoustic.scorer import Scorer
 from svmhtk.decoding.network import build_network
 from svmhtk.decoding.search import Path, SearchSettings, best_path
 from svmhtk.decoding.transcription import to_labels
@@ -14,10 +16,8 @@ from svmhtk.errors import listing, mismatch
 from svmhtk.formats.labels import Label
 from svmhtk.hmm.phone_set import PAUSE, Lexicon
 from svmhtk.hmm.topology import Topology, estimate_self_loops
-from svmhtk.model import AcousticModel
 from svmhtk.runtime import parallel
 from svmhtk.runtime.progress import progress
-from svmhtk.scoring import Scorer
 from svmhtk.training.corpus import Utterance, pool_frames
 from svmhtk.training.samples import LabelledFrames
 

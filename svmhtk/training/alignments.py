@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from svmhtk.acoustic.model import AcousticModel
+from svmhtk.acoustic.scorer import ModelInput
 from svmhtk.errors import mismatch
 from svmhtk.formats.config import Config
 from svmhtk.formats.hmmlist import read_hmmlist
@@ -17,8 +19,6 @@ from svmhtk.formats.parameters import Parameters
 from svmhtk.formats.script import Entry
 from svmhtk.frontend.reader import FeatureReader
 from svmhtk.hmm import topology
-from svmhtk.model import AcousticModel
-from svmhtk.scoring import ModelInput
 from svmhtk.training.corpus import Utterance, front_end_record, pool_frames, read_all
 from svmhtk.training.samples import LabelledFrames
 from svmhtk.training.tables import natural_order

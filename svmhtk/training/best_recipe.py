@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from svmhtk.acoustic.machines.expansion import Expansion, Kernel
+from svmhtk.acoustic.model import AcousticModel
 from svmhtk.formats.script import Entry
 from svmhtk.frontend.reader import FeatureReader
 from svmhtk.limits import require_within_limit
-from svmhtk.machines.expansion import Expansion, Kernel
-from svmhtk.model import AcousticModel
 from svmhtk.training.aligner import Aligner, Alignment
 from svmhtk.training.augmentation import altered_copies, stretched
 from svmhtk.training.calibration import calibrate

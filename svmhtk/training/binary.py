@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from svmhtk.acoustic.machines.expansion import Kernel
 from svmhtk.limits import MOST
-from svmhtk.machines.expansion import Kernel
 from svmhtk.runtime.instruction_sets import vector_kernels
 from svmhtk.training.calibration import fit_pair_sigmoid
 from svmhtk.training.samples import FOLDS, Samples

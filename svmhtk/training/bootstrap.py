@@ -8,8 +8,8 @@ from functools import partial
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from svmhtk.acoustic.model import AcousticModel
 from svmhtk.hmm.mixtures import MixtureScorer
-from svmhtk.model import AcousticModel
 from svmhtk.training import flat_start
 from svmhtk.training.aligner import Aligner, Alignment, Spoken
 from svmhtk.training.held_out import hold_out, tune_on_held_out

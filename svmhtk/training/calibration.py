@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from svmhtk_kernels.platt import fit_sigmoid
 
-from svmhtk.machines.expansion import Expansion
-from svmhtk.machines.packing import single_precision_suffices
-from svmhtk.machines.pairwise import PairwiseMachine
-from svmhtk.machines.prototype import PrototypeMachine
-from svmhtk.posteriors.options import ScoringOptions
+from svmhtk.acoustic.machines.expansion import Expansion
+from svmhtk.acoustic.machines.one_vs_one import PairwiseMachine
+from svmhtk.acoustic.machines.packing import single_precision_suffices
+from svmhtk.acoustic.machines.per_class import PrototypeMachine
+from svmhtk.acoustic.posteriors.options import ScoringOptions
 
 _BLOCK_FRAMES = 4096
 _SOFTMAX_SCALES = (1e-3, 1e3)  # for outputs of about 1

@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from svmhtk.classification import margin_blocks
+from svmhtk.acoustic.classification import margin_blocks
+from svmhtk.acoustic.machines.expansion import Kernel
+from svmhtk.acoustic.machines.one_vs_one import PairwiseMachine
+from svmhtk.acoustic.machines.packing import pack
+from svmhtk.acoustic.machines.per_class import PrototypeMachine
+from svmhtk.acoustic.model import AcousticModel
+from svmhtk.acoustic.scorer import Scorer, score_spread
 from svmhtk.errors import mismatch
-from svmhtk.machines.expansion import Kernel
-from svmhtk.machines.packing import pack
-from svmhtk.machines.pairwise import PairwiseMachine
-from svmhtk.machines.prototype import PrototypeMachine
-from svmhtk.model import AcousticModel
-from svmhtk.scoring import Scorer, score_spread
 from svmhtk.training.calibration import calibrate
 from svmhtk.training.options import KERNELS, UNBIASED_SHARPNESS, TrainingOptions
 from svmhtk.training.prototypes import FEW_FRAMES, train_prototypes

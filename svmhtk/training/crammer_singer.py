@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from svmhtk.machines.expansion import Expansion, Kernel
-from svmhtk.machines.packing import pack
+from svmhtk.acoustic.machines.expansion import Expansion, Kernel
+from svmhtk.acoustic.machines.packing import pack
 from svmhtk.runtime import parallel
 from svmhtk.runtime.instruction_sets import vector_kernels
 from svmhtk.runtime.progress import SECONDS_BETWEEN_LINES

@@ -8,15 +8,15 @@ from typing import IO
 
 import numpy as np
 
+from svmhtk.acoustic.model import AcousticModel
+from svmhtk.acoustic.posteriors.options import ScoringOptions
+from svmhtk.acoustic.scorer import Finisher, Scorer, score_spread
 from svmhtk.decoding.network import SearchNetwork
 from svmhtk.decoding.search import SearchSettings, best_path
 from svmhtk.errors import mismatch
 from svmhtk.evaluation.alignment import align
 from svmhtk.evaluation.tally import Matching, Sentence, Tally
-from svmhtk.model import AcousticModel
-from svmhtk.posteriors.options import ScoringOptions
 from svmhtk.runtime import parallel
-from svmhtk.scoring import Finisher, Scorer, score_spread
 from svmhtk.training.corpus import Utterance
 
 _BLOCK_FRAMES = 192

@@ -9,10 +9,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from svmhtk.acoustic.model import AcousticModel
 from svmhtk.decoding.network import build_network
 from svmhtk.decoding.word_networks import loop_network
 from svmhtk.hmm.phone_set import PAUSE, Lexicon
-from svmhtk.model import AcousticModel
 from svmhtk.training.aligner import Spoken
 from svmhtk.training.development import DevelopmentSet
 from svmhtk.training.tuning import Tuner, tunable

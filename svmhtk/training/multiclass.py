@@ -7,11 +7,11 @@ from itertools import combinations
 
 import numpy as np
 
-from svmhtk.machines.expansion import Expansion, Kernel
-from svmhtk.machines.packing import single_precision_suffices
-from svmhtk.machines.pairwise import PairwiseMachine
-from svmhtk.machines.prototype import PrototypeMachine
-from svmhtk.posteriors.options import ScoringOptions
+from svmhtk.acoustic.machines.expansion import Expansion, Kernel
+from svmhtk.acoustic.machines.one_vs_one import PairwiseMachine
+from svmhtk.acoustic.machines.packing import single_precision_suffices
+from svmhtk.acoustic.machines.per_class import PrototypeMachine
+from svmhtk.acoustic.posteriors.options import ScoringOptions
 from svmhtk.runtime import parallel
 from svmhtk.runtime.progress import progress
 from svmhtk.training.binary import BinaryTrainer, Solution

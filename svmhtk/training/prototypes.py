@@ -9,10 +9,10 @@ from dataclasses import replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from svmhtk.acoustic.machines.expansion import Expansion, Kernel
 from svmhtk.errors import mismatch
 from svmhtk.frontend.normalisation import Normalisation
 from svmhtk.limits import require_within_limit
-from svmhtk.machines.expansion import Expansion, Kernel
 from svmhtk.training.calibration import Calibrated, calibrate
 from svmhtk.training.checkpoint import open_checkpoint
 from svmhtk.training.descent import Descent, Outcome, Phase

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from svmhtk.acoustic.model import AcousticModel
 from svmhtk.errors import mismatch
 from svmhtk.frontend.normalisation import Normalisation
 from svmhtk.hmm.topology import Topology
-from svmhtk.model import AcousticModel
 
 FOLDS = 5
 _BLOCK_FRAMES = 1 << 16

@@ -8,10 +8,10 @@ from itertools import product
 
 import numpy as np
 
-from svmhtk.classification import margin_blocks
+from svmhtk.acoustic.classification import margin_blocks
+from svmhtk.acoustic.machines.expansion import Kernel
+from svmhtk.acoustic.machines.packing import pack
 from svmhtk.errors import mismatch
-from svmhtk.machines.expansion import Kernel
-from svmhtk.machines.packing import pack
 from svmhtk.training import crammer_singer, multiclass
 from svmhtk.training.options import TrainingOptions
 from svmhtk.training.samples import Frames, Samples, spread_evenly

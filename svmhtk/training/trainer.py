@@ -6,12 +6,12 @@ import time
 
 import numpy as np
 
+from svmhtk.acoustic.machines.expansion import Kernel
+from svmhtk.acoustic.model import AcousticModel
+from svmhtk.acoustic.posteriors.options import ScoringOptions
 from svmhtk.errors import listing, mismatch
 from svmhtk.frontend.normalisation import Normalisation
 from svmhtk.limits import require_within_limit
-from svmhtk.machines.expansion import Kernel
-from svmhtk.model import AcousticModel
-from svmhtk.posteriors.options import ScoringOptions
 from svmhtk.training import crammer_singer, multiclass
 from svmhtk.training.binary import MOST_SAMPLES, Solution
 from svmhtk.training.calibration import Calibrated, fit_softmax_scale

@@ -11,9 +11,9 @@ import math
 from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
+from svmhtk.acoustic.model import AcousticModel
+from svmhtk.acoustic.posteriors.options import ScoringOptions
 from svmhtk.errors import mismatch
-from svmhtk.model import AcousticModel
-from svmhtk.posteriors.options import ScoringOptions
 from svmhtk.training.development import DevelopmentSet
 
 log = logging.getLogger(__name__)

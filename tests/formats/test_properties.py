@@ -13,6 +13,7 @@ from helpers.mmfs import MACROS, MODELS, as_binary
 from oracles import FORMAT_1, REFERENCE, TASK
 
 from svmhtk import SvmhtkError
+from svmhtk.acoustic.model import AcousticModel
 from svmhtk.decoding.grammar import compile_grammar
 from svmhtk.formats import classes, hmmlist, labels, libsvm, mlf, mmf, ranges, script, slf
 from svmhtk.formats.dictionary import read_dictionary
@@ -26,7 +27,6 @@ from svmhtk.formats.tables import read_table
 from svmhtk.formats.text import from_bytes
 from svmhtk.frontend.config_keys import load_config
 from svmhtk.frontend.reader import FeatureReader
-from svmhtk.model import AcousticModel
 
 
 def names(rng, count, alphabet=b"aB5.e-'\"\\ /\xc3\xb1\xf1=#"):

@@ -18,13 +18,13 @@ import numpy as np
 from libsvm import svm, svmutil
 from threadpoolctl import threadpool_info, threadpool_limits
 
+from svmhtk.acoustic.model import AcousticModel
+from svmhtk.acoustic.scorer import Scorer
 from svmhtk.formats.libsvm import read_libsvm_model
 from svmhtk.formats.parameters import read_parameters
 from svmhtk.formats.script import read_script
-from svmhtk.model import AcousticModel
 from svmhtk.runtime import instruction_sets as kernels
 from svmhtk.runtime import parallel
-from svmhtk.scoring import Scorer
 
 Utterances = list[np.ndarray]
 Timer = Callable[[Utterances], float]  # returns microseconds a frame

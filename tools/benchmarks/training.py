@@ -18,16 +18,16 @@ import numpy as np
 from libsvm import svmutil
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from svmhtk.classification import margin_blocks
+from svmhtk.acoustic.classification import margin_blocks
+from svmhtk.acoustic.machines.expansion import Expansion
+from svmhtk.acoustic.machines.one_vs_one import PairwiseMachine
+from svmhtk.acoustic.machines.packing import pack
+from svmhtk.acoustic.model import AcousticModel
 from svmhtk.formats.config import Config
 from svmhtk.formats.libsvm import read_libsvm_model
 from svmhtk.formats.parameters import read_parameters
 from svmhtk.formats.script import read_script
 from svmhtk.formats.tables import read_table
-from svmhtk.machines.expansion import Expansion
-from svmhtk.machines.packing import pack
-from svmhtk.machines.pairwise import PairwiseMachine
-from svmhtk.model import AcousticModel
 from svmhtk.runtime import instruction_sets as kernels
 from svmhtk.training.options import TrainingOptions
 from svmhtk.training.tables import label_table

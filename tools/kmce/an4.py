@@ -17,6 +17,9 @@ from matplotlib.figure import Figure
 from sklearn.cluster import MiniBatchKMeans
 from threadpoolctl import threadpool_limits
 
+from svmhtk.acoustic.machines.expansion import Kernel
+from svmhtk.acoustic.model import AcousticModel
+from svmhtk.acoustic.scorer import ModelInput, Scorer
 from svmhtk.decoding.grammar import compile_grammar
 from svmhtk.decoding.network import build_network
 from svmhtk.formats.config import read_config
@@ -24,10 +27,7 @@ from svmhtk.formats.dictionary import read_dictionary
 from svmhtk.formats.grammar import read_grammar
 from svmhtk.formats.mlf import LabelFinder, LabelIndex, read_mlf
 from svmhtk.formats.script import Entry, parse_entry, read_script
-from svmhtk.machines.expansion import Kernel
-from svmhtk.model import AcousticModel
 from svmhtk.runtime import parallel
-from svmhtk.scoring import ModelInput, Scorer
 from svmhtk.training.alignments import read_aligned
 from svmhtk.training.compression import Compression, compress
 from svmhtk.training.development import DevelopmentSet

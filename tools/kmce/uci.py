@@ -17,11 +17,11 @@ import numpy as np
 from matplotlib.figure import Figure
 from threadpoolctl import threadpool_limits
 
+from svmhtk.acoustic.machines.packing import pack
+from svmhtk.acoustic.model import AcousticModel
 from svmhtk.errors import SvmhtkError
 from svmhtk.formats.config import Config
 from svmhtk.formats.tables import read_table
-from svmhtk.machines.packing import pack
-from svmhtk.model import AcousticModel
 from svmhtk.training.compression import Compression, compress
 from svmhtk.training.options import TrainingOptions
 from svmhtk.training.samples import LabelledFrames

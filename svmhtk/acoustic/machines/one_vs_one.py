@@ -5,9 +5,9 @@ from typing import ClassVar
 
 import numpy as np
 
+from svmhtk.acoustic.machines.expansion import Expansion, Kernel
+from svmhtk.acoustic.machines.packing import single_precision_suffices
 from svmhtk.formats.libsvm import KERNEL_FIELDS, LibsvmModel
-from svmhtk.machines.expansion import Expansion, Kernel
-from svmhtk.machines.packing import single_precision_suffices
 
 
 @dataclass(frozen=True)

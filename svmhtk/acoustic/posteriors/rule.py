@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svmhtk.posteriors import qp
-from svmhtk.posteriors.options import SIGMOID_METHODS, ScoringOptions
+from svmhtk.acoustic.posteriors import refregier_vallet_qp as qp
+from svmhtk.acoustic.posteriors.options import SIGMOID_METHODS, ScoringOptions
 from svmhtk.runtime.instruction_sets import vector_kernels
 
 

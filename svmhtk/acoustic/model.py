@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
+from svmhtk.acoustic.machines.expansion import Expansion, Kernel
+from svmhtk.acoustic.machines.one_vs_one import PairwiseMachine
+from svmhtk.acoustic.machines.per_class import PrototypeMachine
+from svmhtk.acoustic.posteriors.options import SIGMOID_METHODS, ScoringOptions
+from svmhtk.acoustic.posteriors.rule import Rule
 from svmhtk.errors import mismatch
 from svmhtk.formats.model_file import read_model_file, write_model_file
 from svmhtk.frontend.normalisation import Normalisation
 from svmhtk.frontend.projection import Projection
 from svmhtk.hmm.topology import HmmShape, Topology
-from svmhtk.machines.expansion import Expansion, Kernel
-from svmhtk.machines.pairwise import PairwiseMachine
-from svmhtk.machines.prototype import PrototypeMachine
-from svmhtk.posteriors.options import SIGMOID_METHODS, ScoringOptions
-from svmhtk.posteriors.rule import Rule
 
 _EXPANSION_ARRAYS = ("vectors", "starts", "members", "weights", "bias")
 

@@ -7,8 +7,8 @@ from types import ModuleType
 import numpy as np
 from svmhtk_kernels import bundling
 
+from svmhtk.acoustic.machines.expansion import Expansion
 from svmhtk.frontend.normalisation import Normalisation
-from svmhtk.machines.expansion import Expansion
 from svmhtk.runtime.instruction_sets import use_winograd, vector_kernels
 
 _SINGLE_PRECISION_ERROR = 3e-4  # the most that float32 may cost a margin

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from svmhtk.machines.expansion import Expansion
+from svmhtk.acoustic.machines.expansion import Expansion
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ import oracles
 import pytest
 from libsvm.svm import gen_svm_nodearray, libsvm
 
+from svmhtk.acoustic.machines import packing
+from svmhtk.acoustic.machines.expansion import Expansion, Kernel
+from svmhtk.acoustic.machines.one_vs_one import PairwiseMachine
 from svmhtk.formats.libsvm import read_libsvm_model
-from svmhtk.machines import packing
-from svmhtk.machines.expansion import Expansion, Kernel
-from svmhtk.machines.pairwise import PairwiseMachine
 
 
 def load(path):

@@ -6,13 +6,13 @@ from typing import TypeVar
 
 import numpy as np
 
+from svmhtk.acoustic.machines.packing import PackedMachine, pack
+from svmhtk.acoustic.model import AcousticModel
+from svmhtk.acoustic.posteriors.options import ScoringOptions
+from svmhtk.acoustic.scorer import Finisher
 from svmhtk.errors import mismatch
 from svmhtk.formats.tables import Table
-from svmhtk.machines.packing import PackedMachine, pack
-from svmhtk.model import AcousticModel
-from svmhtk.posteriors.options import ScoringOptions
 from svmhtk.runtime import parallel
-from svmhtk.scoring import Finisher
 
 Result = TypeVar("Result")
 

@@ -9,6 +9,9 @@ from functools import cached_property
 import numpy as np
 from svmhtk_kernels.finishing import finish
 
+from svmhtk.acoustic.machines.packing import pack
+from svmhtk.acoustic.model import AcousticModel
+from svmhtk.acoustic.posteriors.options import MARGIN_METHODS, ScoringOptions
 from svmhtk.errors import SvmhtkError, mismatch
 from svmhtk.formats.config import Config
 from svmhtk.formats.parameters import Parameters
@@ -16,9 +19,6 @@ from svmhtk.formats.script import Entry
 from svmhtk.frontend.qualifiers import convert_kind
 from svmhtk.frontend.reader import FeatureReader
 from svmhtk.frontend.settings import FrontEnd
-from svmhtk.machines.packing import pack
-from svmhtk.model import AcousticModel
-from svmhtk.posteriors.options import MARGIN_METHODS, ScoringOptions
 
 _TILE_FRAMES = 96  # a whole number of tiles on every instruction set
 _BLOCK_FRAMES = 8 * _TILE_FRAMES

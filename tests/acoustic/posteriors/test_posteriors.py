@@ -4,8 +4,8 @@ import numpy as np
 import oracles
 import pytest
 
-from svmhtk.posteriors.options import COUPLINGS, ScoringOptions
-from svmhtk.posteriors.rule import Rule
+from svmhtk.acoustic.posteriors.options import COUPLINGS, ScoringOptions
+from svmhtk.acoustic.posteriors.rule import Rule
 
 
 def problem(k, spread, frames=37):

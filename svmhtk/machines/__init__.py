@@ -1,1 +1,0 @@
-"""Machines turn normalised frames into margins."""

@@ -1,1 +1,0 @@
-"""From margins to one log score for each class."""
