@@ -100,8 +100,8 @@ class Decoder:
         grammar_scale: float | None,
         beam: float | None,
     ) -> None:
-        from svmhtk.decoding.network import build_network
         from svmhtk.decoding.search import SearchSettings
+        from svmhtk.decoding.search_network import build_network
         from svmhtk.formats.dictionary import read_dictionary
         from svmhtk.formats.slf import read_slf
         from svmhtk.hmm.contexts import expand_contexts

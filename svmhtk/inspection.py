@@ -11,8 +11,8 @@ from svmhtk.acoustic.machines.one_vs_one import PairwiseMachine
 from svmhtk.acoustic.model import AcousticModel
 from svmhtk.acoustic.posteriors.options import MARGIN_METHODS, ScoringOptions
 from svmhtk.acoustic.scorer import Scorer
-from svmhtk.decoding.network import build_network
 from svmhtk.decoding.search import best_path
+from svmhtk.decoding.search_network import build_network
 from svmhtk.decoding.word_networks import transcript_network
 from svmhtk.errors import mismatch
 from svmhtk.evaluation.reliability import Reliability

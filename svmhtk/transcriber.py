@@ -10,9 +10,9 @@ import numpy as np
 from svmhtk.batch.jobs import Done, Job
 from svmhtk.batch.journal import stamp
 from svmhtk.decoding.lattices import Details, WordLattice
-from svmhtk.decoding.network import SearchNetwork, build_network
+from svmhtk.decoding.path_labels import to_labels
 from svmhtk.decoding.search import Path, SearchSettings
-from svmhtk.decoding.transcription import to_labels
+from svmhtk.decoding.search_network import SearchNetwork, build_network
 from svmhtk.decoding.word_networks import transcript_network
 from svmhtk.errors import SvmhtkError
 from svmhtk.formats.ctm import format_ctm

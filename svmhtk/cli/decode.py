@@ -25,9 +25,9 @@ from svmhtk.cli.scoring_options import (
     fallback_note,
     given_options,
 )
-from svmhtk.decoding.network import SearchNetwork, build_network
+from svmhtk.decoding.path_labels import OUTPUT_LETTERS
 from svmhtk.decoding.search import SearchSettings
-from svmhtk.decoding.transcription import OUTPUT_LETTERS
+from svmhtk.decoding.search_network import SearchNetwork, build_network
 from svmhtk.errors import mismatch
 from svmhtk.formats.ctm import ctm_name
 from svmhtk.formats.dictionary import Dictionary, read_dictionary

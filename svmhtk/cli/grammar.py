@@ -3,7 +3,7 @@
 import argparse
 
 from svmhtk.cli.common import exact_arguments, log
-from svmhtk.decoding.grammar import compile_grammar
+from svmhtk.decoding.grammar_compiler import compile_grammar
 from svmhtk.formats.grammar import read_grammar
 from svmhtk.formats.slf import write_slf
 from svmhtk.frontend.config_keys import flag

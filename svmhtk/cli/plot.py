@@ -9,9 +9,9 @@ import numpy as np
 from svmhtk.acoustic.model import AcousticModel
 from svmhtk.acoustic.scorer import ModelInput, Scorer
 from svmhtk.cli.common import UsageError, finite, input_entries
-from svmhtk.decoding.network import build_network
+from svmhtk.decoding.path_labels import to_labels
 from svmhtk.decoding.search import SearchSettings
-from svmhtk.decoding.transcription import to_labels
+from svmhtk.decoding.search_network import build_network
 from svmhtk.errors import mismatch
 from svmhtk.evaluation.pictures import FORMATS, draw_posteriors
 from svmhtk.formats.dictionary import read_dictionary

@@ -9,7 +9,7 @@ from svmhtk.acoustic.scorer import ModelInput
 from svmhtk.cli.common import UsageError, add_threads_option, finite, input_entries, print_lines
 from svmhtk.cli.label_options import add_equivalence_option, add_label_options, label_finder
 from svmhtk.cli.scoring_options import add_scoring_options, chosen_options
-from svmhtk.decoding.network import build_network
+from svmhtk.decoding.search_network import build_network
 from svmhtk.formats.dictionary import read_dictionary
 from svmhtk.formats.hmmlist import read_hmmlist
 from svmhtk.formats.output import require_writable

@@ -4,7 +4,7 @@ import heapq
 import math
 from functools import cache
 
-from svmhtk.decoding.network import SearchNetwork
+from svmhtk.decoding.search_network import SearchNetwork
 
 
 def least_frames(network: SearchNetwork) -> float:

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from svmhtk_kernels.viterbi import LatticeSearch
 
-from svmhtk.decoding.network import SearchNetwork, build_network
 from svmhtk.decoding.search import ModelVisit, Path, SearchSettings, WordVisit, best_path, run
+from svmhtk.decoding.search_network import SearchNetwork, build_network
 from svmhtk.decoding.word_networks import transcript_network
 from svmhtk.formats.dictionary import Dictionary, Pronunciation
 from svmhtk.formats.slf import Lattice, Link, Node

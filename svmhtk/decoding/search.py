@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from svmhtk_kernels.viterbi import Level, Search
 
-from svmhtk.decoding.network import SearchNetwork
+from svmhtk.decoding.search_network import SearchNetwork
 from svmhtk.formats.dictionary import Pronunciation
 
 _BLOCK_FRAMES = 1024  # bounds the float64 copy, and the wait for Ctrl-C

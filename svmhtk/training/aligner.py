@@ -8,9 +8,9 @@ import numpy as np
 
 from svmhtk.acoustic.model import AcousticModel
 from svmhtk.acoustic.scorer import Scorer
-from svmhtk.decoding.network import build_network
+from svmhtk.decoding.path_labels import to_labels
 from svmhtk.decoding.search import Path, SearchSettings, best_path
-from svmhtk.decoding.transcription import to_labels
+from svmhtk.decoding.search_network import build_network
 from svmhtk.decoding.word_networks import transcript_network
 from svmhtk.errors import listing, mismatch
 from svmhtk.formats.labels import Label

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from svmhtk.acoustic.model import AcousticModel
-from svmhtk.decoding.network import build_network
+from svmhtk.decoding.search_network import build_network
 from svmhtk.decoding.word_networks import loop_network
 from svmhtk.hmm.phone_set import PAUSE, Lexicon
 from svmhtk.training.aligner import Spoken

@@ -14,7 +14,7 @@ from oracles import FORMAT_1, REFERENCE, TASK
 
 from svmhtk import SvmhtkError
 from svmhtk.acoustic.model import AcousticModel
-from svmhtk.decoding.grammar import compile_grammar
+from svmhtk.decoding.grammar_compiler import compile_grammar
 from svmhtk.formats import classes, hmmlist, labels, libsvm, mlf, mmf, ranges, script, slf
 from svmhtk.formats.dictionary import read_dictionary
 from svmhtk.formats.grammar import read_grammar

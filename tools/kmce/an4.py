@@ -20,8 +20,8 @@ from threadpoolctl import threadpool_limits
 from svmhtk.acoustic.machines.expansion import Kernel
 from svmhtk.acoustic.model import AcousticModel
 from svmhtk.acoustic.scorer import ModelInput, Scorer
-from svmhtk.decoding.grammar import compile_grammar
-from svmhtk.decoding.network import build_network
+from svmhtk.decoding.grammar_compiler import compile_grammar
+from svmhtk.decoding.search_network import build_network
 from svmhtk.formats.config import read_config
 from svmhtk.formats.dictionary import read_dictionary
 from svmhtk.formats.grammar import read_grammar

@@ -13,8 +13,8 @@ from oracles import REFERENCE, TASK, accepted_sequences, assert_same_labels
 from svmhtk import SvmhtkError
 from svmhtk.decoding.durations import least_frames
 from svmhtk.decoding.lattices import Details, WordLattice
-from svmhtk.decoding.network import build_network
 from svmhtk.decoding.search import SearchSettings, best_path
+from svmhtk.decoding.search_network import build_network
 from svmhtk.formats.mlf import read_mlf
 from svmhtk.formats.slf import Lattice, Link, Node, read_slf
 

@@ -8,8 +8,8 @@ import pytest
 from helpers.random_systems import plain_best_score, random_system, rescore
 
 from svmhtk import SvmhtkError
-from svmhtk.decoding.network import build_network
 from svmhtk.decoding.search import SearchSettings, best_path
+from svmhtk.decoding.search_network import build_network
 from svmhtk.formats.dictionary import Dictionary, Pronunciation
 from svmhtk.formats.slf import Lattice, Link, Node
 from svmhtk.hmm.topology import left_to_right

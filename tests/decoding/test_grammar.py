@@ -6,8 +6,8 @@ import re
 import pytest
 from oracles import accepted_sequences
 
-from svmhtk.decoding.grammar import compile_grammar
-from svmhtk.decoding.network import build_network
+from svmhtk.decoding.grammar_compiler import compile_grammar
+from svmhtk.decoding.search_network import build_network
 from svmhtk.formats.dictionary import Dictionary, Pronunciation
 from svmhtk.formats.grammar import read_grammar
 from svmhtk.formats.slf import read_slf
