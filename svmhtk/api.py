@@ -160,7 +160,7 @@ def import_sklearn(
     ``convert``'s ``-C``, ``-H`` and ``--hmmlist``. Raises ``SvmhtkError`` on bad input.
     """
     from svmhtk.frontend.config_keys import load_config
-    from svmhtk.sklearn_import import convert_sklearn
+    from svmhtk.interop.scikit_learn import convert_sklearn
 
     settings = load_config([os.fspath(config)] if config else [])
     paths = [os.fspath(mmf) for mmf in ([mmfs] if isinstance(mmfs, str | os.PathLike) else mmfs)]

@@ -8,7 +8,7 @@ import shlex
 from svmhtk.acoustic.model import AcousticModel
 from svmhtk.cli.common import UsageError, exact_arguments, finite, log, positive_int
 from svmhtk.cli.scoring_options import add_scoring_options, chosen_options, given_options
-from svmhtk.conversion import convert_libsvm, export_libsvm
+from svmhtk.interop.libsvm_models import convert_libsvm, export_libsvm
 
 USAGE = (
     "LIBSVM_MODEL -o MODEL --classes FILE\n"

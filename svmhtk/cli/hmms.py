@@ -4,7 +4,7 @@ import argparse
 
 from svmhtk.acoustic.model import AcousticModel
 from svmhtk.cli.common import UsageError, exact_arguments
-from svmhtk.passthrough import require_fit_for_hvite, write_hvite_files
+from svmhtk.interop.hvite import require_fit_for_hvite, write_hvite_files
 
 USAGE = "MODEL -M DIR"
 

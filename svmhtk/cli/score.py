@@ -5,7 +5,6 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 
-from svmhtk import passthrough
 from svmhtk.acoustic.model import AcousticModel
 from svmhtk.acoustic.scorer import ModelInput, Scorer
 from svmhtk.batch import runner as batch
@@ -22,7 +21,8 @@ from svmhtk.cli.common import UsageError, input_entries, log, positive_int
 from svmhtk.cli.scoring_options import add_scoring_options, chosen_options, fallback_note
 from svmhtk.errors import mismatch
 from svmhtk.formats.script import derived_name, mirrored_name
-from svmhtk.score_files import ScoreWriter
+from svmhtk.interop import hvite as passthrough
+from svmhtk.interop.score_files import ScoreWriter
 
 USAGE = "MODEL -l DIR [options] (FILE ... | -S LIST)"
 _EXTENSIONS = {"hvite": "sco", "logpost": "sco", "slf": "lat"}

@@ -10,13 +10,13 @@ import pytest
 from libsvm import svmutil
 from oracles import REFERENCE, TASK, read_htk, write_htk
 
-from svmhtk import passthrough
 from svmhtk.acoustic.model import AcousticModel
 from svmhtk.acoustic.posteriors.options import SOLVERS, ScoringOptions
 from svmhtk.acoustic.scorer import Scorer
 from svmhtk.formats.mlf import read_mlf
 from svmhtk.formats.mmf import read_mmf
 from svmhtk.formats.slf import read_slf
+from svmhtk.interop import hvite as passthrough
 
 COLUMNS = [1, 3, 0, 2]  # of labels 1 to 4 in the small model, trained in the order 3 1 4 2
 NETWORK = REFERENCE / "expected/loop.slf"

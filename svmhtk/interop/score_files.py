@@ -13,7 +13,7 @@ from svmhtk.formats.output import write_lines
 from svmhtk.formats.parameters import Parameters, write_parameters
 from svmhtk.formats.script import Entry, format_entry
 from svmhtk.formats.slf import Link, Node, format_slf
-from svmhtk.passthrough import encode_scores
+from svmhtk.interop.hvite import encode_scores
 
 
 @dataclass(frozen=True)
