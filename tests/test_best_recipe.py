@@ -15,11 +15,11 @@ from scipy.linalg import eigh
 
 import svmhtk as api
 from svmhtk.acoustic.model import AcousticModel
+from svmhtk.corpus.augmentation import at_speed, stretched, with_noise
 from svmhtk.formats.mlf import read_mlf
 from svmhtk.frontend import projection
 from svmhtk.frontend.normalisation import Normalisation
 from svmhtk.training import gradients
-from svmhtk.training.augmentation import at_speed, stretched, with_noise
 from svmhtk.training.descent import Phase
 from svmhtk.training.metric import MetricDescent, SplicedFrames, discriminants
 

@@ -10,6 +10,7 @@ from svmhtk.cli.training_options import (
     resumable,
     shared_training,
 )
+from svmhtk.corpus.transcripts import read_transcribed
 from svmhtk.formats.config import Config
 from svmhtk.formats.dictionary import read_dictionary
 from svmhtk.formats.mlf import MLF_HEADER, format_mlf_entry
@@ -22,7 +23,6 @@ from svmhtk.training.aligner import Aligner, Alignment
 from svmhtk.training.best_recipe import FRAMES_PER_CLASS, USUAL_INGREDIENTS, train_best
 from svmhtk.training.bootstrap import first_alignments, train_as_published
 from svmhtk.training.options import KERNELS, MACHINES, SPEECH_FRAMES_PER_CLASS
-from svmhtk.training.transcripts import read_transcribed
 
 USAGE = "-S LIST -I WORDS.mlf --dict DICTIONARY -o MODEL [options]"
 _MOST_STATES = 100

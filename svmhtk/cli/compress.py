@@ -15,12 +15,12 @@ from svmhtk.cli.training_options import (
     resumable,
     shared_training,
 )
+from svmhtk.corpus.state_labels import read_aligned_for
+from svmhtk.corpus.table_rows import table_like
 from svmhtk.formats.tables import read_table
-from svmhtk.training.alignments import read_aligned_for
 from svmhtk.training.compression import REFITS, STARTS, Compression, compress
 from svmhtk.training.options import SPEECH_FRAMES_PER_CLASS
 from svmhtk.training.samples import LabelledFrames
-from svmhtk.training.tables import table_like
 
 USAGE = (
     "MODEL (--size M | --threshold T) (-S LIST -I STATES.mlf | --table FILE) -o MODEL2 [options]"

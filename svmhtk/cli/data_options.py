@@ -4,10 +4,10 @@ import argparse
 
 from svmhtk.cli.common import UsageError, input_entries
 from svmhtk.cli.label_options import add_label_options
+from svmhtk.corpus.table_rows import table_like
 from svmhtk.formats.script import Entry
 from svmhtk.formats.tables import read_table
 from svmhtk.training.samples import LabelledFrames
-from svmhtk.training.tables import table_like
 
 
 def add_data_options(parser: argparse.ArgumentParser) -> None:

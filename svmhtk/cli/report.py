@@ -7,6 +7,7 @@ from svmhtk.acoustic.scorer import ModelInput
 from svmhtk.cli.common import UsageError, add_threads_option, all_arguments, log
 from svmhtk.cli.comparison_options import add_comparison_options, compare_files
 from svmhtk.cli.label_options import label_finder
+from svmhtk.corpus.transcripts import read_references
 from svmhtk.errors import listing, mismatch
 from svmhtk.evaluation.page import format_page
 from svmhtk.evaluation.reliability import Reliability
@@ -18,7 +19,6 @@ from svmhtk.formats.script import parse_entry
 from svmhtk.hmm.contexts import expand_contexts
 from svmhtk.inspection import frame_reliability, posterior_scorer
 from svmhtk.runtime import parallel
-from svmhtk.training.transcripts import read_references
 
 USAGE = "-I REFERENCE.mlf -o PAGE.html [options] BASELINE.mlf [OTHER.mlf ...]"
 

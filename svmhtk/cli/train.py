@@ -7,10 +7,10 @@ from svmhtk.cli.common import UsageError, add_scheduler_option
 from svmhtk.cli.data_options import add_data_options, data_inputs, read_valid
 from svmhtk.cli.label_options import label_finder
 from svmhtk.cli.training_options import add_training_options, chosen_training, resumable
+from svmhtk.corpus.state_labels import read_aligned
+from svmhtk.corpus.table_rows import label_table
 from svmhtk.formats.tables import read_table
-from svmhtk.training.alignments import read_aligned
 from svmhtk.training.options import SPEECH_FRAMES_PER_CLASS
-from svmhtk.training.tables import label_table
 from svmhtk.training.trainer import train_model
 
 USAGE = "(-S LIST -I STATES.mlf | --table FILE) -o MODEL [options]"

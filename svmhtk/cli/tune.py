@@ -9,6 +9,7 @@ from svmhtk.acoustic.scorer import ModelInput
 from svmhtk.cli.common import UsageError, add_threads_option, finite, input_entries, print_lines
 from svmhtk.cli.label_options import add_equivalence_option, add_label_options, label_finder
 from svmhtk.cli.scoring_options import add_scoring_options, chosen_options
+from svmhtk.corpus.transcripts import read_references
 from svmhtk.decoding.search_network import build_network
 from svmhtk.formats.dictionary import read_dictionary
 from svmhtk.formats.hmmlist import read_hmmlist
@@ -17,7 +18,6 @@ from svmhtk.formats.slf import read_slf
 from svmhtk.hmm.contexts import expand_contexts
 from svmhtk.runtime import parallel
 from svmhtk.training.development import DevelopmentSet
-from svmhtk.training.transcripts import read_references
 from svmhtk.training.tuning import Tuner, tunable
 
 USAGE = "MODEL -S LIST -I WORDS.mlf -w NETWORK --dict DICTIONARY -o MODEL2 [options]"

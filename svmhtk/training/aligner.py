@@ -8,6 +8,7 @@ import numpy as np
 
 from svmhtk.acoustic.model import AcousticModel
 from svmhtk.acoustic.scorer import Scorer
+from svmhtk.corpus.utterances import Utterance, pool_frames
 from svmhtk.decoding.path_labels import to_labels
 from svmhtk.decoding.search import Path, SearchSettings, best_path
 from svmhtk.decoding.search_network import build_network
@@ -18,7 +19,6 @@ from svmhtk.hmm.phone_set import PAUSE, Lexicon
 from svmhtk.hmm.topology import Topology, estimate_self_loops
 from svmhtk.runtime import parallel
 from svmhtk.runtime.progress import progress
-from svmhtk.training.corpus import Utterance, pool_frames
 from svmhtk.training.samples import LabelledFrames
 
 log = logging.getLogger(__name__)

@@ -11,11 +11,11 @@ from threadpoolctl import threadpool_limits
 
 from svmhtk.acoustic.machines.expansion import Expansion, Kernel
 from svmhtk.acoustic.model import AcousticModel
+from svmhtk.corpus.augmentation import altered_copies, stretched
 from svmhtk.formats.script import Entry
 from svmhtk.frontend.reader import FeatureReader
 from svmhtk.limits import require_within_limit
 from svmhtk.training.aligner import Aligner, Alignment
-from svmhtk.training.augmentation import altered_copies, stretched
 from svmhtk.training.calibration import calibrate
 from svmhtk.training.checkpoint import Checkpoint, open_checkpoint
 from svmhtk.training.descent import Phase

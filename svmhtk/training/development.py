@@ -11,13 +11,13 @@ import numpy as np
 from svmhtk.acoustic.model import AcousticModel
 from svmhtk.acoustic.posteriors.options import ScoringOptions
 from svmhtk.acoustic.scorer import Finisher, Scorer, score_spread
+from svmhtk.corpus.utterances import Utterance
 from svmhtk.decoding.search import SearchSettings, best_path
 from svmhtk.decoding.search_network import SearchNetwork
 from svmhtk.errors import mismatch
 from svmhtk.evaluation.alignment import align
 from svmhtk.evaluation.tally import Matching, Sentence, Tally
 from svmhtk.runtime import parallel
-from svmhtk.training.corpus import Utterance
 
 _BLOCK_FRAMES = 192
 

@@ -23,6 +23,7 @@ from svmhtk.acoustic.machines.expansion import Expansion
 from svmhtk.acoustic.machines.one_vs_one import PairwiseMachine
 from svmhtk.acoustic.machines.packing import pack
 from svmhtk.acoustic.model import AcousticModel
+from svmhtk.corpus.table_rows import label_table
 from svmhtk.formats.config import Config
 from svmhtk.formats.libsvm import read_libsvm_model
 from svmhtk.formats.parameters import read_parameters
@@ -30,7 +31,6 @@ from svmhtk.formats.script import read_script
 from svmhtk.formats.tables import read_table
 from svmhtk.runtime import instruction_sets as kernels
 from svmhtk.training.options import TrainingOptions
-from svmhtk.training.tables import label_table
 from svmhtk.training.trainer import train_model
 
 Result = TypeVar("Result")

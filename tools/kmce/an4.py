@@ -20,6 +20,8 @@ from threadpoolctl import threadpool_limits
 from svmhtk.acoustic.machines.expansion import Kernel
 from svmhtk.acoustic.model import AcousticModel
 from svmhtk.acoustic.scorer import ModelInput, Scorer
+from svmhtk.corpus.state_labels import read_aligned
+from svmhtk.corpus.transcripts import read_references
 from svmhtk.decoding.grammar_compiler import compile_grammar
 from svmhtk.decoding.search_network import build_network
 from svmhtk.formats.config import read_config
@@ -28,7 +30,6 @@ from svmhtk.formats.grammar import read_grammar
 from svmhtk.formats.mlf import LabelFinder, LabelIndex, read_mlf
 from svmhtk.formats.script import Entry, parse_entry, read_script
 from svmhtk.runtime import parallel
-from svmhtk.training.alignments import read_aligned
 from svmhtk.training.compression import Compression, compress
 from svmhtk.training.development import DevelopmentSet
 from svmhtk.training.options import (
@@ -40,7 +41,6 @@ from svmhtk.training.options import (
 from svmhtk.training.prototypes import train_prototypes
 from svmhtk.training.samples import LabelledFrames, spread_evenly
 from svmhtk.training.trainer import train_model
-from svmhtk.training.transcripts import read_references
 from svmhtk.training.tuning import Tuner, tunable
 
 THREADS = parallel.thread_count(None)

@@ -19,13 +19,13 @@ from threadpoolctl import threadpool_limits
 
 from svmhtk.acoustic.machines.packing import pack
 from svmhtk.acoustic.model import AcousticModel
+from svmhtk.corpus.table_rows import label_table
 from svmhtk.errors import SvmhtkError
 from svmhtk.formats.config import Config
 from svmhtk.formats.tables import read_table
 from svmhtk.training.compression import Compression, compress
 from svmhtk.training.options import TrainingOptions
 from svmhtk.training.samples import LabelledFrames
-from svmhtk.training.tables import label_table
 from svmhtk.training.trainer import train_model
 
 REFITS = {"msvm": "MSVM retrained", "kmce": "KMCE", "none": "pruned only"}

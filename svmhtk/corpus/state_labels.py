@@ -10,6 +10,8 @@ import numpy as np
 
 from svmhtk.acoustic.model import AcousticModel
 from svmhtk.acoustic.scorer import ModelInput
+from svmhtk.corpus.table_rows import natural_order
+from svmhtk.corpus.utterances import Utterance, front_end_record, pool_frames, read_all
 from svmhtk.errors import mismatch
 from svmhtk.formats.config import Config
 from svmhtk.formats.hmmlist import read_hmmlist
@@ -19,9 +21,7 @@ from svmhtk.formats.parameters import Parameters
 from svmhtk.formats.script import Entry
 from svmhtk.frontend.reader import FeatureReader
 from svmhtk.hmm import topology
-from svmhtk.training.corpus import Utterance, front_end_record, pool_frames, read_all
 from svmhtk.training.samples import LabelledFrames
-from svmhtk.training.tables import natural_order
 
 log = logging.getLogger(__name__)
 

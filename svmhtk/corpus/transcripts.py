@@ -5,13 +5,13 @@ from contextlib import suppress
 from typing import Any
 
 from svmhtk.acoustic.scorer import ModelInput
+from svmhtk.corpus.utterances import Utterance, front_end_record, read_all
 from svmhtk.errors import SvmhtkError, mismatch
 from svmhtk.formats.config import Config, Setting
 from svmhtk.formats.dictionary import Dictionary
 from svmhtk.formats.mlf import LabelFinder
 from svmhtk.formats.script import Entry
 from svmhtk.frontend.reader import FeatureReader
-from svmhtk.training.corpus import Utterance, front_end_record, read_all
 
 # The paper's 39 features, with each utterance's cepstral mean removed.
 _DEFAULT_CODING = {
