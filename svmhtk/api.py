@@ -118,7 +118,7 @@ class Decoder:
 
     def decode(self, scores: ArrayLike) -> list[Word]:
         """Find the best words for (frames, classes) scores, leaving out hidden ones."""
-        from svmhtk.recognition import surviving_path
+        from svmhtk.recognition.score_sources import surviving_path
 
         matrix, step = (
             _matrix(scores, "scores", len(self._model.classes)),

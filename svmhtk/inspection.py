@@ -18,8 +18,8 @@ from svmhtk.errors import mismatch
 from svmhtk.evaluation.reliability import Reliability
 from svmhtk.formats.dictionary import Dictionary
 from svmhtk.hmm.phone_set import PAUSE, with_pause
+from svmhtk.recognition.aligner import TRACED, Spoken, path_columns
 from svmhtk.runtime import parallel
-from svmhtk.training.aligner import TRACED, Spoken, path_columns
 
 
 def posterior_scorer(model: AcousticModel, source: str) -> Scorer:

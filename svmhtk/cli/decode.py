@@ -40,8 +40,8 @@ from svmhtk.frontend.config_keys import flag
 from svmhtk.hmm.contexts import expand_contexts
 from svmhtk.hmm.topology import Topology
 from svmhtk.limits import require_within_limit
-from svmhtk.recognition import GaussianSource, SvmSource
-from svmhtk.transcriber import LatticeFiles, Outputs, Transcriber, Transcripts
+from svmhtk.recognition.label_files import LatticeFiles, Outputs, Transcriber, Transcripts
+from svmhtk.recognition.score_sources import GaussianSource, SvmSource
 
 USAGE = (
     "(-H MMF | --model MODEL) (-w NETWORK | -a -I WORDS.mlf) [options]\n"

@@ -19,7 +19,7 @@ from svmhtk.formats.output import atomic_output, require_writable
 from svmhtk.formats.slf import read_slf
 from svmhtk.hmm.contexts import expand_contexts
 from svmhtk.inspection import posterior_scorer, summed_by_hmm
-from svmhtk.recognition import surviving_path
+from svmhtk.recognition.score_sources import surviving_path
 
 USAGE = "MODEL FILE [-w NETWORK --dict DICTIONARY] -o PICTURE [options]"
 

@@ -15,7 +15,7 @@ from svmhtk.corpus.augmentation import altered_copies, stretched
 from svmhtk.formats.script import Entry
 from svmhtk.frontend.reader import FeatureReader
 from svmhtk.limits import require_within_limit
-from svmhtk.training.aligner import Aligner, Alignment
+from svmhtk.recognition.aligner import Aligner, Alignment
 from svmhtk.training.calibration import calibrate
 from svmhtk.training.checkpoint import Checkpoint, open_checkpoint
 from svmhtk.training.descent import Phase

@@ -10,8 +10,8 @@ from threadpoolctl import threadpool_limits
 
 from svmhtk.acoustic.model import AcousticModel
 from svmhtk.hmm.mixtures import MixtureScorer
+from svmhtk.recognition.aligner import Aligner, Alignment, Spoken
 from svmhtk.training import flat_start
-from svmhtk.training.aligner import Aligner, Alignment, Spoken
 from svmhtk.training.held_out import hold_out, tune_on_held_out
 from svmhtk.training.options import TrainingOptions
 from svmhtk.training.samples import standardisation

@@ -13,7 +13,7 @@ from svmhtk.acoustic.model import AcousticModel
 from svmhtk.decoding.search_network import build_network
 from svmhtk.decoding.word_networks import loop_network
 from svmhtk.hmm.phone_set import PAUSE, Lexicon
-from svmhtk.training.aligner import Spoken
+from svmhtk.recognition.aligner import Spoken
 from svmhtk.training.development import DevelopmentSet
 from svmhtk.training.tuning import Tuner, tunable
 

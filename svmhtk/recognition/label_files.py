@@ -22,7 +22,7 @@ from svmhtk.formats.mlf import LabelFinder, format_mlf_entry
 from svmhtk.formats.output import write_lines
 from svmhtk.formats.script import Entry, derived_name
 from svmhtk.formats.slf import read_slf, write_slf
-from svmhtk.recognition import ScoreSource, no_path, surviving_path
+from svmhtk.recognition.score_sources import ScoreSource, no_path, surviving_path
 
 
 @dataclass(frozen=True)
