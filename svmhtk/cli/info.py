@@ -3,7 +3,7 @@
 import argparse
 
 from svmhtk.cli.common import input_entries, print_lines
-from svmhtk.summaries import summarise
+from svmhtk.evaluation.file_summaries import summarise
 
 USAGE = "[-C CONFIG] FILE ..."
 

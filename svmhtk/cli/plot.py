@@ -14,11 +14,11 @@ from svmhtk.decoding.search import SearchSettings
 from svmhtk.decoding.search_network import build_network
 from svmhtk.errors import mismatch
 from svmhtk.evaluation.pictures import FORMATS, draw_posteriors
+from svmhtk.evaluation.posterior_plot import posterior_scorer, summed_by_hmm
 from svmhtk.formats.dictionary import read_dictionary
 from svmhtk.formats.output import atomic_output, require_writable
 from svmhtk.formats.slf import read_slf
 from svmhtk.hmm.contexts import expand_contexts
-from svmhtk.inspection import posterior_scorer, summed_by_hmm
 from svmhtk.recognition.score_sources import surviving_path
 
 USAGE = "MODEL FILE [-w NETWORK --dict DICTIONARY] -o PICTURE [options]"

@@ -9,7 +9,8 @@ from svmhtk.cli.comparison_options import add_comparison_options, compare_files
 from svmhtk.cli.label_options import label_finder
 from svmhtk.corpus.transcripts import read_references
 from svmhtk.errors import listing, mismatch
-from svmhtk.evaluation.page import format_page
+from svmhtk.evaluation.html_report import format_page
+from svmhtk.evaluation.posterior_plot import frame_reliability, posterior_scorer
 from svmhtk.evaluation.reliability import Reliability
 from svmhtk.evaluation.tally import Tally
 from svmhtk.formats.dictionary import read_dictionary
@@ -17,7 +18,6 @@ from svmhtk.formats.mlf import LabelFinder
 from svmhtk.formats.output import require_writable, write_lines
 from svmhtk.formats.script import parse_entry
 from svmhtk.hmm.contexts import expand_contexts
-from svmhtk.inspection import frame_reliability, posterior_scorer
 from svmhtk.runtime import parallel
 
 USAGE = "-I REFERENCE.mlf -o PAGE.html [options] BASELINE.mlf [OTHER.mlf ...]"

@@ -6,7 +6,7 @@ from svmhtk.cli.common import UsageError, all_arguments, log, print_lines
 from svmhtk.cli.comparison_options import add_comparison_options, chosen_matching, compare_files
 from svmhtk.cli.label_options import label_finder
 from svmhtk.errors import listing, mismatch
-from svmhtk.evaluation.report import Layout, format_report
+from svmhtk.evaluation.hresults_layout import Layout, format_report
 from svmhtk.evaluation.tally import Tally
 from svmhtk.formats.hmmlist import read_hmmlist
 

@@ -1,1 +1,4 @@
-"""Compare recognised words with the reference."""
+"""How good a recogniser is: word errors, intervals, significance, pictures and reports.
+
+This folder may import ``recognition`` and whatever that may.
+"""

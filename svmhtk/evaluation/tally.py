@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from svmhtk.errors import mismatch
-from svmhtk.evaluation.alignment import Pair, align
+from svmhtk.evaluation.word_alignment import Pair, align
 from svmhtk.formats.labels import Label, strip_context
 from svmhtk.formats.mlf import LabelIndex, MlfEntry
 from svmhtk.formats.script import derived_name

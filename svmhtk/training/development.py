@@ -15,8 +15,8 @@ from svmhtk.corpus.utterances import Utterance
 from svmhtk.decoding.search import SearchSettings, best_path
 from svmhtk.decoding.search_network import SearchNetwork
 from svmhtk.errors import mismatch
-from svmhtk.evaluation.alignment import align
 from svmhtk.evaluation.tally import Matching, Sentence, Tally
+from svmhtk.evaluation.word_alignment import align
 from svmhtk.runtime import parallel
 
 _BLOCK_FRAMES = 192

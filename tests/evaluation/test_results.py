@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from svmhtk.evaluation.alignment import align
+from svmhtk.evaluation.word_alignment import align
 
 
 def plain_alignment(reference, recognised):
