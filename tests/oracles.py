@@ -10,7 +10,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from scipy.special import expit, logsumexp
 
-from svmhtk.training.samples import Samples
+from svmhtk.training.sampling import Samples
 
 ROOT = Path(__file__).parents[1]
 TOOLS = ROOT / "tools"

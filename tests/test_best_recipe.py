@@ -19,9 +19,13 @@ from svmhtk.corpus.augmentation import at_speed, stretched, with_noise
 from svmhtk.formats.mlf import read_mlf
 from svmhtk.frontend import projection
 from svmhtk.frontend.normalisation import Normalisation
-from svmhtk.training import gradients
-from svmhtk.training.descent import Phase
-from svmhtk.training.metric import MetricDescent, SplicedFrames, discriminants
+from svmhtk.training.prototypes import kernel_layer as gradients
+from svmhtk.training.prototypes.adam import Phase
+from svmhtk.training.prototypes.projection_descent import (
+    MetricDescent,
+    SplicedFrames,
+    discriminants,
+)
 
 BEST = shlex.split(
     "bootstrap -S train.scp -I words.mlf --dict dict -o model --size 100 --epochs 20"

@@ -20,7 +20,7 @@ from svmhtk.corpus.table_rows import table_like
 from svmhtk.formats.tables import read_table
 from svmhtk.training.compression import REFITS, STARTS, Compression, compress
 from svmhtk.training.options import SPEECH_FRAMES_PER_CLASS
-from svmhtk.training.samples import LabelledFrames
+from svmhtk.training.sampling import LabelledFrames
 
 USAGE = (
     "MODEL (--size M | --threshold T) (-S LIST -I STATES.mlf | --table FILE) -o MODEL2 [options]"

@@ -7,7 +7,7 @@ from svmhtk.cli.label_options import add_label_options
 from svmhtk.corpus.table_rows import table_like
 from svmhtk.formats.script import Entry
 from svmhtk.formats.tables import read_table
-from svmhtk.training.samples import LabelledFrames
+from svmhtk.training.sampling import LabelledFrames
 
 
 def add_data_options(parser: argparse.ArgumentParser) -> None:

@@ -17,8 +17,8 @@ from svmhtk.formats.output import require_writable
 from svmhtk.formats.slf import read_slf
 from svmhtk.hmm.contexts import expand_contexts
 from svmhtk.runtime import parallel
-from svmhtk.training.development import DevelopmentSet
-from svmhtk.training.tuning import Tuner, tunable
+from svmhtk.training.tuning.development_set import DevelopmentSet
+from svmhtk.training.tuning.tuner import Tuner, tunable
 
 USAGE = "MODEL -S LIST -I WORDS.mlf -w NETWORK --dict DICTIONARY -o MODEL2 [options]"
 

@@ -21,7 +21,7 @@ from svmhtk.formats.parameters import Parameters
 from svmhtk.formats.script import Entry
 from svmhtk.frontend.reader import FeatureReader
 from svmhtk.hmm import topology
-from svmhtk.training.samples import LabelledFrames
+from svmhtk.training.sampling import LabelledFrames
 
 log = logging.getLogger(__name__)
 

@@ -13,7 +13,7 @@ from svmhtk.formats.config import Config
 from svmhtk.formats.tables import Table, whole_number
 from svmhtk.frontend.settings import FrontEnd
 from svmhtk.hmm import topology
-from svmhtk.training.samples import LabelledFrames
+from svmhtk.training.sampling import LabelledFrames
 
 log = logging.getLogger(__name__)
 

@@ -16,7 +16,7 @@ from svmhtk.frontend.reader import FeatureReader
 from svmhtk.hmm.topology import Topology
 from svmhtk.runtime import parallel
 from svmhtk.runtime.progress import progress
-from svmhtk.training.samples import LabelledFrames
+from svmhtk.training.sampling import LabelledFrames
 
 Result = TypeVar("Result")
 Labels = TypeVar("Labels")

@@ -19,7 +19,7 @@ from svmhtk.hmm.phone_set import PAUSE, Lexicon
 from svmhtk.hmm.topology import Topology, estimate_self_loops
 from svmhtk.runtime import parallel
 from svmhtk.runtime.progress import progress
-from svmhtk.training.samples import LabelledFrames
+from svmhtk.training.sampling import LabelledFrames
 
 log = logging.getLogger(__name__)
 

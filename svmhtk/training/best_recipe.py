@@ -18,13 +18,13 @@ from svmhtk.limits import require_within_limit
 from svmhtk.recognition.aligner import Aligner, Alignment
 from svmhtk.training.calibration import calibrate
 from svmhtk.training.checkpoint import Checkpoint, open_checkpoint
-from svmhtk.training.descent import Phase
-from svmhtk.training.gradients import Mapper
-from svmhtk.training.held_out import hold_out, tune_on_held_out
-from svmhtk.training.metric import MetricDescent, SplicedFrames
 from svmhtk.training.options import TrainingOptions
-from svmhtk.training.samples import spread_evenly, standardisation
+from svmhtk.training.prototypes.adam import Phase
+from svmhtk.training.prototypes.kernel_layer import Mapper
+from svmhtk.training.prototypes.projection_descent import MetricDescent, SplicedFrames
+from svmhtk.training.sampling import spread_evenly, standardisation
 from svmhtk.training.trainer import report_rare_classes, require_two_classes
+from svmhtk.training.tuning.held_out import hold_out, tune_on_held_out
 
 log = logging.getLogger(__name__)
 

@@ -11,11 +11,11 @@ from threadpoolctl import threadpool_limits
 from svmhtk.acoustic.model import AcousticModel
 from svmhtk.hmm.mixtures import MixtureScorer
 from svmhtk.recognition.aligner import Aligner, Alignment, Spoken
-from svmhtk.training import flat_start
-from svmhtk.training.held_out import hold_out, tune_on_held_out
+from svmhtk.training.gaussians import flat_start
 from svmhtk.training.options import TrainingOptions
-from svmhtk.training.samples import standardisation
+from svmhtk.training.sampling import standardisation
 from svmhtk.training.trainer import train_model
+from svmhtk.training.tuning.held_out import hold_out, tune_on_held_out
 
 log = logging.getLogger(__name__)
 

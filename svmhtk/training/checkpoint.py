@@ -14,7 +14,7 @@ import numpy as np
 from svmhtk import __version__
 from svmhtk.errors import mismatch
 from svmhtk.runtime import instruction_sets as kernels
-from svmhtk.training.binary import Solution
+from svmhtk.training.svm.two_class import Solution
 
 _SECONDS_BETWEEN_COMMITS = 1.0
 _TABLES = """

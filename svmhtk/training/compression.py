@@ -15,8 +15,8 @@ from svmhtk.acoustic.scorer import Scorer, score_spread
 from svmhtk.errors import mismatch
 from svmhtk.training.calibration import calibrate
 from svmhtk.training.options import KERNELS, UNBIASED_SHARPNESS, TrainingOptions
-from svmhtk.training.prototypes import FEW_FRAMES, train_prototypes
-from svmhtk.training.samples import LabelledFrames, class_shares, spread_evenly, standardisation
+from svmhtk.training.prototypes.fitting import FEW_FRAMES, train_prototypes
+from svmhtk.training.sampling import LabelledFrames, class_shares, spread_evenly, standardisation
 from svmhtk.training.trainer import report_rare_classes, require_two_classes, train_model
 
 log = logging.getLogger(__name__)

@@ -12,12 +12,10 @@ from svmhtk.acoustic.posteriors.options import ScoringOptions
 from svmhtk.errors import listing, mismatch
 from svmhtk.frontend.normalisation import Normalisation
 from svmhtk.limits import require_within_limit
-from svmhtk.training import crammer_singer, multiclass
-from svmhtk.training.binary import MOST_SAMPLES, Solution
 from svmhtk.training.calibration import Calibrated, fit_softmax_scale
 from svmhtk.training.options import UNBIASED_SHARPNESS, TrainingOptions
-from svmhtk.training.prototypes import train_prototypes
-from svmhtk.training.samples import (
+from svmhtk.training.prototypes.fitting import train_prototypes
+from svmhtk.training.sampling import (
     Frames,
     LabelledFrames,
     Samples,
@@ -26,7 +24,9 @@ from svmhtk.training.samples import (
     require_moderate_values,
     standardisation,
 )
-from svmhtk.training.search import search_kernel
+from svmhtk.training.svm import crammer_singer, multiclass
+from svmhtk.training.svm.grid_search import search_kernel
+from svmhtk.training.svm.two_class import MOST_SAMPLES, Solution
 
 log = logging.getLogger(__name__)
 

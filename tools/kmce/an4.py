@@ -31,17 +31,17 @@ from svmhtk.formats.mlf import LabelFinder, LabelIndex, read_mlf
 from svmhtk.formats.script import Entry, parse_entry, read_script
 from svmhtk.runtime import parallel
 from svmhtk.training.compression import Compression, compress
-from svmhtk.training.development import DevelopmentSet
 from svmhtk.training.options import (
     SPEECH_FRAMES_PER_CLASS,
     UNBIASED_SHARPNESS,
     PrototypeOptions,
     TrainingOptions,
 )
-from svmhtk.training.prototypes import train_prototypes
-from svmhtk.training.samples import LabelledFrames, spread_evenly
+from svmhtk.training.prototypes.fitting import train_prototypes
+from svmhtk.training.sampling import LabelledFrames, spread_evenly
 from svmhtk.training.trainer import train_model
-from svmhtk.training.tuning import Tuner, tunable
+from svmhtk.training.tuning.development_set import DevelopmentSet
+from svmhtk.training.tuning.tuner import Tuner, tunable
 
 THREADS = parallel.thread_count(None)
 KMCE_EPOCHS, TIMED_FRAMES, TURNS = 8, 3072, 15

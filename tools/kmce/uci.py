@@ -25,7 +25,7 @@ from svmhtk.formats.config import Config
 from svmhtk.formats.tables import read_table
 from svmhtk.training.compression import Compression, compress
 from svmhtk.training.options import TrainingOptions
-from svmhtk.training.samples import LabelledFrames
+from svmhtk.training.sampling import LabelledFrames
 from svmhtk.training.trainer import train_model
 
 REFITS = {"msvm": "MSVM retrained", "kmce": "KMCE", "none": "pruned only"}

@@ -12,9 +12,9 @@ from svmhtk.acoustic.classification import margin_blocks
 from svmhtk.acoustic.machines.expansion import Kernel
 from svmhtk.acoustic.machines.packing import pack
 from svmhtk.errors import mismatch
-from svmhtk.training import crammer_singer, multiclass
 from svmhtk.training.options import TrainingOptions
-from svmhtk.training.samples import Frames, Samples, spread_evenly
+from svmhtk.training.sampling import Frames, Samples, spread_evenly
+from svmhtk.training.svm import crammer_singer, multiclass
 
 log = logging.getLogger(__name__)
 

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from svmhtk.acoustic.model import AcousticModel
 from svmhtk.acoustic.posteriors.options import ScoringOptions
 from svmhtk.errors import mismatch
-from svmhtk.training.development import DevelopmentSet
+from svmhtk.training.tuning.development_set import DevelopmentSet
 
 log = logging.getLogger(__name__)
 

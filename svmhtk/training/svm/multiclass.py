@@ -14,10 +14,10 @@ from svmhtk.acoustic.machines.per_class import PrototypeMachine
 from svmhtk.acoustic.posteriors.options import ScoringOptions
 from svmhtk.runtime import parallel
 from svmhtk.runtime.progress import progress
-from svmhtk.training.binary import BinaryTrainer, Solution
 from svmhtk.training.checkpoint import digest, open_checkpoint
 from svmhtk.training.options import TrainingOptions
-from svmhtk.training.samples import Samples
+from svmhtk.training.sampling import Samples
+from svmhtk.training.svm.two_class import BinaryTrainer, Solution
 
 log = logging.getLogger(__name__)
 

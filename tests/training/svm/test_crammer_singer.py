@@ -6,8 +6,8 @@ import pytest
 from oracles import clusters, gram
 
 from svmhtk.acoustic.machines.expansion import Kernel
-from svmhtk.training import crammer_singer
-from svmhtk.training.crammer_singer import Solver
+from svmhtk.training.svm import crammer_singer
+from svmhtk.training.svm.crammer_singer import Solver
 
 RBF = Kernel("rbf", 0.2)
 

@@ -9,10 +9,10 @@ from scipy.optimize import minimize, minimize_scalar
 from scipy.special import log_softmax
 
 from svmhtk.acoustic.machines.expansion import Kernel
-from svmhtk.training import binary
-from svmhtk.training.binary import BinaryTrainer
 from svmhtk.training.calibration import fit_pair_sigmoid, fit_softmax_scale
-from svmhtk.training.samples import Samples, spread_evenly
+from svmhtk.training.sampling import Samples, spread_evenly
+from svmhtk.training.svm import two_class as binary
+from svmhtk.training.svm.two_class import BinaryTrainer
 
 RBF, LINEAR = Kernel("rbf", 0.2), Kernel("linear")
 

@@ -14,8 +14,8 @@ from svmhtk.decoding.search_network import build_network
 from svmhtk.decoding.word_networks import loop_network
 from svmhtk.hmm.phone_set import PAUSE, Lexicon
 from svmhtk.recognition.aligner import Spoken
-from svmhtk.training.development import DevelopmentSet
-from svmhtk.training.tuning import Tuner, tunable
+from svmhtk.training.tuning.development_set import DevelopmentSet
+from svmhtk.training.tuning.tuner import Tuner, tunable
 
 log = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ from svmhtk.acoustic.machines.expansion import Kernel
 from svmhtk.limits import MOST
 from svmhtk.runtime.instruction_sets import vector_kernels
 from svmhtk.training.calibration import fit_pair_sigmoid
-from svmhtk.training.samples import FOLDS, Samples
+from svmhtk.training.sampling import FOLDS, Samples
 
 TOLERANCE = 1e-3  # LIBSVM's
 MOST_SAMPLES = MOST["vectors"]

@@ -15,9 +15,9 @@ from svmhtk.frontend.normalisation import Normalisation
 from svmhtk.limits import require_within_limit
 from svmhtk.training.calibration import Calibrated, calibrate
 from svmhtk.training.checkpoint import open_checkpoint
-from svmhtk.training.descent import Descent, Outcome, Phase
 from svmhtk.training.options import TrainingOptions
-from svmhtk.training.samples import Frames, LabelledFrames, spread_evenly
+from svmhtk.training.prototypes.adam import Descent, Outcome, Phase
+from svmhtk.training.sampling import Frames, LabelledFrames, spread_evenly
 
 log = logging.getLogger(__name__)
 

@@ -11,7 +11,7 @@ import pytest
 
 from svmhtk.acoustic.model import AcousticModel
 from svmhtk.acoustic.scorer import Scorer, score_spread
-from svmhtk.training import descent
+from svmhtk.training.prototypes import adam as descent
 
 MSVM = ["train", "--table", "train.csv", "--machine", "crammer-singer", "-o", "large"]
 COMPRESS = ["compress", "large", "-o", "small"]

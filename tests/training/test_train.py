@@ -20,8 +20,8 @@ from svmhtk.formats.config import Config
 from svmhtk.formats.mlf import LabelFinder, LabelIndex, read_mlf
 from svmhtk.formats.script import Entry
 from svmhtk.frontend.normalisation import Normalisation
-from svmhtk.training.binary import BinaryTrainer
-from svmhtk.training.samples import draw_samples
+from svmhtk.training.sampling import draw_samples
+from svmhtk.training.svm.two_class import BinaryTrainer
 
 STATES = {"long": 16, "sil": 3, "dot": 1}
 CLASSES = [f"{name}_s{n}" for name in sorted(STATES) for n in range(2, 2 + STATES[name])]

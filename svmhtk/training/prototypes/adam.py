@@ -10,8 +10,8 @@ import numpy as np
 
 from svmhtk.runtime.progress import SECONDS_BETWEEN_LINES
 from svmhtk.training.checkpoint import Checkpoint, digest
-from svmhtk.training.gradients import Evaluator, Mapper
-from svmhtk.training.samples import Frames, spread_evenly
+from svmhtk.training.prototypes.kernel_layer import Evaluator, Mapper
+from svmhtk.training.sampling import Frames, spread_evenly
 
 log = logging.getLogger(__name__)
 

@@ -11,8 +11,8 @@ from helpers.losses import (
     plain_kmce,
 )
 
-from svmhtk.training import gradients
-from svmhtk.training.gradients import Evaluator
+from svmhtk.training.prototypes import kernel_layer as gradients
+from svmhtk.training.prototypes.kernel_layer import Evaluator
 
 
 @pytest.fixture(params=[0, 1, 2])

@@ -12,8 +12,8 @@ import numpy as np
 from svmhtk.frontend.normalisation import Normalisation
 from svmhtk.frontend.projection import Projection, spliced
 from svmhtk.training.checkpoint import Checkpoint, digest
-from svmhtk.training.descent import Adam, Phase
-from svmhtk.training.gradients import Evaluator, Mapper, blocks
+from svmhtk.training.prototypes.adam import Adam, Phase
+from svmhtk.training.prototypes.kernel_layer import Evaluator, Mapper, blocks
 
 _RIDGE = 1e-3  # differences are sums of the neighbouring frames, so the scatter is singular
 _PROJECTION_RATE, _INPUT_NOISE = 0.004, 0.3

@@ -14,10 +14,10 @@ from svmhtk.acoustic.machines.packing import pack
 from svmhtk.runtime import parallel
 from svmhtk.runtime.instruction_sets import vector_kernels
 from svmhtk.runtime.progress import SECONDS_BETWEEN_LINES
-from svmhtk.training.binary import TOLERANCE, WORK_BETWEEN_CHECKS, cache_floats
 from svmhtk.training.calibration import Calibrated, calibrate
 from svmhtk.training.options import TrainingOptions
-from svmhtk.training.samples import Frames, Samples
+from svmhtk.training.sampling import Frames, Samples
+from svmhtk.training.svm.two_class import TOLERANCE, WORK_BETWEEN_CHECKS, cache_floats
 
 log = logging.getLogger(__name__)
 
