@@ -19,9 +19,9 @@ from svmhtk.formats.script import derived_name
 from svmhtk.frontend.reader import FeatureReader
 from svmhtk.frontend.settings import FrontEnd
 from svmhtk.hmm.phone_set import Lexicon
+from svmhtk.recipes.best import FRAMES_PER_CLASS, USUAL_INGREDIENTS, train_best
+from svmhtk.recipes.paper import first_alignments, train_as_published
 from svmhtk.recognition.aligner import Aligner, Alignment
-from svmhtk.training.best_recipe import FRAMES_PER_CLASS, USUAL_INGREDIENTS, train_best
-from svmhtk.training.bootstrap import first_alignments, train_as_published
 from svmhtk.training.options import KERNELS, MACHINES, SPEECH_FRAMES_PER_CLASS
 
 USAGE = "-S LIST -I WORDS.mlf --dict DICTIONARY -o MODEL [options]"
