@@ -3,8 +3,8 @@
 import argparse
 
 from svmhtk.cli.common import UsageError, input_entries, positive_int
-from svmhtk.cli.label_options import add_label_options, label_finder
-from svmhtk.cli.training_options import (
+from svmhtk.cli.options.label import add_label_options, label_finder
+from svmhtk.cli.options.training import (
     add_training_options,
     chosen_training,
     resumable,

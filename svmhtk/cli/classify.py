@@ -9,7 +9,7 @@ from svmhtk.acoustic.classification import Predictions, classify
 from svmhtk.acoustic.model import AcousticModel
 from svmhtk.acoustic.posteriors.options import MARGIN_METHODS
 from svmhtk.cli.common import UsageError, add_threads_option, exact_arguments, log, print_lines
-from svmhtk.cli.scoring_options import add_posterior_options, chosen_options, given_options
+from svmhtk.cli.options.scoring import add_posterior_options, chosen_options, given_options
 from svmhtk.errors import listing, mismatch
 from svmhtk.formats.output import require_writable, write_lines
 from svmhtk.formats.tables import read_table

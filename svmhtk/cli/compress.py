@@ -4,9 +4,9 @@ import argparse
 
 from svmhtk.acoustic.model import AcousticModel
 from svmhtk.cli.common import UsageError, positive_int, positive_number
-from svmhtk.cli.data_options import add_data_options, data_inputs, read_valid
-from svmhtk.cli.label_options import label_finder
-from svmhtk.cli.training_options import (
+from svmhtk.cli.options.data import add_data_options, data_inputs, read_valid
+from svmhtk.cli.options.label import label_finder
+from svmhtk.cli.options.training import (
     PROTOTYPE_FLAGS,
     add_prototype_options,
     add_run_options,

@@ -7,7 +7,7 @@ import shlex
 
 from svmhtk.acoustic.model import AcousticModel
 from svmhtk.cli.common import UsageError, exact_arguments, finite, log, positive_int
-from svmhtk.cli.scoring_options import add_scoring_options, chosen_options, given_options
+from svmhtk.cli.options.scoring import add_scoring_options, chosen_options, given_options
 from svmhtk.interop.libsvm_models import convert_libsvm, export_libsvm
 
 USAGE = (

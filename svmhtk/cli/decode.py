@@ -9,7 +9,8 @@ from svmhtk.acoustic.model import AcousticModel
 from svmhtk.acoustic.scorer import Scorer
 from svmhtk.batch import runner as batch
 from svmhtk.batch.jobs import Job, JobList, require_apart
-from svmhtk.cli.batch_options import (
+from svmhtk.cli.common import UsageError, finite, input_entries, log, positive_int, whole_number
+from svmhtk.cli.options.batch import (
     add_batch_options,
     conclude,
     own_name,
@@ -17,9 +18,8 @@ from svmhtk.cli.batch_options import (
     threads_for_each,
     working_folder,
 )
-from svmhtk.cli.common import UsageError, finite, input_entries, log, positive_int, whole_number
-from svmhtk.cli.label_options import add_label_options, label_finder
-from svmhtk.cli.scoring_options import (
+from svmhtk.cli.options.label import add_label_options, label_finder
+from svmhtk.cli.options.scoring import (
     add_scoring_options,
     chosen_options,
     fallback_note,

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from svmhtk.batch import runner as batch
 from svmhtk.batch.jobs import Done, Job, JobList, Task
-from svmhtk.cli.batch_options import add_batch_options, conclude, plan_batch
 from svmhtk.cli.common import UsageError, all_arguments
+from svmhtk.cli.options.batch import add_batch_options, conclude, plan_batch
 from svmhtk.errors import mismatch
 from svmhtk.formats.audio import has_audio_signature
 from svmhtk.formats.config import Config, Setting

@@ -5,8 +5,8 @@ import argparse
 from svmhtk.acoustic.model import AcousticModel
 from svmhtk.acoustic.scorer import ModelInput
 from svmhtk.cli.common import UsageError, add_threads_option, all_arguments, log
-from svmhtk.cli.comparison_options import add_comparison_options, compare_files
-from svmhtk.cli.label_options import label_finder
+from svmhtk.cli.options.comparison import add_comparison_options, compare_files
+from svmhtk.cli.options.label import label_finder
 from svmhtk.corpus.transcripts import read_references
 from svmhtk.errors import listing, mismatch
 from svmhtk.evaluation.html_report import format_page

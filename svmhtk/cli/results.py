@@ -3,8 +3,8 @@
 import argparse
 
 from svmhtk.cli.common import UsageError, all_arguments, log, print_lines
-from svmhtk.cli.comparison_options import add_comparison_options, chosen_matching, compare_files
-from svmhtk.cli.label_options import label_finder
+from svmhtk.cli.options.comparison import add_comparison_options, chosen_matching, compare_files
+from svmhtk.cli.options.label import label_finder
 from svmhtk.errors import listing, mismatch
 from svmhtk.evaluation.hresults_layout import Layout, format_report
 from svmhtk.evaluation.tally import Tally

@@ -9,7 +9,8 @@ from svmhtk.acoustic.model import AcousticModel
 from svmhtk.acoustic.scorer import ModelInput, Scorer
 from svmhtk.batch import runner as batch
 from svmhtk.batch.jobs import Job, JobList, require_apart
-from svmhtk.cli.batch_options import (
+from svmhtk.cli.common import UsageError, input_entries, log, positive_int
+from svmhtk.cli.options.batch import (
     add_batch_options,
     conclude,
     own_name,
@@ -17,8 +18,7 @@ from svmhtk.cli.batch_options import (
     threads_for_each,
     working_folder,
 )
-from svmhtk.cli.common import UsageError, input_entries, log, positive_int
-from svmhtk.cli.scoring_options import add_scoring_options, chosen_options, fallback_note
+from svmhtk.cli.options.scoring import add_scoring_options, chosen_options, fallback_note
 from svmhtk.errors import mismatch
 from svmhtk.formats.script import derived_name, mirrored_name
 from svmhtk.interop import hvite as passthrough

@@ -4,9 +4,9 @@ import argparse
 import dataclasses
 
 from svmhtk.cli.common import UsageError, add_scheduler_option
-from svmhtk.cli.data_options import add_data_options, data_inputs, read_valid
-from svmhtk.cli.label_options import label_finder
-from svmhtk.cli.training_options import add_training_options, chosen_training, resumable
+from svmhtk.cli.options.data import add_data_options, data_inputs, read_valid
+from svmhtk.cli.options.label import label_finder
+from svmhtk.cli.options.training import add_training_options, chosen_training, resumable
 from svmhtk.corpus.state_labels import read_aligned
 from svmhtk.corpus.table_rows import label_table
 from svmhtk.formats.tables import read_table

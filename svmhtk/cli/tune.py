@@ -7,8 +7,8 @@ import tempfile
 from svmhtk.acoustic.model import AcousticModel
 from svmhtk.acoustic.scorer import ModelInput
 from svmhtk.cli.common import UsageError, add_threads_option, finite, input_entries, print_lines
-from svmhtk.cli.label_options import add_equivalence_option, add_label_options, label_finder
-from svmhtk.cli.scoring_options import add_scoring_options, chosen_options
+from svmhtk.cli.options.label import add_equivalence_option, add_label_options, label_finder
+from svmhtk.cli.options.scoring import add_scoring_options, chosen_options
 from svmhtk.corpus.transcripts import read_references
 from svmhtk.decoding.search_network import build_network
 from svmhtk.formats.dictionary import read_dictionary

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Sequence
 
 from svmhtk.cli.common import positive_int
-from svmhtk.cli.label_options import add_equivalence_option, add_label_options
+from svmhtk.cli.options.label import add_equivalence_option, add_label_options
 from svmhtk.errors import mismatch
 from svmhtk.evaluation.tally import Matching, Tally, compare
 from svmhtk.formats.mlf import LabelIndex, read_mlf

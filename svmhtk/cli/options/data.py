@@ -3,7 +3,7 @@
 import argparse
 
 from svmhtk.cli.common import UsageError, input_entries
-from svmhtk.cli.label_options import add_label_options
+from svmhtk.cli.options.label import add_label_options
 from svmhtk.corpus.table_rows import table_like
 from svmhtk.formats.script import Entry
 from svmhtk.formats.tables import read_table
