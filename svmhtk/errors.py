@@ -1,4 +1,4 @@
-"""The one exception that bad input raises."""
+"""The exception that bad input raises, and the wording of its messages."""
 
 
 class SvmhtkError(Exception):

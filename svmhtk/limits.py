@@ -21,5 +21,6 @@ MOST = {
 
 
 def require_within_limit(count: int, what: str, place: str) -> None:
+    """Refuse a ``count`` above the limit that ``MOST`` has for ``what``."""
     if count > MOST[what]:
         raise mismatch(place, f"at most {MOST[what]} {what}", count)

@@ -85,7 +85,7 @@ def run(
         if plan.journal:
             tidy()
             journal = stack.enter_context(closing(Journal(plan.journal)))
-        appends = [stack.enter_context(growing_output(at, *header)) for at, header in listings]
+        appends = [stack.enter_context(growing_output(at, header)) for at, header in listings]
         add_failure = stack.enter_context(growing_output(plan.failed or ""))
         for append in [add_failure] * bool(plan.failed) + appends * bool(jobs.shard):
             append([])

@@ -118,7 +118,7 @@ def _write_alignments(path: str, alignments: list[Alignment]) -> None:
     """Patterns match any folder, unless only their folders tell two utterances apart."""
     names = [alignment.utterance.entry.name for alignment in alignments]
     distinct = len({derived_name(name, "*", "lab") for name in names}) == len(set(names))
-    with growing_output(path, MLF_HEADER) as append:
+    with growing_output(path, header=[MLF_HEADER]) as append:
         for name, alignment in zip(names, alignments, strict=True):
             pattern = derived_name(name, "*" if distinct else None, "lab")
             append(format_mlf_entry(pattern, [alignment.labels()]))

@@ -56,7 +56,7 @@ def run(args: argparse.Namespace) -> int:
         compressed = compressed or "C" in target
     storage = {
         "compressed": compressed,
-        "checksum": flag(config, "SAVEWITHCRC", True),
+        "checksum": flag(config, "SAVEWITHCRC", default=True),
         "little_endian": flag(config, "NATURALWRITEORDER") and sys.byteorder == "little",
     }
     plan = plan_batch(args, "features", jobs)

@@ -7,6 +7,7 @@ from svmhtk.acoustic.scorer import ModelInput
 from svmhtk.cli.common import UsageError, add_threads_option, all_arguments, log
 from svmhtk.cli.options.comparison import add_comparison_options, compare_files
 from svmhtk.cli.options.label import label_finder
+from svmhtk.corpus.label_finder import LabelFinder
 from svmhtk.corpus.transcripts import read_references
 from svmhtk.errors import listing, mismatch
 from svmhtk.evaluation.html_report import format_page
@@ -14,7 +15,6 @@ from svmhtk.evaluation.posterior_plot import frame_reliability, posterior_scorer
 from svmhtk.evaluation.reliability import Reliability
 from svmhtk.evaluation.tally import Tally
 from svmhtk.formats.dictionary import read_dictionary
-from svmhtk.formats.mlf import LabelFinder
 from svmhtk.formats.output import require_writable, write_lines
 from svmhtk.formats.script import parse_entry
 from svmhtk.hmm.contexts import expand_contexts

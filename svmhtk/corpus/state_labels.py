@@ -10,12 +10,13 @@ import numpy as np
 
 from svmhtk.acoustic.model import AcousticModel
 from svmhtk.acoustic.scorer import ModelInput
+from svmhtk.corpus.label_finder import LabelFinder
 from svmhtk.corpus.table_rows import natural_order
 from svmhtk.corpus.utterances import Utterance, front_end_record, pool_frames, read_all
 from svmhtk.errors import mismatch
 from svmhtk.formats.config import Config
 from svmhtk.formats.hmmlist import read_hmmlist
-from svmhtk.formats.mlf import LabelFinder, MlfEntry
+from svmhtk.formats.mlf import MlfEntry
 from svmhtk.formats.mmf import read_mmf
 from svmhtk.formats.parameters import Parameters
 from svmhtk.formats.script import Entry

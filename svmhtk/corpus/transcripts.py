@@ -5,11 +5,11 @@ from contextlib import suppress
 from typing import Any
 
 from svmhtk.acoustic.scorer import ModelInput
+from svmhtk.corpus.label_finder import LabelFinder
 from svmhtk.corpus.utterances import Utterance, front_end_record, read_all
 from svmhtk.errors import SvmhtkError, mismatch
 from svmhtk.formats.config import Config, Setting
 from svmhtk.formats.dictionary import Dictionary
-from svmhtk.formats.mlf import LabelFinder
 from svmhtk.formats.script import Entry
 from svmhtk.frontend.reader import FeatureReader
 

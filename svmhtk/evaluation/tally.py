@@ -8,10 +8,11 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
+from svmhtk.corpus.label_finder import LabelIndex
 from svmhtk.errors import mismatch
 from svmhtk.evaluation.word_alignment import Pair, align
 from svmhtk.formats.labels import Label, strip_context
-from svmhtk.formats.mlf import LabelIndex, MlfEntry
+from svmhtk.formats.mlf import MlfEntry
 from svmhtk.formats.script import derived_name
 
 _UPPER_CASE = str.maketrans(string.ascii_lowercase, string.ascii_uppercase)

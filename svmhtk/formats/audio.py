@@ -19,6 +19,8 @@ _TRUSTED_SAMPLES = 1 << 22
 
 @dataclass(frozen=True)
 class Audio:
+    """The samples of one recording."""
+
     samples: np.ndarray  # (samples, channels) float32, full scale 32768
     period: float  # in 100 ns
     whole_numbers: bool = True  # stored in 16 bits or fewer
@@ -26,7 +28,7 @@ class Audio:
 
 @dataclass(frozen=True)
 class RawLayout:
-    """Of mono samples with no header."""
+    """How the mono samples of a file with no header are stored."""
 
     period: float
     coding: str  # PCM_16, ALAW or ULAW
@@ -34,6 +36,7 @@ class RawLayout:
 
 
 def has_audio_signature(start: bytes) -> bool:
+    """Tell whether a file's first bytes are those of an audio container."""
     return start.startswith(_SIGNATURES)
 
 
@@ -60,7 +63,8 @@ def read_audio(
                     raise mismatch(path, expected, f"[{first},{end - 1}]")
                 require_within_limit((end - first) * sound.channels, "samples", f"{path}: header")
                 # FLAC's size says little of its length, so a long claim is tried first.
-                if probed := end - first > _TRUSTED_SAMPLES:
+                probed = end - first > _TRUSTED_SAMPLES
+                if probed:
                     sound.seek(end - 1)
                 if first or probed:
                     sound.seek(first)
@@ -81,9 +85,13 @@ def read_audio(
 
 
 def _require_whole(path: str, log: str, start: bytes, samples: int) -> None:
+    """Refuse a file that holds fewer samples than its header declares."""
     place = f"{path}: end of file"
-    if (short := _SHORT_CHUNK.search(log)) and int(short[2]) < int(short[1]) < _STREAMED_SIZE:
-        raise mismatch(place, f"{short[1]} bytes of samples", f"{short[2]} (truncated file)")
+    if short_chunk := _SHORT_CHUNK.search(log):
+        declared_bytes, present_bytes = map(int, short_chunk.groups())
+        if present_bytes < declared_bytes < _STREAMED_SIZE:
+            found = f"{present_bytes} (truncated file)"
+            raise mismatch(place, f"{declared_bytes} bytes of samples", found)
     declared = start.startswith(b"NIST") and re.search(rb"sample_count -i (\d+)", start)
     if declared and samples < int(declared[1]):
         raise mismatch(place, f"{int(declared[1])} samples", f"{samples} (truncated file)")

@@ -24,30 +24,36 @@ _REFUSED = {
     8: "PoissonD", 9: "GammaD", 11: "GenD", 13: "FullC", 14: "XformC", 16: "TMix", 19: "SWeights",
     22: "InvCovar", 25: "Duration", 26: "InvDiagC", 28: "DProb", 29: "LLTC", 30: "LLTCovar",
 }  # fmt: skip
-_PIECE = re.compile(rb"""\s*(?::(.)|("(?:[^"\\\n]|\\[^\n])*"|[^\s:]+|:))""", re.DOTALL)
+_PIECE = re.compile(
+    rb"""\s*(?P<piece>:(?P<code>.)|(?P<text>"(?:[^"\\\n]|\\[^\n])*"|[^\s:]+|:))""", re.DOTALL
+)
 
 
 def is_binary_mmf(data: bytes) -> bool:
-    """Every count has a zero byte. So has UTF-16, which starts otherwise."""
+    """Tell whether a file's contents are a binary MMF.
+
+    Every count in one has a zero byte. So has UTF-16 text, but that starts otherwise.
+    """
     return b"\0" in data and bool(re.match(rb"\s*(~[a-zA-Z]|:\0)", data))
 
 
 def as_text(data: bytes, path: str) -> tuple[str, list[int]]:
-    """Also return the byte at which each line of the text starts in ``data``."""
+    """Return the MMF as text, and the byte at which each of its lines starts in ``data``."""
     lines, starts, at = [], [], 0
     while piece := _PIECE.match(data, at):
-        starts.append(piece.start(1) - 1 if piece[1] else piece.start(2))
+        starts.append(piece.start("piece"))
         at = piece.end()
-        if not piece[1]:
-            lines.append(from_bytes(piece[2]))
+        if piece["text"]:
+            lines.append(from_bytes(piece["text"]))
             continue
-        if (code := piece[1][0]) not in _TAGS:
+        code = piece["code"][0]
+        if code not in _TAGS:
             lines.append(f"<{_REFUSED.get(code, f'code_{code}')}>")
             break
         tag, kinds = _TAGS[code]
         values: list[float] = []
         for kind in kinds:
-            count = 1 if kind.islower() else max(0, int(values[0])) ** (1 + (kind == "S"))
+            count = _value_count(kind, values)
             layout = struct.Struct(f">{count}{'h' if kind in 'hH' else 'f'}")
             if at + layout.size > len(data):
                 found = f"{len(data) - at} (truncated file)"
@@ -56,3 +62,11 @@ def as_text(data: bytes, path: str) -> tuple[str, list[int]]:
             at += layout.size
         lines.append(" ".join([f"<{tag}>", *map(repr, values)]))
     return "\n".join(lines), starts
+
+
+def _value_count(kind: str, earlier_values: list[float]) -> int:
+    """Return how many values one letter of ``_TAGS`` stands for."""
+    if kind.islower():
+        return 1
+    size = max(0, int(earlier_values[0]))
+    return size * size if kind == "S" else size

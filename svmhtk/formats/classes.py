@@ -27,7 +27,8 @@ def read_classes(path: str, model_labels: list[int]) -> dict[int, str]:
     if len(rows) != len(model_labels):
         raise mismatch(path, f"{len(model_labels)} classes, as in the model", len(rows))
     names: dict[int, str] = {}
-    for number, (place, fields) in enumerate(rows, 0 if min(model_labels) == 0 else 1):
+    first_label = 0 if min(model_labels) == 0 else 1
+    for number, (place, fields) in enumerate(rows, first_label):
         label = parse_int(fields[0], place, "a numeric label") if len(fields) == 2 else number
         if label not in model_labels:
             known = listing([str(label) for label in sorted(model_labels)])
@@ -40,6 +41,7 @@ def read_classes(path: str, model_labels: list[int]) -> dict[int, str]:
 
 
 def write_classes(path: str, names: dict[int, str]) -> None:
+    """Write a ``label name`` line for each class."""
     write_lines(path, (f"{label} {quote(name, octal=False)}" for label, name in names.items()))
 
 

@@ -16,6 +16,8 @@ _BOOLEANS = {"T": True, "TRUE": True, "F": False, "FALSE": False}
 
 @dataclass(frozen=True)
 class Setting:
+    """One line of a configuration file."""
+
     module: str  # upper case; empty when the line has no prefix
     name: str  # upper case
     value: str
@@ -38,15 +40,22 @@ class Setting:
         return int(value)
 
     def __str__(self) -> str:
-        return f"{self.module + ': ' if self.module else ''}{self.name} = {self.value}"
+        prefix = f"{self.module}: " if self.module else ""
+        return f"{prefix}{self.name} = {self.value}"
 
 
 @dataclass(frozen=True)
 class Config:
+    """The settings of all the ``-C`` files, in the order in which they were read."""
+
     settings: tuple[Setting, ...] = ()
 
     def find(self, name: str, modules: Iterable[str]) -> Setting | None:
-        """The last setting for the first of ``modules`` that has one, else the last plain one."""
+        """Return the setting that counts for the key ``name``.
+
+        That is the last one for the first of ``modules`` that has any, or else the last one with
+        no module prefix.
+        """
         for module in (*modules, ""):
             for setting in reversed(self.settings):
                 if (setting.module, setting.name) == (module, name):
@@ -55,7 +64,8 @@ class Config:
 
 
 def read_config(paths: Iterable[str]) -> Config:
-    return Config(tuple(setting for path in paths for setting in _read_file(path, 0)))
+    """Read configuration files in order, with the files that they include."""
+    return Config(tuple(setting for path in paths for setting in _read_file(path, depth=0)))
 
 
 def _read_file(path: str, depth: int) -> list[Setting]:

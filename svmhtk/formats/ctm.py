@@ -10,10 +10,12 @@ NO_WORDS = ";; no words in "  # a comment, so that merge can tell this from a mi
 
 
 def ctm_name(name: str) -> str:
+    """Return an utterance's name in a CTM file: its file name without folder or extension."""
     return _one_field(os.path.splitext(os.path.basename(name))[0])
 
 
 def format_ctm(name: str, words: Sequence[Label]) -> list[str]:
+    """Return the lines of one utterance."""
     lines = []
     for word in words:
         start, end = (word.start or 0) / 1e7, (word.end or 0) / 1e7
@@ -22,5 +24,5 @@ def format_ctm(name: str, words: Sequence[Label]) -> list[str]:
 
 
 def _one_field(text: str) -> str:
-    """The format has no quoting."""
+    """Replace white space with underscores, since the format has no quoting."""
     return re.sub(r"\s", "_", text, flags=re.ASCII)

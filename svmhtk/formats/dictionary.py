@@ -9,6 +9,8 @@ from svmhtk.formats.text import NUMBER, read_lines, split_fields, unquote
 
 @dataclass(frozen=True, slots=True)
 class Pronunciation:
+    """One line of a dictionary."""
+
     word: str
     output: str  # empty hides the word
     probability: float
@@ -18,11 +20,18 @@ class Pronunciation:
 
 @dataclass(frozen=True)
 class Dictionary:
+    """Each word's pronunciations, in file order."""
+
     path: str
     words: dict[str, list[Pronunciation]]
 
+    def pronunciations(self) -> list[Pronunciation]:
+        """Return the pronunciations of all the words."""
+        return [entry for variants in self.words.values() for entry in variants]
+
 
 def read_dictionary(path: str) -> Dictionary:
+    """Read a dictionary, which must have at least one word."""
     words: dict[str, list[Pronunciation]] = {}
     for place, text in read_lines(path):
         first, *fields = split_fields(text)
@@ -39,7 +48,10 @@ def read_dictionary(path: str) -> Dictionary:
                 raise mismatch(place, "a pronunciation probability in (0, 1]", fields[0])
             del fields[0]
         phones = tuple(unquote(field, place) for field in fields)
-        words.setdefault(word, []).append(Pronunciation(word, output, probability, phones, place))
+        pronunciation = Pronunciation(
+            word=word, output=output, probability=probability, phones=phones, place=place
+        )
+        words.setdefault(word, []).append(pronunciation)
     if not words:
         raise mismatch(path, "at least one word", "an empty file")
     return Dictionary(path, words)

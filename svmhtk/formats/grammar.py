@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from svmhtk.errors import SvmhtkError, mismatch
 from svmhtk.formats.text import place_in, read_text, unescape
@@ -13,15 +13,25 @@ _TOKEN = re.compile(
     r"(?:\\.|[^\s{}\[\]<>()=;|/%])*)",
     re.ASCII | re.DOTALL,
 )
-# Each opening bracket: its partner, and whether it makes its contents optional and repeated.
+
+
+class _Bracket(NamedTuple):
+    """An opening bracket's partner, and what the pair makes of its contents."""
+
+    closing: str
+    optional: bool = False
+    repeated: bool = False
+
+
 _BRACKETS = {
-    "(": (")", False, False),
-    "[": ("]", True, False),
-    "<": (">", False, True),
-    "{": ("}", True, True),
+    "(": _Bracket(")"),
+    "[": _Bracket("]", optional=True),
+    "<": _Bracket(">", repeated=True),
+    "{": _Bracket("}", optional=True, repeated=True),
 }
 _ENDS_SEQUENCE = ("", ")", "]", ">", "}", "|", ";", "=")
-MAX_DEPTH, MAX_WORDS = MOST["levels of nesting"], MOST["words once expanded"]
+MAX_DEPTH = MOST["levels of nesting"]
+MAX_WORDS = MOST["words once expanded"]
 
 
 @dataclass(frozen=True)
@@ -38,10 +48,13 @@ class Expression:
 
 
 def read_grammar(path: str) -> Expression:
+    """Return the expression of a grammar's network, with its variables filled in."""
     return _Parser(path).parse_file()
 
 
 class _Parser:
+    """A recursive-descent parser, with one method for each rule of the notation."""
+
     def __init__(self, path: str) -> None:
         self.path, self.text = path, read_text(path)
         tokens = [(match[1], match.start()) for match in _TOKEN.finditer(self.text) if match[1]]
@@ -71,10 +84,10 @@ class _Parser:
         while (name := self.token).startswith("$"):
             self.position += 1
             self.expect("=")
-            self.variables[name] = self.choice(0)
+            self.variables[name] = self.choice(depth=0)
             self.expect(";")
         self.expect("(", "a $variable's definition, or '(' to open the network")
-        network = self.choice(0)
+        network = self.choice(depth=0)
         self.expect(")")
         self.expect("", "the end of the file after the network")
         return network
@@ -102,10 +115,12 @@ class _Parser:
         if token.startswith("$"):
             return self.variables[token]
         if token in _BRACKETS:
-            closing, optional, repeated = _BRACKETS[token]
+            bracket = _BRACKETS[token]
             inner = self.choice(depth + 1)
-            self.expect(closing)
-            return self.combine("sequence", [inner], optional, repeated)
+            self.expect(bracket.closing)
+            return self.combine(
+                "sequence", [inner], optional=bracket.optional, repeated=bracket.repeated
+            )
         if self.token.startswith("%"):  # an output name, which SLF has no place for
             self.position += 1
         return Expression("word", unescape(token))
@@ -114,14 +129,18 @@ class _Parser:
         self,
         form: Literal["sequence", "choice"],
         parts: list[Expression],
+        *,
         optional: bool = False,
         repeated: bool = False,
     ) -> Expression:
         if len(parts) == 1 and not (optional or repeated):
             return parts[0]
-        size, depth = sum(part.size for part in parts), 1 + max(part.depth for part in parts)
+        size = sum(part.size for part in parts)
+        depth = 1 + max(part.depth for part in parts)
         if size > MAX_WORDS:
             raise self.unexpected(f"at most {MAX_WORDS} words once expanded", str(size))
         if depth > MAX_DEPTH:
             raise self.unexpected(f"at most {MAX_DEPTH} levels of nesting", "more")
-        return Expression(form, "", tuple(parts), optional, repeated, size, depth)
+        return Expression(
+            form, parts=tuple(parts), optional=optional, repeated=repeated, size=size, depth=depth
+        )

@@ -9,6 +9,8 @@ from svmhtk.formats.text import quote, read_lines, split_fields, unquote
 
 
 class Listed(NamedTuple):
+    """What one line of an HMM list says of its logical name."""
+
     physical: str
     place: str
 
@@ -30,5 +32,9 @@ def read_hmmlist(path: str) -> dict[str, Listed]:
 
 
 def write_hmmlist(path: str, physical_of: Mapping[str, str]) -> None:
-    rows = ([name] if name == other else [name, other] for name, other in physical_of.items())
+    """Write each logical name, followed by its physical one where they differ."""
+    rows = (
+        [logical] if logical == physical else [logical, physical]
+        for logical, physical in physical_of.items()
+    )
     write_lines(path, (" ".join(map(quote, row)) for row in rows))

@@ -8,6 +8,7 @@ _BASES = (
     "WAVEFORM", "LPC", "LPREFC", "LPCEPSTRA", "LPDELCEP", "IREFC",
     "MFCC", "FBANK", "MELSPEC", "USER", "DISCRETE", "PLP",
 )  # fmt: skip
+_BASE_MASK = 63  # the header's low six bits number the base kind
 # Header bits, in the order in which HTK spells the qualifiers.
 _BITS = {
     "E": 64, "D": 256, "N": 128, "A": 512, "T": 32768,
@@ -17,6 +18,8 @@ _BITS = {
 
 @dataclass(frozen=True)
 class Kind:
+    """A base kind and its qualifiers. ``"E" in kind`` asks for a qualifier."""
+
     base: str
     qualifiers: frozenset[str] = frozenset()
 
@@ -29,10 +32,12 @@ class Kind:
 
     @classmethod
     def from_code(cls, code: int) -> "Kind | None":
-        """Decode a header field; None if no kind has that code."""
-        if code & 63 >= len(_BASES):
+        """Decode a header field. Return None if no kind has that code."""
+        base_number = code & _BASE_MASK
+        if base_number >= len(_BASES):
             return None
-        return cls(_BASES[code & 63], frozenset(q for q, bit in _BITS.items() if code & bit))
+        qualifiers = frozenset(qualifier for qualifier, bit in _BITS.items() if code & bit)
+        return cls(_BASES[base_number], qualifiers)
 
     @property
     def code(self) -> int:
@@ -40,7 +45,7 @@ class Kind:
 
     @property
     def differences(self) -> int:
-        """How many blocks of differences follow the static values."""
+        """The number of blocks of differences that follow the static values."""
         return len(self.qualifiers & set("DAT"))
 
     @property

@@ -17,6 +17,8 @@ from svmhtk.formats.text import (
 
 @dataclass(frozen=True, slots=True)
 class Label:
+    """One line of a label file."""
+
     name: str
     start: int | None = None  # in 100 ns
     end: int | None = None  # exclusive
@@ -28,10 +30,12 @@ Transcription = list[list[Label]]  # the alternatives, best first; at least one
 
 
 def read_labels(path: str) -> Transcription:
+    """Read a label file."""
     return parse_transcription(read_lines(path))
 
 
 def parse_transcription(lines: Iterable[Line]) -> Transcription:
+    """Parse the lines of a label file or of one MLF entry."""
     alternatives: Transcription = [[]]
     for line in lines:
         if line.text == "///":
@@ -46,17 +50,25 @@ def _parse_label(line: Line) -> Label:
     if len(fields) == 2 and all(NUMBER.fullmatch(field) for field in fields):
         expected = 'a label after the times (quote a numeric word: "5")'
         raise mismatch(line.place, expected, repr(line.text))
-    times: list[int | None] = []
+    times: list[int] = []
     # The last field is never a time, so a bare numeric word is still a word.
     while len(times) < 2 and len(fields) > 1 and NUMBER.fullmatch(fields[0]):
         times.append(round(parse_float(fields.pop(0), line.place)))
     levels = []
     while fields:
         name = unquote(fields.pop(0), line.place)
-        scored = fields and NUMBER.fullmatch(fields[0])
-        levels.append((name, parse_float(fields.pop(0), line.place) if scored else 0.0))
-    start, end = [*times, None, None][:2]
-    return Label(levels[0][0], start, end, levels[0][1], tuple(levels[1:]))
+        score = 0.0
+        if fields and NUMBER.fullmatch(fields[0]):
+            score = parse_float(fields.pop(0), line.place)
+        levels.append((name, score))
+    name, score = levels[0]
+    return Label(
+        name,
+        start=times[0] if times else None,
+        end=times[1] if len(times) == 2 else None,
+        score=score,
+        auxiliary=tuple(levels[1:]),
+    )
 
 
 def format_transcription(transcription: Transcription, octal: bool = True) -> Iterator[str]:

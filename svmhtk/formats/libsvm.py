@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,12 +25,21 @@ _FIELDS = (
 )  # fmt: skip
 MAX_INDEX = MOST["features"]
 
-SparseRow = tuple[np.ndarray, np.ndarray, np.ndarray]  # coefficients, indices and values
+
+class SparseRow(NamedTuple):
+    """One line of coefficients followed by index:value pairs."""
+
+    coefficients: np.ndarray
+    indices: np.ndarray
+    values: np.ndarray
 
 
 @dataclass(frozen=True)
 class LibsvmModel:
-    """Classes are numbered by position in ``labels``. Pairs run (0,1), (0,2) ... (k-2,k-1)."""
+    """The contents of a model file.
+
+    Classes are numbered by position in ``labels``. Pairs run (0,1), (0,2) ... (k-2,k-1).
+    """
 
     kernel: str
     kernel_parameters: dict[str, float]  # those in KERNEL_FIELDS
@@ -43,6 +53,8 @@ class LibsvmModel:
 
 
 class _Header:
+    """The ``name values`` lines that come before ``SV``."""
+
     def __init__(self, lines: Iterator[Line], path: str) -> None:
         self.fields: dict[str, tuple[str, list[str]]] = {}
         for place, text in lines:
@@ -66,7 +78,7 @@ class _Header:
         return place, values
 
     def choice(self, name: str, choices: tuple[str, ...]) -> str:
-        place, (value,) = self.values(name, 1)
+        place, (value,) = self.values(name, count=1)
         if value not in choices:
             raise mismatch(place, f"{name} {' or '.join(choices)}", value)
         return value
@@ -84,21 +96,26 @@ class _Header:
 
 
 def read_libsvm_model(path: str) -> LibsvmModel:
+    """Read a model file, and check that its parts agree."""
     lines = read_lines(path)
     header = _Header(lines, path)
     header.choice("svm_type", ("c_svc", "nu_svc"))
     kernel = header.choice("kernel_type", tuple(KERNEL_FIELDS))
-    parameters = {
-        name: header.ints(name, 1, 0)[0] if name == "degree" else float(header.floats(name, 1)[0])
-        for name in KERNEL_FIELDS[kernel]
-    }
+    parameters: dict[str, float] = {}
+    for name in KERNEL_FIELDS[kernel]:
+        if name == "degree":
+            parameters[name] = header.ints(name, count=1, low=0)[0]
+        else:
+            parameters[name] = float(header.floats(name, count=1)[0])
     if parameters.get("gamma", 0) < 0:
         raise mismatch(header.fields["gamma"][0], "gamma of at least 0", parameters["gamma"])
-    (classes,), (total,) = header.ints("nr_class", 1, 2), header.ints("total_sv", 1, 1)
+    (classes,) = header.ints("nr_class", count=1, low=2)
+    (total,) = header.ints("total_sv", count=1, low=1)
     require_within_limit(classes, "classes for one-vs-one", header.fields["nr_class"][0])
     require_within_limit(total, "vectors", header.fields["total_sv"][0])
     pairs = classes * (classes - 1) // 2
-    labels, sizes = header.ints("label", classes), header.ints("nr_sv", classes, 0)
+    labels = header.ints("label", count=classes)
+    sizes = header.ints("nr_sv", count=classes, low=0)
     if len(set(labels)) != classes:
         raise mismatch(header.fields["label"][0], f"{classes} distinct labels", len(set(labels)))
     if sum(sizes) != total:
@@ -107,20 +124,30 @@ def read_libsvm_model(path: str) -> LibsvmModel:
     if "probA" in header.fields or "probB" in header.fields:
         sigmoids = np.array([header.floats("probA", pairs), header.floats("probB", pairs)])
 
-    rows = [parse_row(line, classes - 1) for line in lines]
+    rows = [parse_row(line, coefficients=classes - 1) for line in lines]
     if len(rows) != total:
         found = f"{len(rows)} (truncated file)" if len(rows) < total else len(rows)
         raise mismatch(f"{path}: end of file", f"{total} support vectors", found)
-    _require_whole_last_vector(path, [len(indices) for _, indices, _ in rows])
+    _require_whole_last_vector(path, [len(row.indices) for row in rows])
     vectors, uses_zero = dense_rows(rows, path)
-    coefficients = np.array([weights for weights, _, _ in rows])
     return LibsvmModel(
-        kernel, parameters, labels, np.array(sizes), vectors, coefficients, rho, sigmoids, uses_zero
+        kernel=kernel,
+        kernel_parameters=parameters,
+        labels=labels,
+        class_sizes=np.array(sizes),
+        vectors=vectors,
+        coefficients=np.array([row.coefficients for row in rows]),
+        rho=rho,
+        sigmoids=sigmoids,
+        uses_index_zero=uses_zero,
     )
 
 
 def write_libsvm_model(path: str, model: LibsvmModel) -> None:
-    """Numbers keep every digit. Zeros are left out, except at index 0, which marks the base."""
+    """Write a model file in which numbers keep every digit.
+
+    Zeros are left out, except at index 0, whose presence shows that indices start there.
+    """
     header: dict[str, Iterable[object]] = {
         "svm_type": ["c_svc"],
         "kernel_type": [model.kernel],
@@ -148,44 +175,46 @@ def write_libsvm_model(path: str, model: LibsvmModel) -> None:
 
 def dense_rows(rows: Sequence[SparseRow], path: str) -> tuple[np.ndarray, bool]:
     """Return a matrix whose column c holds index c, and whether index 0 occurs."""
-    width = 1 + max((int(indices[-1]) for _, indices, _ in rows if len(indices)), default=1)
+    width = 1 + max((int(row.indices[-1]) for row in rows if len(row.indices)), default=1)
     require_within_limit(len(rows) * width, "values in the vectors", path)
     vectors = np.zeros((len(rows), width))
-    for vector, (_, indices, values) in zip(vectors, rows, strict=True):
-        vector[indices] = values
-    return vectors, any(len(indices) and indices[0] == 0 for _, indices, _ in rows)
+    for vector, row in zip(vectors, rows, strict=True):
+        vector[row.indices] = row.values
+    return vectors, any(len(row.indices) and row.indices[0] == 0 for row in rows)
 
 
-def parse_row(line: Line, rivals: int) -> SparseRow:
-    """``rivals`` is the number of coefficients before the index:value pairs."""
+def parse_row(line: Line, coefficients: int) -> SparseRow:
+    """Parse a line that has ``coefficients`` plain numbers before its index:value pairs."""
     fields = line.text.replace(":", " ").split()
     try:
         numbers = np.array(fields, np.float64)
     except ValueError:
         numbers = np.array([parse_float(field, line.place) for field in fields])
     colons = line.text.count(":")
-    if len(numbers) != rivals + 2 * colons:
-        expected = f"{rivals} coefficients and then " * bool(rivals) + "index:value pairs"
+    if len(numbers) != coefficients + 2 * colons:
+        expected = "index:value pairs"
+        if coefficients:
+            expected = f"{coefficients} coefficients and then {expected}"
         raise mismatch(line.place, expected, f"{len(numbers)} numbers and {colons} colons")
     if not np.isfinite(numbers).all():
         raise mismatch(line.place, "finite numbers", "NaN or infinity")
-    indices = numbers[rivals::2].clip(-1, MAX_INDEX + 1).astype(np.int16)
+    indices = numbers[coefficients::2].clip(-1, MAX_INDEX + 1).astype(np.int16)
     if colons and (
         indices[0] < 0
         or indices[-1] > MAX_INDEX
         or (indices[1:] <= indices[:-1]).any()
-        or (indices != numbers[rivals::2]).any()
+        or (indices != numbers[coefficients::2]).any()
     ):
-        found = " ".join(fields[rivals::2])[:60]
+        found = " ".join(fields[coefficients::2])[:60]
         raise mismatch(line.place, f"rising whole indices from 0 to {MAX_INDEX}", found)
-    return numbers[:rivals], indices, numbers[rivals + 1 :: 2]
+    return SparseRow(numbers[:coefficients], indices, numbers[coefficients + 1 :: 2])
 
 
 def _require_whole_last_vector(path: str, lengths: list[int]) -> None:
-    """A file cut inside its last line still parses: as a sparse row with no newline."""
+    """Refuse a file cut inside its last line, which would parse as a sparse row."""
     if lengths[-1] < min(lengths[:-1], default=0) and os.path.isfile(path):
         with open(path, "rb") as file:
-            file.seek(-1, 2)
+            file.seek(-1, os.SEEK_END)
             if file.read(1) not in b"\r\n":
                 expected = f"{min(lengths[:-1])} or more values in the last vector, or a newline"
                 raise mismatch(f"{path}: end of file", expected, f"{lengths[-1]} (truncated file)")

@@ -12,12 +12,15 @@ from svmhtk.formats.text import parse_float, read_lines
 
 @dataclass(frozen=True)
 class MeanVariance:
+    """Each feature's mean and variance, and the parameter kind if the file names it."""
+
     mean: np.ndarray
     variance: np.ndarray
     kind: Kind | None = None
 
 
 def read_mean_variance(path: str) -> MeanVariance:
+    """Read either form of the statistics."""
     lines = [line for line in read_lines(path) if not line.text.startswith("#")]
     if lines and lines[0].text[0] in "~<":
         return _read_prototype(path)

@@ -21,6 +21,7 @@ _TOKEN = re.compile(
     r"""\s*(<[^<>\s]*>|~[a-zA-Z]|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|[^\s<~]+|\S)""", re.ASCII
 )
 _NUMBERS = re.compile(r"[^<~]*")
+_LARGEST_COUNT = 32767  # HTK keeps its counts in 16 bits
 _UNSUPPORTED = {
     "<FULLC>": "full covariances",
     "<INVCOVAR>": "full covariances",
@@ -50,6 +51,8 @@ _UNSUPPORTED = {
 
 @dataclass(eq=False)
 class Gaussian:
+    """A Gaussian with a diagonal covariance."""
+
     mean: np.ndarray
     variance: np.ndarray
     gconst: float  # log density = -(gconst + sum((x - mean)^2 / variance)) / 2
@@ -57,7 +60,7 @@ class Gaussian:
 
 @dataclass(eq=False)
 class State:
-    """Tied states are one and the same object."""
+    """An emitting state. Tied states are one and the same object."""
 
     mixture: list[tuple[float, Gaussian]]  # weight and component
     name: str | None = None  # of its ~s macro
@@ -65,12 +68,16 @@ class State:
 
 @dataclass(eq=False)
 class Hmm:
+    """One physical HMM."""
+
     states: list[State]  # the emitting ones: HTK's states 2 to N-1
     transitions: np.ndarray  # (N, N) probabilities
 
 
 @dataclass
 class HmmSet:
+    """The HMMs of one or more files, by physical name."""
+
     kind: Kind | None = None
     dimension: int | None = None
     hmms: dict[str, Hmm] = field(default_factory=dict)
@@ -92,7 +99,7 @@ def read_mmf(paths: Iterable[str], own_files: Mapping[str, str] | None = None) -
 
 
 class _Parser:
-    """Recursive descent, one token ahead. ``tag`` is that token in upper case."""
+    """A recursive-descent parser that looks one token ahead. ``tag`` is that token in capitals."""
 
     def __init__(self, path: str, hmm_set: HmmSet, macros: dict[tuple[str, str], Any]) -> None:
         self.path, self.hmm_set, self.macros = path, hmm_set, macros
@@ -107,8 +114,12 @@ class _Parser:
 
     def seek(self, offset: int) -> None:
         match = _TOKEN.match(self.text, offset)
-        self.token = match[1] if match else ""
-        self.start, self.end = match.span(1) if match else (len(self.text.rstrip()),) * 2
+        if match:
+            self.token = match[1]
+            self.start, self.end = match.span(1)
+        else:
+            self.token = ""
+            self.start = self.end = len(self.text.rstrip())
         self.tag = self.token.upper()
 
     def place(self, offset: int | None = None) -> str:
@@ -142,8 +153,9 @@ class _Parser:
         self.seek(self.end)
         return value
 
-    def count(self, what: str, low: int = 1, high: int = 32767) -> int:
-        start, value = self.start, self.value(parse_int, what)
+    def count(self, what: str, low: int = 1, high: int = _LARGEST_COUNT) -> int:
+        start = self.start
+        value = self.value(parse_int, what)
         if not low <= value <= high:
             allowed = str(low) if low == high else f"from {low} to {high}"
             raise mismatch(self.place(start), f"{what} ({allowed})", value)
@@ -196,11 +208,12 @@ class _Parser:
                 self.hmm_set.hmms[name] = body
 
     def use(self, macro: str) -> Any:
-        """The body of the macro used here, or None where no macro is used."""
+        """Return the body of the macro that is used here, or None where no macro is used."""
         start = self.start
         if not self.accept(macro):
             return None
-        if (macro, name := self.name()) not in self.macros:
+        name = self.name()
+        if (macro, name) not in self.macros:
             raise mismatch(self.place(start), "a macro defined earlier", f'{macro} "{name}"')
         return self.macros[macro, name]
 
@@ -225,7 +238,9 @@ class _Parser:
 
     def dimension(self) -> int:
         known = self.hmm_set.dimension
-        self.hmm_set.dimension = self.count("the vector size", known or 1, known or 32767)
+        self.hmm_set.dimension = self.count(
+            "the vector size", low=known or 1, high=known or _LARGEST_COUNT
+        )
         return self.hmm_set.dimension
 
     def vector(self, macro: str, tag: str) -> np.ndarray:
@@ -245,8 +260,10 @@ class _Parser:
         if shared:
             return shared
         if self.accept("<RClass>"):
-            self.count("a regression class", 0)
-        mean, start, variance = self.mean(), self.start, self.variance()
+            self.count("a regression class", low=0)
+        mean = self.mean()
+        start = self.start
+        variance = self.variance()
         if variance.min() <= 0:
             raise mismatch(self.place(start), "positive variances", variance.min())
         if self.accept("<GConst>"):
@@ -277,7 +294,7 @@ class _Parser:
             return np.asarray(shared)
         start = self.start
         self.expect("<TransP>")
-        size = self.count("a number of states", 3)
+        size = self.count("a number of states", low=3)
         matrix = self.numbers(size * size).reshape(size, size)
         for number, row in enumerate(matrix[:-1].tolist(), 1):
             self.require_distribution(row, start, f"transitions from state {number}")
@@ -293,15 +310,17 @@ class _Parser:
         self.expect("<BeginHMM>")
         self.options()
         self.expect("<NumStates>")
-        size = self.count("a number of states", 3)
+        size = self.count("a number of states", low=3)
         states: dict[int, State] = {}
         while len(states) < size - 2:
             self.expect("<State>")
-            start, number = self.start, self.count("a state number", 2, size - 1)
+            start = self.start
+            number = self.count("a state number", low=2, high=size - 1)
             if number in states:
                 raise mismatch(self.place(start), "each state once", f"state {number} again")
             states[number] = self.state()
-        start, transitions = self.start, self.transitions()
+        start = self.start
+        transitions = self.transitions()
         if len(transitions) != size:
             raise mismatch(self.place(start), f"transitions for {size} states", len(transitions))
         self.expect("<EndHMM>")
@@ -329,7 +348,7 @@ def _format_mmf(hmm_set: HmmSet, states: Iterable[State]) -> Iterator[str]:
     for name, hmm in hmm_set.hmms.items():
         yield f"~h {quote(name, always=True)}"
         yield f"<BeginHMM> <NumStates> {len(hmm.transitions)}"
-        for number, state in enumerate(hmm.states, 2):
+        for number, state in enumerate(hmm.states, start=2):
             yield f"<State> {number} {_state_macro(state)}"
         yield f"<TransP> {len(hmm.transitions)}"
         yield from map(_format_row, hmm.transitions.tolist())

@@ -16,13 +16,14 @@ _KEY = "svmhtk"  # one metadata key only: safetensors writes several in no fixed
 
 
 def is_model_file(path: str) -> bool:
-    """Safetensors files start with the 8-byte length of the JSON object that follows."""
+    """Tell whether a file starts as safetensors do: with the 8-byte length of a JSON object."""
     with open(path, "rb") as file:
         start = file.read(10)
     return start[4:] == b'\0\0\0\0{"'
 
 
 def write_model_file(path: str, description: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
+    """Write the arrays, with ``description`` as JSON and a checksum over both."""
     arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
     checksum = _checksum(description, arrays)
     text = json.dumps({"format": FORMAT_VERSION, "crc32": checksum, "model": description})
@@ -31,6 +32,7 @@ def write_model_file(path: str, description: dict[str, Any], arrays: dict[str, n
 
 
 def read_model_file(path: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    """Return the description and the arrays, after checking the version and the checksum."""
     place = f"{path}: header"
     if not is_model_file(path):
         found = "another kind of file (a LIBSVM model needs 'svmhtk convert' first)"

@@ -59,8 +59,8 @@ def require_writable(path: str, inputs: Iterable[str | None] = ()) -> None:
         raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), path)
     if is_stream(path):
         return
-    if any(name and os.path.realpath(name) == real for name in inputs):
-        raise mismatch(path, "an output apart from the inputs", "one of them")
+    if os.path.exists(real):  # a new file is no input, so a long list need not be resolved
+        require_distinct(path, inputs)
     folder = os.path.dirname(real)
     while not os.path.exists(folder):
         folder = os.path.dirname(folder)
@@ -69,24 +69,35 @@ def require_writable(path: str, inputs: Iterable[str | None] = ()) -> None:
         raise OSError(code, os.strerror(code), path)
 
 
+def require_distinct(path: str, others: Iterable[str | None]) -> None:
+    """Refuse an output that is one of the ``others``, whether or not the file exists yet."""
+    real = os.path.realpath(path)
+    if not is_stream(path) and any(name and os.path.realpath(name) == real for name in others):
+        raise mismatch(path, "an output apart from the inputs", "one of them")
+
+
 def is_stream(path: str) -> bool:
-    """Pipes and devices must be written to, never replaced."""
+    """Tell whether ``path`` is a pipe or a device, which is written to and never replaced."""
     if path in ("/dev/stdout", "/dev/stderr") or path.startswith("/dev/fd/"):
         return True
     return os.path.exists(path) and not os.path.isfile(path)
 
 
 def encode_lines(lines: Iterable[str]) -> bytes:
+    """Return the bytes of these lines, each ended by a newline."""
     return to_bytes("".join(line + "\n" for line in lines))
 
 
 def write_lines(path: str, lines: Iterable[str]) -> None:
+    """Write a text file that appears whole or not at all."""
     with atomic_output(path) as file:
         file.writelines(to_bytes(line + "\n") for line in lines)
 
 
 @contextmanager
-def growing_output(path: str, *header: str) -> Iterator[Callable[[Iterable[str]], None]]:
+def growing_output(
+    path: str, header: Iterable[str] = ()
+) -> Iterator[Callable[[Iterable[str]], None]]:
     """Yield a function that appends lines. If it is never called, ``path`` is left alone."""
     with ExitStack() as stack:
         file: BinaryIO | None = None

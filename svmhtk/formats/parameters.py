@@ -20,6 +20,8 @@ _CHECKSUM_MODULUS = 36897
 
 @dataclass(frozen=True)
 class Parameters:
+    """The feature vectors of one utterance."""
+
     frames: np.ndarray  # (frames, columns)
     period: int  # in 100 ns
     kind: Kind  # never has _C or _K, which describe storage only
@@ -32,6 +34,8 @@ class Parameters:
 
 @dataclass(frozen=True)
 class Header:
+    """The four fields with which a parameter file starts."""
+
     rows: int
     period: int
     row_bytes: int
@@ -39,7 +43,7 @@ class Header:
 
     @property
     def frames(self) -> int:
-        return self.rows - _SCALE_ROWS * ("C" in self.kind)
+        return self.rows - _SCALE_ROWS if "C" in self.kind else self.rows
 
     @property
     def dtype(self) -> str:
@@ -52,11 +56,12 @@ class Header:
 
     @property
     def file_bytes(self) -> int:
-        return HEADER_BYTES + self.rows * self.row_bytes + 2 * ("K" in self.kind)
+        checksum_bytes = 2 if "K" in self.kind else 0
+        return HEADER_BYTES + self.rows * self.row_bytes + checksum_bytes
 
 
 def parse_header(start: bytes, little_endian: bool) -> Header | None:
-    """Interpret a file's first bytes; None if they cannot be an HTK header."""
+    """Interpret a file's first bytes. Return None if they cannot be an HTK header."""
     if len(start) < HEADER_BYTES:
         return None
     rows, period, row_bytes, code = struct.unpack_from(_order(little_endian) + "iihH", start)
@@ -77,10 +82,9 @@ def read_header(path: str, little_endian: bool = False) -> Header:
     place = f"{path}: header"
     swapped = parse_header(start, not little_endian)
     if swapped is not None and swapped.file_bytes == size and swapped.frames > 0:
-        orders = ["big-endian", "little-endian"]
-        advice = f"set NATURALREADORDER = {'F' if little_endian else 'T'}"
-        found = f"{orders[not little_endian]} ({advice})"
-        raise mismatch(place, f"{orders[little_endian]} data", found)
+        if little_endian:
+            raise mismatch(place, "little-endian data", "big-endian (set NATURALREADORDER = F)")
+        raise mismatch(place, "big-endian data", "little-endian (set NATURALREADORDER = T)")
     if size < HEADER_BYTES:
         raise mismatch(place, f"{HEADER_BYTES} bytes", f"{size} (truncated file)")
     if header is None:
@@ -110,7 +114,8 @@ def read_parameters(
         body = file.read((end - first) * header.row_bytes)
         if "K" in header.kind and segment is None:
             (stored,) = struct.unpack(order + "H", file.read(2))
-            if stored != (computed := _checksum(scales + body, little_endian)):
+            computed = _checksum(scales + body, little_endian)
+            if stored != computed:
                 found = f"{computed} from the data (corrupt file)"
                 raise mismatch(f"{path}: checksum", f"{stored} as stored", found)
     frames = np.frombuffer(body, order + header.dtype).reshape(end - first, -1).astype(np.float32)
@@ -130,6 +135,7 @@ def write_parameters(
     checksum: bool = False,
     little_endian: bool = False,
 ) -> None:
+    """Write a parameter file, with ``_C`` if ``compressed`` and ``_K`` for a ``checksum``."""
     frames = np.asarray(parameters.frames, np.float32)
     require_finite(frames, path)
     order = _order(little_endian)
@@ -140,7 +146,11 @@ def write_parameters(
         body = memoryview(_compress(frames, order))
     else:
         body = np.ascontiguousarray(frames, order + "f4").view(np.uint8).ravel().data
-    kind = parameters.kind.adding("C" * compressed + "K" * checksum)
+    kind = parameters.kind
+    if compressed:
+        kind = kind.adding("C")
+    if checksum:
+        kind = kind.adding("K")
     rows = len(body) // row_bytes
     with atomic_output(path) as file:
         file.write(struct.pack(order + "iihH", rows, parameters.period, row_bytes, kind.code))
@@ -150,6 +160,7 @@ def write_parameters(
 
 
 def require_finite(frames: np.ndarray, path: str, first_frame: int = 0) -> None:
+    """Refuse NaN and infinity, naming the first frame and column that has one."""
     if not np.isfinite(frames).all():
         row, column = np.argwhere(~np.isfinite(frames))[0]
         place = f"{path}: frame {first_frame + row}, column {column}"
@@ -163,7 +174,8 @@ def _order(little_endian: bool) -> str:
 
 def _compress(frames: np.ndarray, order: str) -> bytes:
     """Map each column's range to +-32767: s = round(A x - B), halves away from zero."""
-    low, high = frames.min(axis=0).astype(np.float64), frames.max(axis=0).astype(np.float64)
+    low = frames.min(axis=0).astype(np.float64)
+    high = frames.max(axis=0).astype(np.float64)
     varies = high - low > 1e-30  # a narrower range would overflow A in float32
     span = np.where(varies, high - low, 1.0)
     gain = np.where(varies, 65534 / span, 1.0)
@@ -175,7 +187,10 @@ def _compress(frames: np.ndarray, order: str) -> bytes:
 
 
 def _checksum(body: bytes | memoryview, little_endian: bool) -> int:
-    """c = (65536 c + word) mod 36897 over 16-bit words: the body as one long integer."""
+    """Return HTK's checksum: c = (65536 c + word) mod 36897, over 16-bit words.
+
+    That is the remainder of the whole body, read as one long integer.
+    """
     if little_endian:
         body = np.frombuffer(body, np.uint16).byteswap().tobytes()
     return int.from_bytes(body, "big") % _CHECKSUM_MODULUS

@@ -10,7 +10,10 @@ from svmhtk.formats.text import Line, parse_float, parse_int, read_lines
 
 @dataclass(frozen=True)
 class Ranges:
-    """Each listed feature maps [min, max] to [lower, upper]. Any other becomes 0."""
+    """A scaling that maps each listed feature's [min, max] to [lower, upper].
+
+    A feature that is not listed becomes 0.
+    """
 
     lower: float
     upper: float
@@ -18,6 +21,7 @@ class Ranges:
 
 
 def read_ranges(path: str) -> Ranges:
+    """Read the feature ranges, and pass over any scaling of the labels."""
     lines = list(read_lines(path))
     if lines and lines[0].text == "y":  # label scaling, which classification ignores
         lines = lines[3:]
@@ -40,6 +44,7 @@ def read_ranges(path: str) -> Ranges:
 
 
 def write_ranges(path: str, ranges: Ranges) -> None:
+    """Write a file that ``svm-scale -r`` reads."""
     rows = (f"{index} {low!r} {high!r}" for index, (low, high) in ranges.extremes.items())
     write_lines(path, ["x", f"{ranges.lower:g} {ranges.upper:g}", *rows])
 

@@ -14,11 +14,14 @@ _SEGMENT = re.compile(r"(.+)\[([-+\d]*,[^]/]*)\]")
 
 
 class Entry(NamedTuple):
+    """One utterance of a list: a file, or a segment of one, under a logical name."""
+
     name: str  # the logical name, which labels and outputs go by
     path: str
     segment: tuple[int, int] | None = None  # half-open; frames, or samples for audio
 
     def under(self, root: str) -> "Entry":
+        """Return the entry with a relative path made to start from ``root``."""
         return self._replace(path=os.path.join(root, self.path))
 
 
@@ -32,6 +35,7 @@ def read_script(path: str) -> Iterator[tuple[str, str]]:
 
 
 def parse_entry(argument: str, place: str) -> Entry:
+    """Parse one argument. A segment is written with its last index, and returned half-open."""
     segment = None
     if match := _SEGMENT.fullmatch(argument):
         argument = match[1]
@@ -42,10 +46,11 @@ def parse_entry(argument: str, place: str) -> Entry:
     name, equals, path = argument.partition("=")
     if not name or (equals and not path):
         raise mismatch(place, "file or logical=file", repr(argument))
-    return Entry(name, path or name, segment)
+    return Entry(name=name, path=path or name, segment=segment)
 
 
 def format_entry(entry: Entry) -> str:
+    """Spell an entry as ``parse_entry`` reads it."""
     text = entry.path if entry.name == entry.path else f"{entry.name}={entry.path}"
     if entry.segment:
         text += f"[{entry.segment[0]},{entry.segment[1] - 1}]"
@@ -53,13 +58,14 @@ def format_entry(entry: Entry) -> str:
 
 
 def quote_argument(text: str) -> str:
+    """Put quotes around an argument if a script file needs them."""
     if not re.search(r"""\s|^["']""", text, re.ASCII):
         return text
     return f"'{text}'" if '"' in text else f'"{text}"'
 
 
 def derived_name(name: str, folder: str | None, extension: str) -> str:
-    """HTK's rule for related files: swap the extension and, given one, the folder."""
+    """Name a related file as HTK does: swap the extension and, if one is given, the folder."""
     stem = os.path.splitext(name)[0]
     if folder is not None:
         stem = os.path.join(folder, os.path.basename(stem))
@@ -67,6 +73,6 @@ def derived_name(name: str, folder: str | None, extension: str) -> str:
 
 
 def mirrored_name(name: str, folder: str, extension: str) -> str:
-    """Like ``derived_name``, but keep the folders of ``name`` and stay inside ``folder``."""
+    """Name a related file under ``folder``, keeping the folders that ``name`` has."""
     parts = [part for part in os.path.normpath(name).split(os.sep) if part not in ("", "..")]
     return derived_name(os.path.join(folder, *parts), None, extension)

@@ -21,10 +21,13 @@ from svmhtk.formats.text import (
 from svmhtk.limits import require_within_limit
 
 NULL_WORD = "!NULL"
+_SHORT_NAMES = {"NODES": "N", "LINKS": "L"}
 _FIELD = re.compile(rf"\s*(?:#.*|([^\s=]+)=({STRING})|(\S+))", re.ASCII)
 
 
 class Node(NamedTuple):
+    """A word, or a junction that takes no time."""
+
     word: str | None = None  # None is !NULL
     time: float | None = None  # seconds, at the word's end
     variant: int | None = None  # pronunciation, from 1
@@ -32,6 +35,8 @@ class Node(NamedTuple):
 
 
 class Link(NamedTuple):
+    """A way from one node to another, by their numbers."""
+
     start: int
     end: int
     language: float | None = None  # natural log
@@ -41,13 +46,15 @@ class Link(NamedTuple):
 
 @dataclass
 class Lattice:
+    """A word network or a lattice."""
+
     nodes: list[Node]
     links: list[Link]
     header: dict[str, str] = field(default_factory=dict)
     path: str = "network"
 
     def terminals(self) -> tuple[int, int]:
-        """The only node without predecessors and the only one without successors."""
+        """Return the only node without predecessors, and the only one without successors."""
         ends = []
         for role, linked in (
             ("start node (no links in)", {link.end for link in self.links}),
@@ -62,9 +69,11 @@ class Lattice:
 
 
 def read_slf(path: str) -> Lattice:
+    """Read a flat network. Scores are returned as natural logs, and words on the nodes."""
     lines = read_lines(path)
     header, size_place = _read_header(lines, path)
-    node_count, link_count = (parse_int(header.pop(key), size_place) for key in "NL")
+    node_count = parse_int(header.pop("N"), size_place)
+    link_count = parse_int(header.pop("L"), size_place)
     require_within_limit(node_count, "nodes", size_place)
     require_within_limit(link_count, "links", size_place)
     base = parse_float(header.pop("base"), size_place) if "base" in header else math.e
@@ -82,13 +91,15 @@ def read_slf(path: str) -> Lattice:
                 raise mismatch(place, "a flat network", "a sub-lattice (expand it with HBuild -x)")
             time = parse_float(fields["t"], place) if "t" in fields else None
             variant = parse_int(fields["v"], place) if "v" in fields else None
-            number = _number(fields, "I", node_count, place, nodes)
-            nodes[number] = Node(_word(fields), time, variant, place)
+            number = _number(fields, "I", node_count, place, taken=nodes)
+            nodes[number] = Node(word=_word(fields), time=time, variant=variant, line=place)
         elif "J" in fields:
-            start, end = (_number(fields, key, node_count, place) for key in "SE")
-            language, acoustic = (_natural_log(fields.get(key), base, place) for key in "la")
-            number = _number(fields, "J", link_count, place, links)
-            links[number] = Link(start, end, language, acoustic)
+            start = _number(fields, "S", node_count, place)
+            end = _number(fields, "E", node_count, place)
+            language = _natural_log(fields.get("l"), base, place)
+            acoustic = _natural_log(fields.get("a"), base, place)
+            number = _number(fields, "J", link_count, place, taken=links)
+            links[number] = Link(start, end, language=language, acoustic=acoustic)
             if word := _word(fields):
                 link_words.append((end, word, place))
     for what, count, read in (("nodes", node_count, nodes), ("links", link_count, links)):
@@ -99,7 +110,10 @@ def read_slf(path: str) -> Lattice:
             raise mismatch(place, f"the word {nodes[end].word!r} into node {end}", repr(word))
         nodes[end] = nodes[end]._replace(word=word, line=place)
     return Lattice(
-        [nodes[n] for n in range(node_count)], [links[n] for n in range(link_count)], header, path
+        nodes=[nodes[number] for number in range(node_count)],
+        links=[links[number] for number in range(link_count)],
+        header=header,
+        path=path,
     )
 
 
@@ -111,7 +125,7 @@ def _read_header(lines: Iterator[Line], path: str) -> tuple[dict[str, str], str]
             raise mismatch(line.place, "a flat network", "a sub-lattice (expand it with HBuild -x)")
         if "I" in fields or "J" in fields:
             raise mismatch(line.place, "N= and L= before any node or link", repr(line.text))
-        header |= {{"NODES": "N", "LINKS": "L"}.get(k, k): v for k, v in fields.items()}
+        header |= {_SHORT_NAMES.get(name, name): value for name, value in fields.items()}
         if "N" in header and "L" in header:
             return header, line.place
     raise mismatch(path, "a header with N= and L=", "the end of the file")
@@ -134,6 +148,7 @@ def _word(fields: dict[str, str]) -> str | None:
 def _number(
     fields: dict[str, str], key: str, count: int, place: str, taken: Iterable[int] = ()
 ) -> int:
+    """Return the node or link number in a field, which must be below ``count`` and not taken."""
     expected = f"{key}= from 0 to {count - 1}"
     if key not in fields:
         raise mismatch(place, expected, "no such field")
@@ -155,23 +170,33 @@ def _natural_log(text: str | None, base: float, place: str) -> float | None:
 
 
 def write_slf(path: str, lattice: Lattice, octal: bool = True) -> None:
-    sizes = len(lattice.nodes), len(lattice.links)
-    write_lines(path, format_slf(lattice.header, sizes, lattice.nodes, lattice.links, octal))
+    """Write a network or a lattice. ``octal`` escapes bytes that are not ASCII."""
+    lines = format_slf(
+        lattice.header,
+        lattice.nodes,
+        lattice.links,
+        node_count=len(lattice.nodes),
+        link_count=len(lattice.links),
+        octal=octal,
+    )
+    write_lines(path, lines)
 
 
 def format_slf(
     header: dict[str, str],
-    sizes: tuple[int, int],
     nodes: Iterable[Node],
     links: Iterable[Link],
+    *,
+    node_count: int,
+    link_count: int,
     octal: bool = True,
 ) -> Iterator[str]:
-    """Yield the lines of a lattice whose numbers of nodes and links are ``sizes``."""
+    """Yield the lines of a lattice whose nodes and links need not all be in memory."""
     yield "VERSION=1.0"
     for name, value in header.items():
         if name != "VERSION":
             yield f"{name}={value if NUMBER.fullmatch(value) else quote(value)}"
-    yield f"N={sizes[0]} L={sizes[1]}"
+    yield f"N={node_count} L={link_count}"
     spellings: dict[str | None, str] = {None: NULL_WORD}
     for number, node in enumerate(nodes):
         if node.word not in spellings:
@@ -182,12 +207,18 @@ def format_slf(
     for number, link in enumerate(links):
         acoustic = "" if link.acoustic is None else f" a={link.acoustic:.6f}"
         language = "" if link.language is None else f" l={link.language:.3f}"
-        models = "".join(f":{m},{_format_seconds(t)},{score:.2f}" for m, t, score in link.models)
-        models = models and f" d={quote(models + ':', octal=octal)}"
+        models = f" d={quote(_format_models(link), octal=octal)}" if link.models else ""
         yield f"J={number} S={link.start} E={link.end}{acoustic}{language}{models}"
 
 
+def _format_models(link: Link) -> str:
+    fields = [
+        f"{name},{_format_seconds(seconds)},{score:.2f}" for name, seconds, score in link.models
+    ]
+    return f":{':'.join(fields)}:"
+
+
 def _format_seconds(seconds: float) -> str:
-    """Two decimals as in HTK, and more for frame periods that need them."""
+    """Write two decimals as HTK does, and more for frame periods that need them."""
     text = f"{seconds:.7f}"
     return text[:-5] + text[-5:].rstrip("0")

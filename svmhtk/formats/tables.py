@@ -20,28 +20,34 @@ _LARGEST_LABEL = 2**31 - 1  # LIBSVM's are C ints
 
 @dataclass(frozen=True)
 class Table:
+    """The rows of a table, each a label and a vector."""
+
     path: str
     labels: list[str] | None  # whole numbers are respelt plainly: +1 and 1.0 become 1
     values: np.ndarray  # (rows, columns); for LIBSVM rows, column c holds index c
     indexed: bool = False  # LIBSVM rows
     uses_index_zero: bool = False
 
-    def frames(self, size: int, first: int) -> np.ndarray:
-        """The rows for a model of ``size`` features, which LIBSVM would number from ``first``."""
-        values, last = self.values, first + size - 1
+    def frames(self, dimension: int, first_index: int) -> np.ndarray:
+        """Return the rows for a model whose features LIBSVM numbers from ``first_index``."""
+        width = self.values.shape[1]
         if not self.indexed:
-            if values.shape[1] != size:
-                unlabelled = self.labels is not None and values.shape[1] == size - 1
+            if width != dimension:
+                unlabelled = self.labels is not None and width == dimension - 1
                 advice = " (with no labels, give --label-column none)" if unlabelled else ""
-                raise mismatch(self.path, f"{size} features", f"{values.shape[1]}{advice}")
-            return values
-        if (first and self.uses_index_zero) or values.shape[1] - 1 > last:
-            found = values.shape[1] - 1 if values.shape[1] - 1 > last else 0
-            raise mismatch(self.path, f"indices from {first} to {last}", f"index {found}")
-        return np.pad(values, ((0, 0), (0, last + 1 - values.shape[1])))[:, first:]
+                raise mismatch(self.path, f"{dimension} features", f"{width}{advice}")
+            return self.values
+        last_index = first_index + dimension - 1
+        expected = f"indices from {first_index} to {last_index}"
+        if width - 1 > last_index:
+            raise mismatch(self.path, expected, f"index {width - 1}")
+        if first_index > 0 and self.uses_index_zero:
+            raise mismatch(self.path, expected, "index 0")
+        padded = np.pad(self.values, ((0, 0), (0, last_index + 1 - width)))
+        return padded[:, first_index:]
 
     def spellings(self, classes: Sequence[str], numbers: Sequence[int]) -> list[str]:
-        """How this table writes each class: by its name, or by its LIBSVM label."""
+        """Return each class as this table writes it: by its name, or by its LIBSVM label."""
         labels = set(self.labels or ())
         numeric = bool(labels) and all(whole_number(label) is not None for label in labels)
         if numeric and (self.indexed or labels.isdisjoint(classes)):
@@ -50,7 +56,10 @@ class Table:
 
 
 def read_table(path: str, label_column: str | None = None) -> Table:
-    """``label_column`` is for CSV: a number from 1, ``last``, ``none`` or a header's name."""
+    """Read a table in either form.
+
+    ``label_column`` is for CSV: a number from 1, ``last``, ``none`` or a header's name.
+    """
     lines = [line for line in read_lines(path) if not _NO_ROW.match(line.text)]
     if not lines:
         raise mismatch(path, "at least one row", "an empty file")
@@ -63,29 +72,30 @@ def read_table(path: str, label_column: str | None = None) -> Table:
         label, *rest = text.split(None, 1)
         if ":" in label:
             raise mismatch(place, "a label before the index:value pairs", repr(label))
-        labels.append(_plain(label))
-        rows.append(parse_row(Line(place, "".join(rest).partition("#")[0]), 0))
+        labels.append(plain_label(label))
+        pairs = "".join(rest).partition("#")[0]
+        rows.append(parse_row(Line(place, pairs), coefficients=0))
     values, uses_index_zero = dense_rows(rows, path)
-    return Table(path, labels, values, True, uses_index_zero)
+    return Table(path, labels, values, indexed=True, uses_index_zero=uses_index_zero)
 
 
 def whole_number(label: str) -> int | None:
-    """The label as LIBSVM would know it, if it can."""
+    """Return a label as the whole number that LIBSVM would take it for, or else None."""
     if NUMBER.fullmatch(label) and abs(value := float(label)) <= _LARGEST_LABEL:
         return int(value) if value.is_integer() else None
     return None
 
 
-def _plain(label: str) -> str:
-    return label if (number := whole_number(label)) is None else str(number)
+def plain_label(label: str) -> str:
+    """Respell a whole number plainly, so that +1 and 1.0 are one label."""
+    number = whole_number(label)
+    return label if number is None else str(number)
 
 
 def _read_csv(path: str, lines: list[Line], label_column: str) -> Table:
-    # A comma comes last, since beside either of the others it is a decimal comma.
-    sample = [re.sub(r'"[^"]*"', "", line.text) for line in lines[:100]]
-    common = (mark for mark in ";\t," if 2 * sum(mark in text for text in sample) > len(sample))
-    delimiter = next(common, " ")
-    rows = [(line.place, cells) for line in lines if any(cells := _cells(line, delimiter))]
+    delimiter = _find_delimiter(lines)
+    rows = [(line.place, _cells(line, delimiter)) for line in lines]
+    rows = [(place, cells) for place, cells in rows if any(cells)]
     if not rows:
         raise mismatch(path, "at least one row", "only empty cells")
     while all(cells and not cells[-1] for _, cells in rows):  # a delimiter ends every line
@@ -110,9 +120,19 @@ def _read_csv(path: str, lines: list[Line], label_column: str) -> Table:
         if column is not None:
             if not cells[column]:
                 raise mismatch(place, f"a label in column {column + 1}", "an empty cell")
-            labels.append(_plain(cells[column]))
+            labels.append(plain_label(cells[column]))
         row[:] = [_number(cells[n], delimiter, place, n) for n in features]
     return Table(path, None if column is None else labels, values)
+
+
+def _find_delimiter(lines: list[Line]) -> str:
+    """Return the first delimiter that most of the early lines have outside their quotes."""
+    sample = [re.sub(r'"[^"]*"', "", line.text) for line in lines[:100]]
+    # The comma comes last, since beside either of the others it is a decimal comma.
+    for delimiter in (";", "\t", ","):
+        if sum(delimiter in text for text in sample) > len(sample) / 2:
+            return delimiter
+    return " "
 
 
 def _cells(line: Line, delimiter: str) -> list[str]:
@@ -139,11 +159,14 @@ def _find_column(wanted: str, first: list[str], place: str) -> int | None:
     if not NUMBER.fullmatch(wanted) and wanted in first:
         return first.index(wanted)
     expected = f"--label-column from 1 to {len(first)}, 'last', or a header's name"
-    raise mismatch(place, expected, f"{wanted!r} (the row starts {listing(first, 4)})")
+    raise mismatch(place, expected, f"{wanted!r} (the row starts {listing(first, most=4)})")
 
 
 def _is_header(rows: list[tuple[str, list[str]]], column: int | None, features: list[int]) -> bool:
-    """Its names are words, or count the columns beside a label that never comes again."""
+    """Tell whether the first row is a header.
+
+    A header's names are words, or they count the columns beside a label that never comes again.
+    """
     first = rows[0][1]
     names = [first[number] for number in features]
     if not any(NUMBER.fullmatch(name.replace(",", ".")) for name in names):

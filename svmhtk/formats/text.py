@@ -28,18 +28,21 @@ class Line(NamedTuple):
 
 
 def read_text(path: str) -> str:
+    """Return the whole of a text file."""
     with open(path, "rb") as file:
         return decode_text(file.read(), path)
 
 
 def decode_text(data: bytes, path: str) -> str:
+    """Return the text of a file whose bytes have been read already."""
     text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "surrogateescape").read()
     return _without_nul(text, path)
 
 
 def read_lines(path: str) -> Iterator[Line]:
+    """Yield the lines of a text file that are not blank, each with its place."""
     with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
-        for number, raw in enumerate(file, 1):
+        for number, raw in enumerate(file, start=1):
             if text := raw.strip(BLANKS):
                 place = f"{path}:{number}"
                 yield Line(place, _without_nul(text, place))
@@ -58,15 +61,17 @@ def place_in(path: str, text: str, offset: int) -> str:
 
 
 def legible(text: str) -> str:
-    """For pictures and pages: bytes that are not UTF-8 are shown by their numbers."""
+    """Return text fit for a picture or a page: bytes that are not UTF-8 show as numbers."""
     return to_bytes(text).decode(errors="backslashreplace")
 
 
 def to_bytes(text: str) -> bytes:
+    """Return the bytes that a name was read from."""
     return text.encode("utf-8", "surrogateescape")
 
 
 def from_bytes(data: bytes) -> str:
+    """Return the name that these bytes spell, whatever their encoding."""
     return data.decode("utf-8", "surrogateescape")
 
 
@@ -79,9 +84,14 @@ def unescape(text: str) -> str:
     """Resolve backslashes: three octal digits give a byte, anything else itself."""
     if "\\" not in text:
         return text
-    return from_bytes(
-        _ESCAPE.sub(lambda m: bytes([int(m[1], 8)]) if len(m[1]) == 3 else m[1], to_bytes(text))
-    )
+    return from_bytes(_ESCAPE.sub(_escaped_byte, to_bytes(text)))
+
+
+def _escaped_byte(escape: re.Match[bytes]) -> bytes:
+    after_backslash = escape[1]
+    if len(after_backslash) == 3:
+        return bytes([int(after_backslash, base=8)])
+    return after_backslash
 
 
 def unquote(field: str, place: str) -> str:
@@ -101,19 +111,23 @@ def quote(name: str, *, always: bool = False, octal: bool = True) -> str:
         if byte < 32 or (byte > 126 and octal):
             spelt += b"\\%03o" % byte
             continue
-        if byte == ord("\\") or (byte == ord('"') if quoted else position == 0 and byte in b"\"'"):
+        closes_quotes = quoted and byte == ord('"')
+        opens_quotes = not quoted and position == 0 and byte in b"\"'"
+        if byte == ord("\\") or closes_quotes or opens_quotes:
             spelt += b"\\"
         spelt.append(byte)
     return f'"{from_bytes(bytes(spelt))}"' if quoted else from_bytes(bytes(spelt))
 
 
 def parse_float(text: str, place: str, what: str = "a number") -> float:
+    """Parse a finite number, or complain that ``what`` was expected at ``place``."""
     if not NUMBER.fullmatch(text) or not math.isfinite(value := float(text)):
         raise mismatch(place, what, repr(text))
     return value
 
 
 def parse_int(text: str, place: str, what: str = "a whole number") -> int:
+    """Parse a whole number, or complain that ``what`` was expected at ``place``."""
     if not re.fullmatch(r"[-+]?[0-9]{1,18}", text):
         raise mismatch(place, what, repr(text))
     return int(text)

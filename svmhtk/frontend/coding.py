@@ -23,17 +23,21 @@ def code_audio(samples: np.ndarray, period: float, settings: FrontEnd, path: str
     if target.base not in CODED_BASES or ("0" in target and target.base != "MFCC"):
         expected = "TARGETKIND MFCC, or FBANK or MELSPEC without _0, to code audio"
         raise mismatch(path, expected, target)
-    length, shift = int(settings.windowsize / period), int(settings.targetrate / period)
+    length = int(settings.windowsize / period)
+    shift = int(settings.targetrate / period)
     if length < 2 or shift < 1:
         expected = f"WINDOWSIZE and TARGETRATE (in 100 ns) above the sample period {period:g}"
         raise mismatch(path, expected, f"{settings.windowsize:g} and {settings.targetrate:g}")
     if len(samples) < length:
         raise mismatch(path, f"at least one window of {length} samples", len(samples))
 
-    fft_size = (2 if settings.doublefft else 1) << (length - 1).bit_length()
+    fft_size = 2 ** (length - 1).bit_length()  # the first power of two that holds a window
+    if settings.doublefft:
+        fft_size *= 2
     filters = _mel_filters(fft_size, period, settings, path)
     windows = sliding_window_view(samples, length)[::shift]
-    channels, energy = np.empty((len(windows), settings.numchans)), np.empty(len(windows))
+    channels = np.empty((len(windows), settings.numchans))
+    energy = np.empty(len(windows))
     for first in range(0, len(windows), _BLOCK_FRAMES):
         block = slice(first, first + _BLOCK_FRAMES)
         spectra, energy[block] = _analyse(windows[block], fft_size, settings)
@@ -47,13 +51,13 @@ def code_audio(samples: np.ndarray, period: float, settings: FrontEnd, path: str
         columns.append(_log_energy(energy, settings))
     kind = Kind(target.base, frozenset(target.extras))
     frames = np.column_stack(columns).astype(np.float32)
-    return Parameters(frames, int(settings.targetrate), kind, period)
+    return Parameters(frames, period=int(settings.targetrate), kind=kind, sample_period=period)
 
 
 def change_base(
     values: np.ndarray, source: str, target: str, settings: FrontEnd, path: str
 ) -> np.ndarray:
-    """Move along MELSPEC, FBANK, MFCC."""
+    """Convert values of the base kind ``source`` onward, along MELSPEC, FBANK and MFCC."""
     if source == "MELSPEC" and target != source:
         values = _log_channels(values)
     if target != "MFCC" or target == source:
@@ -93,23 +97,26 @@ def _mel(hertz: np.ndarray | float) -> np.ndarray:
 
 
 def _mel_filters(fft_size: int, period: float, settings: FrontEnd, path: str) -> np.ndarray:
-    """(bins, channels) triangles of peak 1, evenly spaced in mel."""
+    """Return the (bins, channels) filter bank: triangles of peak 1, evenly spaced in mel."""
     step = 1e7 / (math.floor(period) * fft_size)  # HTK truncates the sample period here
     half = fft_size // 2
-    low, high, first, last = 0.0, step * half, 1, half - 1
+    low, high = 0.0, step * half  # in Hz
+    first, last = 1, half - 1  # the bins between those
     if settings.hifreq > high:
         raise mismatch(path, f"HIFREQ up to the Nyquist frequency {high:g}", settings.hifreq)
     if settings.lofreq >= 0:
-        low, first = settings.lofreq, max(first, math.floor(settings.lofreq / step + 1.5))
+        low = settings.lofreq
+        first = max(first, math.floor(settings.lofreq / step + 1.5))
     if settings.hifreq >= 0:
-        high, last = settings.hifreq, min(last, math.floor(settings.hifreq / step + 0.5) - 1)
+        high = settings.hifreq
+        last = min(last, math.floor(settings.hifreq / step + 0.5) - 1)
     if low >= high:
         raise mismatch(path, f"LOFREQ below {high:g}", settings.lofreq)
     spacing = (_mel(high) - _mel(low)) / (settings.numchans + 1)
     positions = (_mel(step * np.arange(first, last + 1)) - _mel(low)) / spacing
     filters = np.zeros((half + 1, settings.numchans))
     centres = np.arange(1, settings.numchans + 1)
-    filters[first : first + len(positions)] = (1 - abs(positions[:, None] - centres)).clip(0)
+    filters[first : first + len(positions)] = (1 - abs(positions[:, None] - centres)).clip(min=0)
     return filters
 
 

@@ -55,15 +55,18 @@ def load_config(paths: list[str]) -> Config:
 
 
 def lookup(config: Config, name: str) -> Setting | None:
+    """Return the setting that counts for one of the honoured keys, if the config has any."""
     return config.find(name, _MODULES[name])
 
 
-def flag(config: Config, name: str, default: bool = False) -> bool:
+def flag(config: Config, name: str, *, default: bool = False) -> bool:
+    """Return the value of an honoured key that is T or F."""
     setting = lookup(config, name)
     return setting.as_bool() if setting else default
 
 
 def _acts(setting: Setting) -> bool:
+    """Tell whether a key that svmhtk lacks has a value at which it would change results."""
     neutral = _NEUTRAL[setting.name]
     if isinstance(neutral, bool):
         return setting.as_bool() != neutral
@@ -75,5 +78,5 @@ def _acts(setting: Setting) -> bool:
 def _warn_if_misspelt(setting: Setting) -> None:
     import difflib
 
-    if near := difflib.get_close_matches(setting.name, _MODULES, 1, cutoff=0.8):
+    if near := difflib.get_close_matches(setting.name, _MODULES, n=1, cutoff=0.8):
         log.warning("%s: unknown key %s; did you mean %s?", setting.place, setting.name, near[0])

@@ -9,7 +9,7 @@ from svmhtk.formats.ranges import Ranges
 
 @dataclass(frozen=True)
 class Normalisation:
-    """(x - origin) * gain + offset for each feature, in float64."""
+    """The map (x - origin) * gain + offset for each feature, in float64."""
 
     source: str  # how the scaling was given, for display
     origin: np.ndarray
@@ -18,30 +18,41 @@ class Normalisation:
 
     @classmethod
     def identity(cls, dimension: int) -> "Normalisation":
-        return cls("none", np.zeros(dimension), np.ones(dimension), np.zeros(dimension))
+        return cls(
+            source="none",
+            origin=np.zeros(dimension),
+            gain=np.ones(dimension),
+            offset=np.zeros(dimension),
+        )
 
     @classmethod
     def standardising(cls, mean: np.ndarray, variance: np.ndarray) -> "Normalisation":
-        return cls("mean and variance", mean, 1 / np.sqrt(variance), np.zeros_like(mean))
+        return cls(
+            source="mean and variance",
+            origin=mean,
+            gain=1 / np.sqrt(variance),
+            offset=np.zeros_like(mean),
+        )
 
     @classmethod
     def from_ranges(cls, ranges: Ranges, dimension: int, first_index: int) -> "Normalisation":
-        """As svm-scale does it: without clipping, and zeroing constant or unlisted features."""
+        """Scale as svm-scale does: without clipping, and zeroing constant or unlisted features."""
         origin, gain, offset = np.zeros((3, dimension))
         for index, (low, high) in ranges.extremes.items():
             if high > low:
                 column = index - first_index
-                origin[column], offset[column] = low, ranges.lower
+                origin[column] = low
+                offset[column] = ranges.lower
                 gain[column] = (ranges.upper - ranges.lower) / (high - low)
-        return cls("svm-scale ranges", origin, gain, offset)
+        return cls(source="svm-scale ranges", origin=origin, gain=gain, offset=offset)
 
     def as_ranges(self, first_index: int) -> Ranges:
-        """The same scaling for svm-scale: the values that become -1 and 1."""
+        """Return the same scaling for svm-scale, as the values that become -1 and 1."""
         extremes = {}
         for column in np.flatnonzero(self.gain).tolist():
             low, high = ([-1, 1] - self.offset[column]) / self.gain[column] + self.origin[column]
             extremes[first_index + column] = (float(low), float(high))
-        return Ranges(-1.0, 1.0, extremes)
+        return Ranges(lower=-1.0, upper=1.0, extremes=extremes)
 
     def apply(self, frames: np.ndarray) -> np.ndarray:
         return np.asarray((frames - self.origin) * self.gain + self.offset)

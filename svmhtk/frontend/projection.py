@@ -5,22 +5,29 @@ from dataclasses import dataclass
 import numpy as np
 
 _BLOCK_FRAMES = 4096
-_MOST_REACH = 1000
+_LARGEST_OFFSET = 1000
 
 
 def spliced(frames: np.ndarray, offsets: tuple[int, ...], rows: np.ndarray) -> np.ndarray:
-    """Row t is the frames at t + offsets, side by side. An utterance's ends are repeated."""
+    """Return, for each frame t in ``rows``, the frames at t + offsets side by side.
+
+    An utterance's first and last frames are repeated.
+    """
     neighbours = np.clip(rows[:, None] + np.array(offsets), 0, len(frames) - 1)
     return np.reshape(frames[neighbours], (len(rows), len(offsets) * frames.shape[1]))
 
 
 @dataclass(frozen=True)
 class Projection:
+    """A linear map of the frames at some offsets from the present one."""
+
     offsets: tuple[int, ...]
     matrix: np.ndarray  # (offsets times input features, output features)
 
     def __post_init__(self) -> None:
-        near = all(type(offset) is int and abs(offset) <= _MOST_REACH for offset in self.offsets)
+        near = all(
+            type(offset) is int and abs(offset) <= _LARGEST_OFFSET for offset in self.offsets
+        )
         if not (self.offsets and near) or len(self.matrix) % len(self.offsets):
             raise ValueError("the offsets do not fit the projection")
 
@@ -29,7 +36,10 @@ class Projection:
         return len(self.matrix) // len(self.offsets)
 
     def apply(self, frames: np.ndarray) -> np.ndarray:
-        """``frames`` are one whole utterance. Sums in float64 hide the order that BLAS takes."""
+        """Project the frames of one whole utterance.
+
+        The sums are in float64, so that the order in which BLAS adds makes no difference.
+        """
         projected = np.empty((len(frames), self.matrix.shape[1]), np.float32)
         for first in range(0, len(frames), _BLOCK_FRAMES):
             rows = np.arange(first, min(first + _BLOCK_FRAMES, len(frames)))

@@ -10,6 +10,7 @@ from svmhtk.frontend.settings import CODED_BASES, FrontEnd
 
 
 def convert_kind(stored: Parameters, settings: FrontEnd, path: str) -> Parameters:
+    """Convert features to the target kind of ``settings``. ``path`` names them in messages."""
     source, target = stored.kind, settings.targetkind
     if target is None or target == source:
         return stored
@@ -23,7 +24,9 @@ def convert_kind(stored: Parameters, settings: FrontEnd, path: str) -> Parameter
 
     # A row is one block of statics and a block for each order of difference.
     kept = [coefficients + source.extras.index(extra) for extra in target.extras]
-    reused = 1 + min(source.differences, target.differences) if source.base == target.base else 1
+    reused = 1
+    if source.base == target.base:
+        reused += min(source.differences, target.differences)
     blocks = []
     for block in np.hsplit(stored.frames.astype(np.float64), 1 + source.differences)[:reused]:
         based = change_base(block[:, :coefficients], source.base, target.base, settings, path)
@@ -32,16 +35,20 @@ def convert_kind(stored: Parameters, settings: FrontEnd, path: str) -> Parameter
     for window in windows[len(blocks) - 1 : target.differences]:
         blocks.append(_differences(blocks[-1], window, settings.simplediffs))
     if "Z" in target and "Z" not in source:
-        cepstra = blocks[0][:, : blocks[0].shape[1] - ("E" in target)]  # C0 too, never energy
+        cepstra = blocks[0][:, :-1] if "E" in target else blocks[0]  # C0 too, never energy
         cepstra -= cepstra.mean(axis=0)
     if "N" in target:
         blocks[0] = blocks[0][:, :-1]
     return Parameters(
-        np.hstack(blocks, dtype=np.float32), stored.period, target, stored.sample_period
+        frames=np.hstack(blocks, dtype=np.float32),
+        period=stored.period,
+        kind=target,
+        sample_period=stored.sample_period,
     )
 
 
 def _obstacle(source: Kind, target: Kind) -> str | None:
+    """Say why ``source`` cannot become ``target``, or return None if it can."""
     if source.base != target.base and not (
         {source.base, target.base} <= set(CODED_BASES)
         and CODED_BASES.index(source.base) < CODED_BASES.index(target.base)
@@ -55,11 +62,13 @@ def _obstacle(source: Kind, target: Kind) -> str | None:
 
 
 def _differences(values: np.ndarray, window: int, simple: bool) -> np.ndarray:
-    """sum_w w (x[t+w] - x[t-w]) / (2 sum_w w^2), with the first and last frames repeated."""
+    """Return sum_w w (x[t+w] - x[t-w]) / (2 sum_w w^2), repeating the first and last frames."""
     padded = np.pad(values, ((window, window), (0, 0)), mode="edge")
     lags = [window] if simple else range(1, window + 1)
     total, count = np.zeros_like(values), len(values)
     for lag in lags:
-        total += lag * (padded[window + lag :][:count] - padded[window - lag :][:count])
+        later = padded[window + lag : window + lag + count]
+        earlier = padded[window - lag : window - lag + count]
+        total += lag * (later - earlier)
     total /= 2 * sum(lag * lag for lag in lags)
     return total

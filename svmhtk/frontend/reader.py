@@ -26,6 +26,8 @@ _RATE_TOLERANCE = 0.005  # SOURCERATE = 227 is a fair way to write 44.1 kHz
 
 @dataclass(frozen=True)
 class FeatureReader:
+    """A front end, with all that a config says about how its input files are stored."""
+
     settings: FrontEnd
     headerless: str | None = None  # the samples' coding, if SOURCEFORMAT says there is no header
     headerless_big_endian: bool = False  # BYTEORDER
@@ -34,6 +36,7 @@ class FeatureReader:
 
     @classmethod
     def from_config(cls, config: Config, settings: FrontEnd | None = None) -> "FeatureReader":
+        """Read the settings from ``config``, unless a model has given them as ``settings``."""
         byte_order = _choice(config, "BYTEORDER", ("VAX", "NONVAX", "SUN", "IEEE"))
         stereo_mode = _choice(config, "STEREOMODE", ("LEFT", "RIGHT"))
         source_format = _choice(config, "SOURCEFORMAT", _SOURCE_FORMATS)
@@ -46,10 +49,14 @@ class FeatureReader:
         )
 
     def read(self, entry: Entry, alter: Alteration = np.asarray) -> Parameters:
-        """``alter`` changes a recording's mono samples before they are coded."""
+        """Return the features of one entry, in the target kind.
+
+        ``alter`` changes a recording's mono samples before they are coded.
+        """
         return convert_kind(self.read_unconverted(entry, alter), self.settings, entry.path)
 
     def holds_audio(self, path: str) -> bool:
+        """Tell whether a file holds samples rather than features."""
         with open(path, "rb") as file:
             start = file.read(HEADER_BYTES)
         header = parse_header(start, self.little_endian)
@@ -59,15 +66,19 @@ class FeatureReader:
     def read_unconverted(self, entry: Entry, alter: Alteration = np.asarray) -> Parameters:
         """Return stored parameters as they are, or the statics of coded audio."""
         with open(entry.path, "rb") as file:
-            start, size = file.read(HEADER_BYTES), os.fstat(file.fileno()).st_size
+            start = file.read(HEADER_BYTES)
+            size = os.fstat(file.fileno()).st_size
         header = parse_header(start, self.little_endian)
         if has_audio_signature(start):
             return self._code(read_audio(entry.path, entry.segment), entry.path, alter)
         if self.headerless and (header is None or header.file_bytes != size):
             if self.settings.sourcerate is None:
                 raise mismatch(entry.path, "SOURCERATE for headerless audio", "none in the config")
-            rate, big_endian = self.settings.sourcerate, self.headerless_big_endian
-            layout = RawLayout(rate, self.headerless, big_endian)
+            layout = RawLayout(
+                period=self.settings.sourcerate,
+                coding=self.headerless,
+                big_endian=self.headerless_big_endian,
+            )
             return self._code(read_audio(entry.path, entry.segment, layout), entry.path, alter)
         stored = read_parameters(entry.path, self.little_endian, entry.segment)
         if stored.kind.base == "WAVEFORM":
@@ -89,7 +100,8 @@ class FeatureReader:
 
 
 def _choice(config: Config, name: str, choices: tuple[str, ...]) -> str | None:
-    if (setting := lookup(config, name)) is None:
+    setting = lookup(config, name)
+    if setting is None:
         return None
     if setting.value.upper() not in choices:
         expected = f"{name} to be one of {', '.join(choices)}"

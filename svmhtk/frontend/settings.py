@@ -28,7 +28,7 @@ _LIMITS = {
 
 @dataclass(frozen=True)
 class FrontEnd:
-    """Times are in 100 ns and frequencies in Hz."""
+    """The settings that turn audio into features. Times are in 100 ns, and frequencies in Hz."""
 
     targetkind: Kind | None = None  # None keeps the stored kind
     targetrate: float | None = None  # needed to code audio
@@ -62,7 +62,10 @@ class FrontEnd:
             values["targetkind"] = Kind.parse(values["targetkind"], "model")
         for field in dataclasses.fields(cls):
             setting = lookup(config, field.name.upper())
-            if setting is None or (value := _parse(setting, field.default)) is None:
+            if setting is None:
+                continue
+            value = _parse(setting, field.default)
+            if value is None:
                 continue
             if values.setdefault(field.name, value) != value:
                 expected = f"{setting.name} = {values[field.name]} as in the model"
@@ -76,28 +79,32 @@ class FrontEnd:
 
     @property
     def dimension(self) -> int | None:
-        """The width of coded audio; None if these settings do not code audio."""
-        if not self.codes_audio or (kind := self.targetkind) is None:
+        """The number of features in coded audio, or None if these settings do not code audio."""
+        kind = self.targetkind
+        if kind is None or not self.codes_audio:
             return None
-        statics = (self.numceps if kind.base == "MFCC" else self.numchans) + len(kind.extras)
-        return statics * (1 + kind.differences) - ("N" in kind)
+        coefficients = self.numceps if kind.base == "MFCC" else self.numchans
+        width = (coefficients + len(kind.extras)) * (1 + kind.differences)
+        return width - 1 if "N" in kind else width  # _N drops the static energy
 
     def known(self, config: Config) -> dict[str, Any]:
-        """What a model should record. Defaults count only in a config that codes audio."""
-        values = {
-            name: value
-            for name, value in vars(self).items()
-            if value is not None
-            and (
-                self.codes_audio
-                or lookup(config, name.upper())
-                or (name in _DELTA_FIELDS and config.settings)
-            )
-        }
-        return values | ({"targetkind": str(self.targetkind)} if self.targetkind else {})
+        """Return the settings that a model should record, so that none is guessed.
+
+        Defaults count as known only in a config that codes audio.
+        """
+        values = {}
+        for name, value in vars(self).items():
+            given = lookup(config, name.upper()) is not None
+            used_on_load = name in _DELTA_FIELDS and bool(config.settings)
+            if value is not None and (self.codes_audio or given or used_on_load):
+                values[name] = value
+        if self.targetkind:
+            values["targetkind"] = str(self.targetkind)
+        return values
 
 
 def _parse(setting: Setting, default: object) -> Kind | bool | float | None:
+    """Parse a value as the type of its ``default``. Return None for HTK's ways to say unset."""
     if setting.name == "TARGETKIND":
         if setting.value.upper() == "ANON":
             return None

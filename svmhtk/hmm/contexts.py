@@ -18,7 +18,7 @@ def expand_contexts(dictionary: Dictionary, names: Collection[str], config: Conf
     lefts = {name.partition("-")[0] for name in names if "-" in name}
     rights = {name.rpartition("+")[2] for name in names if "+" in name}
     contexts = lefts | rights
-    if not (contexts and flag(config, "ALLOWCXTEXP", True)) or (closed and not forced):
+    if not (contexts and flag(config, "ALLOWCXTEXP", default=True)) or (closed and not forced):
         return dictionary
     if forced and flag(config, "ALLOWXWRDEXP") and (setting := lookup(config, "ALLOWXWRDEXP")):
         message = "with FORCECXTEXP asks for cross-word contexts, which are not supported"

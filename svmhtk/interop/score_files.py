@@ -75,4 +75,9 @@ def write_frame_lattice(
                 yield Link(node, junction + top + 1)
 
     sizes = (len(scores) * (top + 1) + 1, len(scores) * 2 * top)
-    write_lines(path, format_slf({"UTTERANCE": utterance}, sizes, nodes(), links()))
+    write_lines(
+        path,
+        format_slf(
+            {"UTTERANCE": utterance}, nodes(), links(), node_count=sizes[0], link_count=sizes[1]
+        ),
+    )

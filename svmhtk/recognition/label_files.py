@@ -9,6 +9,7 @@ import numpy as np
 
 from svmhtk.batch.jobs import Done, Job
 from svmhtk.batch.journal import stamp
+from svmhtk.corpus.label_finder import LabelFinder
 from svmhtk.decoding.lattices import Details, WordLattice
 from svmhtk.decoding.path_labels import to_labels
 from svmhtk.decoding.search import Path, SearchSettings
@@ -18,7 +19,7 @@ from svmhtk.errors import SvmhtkError
 from svmhtk.formats.ctm import format_ctm
 from svmhtk.formats.dictionary import Dictionary
 from svmhtk.formats.labels import format_transcription
-from svmhtk.formats.mlf import LabelFinder, format_mlf_entry
+from svmhtk.formats.mlf import format_mlf_entry
 from svmhtk.formats.output import write_lines
 from svmhtk.formats.script import Entry, derived_name
 from svmhtk.formats.slf import read_slf, write_slf

@@ -9,11 +9,12 @@ from helpers.mmfs import MACROS, MODELS
 from oracles import REFERENCE, TASK
 
 from svmhtk import SvmhtkError
+from svmhtk.corpus.label_finder import LabelIndex
 from svmhtk.formats.dictionary import read_dictionary
 from svmhtk.formats.grammar import read_grammar
 from svmhtk.formats.hmmlist import read_hmmlist
 from svmhtk.formats.labels import Label, format_transcription, read_labels
-from svmhtk.formats.mlf import LabelIndex, read_mlf
+from svmhtk.formats.mlf import read_mlf
 from svmhtk.formats.mmf import read_mmf
 from svmhtk.formats.script import Entry, format_entry, mirrored_name, parse_entry, read_script
 from svmhtk.formats.slf import Link, read_slf, write_slf

@@ -15,9 +15,10 @@ from scipy.spatial.distance import cdist
 from scipy.special import log_expit
 
 from svmhtk.acoustic.model import AcousticModel
+from svmhtk.corpus.label_finder import LabelFinder, LabelIndex
 from svmhtk.corpus.state_labels import read_aligned
 from svmhtk.formats.config import Config
-from svmhtk.formats.mlf import LabelFinder, LabelIndex, read_mlf
+from svmhtk.formats.mlf import read_mlf
 from svmhtk.formats.script import Entry
 from svmhtk.frontend.normalisation import Normalisation
 from svmhtk.training.sampling import draw_samples

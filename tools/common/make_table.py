@@ -10,7 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from svmhtk.formats.mlf import LabelIndex, read_mlf
+from svmhtk.corpus.label_finder import LabelIndex
+from svmhtk.formats.mlf import read_mlf
 from svmhtk.formats.parameters import read_parameters
 from svmhtk.formats.script import derived_name, read_script
 

@@ -20,6 +20,7 @@ from threadpoolctl import threadpool_limits
 from svmhtk.acoustic.machines.expansion import Kernel
 from svmhtk.acoustic.model import AcousticModel
 from svmhtk.acoustic.scorer import ModelInput, Scorer
+from svmhtk.corpus.label_finder import LabelFinder, LabelIndex
 from svmhtk.corpus.state_labels import read_aligned
 from svmhtk.corpus.transcripts import read_references
 from svmhtk.decoding.grammar_compiler import compile_grammar
@@ -27,7 +28,7 @@ from svmhtk.decoding.search_network import build_network
 from svmhtk.formats.config import read_config
 from svmhtk.formats.dictionary import read_dictionary
 from svmhtk.formats.grammar import read_grammar
-from svmhtk.formats.mlf import LabelFinder, LabelIndex, read_mlf
+from svmhtk.formats.mlf import read_mlf
 from svmhtk.formats.script import Entry, parse_entry, read_script
 from svmhtk.runtime import parallel
 from svmhtk.training.compression import Compression, compress

@@ -9,7 +9,7 @@ from svmhtk.batch import runner as batch
 from svmhtk.batch.jobs import JobList, Shard
 from svmhtk.batch.journal import contents_of
 from svmhtk.cli.common import UsageError, add_scheduler_option, add_threads_option, log
-from svmhtk.formats.output import is_stream, require_writable
+from svmhtk.formats.output import is_stream, require_distinct, require_writable
 from svmhtk.runtime.parallel import thread_count, threads_within_item
 
 # These change no utterance's result, or name files whose contents count instead.
@@ -61,7 +61,8 @@ def plan_batch(
     failed = args.failed and own_name(args, args.failed)
     taken = [*sources, *args.scripts, *args.configs, *getattr(args, "mlfs", ())]
     for path in [*paths, failed] if failed else paths:
-        require_writable(path, taken)
+        require_writable(path)
+        require_distinct(path, taken)
         taken.append(path)
     journal = settings = None
     if args.resume and len(jobs):

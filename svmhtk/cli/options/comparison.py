@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 from svmhtk.cli.common import positive_int
 from svmhtk.cli.options.label import add_equivalence_option, add_label_options
+from svmhtk.corpus.label_finder import LabelIndex
 from svmhtk.errors import mismatch
 from svmhtk.evaluation.tally import Matching, Tally, compare
-from svmhtk.formats.mlf import LabelIndex, read_mlf
+from svmhtk.formats.mlf import read_mlf
 
 
 def add_comparison_options(parser: argparse.ArgumentParser) -> None:

@@ -2,7 +2,8 @@
 
 import argparse
 
-from svmhtk.formats.mlf import LabelFinder, LabelIndex, read_mlf
+from svmhtk.corpus.label_finder import LabelFinder, LabelIndex
+from svmhtk.formats.mlf import read_mlf
 
 
 def add_label_options(parser: argparse.ArgumentParser, what: str, extensions: str = "lab") -> None:

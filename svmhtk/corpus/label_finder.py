@@ -1,0 +1,78 @@
+"""Find an utterance's labels as HTK does: in the MLFs of ``-I``, or else on disk."""
+
+import fnmatch
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from svmhtk.errors import mismatch
+from svmhtk.formats.labels import (
+    read_labels,
+)
+from svmhtk.formats.mlf import MlfEntry
+from svmhtk.formats.script import derived_name
+
+
+class LabelIndex:
+    """The entries of some MLFs, indexed by their patterns. Relative paths start from ``root``."""
+
+    def __init__(self, entries: Iterable[MlfEntry], root: str = "") -> None:
+        self.entries = list(entries)
+        self._root = root
+        self._by_pattern: dict[str, int] = {}
+        # By base name where that has no wildcard, so that a long MLF is not searched through.
+        self._general: dict[str | None, list[int]] = defaultdict(list)
+        for number, entry in enumerate(self.entries):
+            any_folder = entry.pattern.startswith("*/") and "/" not in entry.name
+            if re.search(r"[*?]", entry.name if any_folder else entry.pattern):
+                base = os.path.basename(entry.pattern)
+                self._general[None if re.search(r"[*?]", base) else base].append(number)
+            else:
+                self._by_pattern.setdefault(entry.pattern, number)
+
+    def find(self, name: str) -> MlfEntry | None:
+        """Return the label file ``name``: the first entry that matches, or else a file on disk."""
+        keys = (name, "*/" + os.path.basename(name))
+        numbers = [self._by_pattern[key] for key in keys if key in self._by_pattern]
+        numbers += [
+            number
+            for base in (os.path.basename(name), None)
+            for number in self._general.get(base, ())
+            if fnmatch.fnmatchcase(name, self.entries[number].pattern.replace("[", "[[]"))
+        ]
+        for entry in (self.entries[number] for number in sorted(numbers)):
+            if entry.folder is None:
+                return entry
+            parts = name.split("/")
+            most_parts = len(parts) if entry.search_subfolders else 1
+            for length in range(1, most_parts + 1):
+                if found := _from_disk(os.path.join(self._root, entry.folder, *parts[-length:])):
+                    return found
+        return _from_disk(os.path.join(self._root, name))
+
+
+@dataclass(frozen=True)
+class LabelFinder:
+    """The places where labels are looked for, as HTK's ``-I``, ``-L`` and ``-X`` give them."""
+
+    index: LabelIndex
+    folder: str | None = None
+    extensions: tuple[str, ...] = ("lab",)
+
+    def find(self, name: str) -> MlfEntry:
+        """Return the labels of the audio or feature file ``name``."""
+        keys = [derived_name(name, self.folder, extension) for extension in self.extensions]
+        found = [labels for labels in map(self.index.find, keys) if labels]
+        if not found:
+            raise mismatch(name, f"labels under {' or '.join(keys)}", "none")
+        # A label file's place is its own name. It must not hide an entry of an MLF.
+        in_mlfs = [labels for labels in found if labels.place != labels.pattern]
+        return in_mlfs[0] if in_mlfs else found[0]
+
+
+def _from_disk(path: str) -> MlfEntry | None:
+    if not os.path.isfile(path):
+        return None
+    return MlfEntry(pattern=path, place=path, transcription=read_labels(path))
