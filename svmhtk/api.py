@@ -111,8 +111,8 @@ class Decoder:
         words = expand_contexts(words, own.topology.physical_of, model._config)
         self._network = build_network(read_slf(os.fspath(network)), words, own.topology)
         self._settings = SearchSettings(
-            own.grammar_scale if grammar_scale is None else grammar_scale,
-            own.penalty if penalty is None else penalty,
+            grammar_scale=own.grammar_scale if grammar_scale is None else grammar_scale,
+            penalty=own.penalty if penalty is None else penalty,
             beam=beam or SearchSettings.beam,
         )
 

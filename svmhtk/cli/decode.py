@@ -200,7 +200,9 @@ def _networks(
 ) -> SearchNetwork | Transcripts | LatticeFiles:
     if not args.align:
         lattices = _given_lattices(args)
-        return lattices or build_network(read_slf(args.network), dictionary, topology, keep_phones)
+        return lattices or build_network(
+            read_slf(args.network), dictionary, topology, keep_phones=keep_phones
+        )
     if args.boundary and args.boundary not in dictionary.words:
         raise mismatch("-b", f"a word from {dictionary.path}", repr(args.boundary))
     return Transcripts(label_finder(args, "lab", root=working_folder(args)), args.boundary)

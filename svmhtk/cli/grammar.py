@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     grammar, output = exact_arguments(args, "GRAMMAR", "NETWORK")
-    network = compile_grammar(read_grammar(grammar), args.probabilities)
+    network = compile_grammar(read_grammar(grammar), with_probabilities=args.probabilities)
     write_slf(output, network, octal=not flag(args.config, "NONUMESCAPES"))
     log.debug("%s: %d nodes, %d links", output, len(network.nodes), len(network.links))
     return 0

@@ -51,7 +51,10 @@ def run(args: argparse.Namespace) -> int:
         expected = f"--seconds within its {features.seconds:g} s"
         raise mismatch(entry.name, expected, f"{start:g} to {stop:g}")
     if args.network:
-        topology, settings = model.topology, SearchSettings(model.grammar_scale, model.penalty)
+        topology, settings = (
+            model.topology,
+            SearchSettings(grammar_scale=model.grammar_scale, penalty=model.penalty),
+        )
         dictionary = expand_contexts(read_dictionary(args.dict), topology.physical_of, args.config)
         network = build_network(read_slf(args.network), dictionary, topology)
         scores = Scorer(model, model.scoring, path).score(frames, entry.path, shifted=True).values

@@ -2,37 +2,52 @@
 
 import heapq
 import math
-from functools import cache
 
+from svmhtk.decoding.hmm_tables import HmmTables
 from svmhtk.decoding.search_network import SearchNetwork
 
 
 def least_frames(network: SearchNetwork) -> float:
-    """Infinite if no path reaches the end. This is Dijkstra's algorithm."""
-    hmms, types = network.hmms, network.node_types.tolist()
-    starts, targets = network.link_starts.tolist(), network.link_targets.tolist()
+    """Return the fewest frames that any path takes, or infinity if none reaches the end.
 
-    @cache
-    def to_cross(hmm: int) -> float:
-        if hmm < 0 or math.isfinite(hmms.tee_scores[hmm]):
-            return 0
-        rows = range(hmms.starts[hmm], hmms.starts[hmm + 1])
-        sources = [hmms.arc_sources[hmms.arc_starts[r] : hmms.arc_starts[r + 1]] for r in rows]
-        reached = {0}
-        for frames in range(1, len(rows)):
-            reached |= {n for n, row in enumerate(sources[:-1], 1) if not reached.isdisjoint(row)}
-            if not reached.isdisjoint(sources[-1]):
-                return frames
-        return math.inf
+    This is Dijkstra's algorithm.
+    """
+    hmm_frames = [
+        _frames_to_cross(network.hmms, hmm) for hmm in range(len(network.hmms.tee_scores))
+    ]
+    node_types = network.node_types.tolist()
+    link_starts = network.link_starts.tolist()
+    link_targets = network.link_targets.tolist()
+    queue, visited = [(0.0, network.start)], set()
+    while queue:
+        frames, node = heapq.heappop(queue)
+        if node in visited:
+            continue
+        visited.add(node)
+        if node_types[node] >= 0:
+            frames += hmm_frames[node_types[node]]
+        if node == network.end:
+            return frames
+        for target in link_targets[link_starts[node] : link_starts[node + 1]]:
+            heapq.heappush(queue, (frames, target))
+    return math.inf
 
-    heap, seen = [(0.0, network.start)], set()
-    while heap:
-        frames, node = heapq.heappop(heap)
-        if node not in seen:
-            seen.add(node)
-            frames += to_cross(types[node])
-            if node == network.end:
-                return frames
-            for target in targets[starts[node] : starts[node + 1]]:
-                heapq.heappush(heap, (frames, target))
+
+def _frames_to_cross(hmms: HmmTables, hmm: int) -> float:
+    """Return the fewest frames between one HMM's entry and its exit."""
+    if math.isfinite(hmms.tee_scores[hmm]):
+        return 0
+    rows = range(hmms.starts[hmm], hmms.starts[hmm + 1])
+    *into_states, into_exit = (
+        hmms.arc_sources[hmms.arc_starts[row] : hmms.arc_starts[row + 1]] for row in rows
+    )
+    reached = {0}  # the entry state
+    for frames in range(1, len(into_states) + 1):
+        reached |= {
+            state
+            for state, sources in enumerate(into_states, start=1)
+            if not reached.isdisjoint(sources)
+        }
+        if not reached.isdisjoint(into_exit):
+            return frames
     return math.inf

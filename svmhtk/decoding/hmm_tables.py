@@ -9,11 +9,15 @@ import numpy as np
 from svmhtk.hmm.topology import HmmShape, Topology
 
 Arcs = list[tuple[int, float]]  # each a source state and a log probability
+_ENTRY = 0  # the number of the entry state
 
 
 @dataclass(frozen=True)
 class HmmTables:
-    """HMM h has rows starts[h] to starts[h + 1]: its emitting states, then its exit."""
+    """The arcs into each state of some HMMs.
+
+    HMM h has rows starts[h] to starts[h + 1]: its emitting states, and then its exit.
+    """
 
     starts: np.ndarray
     columns: np.ndarray  # each row's score column
@@ -31,32 +35,33 @@ def tabulate(chains: Sequence[tuple[str, ...]], topology: Topology) -> HmmTables
     columns: list[int] = []
     starts, tees = [0], []
     for chain in chains:
-        boundary: Arcs = [(0, 0.0)]  # the ways to reach the next phone's entry state
+        boundary: Arcs = [(_ENTRY, 0.0)]  # the ways to reach the next phone's entry state
         for name in chain:
             offset = len(rows) - starts[-1]
             rows += [_continued(arcs, boundary, offset) for arcs in arrivals[name]]
             columns += topology.hmms[name].columns
             boundary = rows.pop()
-        tees.append(dict(boundary).get(0, -math.inf))
-        rows.append([arc for arc in boundary if arc[0]])
-        columns.append(0)
+        tees.append(dict(boundary).get(_ENTRY, -math.inf))
+        rows.append([(source, score) for source, score in boundary if source != _ENTRY])
+        columns.append(0)  # the exit state emits nothing
         starts.append(len(rows))
     return HmmTables(
-        np.array(starts, np.int32),
-        np.array(columns, np.int32),
-        starts_of([len(row) for row in rows]),
-        np.array([source for row in rows for source, _ in row], np.int32),
-        np.array([score for row in rows for _, score in row], np.float64),
-        np.array(tees, np.float64),
+        starts=np.array(starts, np.int32),
+        columns=np.array(columns, np.int32),
+        arc_starts=starts_of([len(row) for row in rows]),
+        arc_sources=np.array([source for row in rows for source, _ in row], np.int32),
+        arc_scores=np.array([score for row in rows for _, score in row], np.float64),
+        tee_scores=np.array(tees, np.float64),
     )
 
 
 def starts_of(sizes: list[int]) -> np.ndarray:
+    """Return where each of some consecutive runs starts, and then where the last one ends."""
     return np.cumsum([0, *sizes], dtype=np.int32)
 
 
 def _arrivals(shape: HmmShape) -> list[Arcs]:
-    """The arcs into each state but the entry."""
+    """Return the arcs into each state but the entry."""
     into = shape.transitions[:-1, 1:].T.tolist()
     return [[(source, math.log(p)) for source, p in enumerate(row) if p > 0] for row in into]
 
@@ -65,6 +70,6 @@ def _continued(arcs: Arcs, boundary: Arcs, offset: int) -> Arcs:
     """Renumber arcs for their place in a chain. One from the entry extends each way there."""
     result = []
     for source, score in arcs:
-        origins = [(source + offset, 0.0)] if source else boundary
+        origins = boundary if source == _ENTRY else [(source + offset, 0.0)]
         result += [(origin, before + score) for origin, before in origins]
     return result

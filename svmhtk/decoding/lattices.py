@@ -2,146 +2,159 @@
 
 import heapq
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import count
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from svmhtk_kernels.viterbi import LatticeSearch
 
-from svmhtk.decoding.search import ModelVisit, Path, SearchSettings, WordVisit, best_path, run
-from svmhtk.decoding.search_network import SearchNetwork, build_network
-from svmhtk.decoding.word_networks import transcript_network
+from svmhtk.decoding.paths import Path, WordVisit
+from svmhtk.decoding.search import SearchSettings, run_search
+from svmhtk.decoding.search_network import SearchNetwork
+from svmhtk.decoding.word_details import WordDetails
 from svmhtk.formats.dictionary import Dictionary, Pronunciation
 from svmhtk.formats.slf import Lattice, Link, Node
-from svmhtk.hmm.topology import Topology
 
 
 class Arc(NamedTuple):
-    previous: int  # a word end's number
+    """One way to reach a word end."""
+
+    previous: int  # the number of the word end that it comes from
     score: float  # of the best path that ends with this arc
     language: float  # unscaled
 
 
 class WordEnd(NamedTuple):
-    said: Pronunciation | None  # None at the network's start and end
+    """A pronunciation that ends at a frame, and the ways to get there."""
+
+    pronunciation: Pronunciation | None  # None at the network's start and end
     frame: int
     score: float
     arcs: list[Arc]  # best first
 
 
-class WordLattice:
-    """``ends`` are in order of time, from the start of the network to its end."""
+class _Tail(NamedTuple):
+    """The last part of a path, as a linked list that runs forward in time."""
 
-    def __init__(self, ends: list[WordEnd], settings: SearchSettings) -> None:
-        self.ends, self.settings = ends, settings
+    end: WordEnd
+    arc: Arc
+    rest: "_Tail | None"
+
+
+class _Candidate(NamedTuple):
+    """A tail in the queue of A*. The first two fields order the queue."""
+
+    loss: float  # against the best path
+    age: int  # falls with time, so that among equals the latest is finished first
+    end_number: int  # of the word end from which the tail leaves
+    sequence: int  # the same for tails with the same words
+    tail: _Tail | None
+
+
+@dataclass(frozen=True)
+class WordLattice:
+    """All that one search with several tokens a state found."""
+
+    best: Path  # exactly that of a search with one token
+    ends: list[WordEnd]  # in order of time, from the start of the network to its end
+    settings: SearchSettings
 
     @classmethod
     def search(
-        cls, network: SearchNetwork, blocks: Sequence[np.ndarray], settings: SearchSettings
+        cls, network: SearchNetwork, blocks: Iterable[np.ndarray], settings: SearchSettings
     ) -> "WordLattice | None":
-        """None if no path survives."""
-        search = LatticeSearch(network, replace(settings, trace_models=False, trace_states=False))
-        run(search, network, blocks)
-        ends = [WordEnd(None, 0, 0.0, [])]
+        """Search blocks of log scores once. Return None if no path survives."""
+        search = LatticeSearch(network, settings)
+        best = run_search(search, network, blocks, settings)
+        if best is None:
+            return None
+        ends = [WordEnd(pronunciation=None, frame=0, score=0.0, arcs=[])]
         for node, frame, found in search.word_ends():
             if not found:
                 return None
+            # The search numbers the network's start -1, and here it is 0.
             arcs = [Arc(previous + 1, score, language) for previous, score, language in found]
             ends.append(WordEnd(network.pronunciations.get(node), frame, arcs[0].score, arcs))
-        return cls(ends, settings)
+        return cls(best, ends, settings)
 
     def paths(self) -> Iterator[Path]:
         """Yield the best path of each sequence of dictionary words, best first.
 
-        This is A* from the end. A partial path is ranked by its loss against the best arcs,
-        which is exact, so of two with the same words from one word end the first is the better.
+        This is A* from the end. A tail is ranked by its loss against the best arcs, which is
+        exact, so of two tails with the same words from one word end the first is the better.
         """
-        sequences: dict[tuple[int, str], int] = {}  # numbered, each by its tail and first word
-        seen, order = set(), count(0, -1)  # among equals the latest goes first, to finish it
-        heap: list[tuple[float, int, int, int, Any]] = [(0.0, 0, len(self.ends) - 1, -1, None)]
-        while heap:
-            loss, _, number, sequence, trail = heapq.heappop(heap)
-            if (number, sequence) in seen:
+        sequences: dict[tuple[int, str], int] = {}  # numbered, each by its rest and first word
+        expanded = set()
+        ages = count(start=0, step=-1)
+        queue = [_Candidate(loss=0.0, age=0, end_number=len(self.ends) - 1, sequence=-1, tail=None)]
+        while queue:
+            loss, _, end_number, sequence, tail = heapq.heappop(queue)
+            if (end_number, sequence) in expanded:
                 continue
-            seen.add((number, sequence))
-            end = self.ends[number]
-            if not number:
-                yield self._path(trail)
-            if end.said:
-                sequence = sequences.setdefault((sequence, end.said.word), len(sequences))
+            expanded.add((end_number, sequence))
+            end = self.ends[end_number]
+            if end_number == 0:
+                yield self._path(tail)
+            if end.pronunciation:
+                sequence = sequences.setdefault((sequence, end.pronunciation.word), len(sequences))
             for arc in reversed(end.arcs):
-                lost, longer = loss + (end.score - arc.score), (end, arc, trail)
-                heapq.heappush(heap, (lost, next(order), arc.previous, sequence, longer))
+                longer = _Candidate(
+                    loss=loss + (end.score - arc.score),
+                    age=next(ages),
+                    end_number=arc.previous,
+                    sequence=sequence,
+                    tail=_Tail(end, arc, tail),
+                )
+                heapq.heappush(queue, longer)
 
-    def _path(self, trail: Any) -> Path:
+    def _path(self, tail: _Tail | None) -> Path:
         words, total = [], 0.0
-        while trail:
-            end, arc, trail = trail
+        while tail:
+            end, arc, tail = tail
             before = self.ends[arc.previous]
-            entered_at, total = total, total + arc.score - before.score
-            if end.said:
-                span = (before.frame, end.frame)
-                words.append(WordVisit(end.said, *span, entered_at, total, arc.language, ()))
+            entered_at = total
+            total = total + arc.score - before.score
+            if end.pronunciation:
+                word = WordVisit(
+                    pronunciation=end.pronunciation,
+                    start=before.frame,
+                    end=end.frame,
+                    entered_at=entered_at,
+                    left_at=total,
+                    language=arc.language,
+                )
+                words.append(word)
         return Path(total, words)
 
-    def to_slf(self, dictionary: Dictionary, period: int, details: "Details | None") -> Lattice:
-        """As in HVite's, a= has the transitions, and neither the penalty nor the variant's cost."""
-        nodes, links, settings = [], [], self.settings
+    def to_slf(self, dictionary: Dictionary, period: int, details: WordDetails | None) -> Lattice:
+        """Return the lattice in HVite's form. With ``details``, its links list their models."""
+        nodes, links = [], []
         for number, end in enumerate(self.ends):
-            said, seconds, cost = end.said, end.frame * period * 1e-7, 0.0
-            nodes.append(Node(None, seconds))
-            if said:
-                nodes[-1] = Node(said.word, seconds, 1 + dictionary.words[said.word].index(said))
-                cost = settings.penalty + settings.pronunciation_scale * math.log(said.probability)
-            for arc in end.arcs:
-                before = self.ends[arc.previous]
-                gain = arc.score - before.score - settings.grammar_scale * arc.language - cost
-                link = Link(arc.previous, number, arc.language, gain if said else 0.0)
-                if said and details:
-                    models = tuple(
-                        (m.name, (m.end - m.start) * period * 1e-7, m.left_at - m.entered_at)
-                        for m in details.models(said, before.frame, end.frame, 0.0)
-                    )
-                    link = link._replace(models=models)
-                links.append(link)
+            seconds = end.frame * period * 1e-7
+            if end.pronunciation:
+                word = end.pronunciation.word
+                variant = 1 + dictionary.words[word].index(end.pronunciation)
+                nodes.append(Node(word=word, time=seconds, variant=variant))
+            else:
+                nodes.append(Node(word=None, time=seconds))
+            links += [self._link(arc, number, period, details) for arc in end.arcs]
         return Lattice(nodes, links)
 
-
-class Details:
-    """Finds the models and states of a lattice's words, by aligning each to its own frames."""
-
-    def __init__(self, topology: Topology, scores: np.ndarray, trace_states: bool) -> None:
-        self._topology, self._scores = topology, scores
-        self._settings = SearchSettings(trace_models=True, trace_states=trace_states)
-        self._networks: dict[Pronunciation, SearchNetwork] = {}
-
-    def models(
-        self, said: Pronunciation, start: int, end: int, entered_at: float
-    ) -> tuple[ModelVisit, ...]:
-        if said not in self._networks:
-            word, alone = transcript_network([said.word], ""), Dictionary("", {said.word: [said]})
-            self._networks[said] = build_network(word, alone, self._topology, keep_phones=True)
-        path = best_path(self._networks[said], [self._scores[start:end]], self._settings)
-        assert path  # the search found one here
-        return tuple(
-            ModelVisit(
-                *(m.name, start + m.start, start + m.end),
-                *(entered_at + m.entered_at, entered_at + m.left_at),
-                tuple(
-                    replace(s, start=start + s.start, entered_at=entered_at + s.entered_at)
-                    for s in m.states
-                ),
-            )
-            for m in path.words[0].models
+    def _link(self, arc: Arc, end_number: int, period: int, details: WordDetails | None) -> Link:
+        """Make one link. Its ``a=`` has the transitions, but not the word's own costs."""
+        before, end = self.ends[arc.previous], self.ends[end_number]
+        if end.pronunciation is None:
+            return Link(arc.previous, end_number, language=arc.language, acoustic=0.0)
+        settings = self.settings
+        log_probability = math.log(end.pronunciation.probability)
+        word_cost = settings.penalty + settings.pronunciation_scale * log_probability
+        acoustic = arc.score - before.score - settings.grammar_scale * arc.language - word_cost
+        visits = details.models(end.pronunciation, before.frame, end.frame) if details else ()
+        models = tuple(
+            (visit.name, (visit.end - visit.start) * period * 1e-7, visit.score) for visit in visits
         )
-
-    def added_to(self, path: Path, grammar_scale: float) -> Path:
-        def detailed(word: WordVisit) -> WordVisit:
-            entry = word.entered_at + grammar_scale * word.language
-            return replace(
-                word, models=self.models(word.pronunciation, word.start, word.end, entry)
-            )
-
-        return Path(path.score, list(map(detailed, path.words)))
+        return Link(
+            arc.previous, end_number, language=arc.language, acoustic=acoustic, models=models
+        )

@@ -1,70 +1,95 @@
 """Write a path as HVite does: as words, models (-m) or states (-f), shaped by -o."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from svmhtk.decoding.search import Path, SearchSettings, WordVisit
+from svmhtk.decoding.paths import Path, StateVisit, WordVisit
+from svmhtk.decoding.search import SearchSettings
 from svmhtk.formats.labels import Label, strip_context
 
 OUTPUT_LETTERS = "NCSTWMX"
 
 
-class _Row(NamedTuple):
+class _Segment(NamedTuple):
+    """A word, model or state that gets a line of its own."""
+
     name: str
-    start: int  # frames
+    start: int  # in frames
     end: int
     score: float
-    model: "_Row | None" = None  # on a model's first state, with -m -f
+    model: "_Segment | None" = None  # on a model's first state, with -m -f
 
 
 def to_labels(path: Path, settings: SearchSettings, period: int, letters: str = "") -> list[Label]:
-    """``letters`` are those of -o: N scores per frame, C times at frame centres, X no
-    contexts, and no scores (S), times (T), word column (W) or model column (M).
+    """Return a label for each word, model or state, as ``settings`` traced them.
+
+    ``letters`` are those of HVite's -o. N gives scores per frame, C times at frame centres and
+    X names without contexts. S leaves out the scores, T the times, W the word column and M the
+    model column.
     """
-
-    def column(row: _Row) -> tuple[str, float]:
-        frames = row.end - row.start
-        score = row.score if "N" not in letters else row.score / frames if frames else 0.0
-        name = strip_context(row.name) if "X" in letters else row.name
-        return name, 0.0 if "S" in letters else score
-
     inward = period // 2 if "C" in letters else 0
     labels = []
     for word in path.words:
-        for number, row in enumerate(_rows(word, settings)):
-            auxiliary = [column(row.model)] if row.model and "M" not in letters else []
+        for number, segment in enumerate(_segments(word, settings)):
+            auxiliary = []
+            if segment.model and "M" not in letters:
+                auxiliary.append(_name_and_score(segment.model, letters))
             if settings.detailed and number == 0 and "W" not in letters:
                 language = settings.grammar_scale * word.language + settings.penalty
                 auxiliary.append((word.pronunciation.word, 0.0 if "S" in letters else language))
-            times = (row.start * period + inward, row.end * period - inward)
-            start, end = (None, None) if "T" in letters else times
-            name, score = column(row)
+            start = end = None
+            if "T" not in letters:
+                start = segment.start * period + inward
+                end = segment.end * period - inward
+            name, score = _name_and_score(segment, letters)
             labels.append(Label(name, start, end, score, tuple(auxiliary)))
     return labels
 
 
-def _rows(word: WordVisit, settings: SearchSettings) -> Iterator[_Row]:
+def word_labels(path: Path, period: int) -> list[Label]:
+    """Return a label for each word that is not hidden, however much of the path was traced."""
+    return to_labels(path, SearchSettings(), period)
+
+
+def _name_and_score(segment: _Segment, letters: str) -> tuple[str, float]:
+    name = strip_context(segment.name) if "X" in letters else segment.name
+    if "S" in letters:
+        return name, 0.0
+    if "N" in letters:
+        frames = segment.end - segment.start
+        return name, segment.score / frames if frames else 0.0
+    return name, segment.score
+
+
+def _segments(word: WordVisit, settings: SearchSettings) -> Iterator[_Segment]:
     if settings.trace_models:
         for model in word.models:
-            whole = _Row(model.name, model.start, model.end, model.left_at - model.entered_at)
+            whole = _Segment(model.name, model.start, model.end, model.score)
             if not settings.trace_states:
                 yield whole
-            starts = [(f"s{state.number}", state.start, state.entered_at) for state in model.states]
-            for number, row in enumerate(_spans(starts, model.end, model.left_at)):
-                yield row._replace(model=None if number else whole)
+            elif model.states:
+                named = [(f"s{state.number}", state) for state in model.states]
+                first, *later = _state_segments(named, model.end, model.left_at)
+                yield first._replace(model=whole)
+                yield from later
     elif settings.trace_states:
-        starts = [
-            (f"{model.name}[{state.number}]", state.start, state.entered_at)
+        named = [
+            (f"{model.name}[{state.number}]", state)
             for model in word.models
             for state in model.states
         ]
-        yield from _spans(starts, word.end, word.left_at - settings.penalty)
+        yield from _state_segments(named, word.end, word.left_at - settings.penalty)
     elif word.pronunciation.output:
-        yield _Row(word.pronunciation.output, word.start, word.end, word.left_at - word.entered_at)
+        yield _Segment(word.pronunciation.output, word.start, word.end, word.score)
 
 
-def _spans(starts: list[tuple[str, int, float]], end: int, end_score: float) -> Iterator[_Row]:
-    """Each state lasts, and scores, until the next one starts."""
-    following = [*starts[1:], ("", end, end_score)]
-    for (name, start, score), (_, stop, next_score) in zip(starts, following, strict=False):
-        yield _Row(name, start, stop, next_score - score)
+def _state_segments(
+    named: Sequence[tuple[str, StateVisit]], last_end: int, last_score: float
+) -> Iterator[_Segment]:
+    """Yield a segment for each state, which lasts and scores until the next one starts."""
+    for number, (name, state) in enumerate(named):
+        end, left_at = last_end, last_score
+        if number + 1 < len(named):
+            _, following = named[number + 1]
+            end, left_at = following.start, following.entered_at
+        yield _Segment(name, state.start, end, left_at - state.entered_at)

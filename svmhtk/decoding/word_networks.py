@@ -6,24 +6,36 @@ from svmhtk.formats.slf import Lattice, Link, Node
 
 
 def transcript_network(words: Sequence[str], place: str, pause: str | None = None) -> Lattice:
-    """The words in turn. The word ``pause`` may come before, between and after them."""
-    nodes, links = [Node(None)], []
+    """Return the network of the words in turn. ``place`` names the transcript in messages.
+
+    The word ``pause``, if one is given, may come before, between and after them.
+    """
+    nodes, links = [Node(word=None)], []
     for word in [*words, None]:
-        before = len(nodes) - 1
+        previous = len(nodes) - 1
         if pause is not None:
             nodes.append(Node(pause, line=place))
-            links += [Link(before, before + 1), Link(before + 1, before + 2)]
+            pause_node = previous + 1
+            links += [Link(previous, pause_node), Link(pause_node, pause_node + 1)]
         nodes.append(Node(word, line=place))
-        links.append(Link(before, len(nodes) - 1))
+        links.append(Link(previous, len(nodes) - 1))
     return Lattice(nodes, links, path=place)
 
 
 def loop_network(words: Sequence[str], pause: str) -> Lattice:
-    """( [pause] < word [pause] > )"""
-    start, first_pause, before, after, later_pause, end = range(6)
+    """Return the network of the grammar ``( [pause] < word [pause] > )``."""
+    start, first_pause, before_word, after_word, later_pause, end = range(6)
     nodes = [Node(word) for word in (None, pause, None, None, pause, None, *words)]
-    links = [(start, first_pause), (start, before), (first_pause, before), (after, later_pause)]
-    links += [(source, target) for source in (after, later_pause) for target in (before, end)]
-    for node in range(end + 1, len(nodes)):
-        links += [(before, node), (node, after)]
-    return Lattice(nodes, [Link(*link) for link in links])
+    links = [
+        Link(start, first_pause),
+        Link(start, before_word),
+        Link(first_pause, before_word),
+        Link(after_word, later_pause),
+        Link(after_word, before_word),
+        Link(after_word, end),
+        Link(later_pause, before_word),
+        Link(later_pause, end),
+    ]
+    for word_node in range(end + 1, len(nodes)):
+        links += [Link(before_word, word_node), Link(word_node, after_word)]
+    return Lattice(nodes, links)

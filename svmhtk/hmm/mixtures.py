@@ -13,11 +13,18 @@ _BLOCK_FRAMES = 256
 
 
 class MixtureScorer:
+    """The mixtures of some states, laid out for cython_ext/gaussians.pxi."""
+
     def __init__(self, states: Sequence[State]) -> None:
-        mixtures = [[item for item in s.mixture if item[0] > _LEAST_WEIGHT] for s in states]
-        components = [item for mixture in mixtures for item in mixture]
+        mixtures = [
+            [(weight, gaussian) for weight, gaussian in state.mixture if weight > _LEAST_WEIGHT]
+            for state in states
+        ]
+        components = [component for mixture in mixtures for component in mixture]
         self._starts = np.cumsum([0, *map(len, mixtures)], dtype=np.int32)
-        self._constants = np.array([math.log(weight) - g.gconst / 2 for weight, g in components])
+        self._constants = np.array(
+            [math.log(weight) - gaussian.gconst / 2 for weight, gaussian in components]
+        )
         # (x - mean)^2 / (2 variance) = (x gain - mean gain)^2
         gains = 1 / np.sqrt(2 * np.array([gaussian.variance for _, gaussian in components]))
         means = np.array([gaussian.mean for _, gaussian in components])

@@ -10,7 +10,8 @@ from svmhtk.acoustic.model import AcousticModel
 from svmhtk.acoustic.scorer import Scorer
 from svmhtk.corpus.utterances import Utterance, pool_frames
 from svmhtk.decoding.path_labels import to_labels
-from svmhtk.decoding.search import Path, SearchSettings, best_path
+from svmhtk.decoding.paths import Path
+from svmhtk.decoding.search import SearchSettings, best_path
 from svmhtk.decoding.search_network import build_network
 from svmhtk.decoding.word_networks import transcript_network
 from svmhtk.errors import listing, mismatch

@@ -10,10 +10,12 @@ import numpy as np
 from svmhtk.batch.jobs import Done, Job
 from svmhtk.batch.journal import stamp
 from svmhtk.corpus.label_finder import LabelFinder
-from svmhtk.decoding.lattices import Details, WordLattice
+from svmhtk.decoding.lattices import WordLattice
 from svmhtk.decoding.path_labels import to_labels
-from svmhtk.decoding.search import Path, SearchSettings
+from svmhtk.decoding.paths import Path
+from svmhtk.decoding.search import SearchSettings
 from svmhtk.decoding.search_network import SearchNetwork, build_network
+from svmhtk.decoding.word_details import WordDetails
 from svmhtk.decoding.word_networks import transcript_network
 from svmhtk.errors import SvmhtkError
 from svmhtk.formats.ctm import format_ctm
@@ -109,7 +111,9 @@ class Transcriber:
             words = transcript_network(*self.networks.words(entry))
         else:
             words = read_slf(os.path.join(self.root, self.networks.of(entry)))
-        return build_network(words, self.dictionary, self.source.topology, self.settings.detailed)
+        return build_network(
+            words, self.dictionary, self.source.topology, keep_phones=self.settings.detailed
+        )
 
     def _rivals(
         self,
@@ -124,7 +128,9 @@ class Transcriber:
         if (lattice := WordLattice.search(network, blocks, settings)) is None:
             raise no_path(entry.name, sum(map(len, blocks)), network, settings)
         if settings.detailed:
-            details = Details(self.source.topology, np.concatenate(blocks), settings.trace_states)
+            details = WordDetails(
+                self.source.topology, np.concatenate(blocks), trace_states=settings.trace_states
+            )
         if outputs.lattices:
             slf = lattice.to_slf(
                 self.dictionary, period, details if settings.trace_models else None

@@ -9,7 +9,8 @@ import numpy as np
 
 from svmhtk.acoustic.scorer import ModelInput, Scorer
 from svmhtk.decoding.durations import least_frames
-from svmhtk.decoding.search import Path, SearchSettings, best_path
+from svmhtk.decoding.paths import Path
+from svmhtk.decoding.search import SearchSettings, best_path
 from svmhtk.decoding.search_network import SearchNetwork
 from svmhtk.errors import SvmhtkError, mismatch
 from svmhtk.formats.config import Config

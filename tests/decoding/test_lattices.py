@@ -12,9 +12,10 @@ from oracles import REFERENCE, TASK, accepted_sequences, assert_same_labels
 
 from svmhtk import SvmhtkError
 from svmhtk.decoding.durations import least_frames
-from svmhtk.decoding.lattices import Details, WordLattice
+from svmhtk.decoding.lattices import WordLattice
 from svmhtk.decoding.search import SearchSettings, best_path
 from svmhtk.decoding.search_network import build_network
+from svmhtk.decoding.word_details import WordDetails
 from svmhtk.formats.mlf import read_mlf
 from svmhtk.formats.slf import Lattice, Link, Node, read_slf
 
@@ -54,7 +55,10 @@ def test_alternatives_against_enumeration():
     rivals = 0
     for rng, (lattice, dictionary, topology), network in systems(700):
         scores = -5 * rng.random((rng.integers(2, 7), 6))
-        settings = SearchSettings(*rng.uniform([0, -3, 0], [3, 0, 3]), tokens=50)
+        scale, penalty, pronunciation_scale = rng.uniform([0, -3, 0], [3, 0, 3])
+        settings = SearchSettings(
+            grammar_scale=scale, penalty=penalty, pronunciation_scale=pronunciation_scale, tokens=50
+        )
         best = best_path(network, [scores], settings)
         found = WordLattice.search(network, [scores], settings)
         assert (best is None) == (found is None)
@@ -64,7 +68,7 @@ def test_alternatives_against_enumeration():
         assert paths[0].score == pytest.approx(best.score, abs=1e-9)
         assert len(set(map(words_of, paths))) == len(paths)
         assert all(a.score >= b.score - 1e-9 for a, b in pairwise(paths))
-        details = Details(topology, scores, trace_states=True)
+        details = WordDetails(topology, scores, trace_states=True)
         for path in paths:  # each is a real path, with the score that it claims
             detailed = details.added_to(path, settings.grammar_scale)
             assert rescore(detailed, topology, scores, settings) == len(scores) or not path.words
@@ -83,6 +87,20 @@ def test_alternatives_against_enumeration():
             assert path.score == pytest.approx(wanted, abs=1e-9)
             rivals += path is not paths[0]
     assert rivals > 10
+
+
+@pytest.mark.parametrize("limits", [{}, {"beam": 4.0}, {"word_beam": 1.0, "most_models": 3}])
+@pytest.mark.parametrize("tracing", [{}, {"trace_models": True, "trace_states": True}])
+def test_one_lattice_search_also_gives_the_plain_best_path(limits, tracing):
+    paths = 0
+    for rng, _, network in systems(150):
+        scores = -5 * rng.random((12, 6))
+        plain = SearchSettings(**limits, **tracing)
+        best = best_path(network, [scores], plain)
+        lattice = WordLattice.search(network, [scores], replace(plain, tokens=4))
+        assert (lattice.best if lattice else None) == best
+        paths += best is not None
+    assert paths > 20
 
 
 def test_the_frames_needed_are_the_fewest_that_have_a_path():

@@ -20,7 +20,13 @@ def test_random_networks():
     for seed in range(400):
         rng = np.random.default_rng(seed)
         system, scores = random_system(rng), -5 * rng.random((rng.integers(1, 20), 6))
-        settings = SearchSettings(*rng.uniform([0, -3, 0], 3), trace_states=True)
+        scale, penalty, pronunciation_scale = rng.uniform([0, -3, 0], 3)
+        settings = SearchSettings(
+            grammar_scale=scale,
+            penalty=penalty,
+            pronunciation_scale=pronunciation_scale,
+            trace_states=True,
+        )
         try:
             network = build_network(*system, keep_phones=True)
         except SvmhtkError as error:
@@ -45,7 +51,7 @@ def word_loop():
     pairs = [(0, 1), *((1, n) for n in (2, 3, 4)), *((n, 5) for n in (2, 3, 4)), (5, 1), (5, 6)]
     nodes = [Node(word) for word in (None, None, *"abc", None, None)]
     lattice = Lattice(nodes, [Link(*pair) for pair in pairs])
-    return build_network(lattice, Dictionary("", words), topology, True), topology
+    return build_network(lattice, Dictionary("", words), topology, keep_phones=True), topology
 
 
 def test_a_long_path_survives_record_collection():

@@ -53,7 +53,10 @@ class DevelopmentSet:
         return score_spread(self._scores(options)[:: 1 + len(self._frames) // 4096])
 
     def tally(self, options: ScoringOptions, penalty: float, grammar_scale: float) -> Tally:
-        scores, settings = self._scores(options), SearchSettings(grammar_scale, penalty)
+        scores, settings = (
+            self._scores(options),
+            SearchSettings(grammar_scale=grammar_scale, penalty=penalty),
+        )
 
         def recognise(number: int) -> Sentence:
             own = scores[self._starts[number] : self._starts[number + 1]]
