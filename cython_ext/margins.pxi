@@ -2,7 +2,7 @@
 #
 # The support vectors are walked in chunks, so that the tile and one chunk's kernel values
 # stay in the L1 cache. Each kernel value is computed once, and then serves every output
-# whose weight for it is not zero. svmhtk/machines/packing.py lays out the arrays.
+# whose weight for it is not zero. svmhtk/acoustic/machines/packing.py lays out the arrays.
 
 cdef enum:
     CHUNK = 60  # support vectors: a multiple of every ROWS, and within bundling's 64-bit masks
@@ -280,36 +280,36 @@ cdef void evaluate_tile(
         sum_tile[vd](machine, tile.frames, tile.kernels, tile.margins, tile.width)
 
 
-cdef void measure_reach(
+cdef void measure_strength(
     const Machine* machine, const Tile* tile, int count, double* out
 ) noexcept nogil:
-    """For each frame, how far any margin lies from its bias: nil where the kernel vanishes.
+    """Find each frame's strength: the largest distance of any of its margins from the bias.
 
-    A margin that has overflowed makes it NaN.
+    It is nil where the kernel vanishes. A margin that has overflowed makes it NaN.
     """
     cdef Py_ssize_t output, column, frame, width = tile.width
-    cdef vd[WIDTH] reach, total
-    cdef vf* reach_f = <vf*>reach
+    cdef vd[WIDTH] largest, total
+    cdef vf* largest_f = <vf*>largest
     cdef vf* total_f = <vf*>total
     cdef const vd* row
     for column in range(WIDTH):
-        reach[column] = total[column] = splat_d(0)  # all bits zero, in either precision
+        largest[column] = total[column] = splat_d(0)  # all bits zero, in either precision
     for output in range(machine.outputs):
         row = tile.margins + output * WIDTH
         for column in range(WIDTH):
             if column >= width:
                 break
             if machine.single:
-                reach_f[column] = max_f(reach_f[column], abs_f((<const vf*>row)[column]))
+                largest_f[column] = max_f(largest_f[column], abs_f((<const vf*>row)[column]))
                 total_f[column] += (<const vf*>row)[column]
             else:
-                reach[column] = max_d(reach[column], abs_d(row[column]))
+                largest[column] = max_d(largest[column], abs_d(row[column]))
                 total[column] += row[column]
     for frame in range(count):
         if machine.single:
-            out[frame] = (<float*>reach)[frame] / EXP2_GAIN + (<float*>total)[frame] * 0.0
+            out[frame] = (<float*>largest)[frame] / EXP2_GAIN + (<float*>total)[frame] * 0.0
         else:
-            out[frame] = lanes(reach)[frame] + lanes(total)[frame] * 0.0
+            out[frame] = lanes(largest)[frame] + lanes(total)[frame] * 0.0
 
 
 cdef struct Margins:

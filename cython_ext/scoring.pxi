@@ -48,11 +48,11 @@ def couple(packed_rule, const double[:, ::1] margins, double[:, ::1] out, double
 
 def score(
     packed_machine, packed_rule, const double[:, ::1] frames, double[:, ::1] out,
-    double[::1] reach, double[::1] failed,
+    double[::1] strengths, double[::1] failed,
 ):
     """``margins`` and ``couple`` in one pass, so that the margins never leave the cache.
 
-    Also fills reach (frames,), which measure_reach describes.
+    Also fills strengths (frames,), which measure_strength describes.
     """
     cdef Machine machine = unpack_machine(packed_machine)
     cdef Tile tile
@@ -64,7 +64,7 @@ def score(
         while first < frames.shape[0]:
             count = next_tile_frames(&tile, frames.shape[0] - first)
             evaluate_tile(&machine, &frames[first, 0], count, &tile)
-            measure_reach(&machine, &tile, count, &reach[first])
+            measure_strength(&machine, &tile, count, &strengths[first])
             frame = 0
             while frame < count:
                 couple_lanes(

@@ -5,7 +5,7 @@ written as the path leaves a word or, when asked, leaves a model or enters a sta
 mechanism thus yields all three levels. Records that no token reaches any more are collected, so
 memory follows the live paths.
 
-svmhtk/decoding/network.py lays out the arrays.
+svmhtk/decoding/search_network.py lays out the arrays.
 """
 
 from libc.math cimport INFINITY

@@ -16,7 +16,10 @@ FileName = str | os.PathLike[str]
 
 
 class Word(NamedTuple):
-    """Times are in seconds, and ``end`` is exclusive. ``score`` is a share of the path's."""
+    """One recognised word, with its share of the path's score.
+
+    Times are in seconds, and ``end`` is exclusive.
+    """
 
     text: str
     start: float
@@ -36,14 +39,15 @@ class Model:
     """An acoustic model. Any number of threads may share one."""
 
     def __init__(self, path: FileName, *, config: FileName | None = None) -> None:
-        from svmhtk.acoustic.model import AcousticModel
-        from svmhtk.acoustic.scorer import ModelInput, Scorer
+        from svmhtk.acoustic.model_input import ModelInput
+        from svmhtk.acoustic.scorer import Scorer
+        from svmhtk.acoustic.storage import load_model
         from svmhtk.frontend.config_keys import load_config
 
-        self._model = AcousticModel.load(os.fspath(path))
+        self._model = load_model(os.fspath(path))
         self._config = load_config([os.fspath(config)] if config else [])
         self._input = ModelInput(self._model, self._config)
-        self._scorer = Scorer(self._model, self._model.scoring, os.fspath(path))
+        self._scorer = Scorer(self._model, source=os.fspath(path))
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -57,14 +61,14 @@ class Model:
 
     @property
     def frame_seconds(self) -> float:
-        """From one frame to the next: 0.01, if the model does not know."""
+        """The time from one frame to the next, which is 0.01 if the model does not know."""
         return int(self._input.period or 100_000) / 1e7
 
     def features(self, path: FileName) -> NDArray[np.float32]:
         """Read audio or an HTK feature file as (frames, dimension) features."""
         from svmhtk.formats.script import Entry
 
-        return self._input.read_unprojected(Entry(os.fspath(path), os.fspath(path))).frames
+        return self._input.read(Entry(name=os.fspath(path), path=os.fspath(path))).frames
 
     def score(self, features: ArrayLike, *, threads: int = 1) -> NDArray[np.float32]:
         """Turn one utterance's features into (frames, classes) scores.
@@ -72,8 +76,11 @@ class Model:
         They are those of ``score --format logpost``: log posteriors, with whatever scale and
         prior weight the model was tuned to.
         """
+        from svmhtk.runtime.resources import Resources
+
         frames = self._model.projected(_matrix(features, "features", self.dimension))
-        return self._scorer.score(frames, "features", threads=max(1, threads)).values
+        resources = Resources(threads=max(1, threads))
+        return self._scorer.score(frames, "features", resources=resources).values
 
     def decoder(
         self,
@@ -89,7 +96,7 @@ class Model:
 
 
 class Decoder:
-    """Comes from ``Model.decoder``. Any number of threads may share one."""
+    """A search through one network, from ``Model.decoder``. Any number of threads may share one."""
 
     def __init__(
         self,
@@ -100,35 +107,46 @@ class Decoder:
         grammar_scale: float | None,
         beam: float | None,
     ) -> None:
-        from svmhtk.decoding.search import SearchSettings
-        from svmhtk.decoding.search_network import build_network
+        from dataclasses import replace
+
         from svmhtk.formats.dictionary import read_dictionary
         from svmhtk.formats.slf import read_slf
-        from svmhtk.hmm.contexts import expand_contexts
+        from svmhtk.recognition.recogniser import Recogniser
+        from svmhtk.recognition.score_sources import ModelSource
 
-        self._model, own = model, model._model
-        words = read_dictionary(os.fspath(dictionary))
-        words = expand_contexts(words, own.topology.physical_of, model._config)
-        self._network = build_network(read_slf(os.fspath(network)), words, own.topology)
-        self._settings = SearchSettings(
-            grammar_scale=own.grammar_scale if grammar_scale is None else grammar_scale,
-            penalty=own.penalty if penalty is None else penalty,
-            beam=beam or SearchSettings.beam,
+        source = ModelSource(model._scorer)
+        settings = source.default_settings
+        if penalty is not None:
+            settings = replace(settings, penalty=penalty)
+        if grammar_scale is not None:
+            settings = replace(settings, grammar_scale=grammar_scale)
+        if beam:
+            settings = replace(settings, beam=beam)
+        self._model = model
+        self._recogniser = Recogniser(
+            source,
+            read_dictionary(os.fspath(dictionary)),
+            read_slf(os.fspath(network)),
+            settings=settings,
+            config=model._config,
         )
 
     def decode(self, scores: ArrayLike) -> list[Word]:
         """Find the best words for (frames, classes) scores, leaving out hidden ones."""
-        from svmhtk.recognition.score_sources import surviving_path
+        from svmhtk.recognition.score_sources import UtteranceScores
 
-        matrix, step = (
-            _matrix(scores, "scores", len(self._model.classes)),
-            self._model.frame_seconds,
-        )
-        path = surviving_path("scores", len(matrix), self._network, [matrix], self._settings)
+        matrix = _matrix(scores, "scores", len(self._model.classes))
+        path = self._recogniser.search(UtteranceScores.of(matrix), "scores").best
+        frame_seconds = self._model.frame_seconds
         return [
-            Word(text, round(w.start * step, 7), round(w.end * step, 7), w.left_at - w.entered_at)
-            for w in path.words
-            if (text := w.pronunciation.output)
+            Word(
+                text=word.pronunciation.output,
+                start=round(word.start * frame_seconds, 7),
+                end=round(word.end * frame_seconds, 7),
+                score=word.score,
+            )
+            for word in path.words
+            if word.pronunciation.output
         ]
 
 
@@ -138,7 +156,8 @@ def _matrix(values: ArrayLike, name: str, width: int) -> NDArray[np.float32]:
     matrix = np.ascontiguousarray(values, np.float32)
     if matrix.ndim != 2 or matrix.shape[1] != width:
         raise mismatch(name, f"an array of shape (frames, {width})", matrix.shape)
-    if not (finite := np.isfinite(matrix).all(axis=1)).all():
+    finite = np.isfinite(matrix).all(axis=1)
+    if not finite.all():
         raise mismatch(f"{name}: frame {finite.argmin()}", "finite numbers", "NaN or infinity")
     return matrix
 
@@ -159,10 +178,17 @@ def import_sklearn(
     without it the labels are the names. ``config``, ``mmfs`` and ``hmmlist`` are the files of
     ``convert``'s ``-C``, ``-H`` and ``--hmmlist``. Raises ``SvmhtkError`` on bad input.
     """
+    from svmhtk.acoustic.storage import save_model
     from svmhtk.frontend.config_keys import load_config
     from svmhtk.interop.scikit_learn import convert_sklearn
 
-    settings = load_config([os.fspath(config)] if config else [])
-    paths = [os.fspath(mmf) for mmf in ([mmfs] if isinstance(mmfs, str | os.PathLike) else mmfs)]
-    listed = os.fspath(hmmlist) if hmmlist else None
-    convert_sklearn(estimator, classes, settings, paths, listed).save(os.fspath(path))
+    if isinstance(mmfs, str | os.PathLike):
+        mmfs = [mmfs]
+    model = convert_sklearn(
+        estimator,
+        names=classes,
+        config=load_config([os.fspath(config)] if config else []),
+        mmf_paths=[os.fspath(mmf) for mmf in mmfs],
+        hmmlist_path=os.fspath(hmmlist) if hmmlist else None,
+    )
+    save_model(model, os.fspath(path))

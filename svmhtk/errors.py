@@ -9,6 +9,10 @@ class WorkerLost(SvmhtkError):
     """Each of a cluster's workers that tried one item died."""
 
 
+class UsageError(Exception):
+    """The options themselves are wrong, whatever the files hold. A command exits with 2."""
+
+
 def mismatch(place: object, expected: str, found: object) -> SvmhtkError:
     """Build the standard complaint: the file and place, what belongs there, what is there."""
     return SvmhtkError(f"{place}: expected {expected}, found {found}")

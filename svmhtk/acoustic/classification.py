@@ -1,60 +1,69 @@
 """Classify the rows of a table, as svm-predict does."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
-from typing import TypeVar
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from svmhtk.acoustic.machines.packing import PackedMachine, pack
+from svmhtk.acoustic.machines.packing import pack
 from svmhtk.acoustic.model import AcousticModel
 from svmhtk.acoustic.posteriors.options import ScoringOptions
-from svmhtk.acoustic.scorer import Finisher
+from svmhtk.acoustic.weighting import Weighting
 from svmhtk.errors import mismatch
 from svmhtk.formats.tables import Table
-from svmhtk.runtime import parallel
-
-Result = TypeVar("Result")
-
-_BLOCK_FRAMES = 192
+from svmhtk.formats.text import quote
+from svmhtk.runtime.resources import Resources
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Predictions:
+    """The class that a model gives each row of a table."""
+
+    names: list[str]  # of the model's classes, as the table spells them
     columns: np.ndarray  # (rows,) each row's class
-    posteriors: np.ndarray | None  # (rows, classes)
+    posteriors: np.ndarray | None = None  # (rows, classes)
 
+    def count_right(self, labels: Sequence[str]) -> int:
+        """Count the rows whose prediction is their label."""
+        pairs = zip(self.columns.tolist(), labels, strict=True)
+        return sum(self.names[column] == label for column, label in pairs)
 
-def margin_blocks(
-    machine: PackedMachine, frames: np.ndarray, threads: int, use: Callable[[np.ndarray], Result]
-) -> Iterator[Result]:
-    """Yield ``use`` of each block's margins, in order."""
-    starts = range(0, len(frames), _BLOCK_FRAMES)
-    return parallel.map_in_order(
-        lambda first: use(machine.margins(frames[first : first + _BLOCK_FRAMES])), starts, threads
-    )
+    def lines(self) -> Iterator[str]:
+        """Yield the lines of svm-predict's output file."""
+        if self.posteriors is None:
+            yield from (self.names[column] for column in self.columns)
+            return
+        names = [quote(name, octal=False) if len(name.split()) > 1 else name for name in self.names]
+        yield " ".join(["labels", *names])
+        for column, row in zip(self.columns, self.posteriors, strict=True):
+            yield " ".join([names[column], *np.char.mod("%g", row)])
 
 
 def classify(
-    model: AcousticModel, table: Table, options: ScoringOptions | None, threads: int
+    model: AcousticModel, table: Table, options: ScoringOptions | None, resources: Resources
 ) -> Predictions:
-    """With ``options``, choose the most probable class. Without, take the machine's vote."""
+    """Choose each row's most probable class by ``options``, or without them by vote."""
     machine = model.machine
     packed = pack(machine.expansion, single_precision=False, scaling=model.normalisation)
+    frames = table.frames(model.dimension, model.first_index)
+    names = table.spellings(model.classes, model.class_labels)
 
     def finite(margins: np.ndarray) -> np.ndarray:
         if not np.isfinite(margins).all():
             raise mismatch(table.path, "finite margins", "an overflow (are the values scaled?)")
         return margins
 
-    frames = table.frames(model.dimension, model.first_index)
     if options is None:
-        columns = np.array([model.class_labels.index(label) for label in machine.labels])
-        votes = margin_blocks(packed, frames, threads, lambda f: machine.winners(finite(f)))
-        return Predictions(columns[np.concatenate(list(votes))], None)
-    # The decoder's scale and priors are no part of a posterior.
-    plain = replace(options, log_base=np.e, acoustic_scale=1.0, prior_weight=0.0)
-    rule, finish = model.rule(plain), Finisher(model, plain)
-    blocks = margin_blocks(packed, frames, threads, lambda f: finish(rule.logs(finite(f))))
-    logs = np.vstack(list(blocks))
-    return Predictions(logs.argmax(axis=1), np.exp(logs))
+        votes = packed.map_margins(
+            lambda margins: machine.winners(finite(margins)), frames, resources
+        )
+        return Predictions(names=names, columns=model.machine_columns[np.concatenate(list(votes))])
+
+    rule = machine.rule(options.unweighted())
+    weighting = Weighting(model, options.unweighted())
+
+    def log_posteriors(margins: np.ndarray) -> np.ndarray:
+        return weighting.apply(rule.logs(finite(margins)))
+
+    logs = np.vstack(list(packed.map_margins(log_posteriors, frames, resources)))
+    return Predictions(names=names, columns=logs.argmax(axis=1), posteriors=np.exp(logs))

@@ -13,12 +13,19 @@ import numpy as np
 from svmhtk.errors import mismatch
 from svmhtk.formats.script import Entry, format_entry
 
-Job = tuple[Entry, str]  # an input, and the name of its output
+_IN_MEMORY_BYTES = 4 * 2**20
 
-_IN_MEMORY_BYTES = 4 << 20
+
+class Job(NamedTuple):
+    """One input, and the name of its output."""
+
+    entry: Entry
+    output: str
 
 
 class Done(NamedTuple):
+    """What a task reports of a job that succeeded."""
+
     seconds: float  # of speech
     files: Sequence[str]  # that were written
     lines: Sequence[Sequence[str]]  # for each of the batch's listings
@@ -27,76 +34,103 @@ class Done(NamedTuple):
 
 
 class Task(Protocol):
+    """What a batch does to each job. For a cluster, it must be fit to pickle."""
+
     def __call__(self, job: Job) -> Done: ...
 
     def files(self, job: Job) -> list[str]:
-        """Those that the job writes."""
-        return [job[1]]
+        """Return the files that the job writes."""
+        return [job.output]
 
     def needs(self, job: Job) -> object:
-        """Whatever decides this job's result besides its input and the batch's settings."""
+        """Return whatever decides the job's result besides its input and the batch's settings."""
         return None
+
+    def list_line(self, job: Job) -> str:
+        """Return the line of a script file that would run the job again."""
+        return format_entry(job.entry)
 
 
 class Shard(NamedTuple):
-    """Every ``of``-th job, from job ``number``. Both count from 1."""
+    """Every ``of``-th job of a list, from job ``number``. Both count from 1."""
 
     number: int
     of: int
 
     def own(self, path: str) -> str:
-        """out.mlf becomes out.2-of-4.mlf."""
+        """Return this shard's name for a file: out.mlf becomes out.2-of-4.mlf."""
         stem, extension = os.path.splitext(path)
         return f"{stem}.{self.number}-of-{self.of}{extension}"
 
 
 class JobList:
-    """Reads ``jobs`` once, as they may come from a pipe. Iterate one pass at a time.
+    """The jobs of one run, which can be iterated many times, though one pass at a time.
 
-    Two inputs whose outputs have the same ``identity`` are refused, with ``advice``; all
-    shards check the whole list. A shard also refuses an input that is listed twice.
+    ``jobs`` is read once, as it may come from a pipe. Two inputs whose outputs have the same
+    ``identity`` are refused, with ``advice``. Every shard checks the whole list for that.
     """
 
     def __init__(
         self,
         jobs: Iterable[Job],
         shard: Shard | None = None,
+        *,
         advice: str = "",
         identity: Callable[[str], str] = os.path.abspath,
     ) -> None:
         self._spool = tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115
-        self.shard, hashes = shard, array("q")
+        self.shard = shard
+        hashes = array("q")  # 8 bytes a job, where a set of the names would take a hundred
         for entry, output in jobs:
             self._spool.write(json.dumps([*entry, output]).encode() + b"\n")
             hashes.append(hash(identity(output)))
-        self.total, ordered = len(hashes), np.sort(hashes)
-        repeated = set(ordered[1:][ordered[1:] == ordered[:-1]].tolist())
-        writers: dict[str, Entry] = {}
-        for entry, output in self._every(0, 1) if repeated else ():
-            if hash(name := identity(output)) not in repeated:
-                continue
-            earlier = writers.setdefault(name, entry)
-            if earlier is not entry and (shard or earlier[1:] != entry[1:]):
-                found = f"both {format_entry(earlier)} and {format_entry(entry)}"
-                raise mismatch(output, "one input for this output", found + advice)
+        self.total = len(hashes)  # of all shards
+        ordered = np.sort(hashes)
+        if repeated := set(ordered[1:][ordered[1:] == ordered[:-1]].tolist()):
+            self._refuse_clashes(repeated, identity, advice)
 
     def __del__(self) -> None:
         self._spool.close()
 
     def __len__(self) -> int:
-        number, of = self.shard or (1, 1)
-        return len(range(number - 1, self.total, of))
+        return len(self._numbers())
 
     def __iter__(self) -> Iterator[Job]:
-        number, of = self.shard or (1, 1)
-        return self._every(number - 1, of)
+        return self._read(self._numbers())
 
-    def _every(self, first: int, step: int) -> Iterator[Job]:
+    def _numbers(self) -> range:
+        if self.shard is None:
+            return range(self.total)
+        return range(self.shard.number - 1, self.total, self.shard.of)
+
+    def _read(self, numbers: range) -> Iterator[Job]:
         self._spool.seek(0)
-        for name, path, segment, output in map(json.loads, islice(self._spool, first, None, step)):
-            yield Entry(name, path, segment and tuple(segment)), output
+        for line in islice(self._spool, numbers.start, None, numbers.step):
+            name, path, segment, output = json.loads(line)
+            yield Job(Entry(name, path, tuple(segment) if segment else None), output)
+
+    def _refuse_clashes(
+        self, repeated: set[int], identity: Callable[[str], str], advice: str
+    ) -> None:
+        """Look closely at the outputs whose hashes are ``repeated``.
+
+        One run may list the same input twice. Shards may not, as they would write at once.
+        """
+        writers: dict[str, Entry] = {}
+        for entry, output in self._read(range(self.total)):
+            name = identity(output)
+            if hash(name) not in repeated:
+                continue
+            if earlier := writers.get(name):
+                same_input = (earlier.path, earlier.segment) == (entry.path, entry.segment)
+                if self.shard or not same_input:
+                    found = f"both {format_entry(earlier)} and {format_entry(entry)}"
+                    raise mismatch(output, "one input for this output", found + advice)
+            else:
+                writers[name] = entry
 
 
 def require_apart(source: str, output: str, advice: str = "-l or -y") -> None:
+    """Refuse a job whose output is its own input. ``advice`` names the flags to change."""
     if os.path.exists(output) and os.path.realpath(source) == os.path.realpath(output):
         raise mismatch(output, "an output apart from its input", f"one file (change {advice})")

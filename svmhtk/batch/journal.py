@@ -16,23 +16,24 @@ _KEY_LENGTH = 32
 
 
 def key_of(*causes: object) -> str:
+    """Return a digest of everything that decides a result, this version of svmhtk included."""
     return hashlib.sha256(ascii((__version__, causes)).encode()).hexdigest()[:_KEY_LENGTH]
 
 
-def contents_of(paths: Iterable[str]) -> list[str]:
-    """For the few files that all jobs depend on."""
+def content_digests(paths: Iterable[str]) -> list[str]:
+    """Return a digest of each of the few files that all jobs depend on."""
     digests = []
     for path in paths:
         with open(path, "rb") as file:
             total = hashlib.sha256()
-            while block := file.read(1 << 20):
+            while block := file.read(2**20):
                 total.update(block)
         digests.append(total.hexdigest())
     return digests
 
 
 def stamp(path: str) -> list[int] | None:
-    """For a job's own files, which are too many to read."""
+    """Return a file's size and time of change. A job's own files are too many to read."""
     with suppress(OSError):
         status = os.stat(path)
         return [status.st_size, status.st_mtime_ns]
@@ -40,11 +41,15 @@ def stamp(path: str) -> list[int] | None:
 
 
 class Journal:
+    """A journal file, open for looking jobs up and for adding them."""
+
     def __init__(self, path: str) -> None:
         os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
-        self._path, self._file = path, open(path, "a+b")  # noqa: SIM115
+        self._path = path
+        self._file = open(path, "a+b")  # noqa: SIM115
         self._file.seek(0)
-        self._offsets, offset, line = {}, 0, b"\n"
+        self._offsets = {}  # where each key's record starts
+        offset, line = 0, b"\n"
         for line in self._file:
             self._offsets[line[:_KEY_LENGTH]] = offset + _KEY_LENGTH
             offset += len(line)
@@ -56,19 +61,21 @@ class Journal:
             self._file.close()
 
     def finished(self, key: str) -> Done | None:
-        """None unless every file that the job wrote is as it left it."""
+        """Return a job's earlier result, if every file that it wrote is as it left it."""
         if key.encode() not in self._offsets:
             return None
         self._file.seek(self._offsets[key.encode()])
         with suppress(ValueError, TypeError):
             fields, stamps = json.loads(self._file.readline())
             done = Done(*fields)
-            if list(map(stamp, done.files)) == stamps:
+            if [stamp(path) for path in done.files] == stamps:
                 return done
         return None
 
     def add(self, key: str, done: Done) -> None:
-        self._append(f"{key} {json.dumps([done, list(map(stamp, done.files))])}\n".encode())
+        """Record a job that has just succeeded."""
+        stamps = [stamp(path) for path in done.files]
+        self._append(f"{key} {json.dumps([done, stamps])}\n".encode())
 
     def _append(self, data: bytes) -> None:
         try:

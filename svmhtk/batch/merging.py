@@ -3,8 +3,10 @@
 import glob
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from enum import Enum
 from itertools import groupby
+from typing import NamedTuple
 
 from svmhtk.batch.jobs import Shard
 from svmhtk.errors import listing, mismatch
@@ -14,80 +16,125 @@ from svmhtk.formats.script import Entry, format_entry, parse_entry, read_script
 from svmhtk.formats.text import Line, read_lines, unquote
 
 _CTM_LINE = re.compile(rf"{NO_WORDS}(\S+)|(\S+) 1 [\d.]+ [\d.]+ \S+", re.ASCII)
-Piece = tuple[str, str, str]  # an utterance's name, place and lines
+
+
+class _Form(Enum):
+    MLF = "an MLF"
+    CTM = "CTM"
+    SCRIPT = "a script file"
+
+
+class _Piece(NamedTuple):
+    """One utterance's lines in one shard's file."""
+
+    name: str
+    place: str
+    text: str
+
+
+class Merged(NamedTuple):
+    """The result of a merge."""
+
+    lines: list[str]
+    missing: list[str]  # the names of the utterances that no part has
 
 
 def shard_files(path: str) -> list[str]:
-    """What the shards wrote when they were told to write ``path``."""
+    """Return the files that the shards wrote when they were told to write ``path``."""
     stem, extension = os.path.splitext(path)
     pattern = re.compile(rf".*\.\d+-of-(\d+){re.escape(extension)}", re.DOTALL)
     nearby = glob.glob(f"{glob.escape(stem)}.[0-9]*-of-[0-9]*{glob.escape(extension)}")
-    counts = sorted({int(match[1]) for name in nearby if (match := pattern.fullmatch(name))})
+    counts = sorted({int(match[1]) for match in map(pattern.fullmatch, nearby) if match})
     if len(counts) != 1:
         found = f"those of runs with {listing(list(map(str, counts)))} shards" if counts else "none"
-        raise mismatch(path, f"one run's files, such as {Shard(1, 4).own(path)}", found)
-    return [Shard(number, counts[0]).own(path) for number in range(1, counts[0] + 1)]
+        raise mismatch(path, f"one run's files, such as {Shard(number=1, of=4).own(path)}", found)
+    (count,) = counts
+    return [Shard(number, of=count).own(path) for number in range(1, count + 1)]
 
 
-def merge(parts: Sequence[str], entries: Iterable[Entry]) -> tuple[list[str], list[str]]:
-    """Return the merged text, and the names of the utterances that no part has."""
-    forms = {form: part for part in parts if (form := _form(part))}
-    if len(forms) > 1:
-        found = " and ".join(f"{form} in {part}" for form, part in forms.items())
-        raise mismatch(parts[0], "parts of one kind", found)
-    form = next(iter(forms), "a script file")
-    read = {"an MLF": _mlf_pieces, "CTM": _ctm_pieces, "a script file": _script_pieces}[form]
-    pieces: dict[str, tuple[str, str]] = {}
-    for name, place, text in (piece for part in parts for piece in read(part)):
-        if name in pieces:
-            raise mismatch(place, f"{name} once", f"a duplicate of {pieces[name][0]}")
-        pieces[name] = place, text
-    # -l replaces the folders in an MLF's patterns, so there the base name must do.
-    by_base = {os.path.basename(name): name for name in pieces} if form == "an MLF" else {}
-    one_folder = len({os.path.dirname(name) for name in pieces}) == 1
-    merged, missing = [MLF_HEADER] * (form == "an MLF"), []
+def merge(parts: Sequence[str], entries: Iterable[Entry]) -> Merged:
+    """Put the utterances of the files ``parts`` in the order of ``entries``."""
+    form = _common_form(parts)
+    read = {_Form.MLF: _mlf_pieces, _Form.CTM: _ctm_pieces, _Form.SCRIPT: _script_pieces}[form]
+    pieces: dict[str, _Piece] = {}
+    for part in parts:
+        for piece in read(part):
+            if earlier := pieces.get(piece.name):
+                raise mismatch(piece.place, f"{piece.name} once", f"a duplicate of {earlier.place}")
+            pieces[piece.name] = piece
+
+    piece_name = _naming(form, list(pieces))
+    merged = Merged(lines=[MLF_HEADER] if form is _Form.MLF else [], missing=[])
     for entry in entries:
-        name = ctm_name(entry.name) if form == "CTM" else entry.name
-        if form == "an MLF":
-            name = os.path.splitext(name)[0]
-            name = by_base.get(os.path.basename(name), name) if one_folder else name
-        if name in pieces:
-            merged.append(pieces.pop(name)[1])
+        if wanted := pieces.pop(piece_name(entry.name), None):
+            merged.lines.append(wanted.text)
         else:
-            missing.append(entry.name)
-    for name, (place, _) in pieces.items():
-        raise mismatch(place, "an utterance of the list", name)
-    return merged, missing
+            merged.missing.append(entry.name)
+    if pieces:
+        stray = next(iter(pieces.values()))
+        raise mismatch(stray.place, "an utterance of the list", stray.name)
+    return merged
 
 
-def _form(path: str) -> str | None:
-    if (first := next(read_lines(path), None)) is None:
-        return None
-    if first.text == MLF_HEADER:
-        return "an MLF"
-    return "CTM" if _CTM_LINE.fullmatch(first.text) else "a script file"
+def _naming(form: _Form, piece_names: list[str]) -> Callable[[str], str]:
+    """Return the function from an utterance's name in the list to its name in the parts."""
+    if form is _Form.CTM:
+        return ctm_name
+    if form is _Form.SCRIPT:
+        return lambda name: name
+    # -l puts all of an MLF's patterns in one folder, and there the base name must do.
+    by_base_name = {}
+    if len({os.path.dirname(name) for name in piece_names}) == 1:
+        by_base_name = {os.path.basename(name): name for name in piece_names}
+
+    def mlf_name(name: str) -> str:
+        stem = os.path.splitext(name)[0]
+        return by_base_name.get(os.path.basename(stem), stem)
+
+    return mlf_name
 
 
-def _mlf_pieces(path: str) -> Iterator[Piece]:
-    """The lines are copied, never parsed and written again, so they stay as they were."""
+def _common_form(parts: Sequence[str]) -> _Form:
+    """Tell the form of the parts from their first lines. An empty part fits any form."""
+    examples = {}
+    for part in parts:
+        first = next(read_lines(part), None)
+        if first is None:
+            continue
+        if first.text == MLF_HEADER:
+            examples[_Form.MLF] = part
+        elif _CTM_LINE.fullmatch(first.text):
+            examples[_Form.CTM] = part
+        else:
+            examples[_Form.SCRIPT] = part
+    if len(examples) > 1:
+        found = " and ".join(f"{form.value} in {part}" for form, part in examples.items())
+        raise mismatch(parts[0], "parts of one kind", found)
+    return next(iter(examples), _Form.SCRIPT)
+
+
+def _mlf_pieces(path: str) -> Iterator[_Piece]:
+    """Yield an MLF's entries. Their lines are copied, not parsed, so they stay as they were."""
     lines = (line for line in read_lines(path) if line.text != MLF_HEADER)
     for place, pattern in lines:
-        texts = [pattern, *(line.text for line in entry_lines(lines, place)), "."]
-        yield os.path.splitext(unquote(pattern, place))[0], place, "\n".join(texts)
+        labels = [line.text for line in entry_lines(lines, place)]
+        name = os.path.splitext(unquote(pattern, place))[0]
+        yield _Piece(name, place, "\n".join([pattern, *labels, "."]))
 
 
-def _ctm_pieces(path: str) -> Iterator[Piece]:
+def _ctm_pieces(path: str) -> Iterator[_Piece]:
     def name_in(line: Line) -> str:
-        if not (match := _CTM_LINE.fullmatch(line.text)):
+        match = _CTM_LINE.fullmatch(line.text)
+        if not match:
             raise mismatch(line.place, "a CTM line as decode writes it", repr(line.text[:60]))
         return match[1] or match[2]
 
     for name, group in groupby(read_lines(path), name_in):
-        places, texts = zip(*group, strict=True)
-        yield name, places[0], "\n".join(texts)
+        lines = list(group)
+        yield _Piece(name, lines[0].place, "\n".join(line.text for line in lines))
 
 
-def _script_pieces(path: str) -> Iterator[Piece]:
+def _script_pieces(path: str) -> Iterator[_Piece]:
     for argument, place in read_script(path):
         entry = parse_entry(argument, place)
-        yield entry.name, place, format_entry(entry)
+        yield _Piece(entry.name, place, format_entry(entry))

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
@@ -14,43 +14,40 @@ from threadpoolctl import threadpool_limits
 
 from svmhtk.batch.jobs import Done, Job, JobList, Task
 from svmhtk.batch.journal import Journal, key_of, stamp
+from svmhtk.batch.planning import Plan
 from svmhtk.errors import SvmhtkError, WorkerLost, describe
 from svmhtk.formats.output import growing_output, remove_partials
-from svmhtk.formats.script import format_entry
-from svmhtk.runtime.parallel import already, in_order, workers
-from svmhtk.runtime.progress import progress
+from svmhtk.runtime.parallel import Workers, finished_future, in_order, workers
+from svmhtk.runtime.resources import Resources
 
 log = logging.getLogger(__name__)
 
-
-class Listing(NamedTuple):
-    """A file to which each success adds lines, such as an MLF."""
-
-    path: str
-    header: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class Plan:
-    threads: int = 1
-    scheduler: str | None = None
-    failed: str | None = None  # the script file of failures
-    journal: str | None = None
-    settings: object = None  # for the journal: whatever decides every job's result
+Outcome = Done | str  # a failure is its message
 
 
 @dataclass
 class Summary:
+    """The counts of a run, which print as its closing line."""
+
     done: int = 0
-    kept: int = 0  # those of the done that an earlier run did
+    done_earlier: int = 0  # those of the done that the journal had
     failed: int = 0
-    fallbacks: int = 0
+    fallbacks: int = 0  # frames left to cvxpy
     speech_seconds: float = 0.0
     wall_seconds: float = 0.0
 
+    def count(self, done: Done, *, earlier: bool) -> None:
+        """Count one success. Speech that an earlier run did is no part of this run's speed."""
+        self.done += 1
+        self.fallbacks += done.fallbacks
+        if earlier:
+            self.done_earlier += 1
+        else:
+            self.speech_seconds += done.seconds
+
     def __str__(self) -> str:
-        kept = f" ({self.kept} of them earlier)" if self.kept else ""
-        counts = f"{self.done} done{kept}, {self.failed} failed"
+        earlier = f" ({self.done_earlier} of them earlier)" if self.done_earlier else ""
+        counts = f"{self.done} done{earlier}, {self.failed} failed"
         if not self.speech_seconds:
             return counts
         factor = self.wall_seconds / self.speech_seconds
@@ -60,82 +57,103 @@ class Summary:
         )
 
 
-def run(
+class _Started(NamedTuple):
+    job: Job
+    journal_key: str
+    done_earlier: bool
+
+
+def run_batch(
     task: Task,
     jobs: JobList,
     plan: Plan,
-    listings: Sequence[Listing] = (),
+    resources: Resources,
     *,
-    on_first_success: Callable[[], None] = lambda: None,
-    as_argument: Callable[[Job], str] = lambda job: format_entry(job[0]),
+    on_first_success: Callable[[], None] | None = None,
 ) -> Summary:
-    """A job whose input or output is bad is logged and counted, and the rest go on.
+    """Run every job. One whose input or output is bad is logged and counted, and the rest go on.
 
-    A run with no success leaves ``listings`` alone, unless it is a shard, which merge expects.
-    ``as_argument`` gives a failure's line in ``plan.failed``.
+    A run with no success leaves its listings alone, unless it is a shard, whose files ``merge``
+    will look for.
     """
     summary, began = Summary(), time.perf_counter()
-
-    def tidy() -> None:
-        own = (path for job in jobs for path in task.files(job))
-        remove_partials(chain(own, (listing.path for listing in listings), [plan.failed or ""]))
-
     with ExitStack() as stack:
         journal = None
-        if plan.journal:
-            tidy()
-            journal = stack.enter_context(closing(Journal(plan.journal)))
-        appends = [stack.enter_context(growing_output(at, header)) for at, header in listings]
-        add_failure = stack.enter_context(growing_output(plan.failed or ""))
-        for append in [add_failure] * bool(plan.failed) + appends * bool(jobs.shard):
-            append([])
+        if plan.journal_path:
+            _remove_leftovers(task, jobs, plan)
+            journal = stack.enter_context(closing(Journal(plan.journal_path)))
+        appenders = [
+            stack.enter_context(growing_output(path, header)) for path, header in plan.listings
+        ]
+        append_failure = None
+        if plan.failed_path:
+            append_failure = stack.enter_context(growing_output(plan.failed_path))
+            append_failure([])  # a clean run leaves it empty
+        if jobs.shard:
+            for append in appenders:
+                append([])
         stack.enter_context(threadpool_limits(1))  # our threads already fill the processors
-        threads, settings = min(plan.threads, len(jobs)), key_of(plan.settings)
-        pool = stack.enter_context(workers(partial(_attempt, task), threads, plan.scheduler))
-        advance = stack.enter_context(progress(len(jobs), "files"))
+        threads = resources.at_most(len(jobs)).threads
+        pool = stack.enter_context(workers(partial(_attempt, task), threads, resources.scheduler))
+        advance = stack.enter_context(resources.progress(len(jobs), "files"))
 
-        def start() -> Iterator[tuple[tuple[Job, str, bool], Future[Done | str]]]:
-            for job in jobs:
-                key = key_of(settings, job, stamp(job[0].path), task.needs(job)) if journal else ""
-                kept: Done | str | None = journal.finished(key) if journal else None
-                yield (job, key, bool(kept)), already(kept) if kept else pool.submit(job)
-
-        for (job, key, kept), future in in_order(start(), pool.window):
+        for started, future in in_order(_start(task, jobs, plan, pool, journal), pool.window):
             advance()
-            if isinstance(outcome := _outcome(job, future), str):
+            outcome = _outcome(started.job, future)
+            if isinstance(outcome, str):
                 log.error("%s", outcome)
                 summary.failed += 1
-                if plan.failed:
-                    add_failure([as_argument(job)])
+                if append_failure:
+                    append_failure([task.list_line(started.job)])
                 continue
-            if not summary.done:
+            if on_first_success and summary.done == 0:
                 on_first_success()
-            for append, lines in zip(appends, outcome.lines, strict=True):
+            for append, lines in zip(appenders, outcome.lines, strict=True):
                 append(lines)
-            if journal and not kept:
-                journal.add(key, outcome)
+            if journal and not started.done_earlier:
+                journal.add(started.journal_key, outcome)
             log.debug("%s", outcome.trace)
-            summary.done += 1
-            summary.kept += kept
-            summary.fallbacks += outcome.fallbacks
-            summary.speech_seconds += 0 if kept else outcome.seconds
-    if plan.scheduler:  # after workers that died
-        tidy()
+            summary.count(outcome, earlier=started.done_earlier)
+    if resources.scheduler:  # workers may have died while they wrote
+        _remove_leftovers(task, jobs, plan)
     summary.wall_seconds = time.perf_counter() - began
     return summary
 
 
-def _attempt(task: Task, job: Job) -> Done | str:
+def _start(
+    task: Task, jobs: JobList, plan: Plan, pool: Workers[Job, Outcome], journal: Journal | None
+) -> Iterator[tuple[_Started, Future[Outcome]]]:
+    """Submit each job in turn, unless the journal has its result."""
+    for job in jobs:
+        key, done = "", None
+        if journal:
+            key = key_of(plan.settings_key, job, stamp(job.entry.path), task.needs(job))
+            done = journal.finished(key)
+        if done:
+            yield _Started(job, key, done_earlier=True), finished_future(done)
+        else:
+            yield _Started(job, key, done_earlier=False), pool.submit(job)
+
+
+def _attempt(task: Task, job: Job) -> Outcome:
     try:
         return task(job)
     except (SvmhtkError, OSError) as error:
         return describe(error)
     except MemoryError:
-        return f"{job[0].name}: out of memory"
+        return f"{job.entry.name}: out of memory"
 
 
-def _outcome(job: Job, future: Future[Done | str]) -> Done | str:
+def _outcome(job: Job, future: Future[Outcome]) -> Outcome:
     try:
         return future.result()
     except WorkerLost as error:
-        return f"{job[0].name}: {error}"
+        return f"{job.entry.name}: {error}"
+
+
+def _remove_leftovers(task: Task, jobs: JobList, plan: Plan) -> None:
+    """Remove the part-files that killed processes left of this batch's outputs."""
+    shared = [listing.path for listing in plan.listings]
+    if plan.failed_path:
+        shared.append(plan.failed_path)
+    remove_partials(chain((path for job in jobs for path in task.files(job)), shared))

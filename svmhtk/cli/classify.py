@@ -1,25 +1,23 @@
 """svmhtk classify: svm-predict."""
 
 import argparse
-from collections.abc import Iterator
 
-import numpy as np
-
-from svmhtk.acoustic.classification import Predictions, classify
-from svmhtk.acoustic.model import AcousticModel
+from svmhtk.acoustic.classification import classify
 from svmhtk.acoustic.posteriors.options import MARGIN_METHODS
-from svmhtk.cli.common import UsageError, add_threads_option, exact_arguments, log, print_lines
-from svmhtk.cli.options.scoring import add_posterior_options, chosen_options, given_options
-from svmhtk.errors import listing, mismatch
+from svmhtk.acoustic.storage import load_model
+from svmhtk.cli.options.resources import add_threads_option, chosen_resources
+from svmhtk.cli.options.scoring import add_posterior_options, chosen_scoring, refuse_scoring
+from svmhtk.cli.options.standard import exact_arguments
+from svmhtk.cli.reporting import log, print_lines
+from svmhtk.errors import UsageError, listing, mismatch
 from svmhtk.formats.output import require_writable, write_lines
 from svmhtk.formats.tables import read_table
-from svmhtk.formats.text import quote
-from svmhtk.runtime import parallel
 
 USAGE = "MODEL TABLE [-o FILE] [--posteriors] [options]"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add this verb's own flags."""
     add = parser.add_argument
     add("-o", dest="output", metavar="FILE", help="write each row's label")
     add("--posteriors", action="store_true", help="choose by posterior, and write those too")
@@ -29,39 +27,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    """Classify the rows, and print the accuracy if they have labels."""
     model_path, table_path = exact_arguments(args, "MODEL", "TABLE")
-    if (given := given_options(args)) and not args.posteriors:
-        raise UsageError(f"--{next(iter(given)).replace('_', '-')} needs --posteriors")
+    if not args.posteriors:
+        refuse_scoring(args, needed="--posteriors")
     if args.label_column == "none" and not args.output:
         raise UsageError("--label-column none needs -o FILE")
     if args.output:
         require_writable(args.output, [model_path, table_path])
-    model, options = AcousticModel.load(model_path), None
-    model.require_no_projection(model_path, "a table")
+    model = load_model(model_path)
+    model.require_no_projection(model_path, purpose="a table")
+    options = None
     if args.posteriors:
-        options = chosen_options(args, model.scoring)
+        options = chosen_scoring(args, model.scoring)
         model.require_support_for(options, model_path)
         if options.method in MARGIN_METHODS:
             raise mismatch(model_path, "a --method that gives posteriors", options.method)
+
     table = read_table(table_path, args.label_column)
-    predictions = classify(model, table, options, parallel.thread_count(args.threads))
-    names = table.spellings(model.classes, model.class_labels)
+    predictions = classify(model, table, options, chosen_resources(args))
     if args.output:
-        write_lines(args.output, _lines(predictions, names))
+        write_lines(args.output, predictions.lines())
     if table.labels is not None:
-        if unknown := sorted(set(table.labels) - set(names)):
+        if unknown := sorted(set(table.labels) - set(predictions.names)):
             log.warning("labels that the model lacks count as wrong: %s", listing(unknown))
-        pairs = zip(predictions.columns.tolist(), table.labels, strict=True)
-        right, rows = sum(names[column] == label for column, label in pairs), len(table.labels)
+        right, rows = predictions.count_right(table.labels), len(table.labels)
         print_lines([f"Accuracy = {100 * right / rows:g}% ({right}/{rows}) (classification)"])
     return 0
-
-
-def _lines(predictions: Predictions, names: list[str]) -> Iterator[str]:
-    if predictions.posteriors is None:
-        yield from (names[column] for column in predictions.columns)
-        return
-    names = [quote(name, octal=False) if len(name.split()) > 1 else name for name in names]
-    yield " ".join(["labels", *names])
-    for column, row in zip(predictions.columns, predictions.posteriors, strict=True):
-        yield " ".join([names[column], *np.char.mod("%g", row)])

@@ -1,13 +1,25 @@
 """svmhtk convert: from LIBSVM's model file to ours, and back."""
 
 import argparse
-import dataclasses
 import os
 import shlex
+from dataclasses import replace
 
-from svmhtk.acoustic.model import AcousticModel
-from svmhtk.cli.common import UsageError, exact_arguments, finite, log, positive_int
-from svmhtk.cli.options.scoring import add_scoring_options, chosen_options, given_options
+from svmhtk.acoustic.storage import load_model, save_model
+from svmhtk.cli.options.scoring import (
+    add_scoring_options,
+    chosen_scoring,
+    given_scoring,
+)
+from svmhtk.cli.options.standard import (
+    exact_arguments,
+)
+from svmhtk.cli.options.values import (
+    finite,
+    positive_int,
+)
+from svmhtk.cli.reporting import log
+from svmhtk.errors import UsageError
 from svmhtk.interop.libsvm_models import convert_libsvm, export_libsvm
 
 USAGE = (
@@ -15,9 +27,21 @@ USAGE = (
     "       (--range FILE | --mean-var FILE | --no-scaling) [-C CONFIG] [-H MMF] [options]\n"
     "       svmhtk convert MODEL --to libsvm -o LIBSVM_MODEL"
 )
+_FROM_LIBSVM_FLAGS = (
+    "classes",
+    "range",
+    "mean_var",
+    "no_scaling",
+    "mmfs",
+    "hmmlist",
+    "priors",
+    "dimension",
+    "penalty",
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add this verb's own flags."""
     add = parser.add_argument
     add("-o", dest="output", metavar="MODEL", help="the file to write")
     add("--to", choices=("svmhtk", "libsvm"), help="libsvm also writes .range and .classes files")
@@ -36,12 +60,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    """Convert in the direction that --to gives."""
     if args.to == "libsvm":
-        return _to_libsvm(args)
+        _to_libsvm(args)
+    else:
+        _from_libsvm(args)
+    return 0
+
+
+def _from_libsvm(args: argparse.Namespace) -> None:
     (source,) = exact_arguments(args, "LIBSVM_MODEL")
     if not args.output or not args.classes:
         raise UsageError("-o MODEL and --classes FILE are required")
-    if bool(args.range) + bool(args.mean_var) + args.no_scaling != 1:
+    scalings = [given for given in (args.range, args.mean_var, args.no_scaling) if given]
+    if len(scalings) != 1:
         raise UsageError(
             "say how the training data were scaled: "
             "exactly one of --range FILE, --mean-var FILE and --no-scaling"
@@ -59,25 +91,20 @@ def run(args: argparse.Namespace) -> int:
         priors_path=args.priors,
         dimension=args.dimension,
     )
-    scoring = chosen_options(args, model.scoring)
+    scoring = chosen_scoring(args, model.scoring)
     model.require_support_for(scoring, source)
-    dataclasses.replace(
-        model, scoring=scoring, penalty=args.penalty, grammar_scale=args.grammar_scale
-    ).save(args.output)
+    model = replace(model, scoring=scoring, penalty=args.penalty, grammar_scale=args.grammar_scale)
+    save_model(model, args.output)
     log.debug("%s: %d classes, %d features", args.output, len(model.classes), model.dimension)
-    return 0
 
 
-def _to_libsvm(args: argparse.Namespace) -> int:
+def _to_libsvm(args: argparse.Namespace) -> None:
     (source,) = exact_arguments(args, "MODEL")
     if not args.output:
         raise UsageError("-o LIBSVM_MODEL is required")
-    others = (args.classes, args.range, args.mean_var, args.no_scaling, args.mmfs, args.hmmlist)
-    if any((*others, args.priors, args.dimension, args.penalty, given_options(args))):
+    if given_scoring(args) or any(getattr(args, name) for name in _FROM_LIBSVM_FLAGS):
         raise UsageError("--to libsvm takes only MODEL and -o")
-    model = AcousticModel.load(source)
-    model.require_no_projection(source, "LIBSVM")
+    model = load_model(source)
     export_libsvm(model, source, args.output)
     if model.normalisation.source != "none":
         log.info("scale LIBSVM's input with: svm-scale -r %s", shlex.quote(f"{args.output}.range"))
-    return 0

@@ -2,46 +2,49 @@
 
 import argparse
 import math
-import os
-from collections.abc import Iterator
 
-from svmhtk.acoustic.model import AcousticModel
+from svmhtk.acoustic.model_input import ModelInput
 from svmhtk.acoustic.scorer import Scorer
-from svmhtk.batch import runner as batch
-from svmhtk.batch.jobs import Job, JobList, require_apart
-from svmhtk.cli.common import UsageError, finite, input_entries, log, positive_int, whole_number
-from svmhtk.cli.options.batch import (
-    add_batch_options,
-    conclude,
-    own_name,
-    plan_batch,
-    threads_for_each,
-    working_folder,
-)
+from svmhtk.acoustic.storage import load_model
+from svmhtk.cli.options.batch import add_batch_options, chosen_batch_options
 from svmhtk.cli.options.label import add_label_options, label_finder
+from svmhtk.cli.options.resources import chosen_resources
 from svmhtk.cli.options.scoring import (
     add_scoring_options,
-    chosen_options,
-    fallback_note,
-    given_options,
+    chosen_scoring,
+    refuse_scoring,
 )
+from svmhtk.cli.options.standard import (
+    input_entries,
+)
+from svmhtk.cli.options.values import (
+    finite,
+    positive_int,
+    whole_number,
+)
+from svmhtk.cli.reporting import conclude, log
+from svmhtk.decoding.path_finder import BeamWidening
 from svmhtk.decoding.path_labels import OUTPUT_LETTERS
 from svmhtk.decoding.search import SearchSettings
-from svmhtk.decoding.search_network import SearchNetwork, build_network
-from svmhtk.errors import mismatch
-from svmhtk.formats.ctm import ctm_name
-from svmhtk.formats.dictionary import Dictionary, read_dictionary
+from svmhtk.errors import UsageError
+from svmhtk.formats.dictionary import read_dictionary
 from svmhtk.formats.hmmlist import read_hmmlist
-from svmhtk.formats.mlf import MLF_HEADER
-from svmhtk.formats.script import derived_name
 from svmhtk.formats.slf import read_slf
 from svmhtk.formats.text import NUMBER
 from svmhtk.frontend.config_keys import flag
-from svmhtk.hmm.contexts import expand_contexts
-from svmhtk.hmm.topology import Topology
 from svmhtk.limits import require_within_limit
-from svmhtk.recognition.label_files import LatticeFiles, Outputs, Transcriber, Transcripts
-from svmhtk.recognition.score_sources import GaussianSource, SvmSource
+from svmhtk.recognition.aligner import Aligner
+from svmhtk.recognition.hmm_files import HmmFiles
+from svmhtk.recognition.label_files import LabelFiles, Transcriber, lattice_header
+from svmhtk.recognition.list_searches import (
+    LatticeFiles,
+    ListSearch,
+    OwnLattices,
+    OwnTranscripts,
+    SharedNetwork,
+)
+from svmhtk.recognition.recogniser import Recogniser
+from svmhtk.recognition.score_sources import ModelSource, ScoreSource
 
 USAGE = (
     "(-H MMF | --model MODEL) (-w NETWORK | -a -I WORDS.mlf) [options]\n"
@@ -50,6 +53,7 @@ USAGE = (
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add this verb's own flags."""
     add = parser.add_argument
     add("-H", dest="mmfs", action="append", default=[], metavar="MMF", help="HMMs; repeatable")
     add("--model", help="score features or audio with this SVM model instead")
@@ -110,122 +114,127 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def prepare(arguments: list[str]) -> list[str]:
     """Give the optional values of ``-t beam step limit`` and ``-n k N`` flags of their own."""
-    kept = list(arguments)
-    for option, values, hidden in (("-t", 3, "--retry"), ("-n", 2, "--alternatives")):
-        for at in range(len(kept) - values - 1, -1, -1):
-            if kept[at] == option and all(map(NUMBER.fullmatch, kept[at + 1 : at + 1 + values])):
-                kept.insert(at + 2, hidden)
-    return kept
+    arguments = _with_hidden_flag(arguments, option="-t", numbers=3, hidden="--retry")
+    return _with_hidden_flag(arguments, option="-n", numbers=2, hidden="--alternatives")
+
+
+def _with_hidden_flag(arguments: list[str], *, option: str, numbers: int, hidden: str) -> list[str]:
+    """Put ``hidden`` after the first number, wherever ``option`` has that many numbers after it."""
+    rewritten = list(arguments)
+    for position in reversed(range(len(arguments) - numbers)):
+        values = arguments[position + 1 : position + 1 + numbers]
+        if arguments[position] == option and all(NUMBER.fullmatch(value) for value in values):
+            rewritten.insert(position + 2, hidden)
+    return rewritten
 
 
 def run(args: argparse.Namespace) -> int:
+    """Recognise or align the list, and write its labels."""
     _check_usage(args)
-    own_list = bool(args.model) and len(args.arguments) == 1  # the model knows its HMM list
-    identity = ctm_name if args.ctm else os.path.abspath
-    jobs = JobList(_jobs(args, own_list), args.shard, " (use logical=file names)", identity)
-    source, sources = _source(args, own_list, threads_for_each(args, jobs))
-    model = source.scorer.model if isinstance(source, SvmSource) else SearchSettings()
-    settings = SearchSettings(
-        grammar_scale=model.grammar_scale if args.grammar_scale is None else args.grammar_scale,
-        penalty=model.penalty if args.penalty is None else args.penalty,
-        pronunciation_scale=args.pronunciation_scale,
-        beam=args.beam or math.inf,
-        trace_models=args.models,
-        trace_states=args.states,
-        word_beam=args.word_beam or math.inf,
-        most_models=min(args.most_models, 1 << 30),
-        tokens=max(1, args.tokens),
+    resources, outputs = chosen_resources(args), _chosen_outputs(args)
+    uses_models_own_list = bool(args.model) and len(args.arguments) == 1
+    leading = ["DICTIONARY"] if uses_models_own_list else ["DICTIONARY", "HMMLIST"]
+    jobs = outputs.jobs(
+        input_entries(args, *leading), args.shard, given_lattices=_given_lattices(args)
     )
-    dictionary = read_dictionary(args.arguments[0])
-    dictionary = expand_contexts(dictionary, source.topology.physical_of, args.config)
-    networks = _networks(args, dictionary, source.topology, settings.detailed)
-    retry = args.retry if args.align else None  # with a network, HVite never retries
-    outputs, root = _outputs(args, settings), working_folder(args)
-    transcriber = Transcriber(source, dictionary, networks, settings, retry, outputs, root)
-    wanted = ((args.mlf, (MLF_HEADER,)), (args.ctm, ()))
-    listings = [batch.Listing(own_name(args, path), header) for path, header in wanted if path]
-    sources += [*args.arguments[:2], *filter(None, [args.network])]
-    plan = plan_batch(args, "decode", jobs, listings, sources)
-    summary = batch.run(transcriber, jobs, plan, listings)
-    if isinstance(source, SvmSource):
-        return conclude(summary, fallback_note(source.scorer.options, summary.fallbacks))
-    return conclude(summary)
 
-
-def _jobs(args: argparse.Namespace, own_list: bool) -> Iterator[Job]:
-    written, read = _written_lattices(args), _given_lattices(args)
-    for entry in input_entries(args, "DICTIONARY", *[] if own_list else ["HMMLIST"]):
-        output = derived_name(entry.name, args.folder, args.extension)
-        for source in [entry.path, read.of(entry)] if read else [entry.path]:
-            if not args.mlf:
-                require_apart(source, output)
-            if written:
-                require_apart(source, written.of(entry), "-l or -z")
-        yield entry, output
-
-
-def _given_lattices(args: argparse.Namespace) -> LatticeFiles | None:
-    if args.network != "":
-        return None
-    return LatticeFiles(args.label_folder, args.label_extension or "lat")
-
-
-def _written_lattices(args: argparse.Namespace) -> LatticeFiles | None:
-    if not (args.lattice_extension and args.tokens > 1):
-        return None
-    folder = os.path.dirname(args.mlf) if args.folder == "*" else args.folder
-    return LatticeFiles(folder, args.lattice_extension)
-
-
-def _source(
-    args: argparse.Namespace, own_list: bool, threads: int
-) -> tuple[GaussianSource | SvmSource, list[str]]:
-    """Also return the files that it was read from."""
-    listed = None if own_list else read_hmmlist(args.arguments[1])
-    if listed is None or args.model:
-        model = AcousticModel.load(args.model)
-        scorer = Scorer(model, chosen_options(args, model.scoring), args.model)
-        return SvmSource(scorer, listed, args.config, threads), [args.model]
-    own_files = {}
-    if args.hmm_folder or args.hmm_extension:
-        suffix = args.hmm_extension and f".{args.hmm_extension}"
-        names = {entry.physical for entry in listed.values()}
-        own_files = {n: os.path.join(args.hmm_folder or "", n + suffix) for n in sorted(names)}
-    source = GaussianSource(args.mmfs, listed, args.config, own_files)
-    return source, [*args.mmfs, *filter(os.path.isfile, own_files.values())]
-
-
-def _networks(
-    args: argparse.Namespace, dictionary: Dictionary, topology: Topology, keep_phones: bool
-) -> SearchNetwork | Transcripts | LatticeFiles:
-    if not args.align:
-        lattices = _given_lattices(args)
-        return lattices or build_network(
-            read_slf(args.network), dictionary, topology, keep_phones=keep_phones
+    source: ScoreSource
+    scoring = None
+    if args.model:
+        listed = None if uses_models_own_list else read_hmmlist(args.arguments[1])
+        model = load_model(args.model)
+        scoring = chosen_scoring(args, model.scoring)
+        source = ModelSource(
+            Scorer(model, scoring, source=args.model),
+            topology=model.topology.under_list(listed),
+            resources=resources.for_each_of(len(jobs)),
         )
-    if args.boundary and args.boundary not in dictionary.words:
-        raise mismatch("-b", f"a word from {dictionary.path}", repr(args.boundary))
-    return Transcripts(label_finder(args, "lab", root=working_folder(args)), args.boundary)
+        read_features = ModelInput(model, args.config).read
+        source_files = [args.model]
+    else:
+        hmms = HmmFiles(
+            args.mmfs,
+            read_hmmlist(args.arguments[1]),
+            config=args.config,
+            folder=args.hmm_folder,
+            extension=args.hmm_extension,
+        )
+        source, read_features, source_files = hmms.source, hmms.read_features, hmms.paths
+
+    settings = _chosen_settings(args, source.default_settings)
+    transcriber = Transcriber(
+        read_features=read_features,
+        source=source,
+        searches=_chosen_searches(args, source, settings, root=resources.working_folder),
+        settings=settings,
+        outputs=outputs,
+        lattice_header=lattice_header(
+            settings, network_path=args.network, dictionary_path=args.arguments[0]
+        ),
+        root=resources.working_folder,
+    )
+    sources = [*source_files, *args.arguments[:2]]
+    if args.network:
+        sources.append(args.network)
+    summary = transcriber.run(
+        jobs, sources=sources, options=chosen_batch_options(args), resources=resources
+    )
+    return conclude(summary, scoring)
 
 
-def _outputs(args: argparse.Namespace, settings: SearchSettings) -> Outputs:
-    header = {
-        "lmname": args.network,
-        "lmscale": f"{settings.grammar_scale:.2f}",
-        "wdpenalty": f"{settings.penalty:.2f}",
-        "acscale": "1.00",
-        "vocab": args.arguments[0],
-    }
-    return Outputs(
-        label_files=not args.mlf and (not args.ctm or args.folder is not None),
-        mlf=bool(args.mlf),
-        ctm=bool(args.ctm),
-        lattices=_written_lattices(args),
-        lattice_header={name: value for name, value in header.items() if value},
+def _chosen_outputs(args: argparse.Namespace) -> LabelFiles:
+    return LabelFiles(
+        folder=args.folder,
+        extension=args.extension,
+        mlf_path=args.mlf,
+        ctm_path=args.ctm,
+        lattice_extension=args.lattice_extension if args.tokens > 1 else None,
         alternatives=args.alternatives,
         letters=args.letters,
         octal=not flag(args.config, "NONUMESCAPES"),
     )
+
+
+def _chosen_settings(args: argparse.Namespace, defaults: SearchSettings) -> SearchSettings:
+    return SearchSettings(
+        grammar_scale=defaults.grammar_scale if args.grammar_scale is None else args.grammar_scale,
+        penalty=defaults.penalty if args.penalty is None else args.penalty,
+        pronunciation_scale=args.pronunciation_scale,
+        beam=args.beam or math.inf,
+        word_beam=args.word_beam or math.inf,
+        most_models=min(args.most_models, 1 << 30),
+        trace_models=args.models,
+        trace_states=args.states,
+        tokens=max(1, args.tokens),
+    )
+
+
+def _chosen_searches(
+    args: argparse.Namespace, source: ScoreSource, settings: SearchSettings, *, root: str
+) -> ListSearch:
+    dictionary = read_dictionary(args.arguments[0])
+    if args.align:  # only here does HVite widen its beam
+        widening = BeamWidening(step=args.retry[0], limit=args.retry[1]) if args.retry else None
+        aligner = Aligner(
+            source,
+            dictionary,
+            settings=settings,
+            config=args.config,
+            boundary=args.boundary,
+            widening=widening,
+        )
+        return OwnTranscripts(aligner, label_finder(args, root=root))
+    lattices = _given_lattices(args)
+    network = None if lattices else read_slf(args.network)
+    recogniser = Recogniser(source, dictionary, network, settings=settings, config=args.config)
+    return OwnLattices(recogniser, lattices, root) if lattices else SharedNetwork(recogniser)
+
+
+def _given_lattices(args: argparse.Namespace) -> LatticeFiles | None:
+    """Return where each utterance's network is, if -w stands alone."""
+    if args.network != "":
+        return None
+    return LatticeFiles(args.label_folder, args.label_extension or "lat")
 
 
 def _check_usage(args: argparse.Namespace) -> None:
@@ -238,8 +247,8 @@ def _check_usage(args: argparse.Namespace) -> None:
         raise UsageError("-b needs -a")
     if args.align and args.tokens > 1:
         raise UsageError("-n with -a is not supported")
-    if gaussian and (given := given_options(args)):
-        raise UsageError(f"--{next(iter(given)).replace('_', '-')} needs --model")
+    if gaussian:
+        refuse_scoring(args, needed="--model")
     if unknown := set(args.letters) - set(OUTPUT_LETTERS):
         raise UsageError(f"-o {min(unknown)} is not supported; choose from {OUTPUT_LETTERS}")
     for option, beam in (("-t", args.beam), ("-v", args.word_beam)):

@@ -7,9 +7,9 @@ import tempfile
 import zipfile
 from importlib.resources import files
 
-from svmhtk.cli.common import UsageError, print_lines
 from svmhtk.cli.main import main
-from svmhtk.errors import mismatch
+from svmhtk.cli.reporting import print_lines
+from svmhtk.errors import UsageError, mismatch
 
 USAGE = "[FOLDER]    (default: a new temporary folder, which is kept)"
 
@@ -30,10 +30,12 @@ _STEPS = {
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add this verb's own flags."""
     parser.epilog = "The speech is Spanish connected digits, synthesised with espeak-ng."
 
 
 def run(args: argparse.Namespace) -> int:
+    """Unpack the speech, run each step on it, and print the commands."""
     if len(args.arguments) > 1 or args.scripts or args.configs:
         raise UsageError("expected at most a FOLDER")
     folder = args.arguments[0] if args.arguments else tempfile.mkdtemp(prefix="svmhtk-demo-")
@@ -52,7 +54,8 @@ def run(args: argparse.Namespace) -> int:
                     step = step.format(weights=weights.read().strip())
             commands.append(f"svmhtk {step}")
             print_lines(["", f"# {purpose}", commands[-1]])
-            if status := main(shlex.split(step)):
+            status = main(shlex.split(step))
+            if status != 0:
                 return status
     finally:
         os.chdir(origin)

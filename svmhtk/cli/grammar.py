@@ -2,7 +2,8 @@
 
 import argparse
 
-from svmhtk.cli.common import exact_arguments, log
+from svmhtk.cli.options.standard import exact_arguments
+from svmhtk.cli.reporting import log
 from svmhtk.decoding.grammar_compiler import compile_grammar
 from svmhtk.formats.grammar import read_grammar
 from svmhtk.formats.slf import write_slf
@@ -12,12 +13,14 @@ USAGE = "[options] GRAMMAR NETWORK"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add this verb's own flags."""
     parser.add_argument(
         "-l", dest="probabilities", action="store_true", help="give links equal probabilities"
     )
 
 
 def run(args: argparse.Namespace) -> int:
+    """Compile the grammar, and write its network."""
     grammar, output = exact_arguments(args, "GRAMMAR", "NETWORK")
     network = compile_grammar(read_grammar(grammar), with_probabilities=args.probabilities)
     write_slf(output, network, octal=not flag(args.config, "NONUMESCAPES"))

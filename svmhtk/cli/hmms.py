@@ -2,24 +2,27 @@
 
 import argparse
 
-from svmhtk.acoustic.model import AcousticModel
-from svmhtk.cli.common import UsageError, exact_arguments
+from svmhtk.acoustic.storage import load_model
+from svmhtk.cli.options.standard import exact_arguments
+from svmhtk.errors import UsageError
 from svmhtk.interop.hvite import require_fit_for_hvite, write_hvite_files
 
 USAGE = "MODEL -M DIR"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add this verb's own flags."""
     parser.add_argument(
         "-M", dest="folder", metavar="DIR", help="for hmmdefs, hmmlist, hvite.conf and hvite.args"
     )
 
 
 def run(args: argparse.Namespace) -> int:
+    """Write the model's pass-through HMMs, with their list and settings."""
     (path,) = exact_arguments(args, "MODEL")
     if not args.folder:
         raise UsageError("-M DIR is required")
-    model = AcousticModel.load(path)
+    model = load_model(path)
     require_fit_for_hvite(model, path, args.folder)
     write_hvite_files(model, args.folder)
     return 0

@@ -2,18 +2,22 @@
 
 import argparse
 
-from svmhtk.cli.common import input_entries, print_lines
+from svmhtk.cli.options.standard import input_entries
+from svmhtk.cli.reporting import print_lines
 from svmhtk.evaluation.file_summaries import summarise
 
 USAGE = "[-C CONFIG] FILE ..."
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add this verb's own flags."""
     parser.epilog = "A FILE is a model, an HTK parameter file, an MMF or audio."
 
 
 def run(args: argparse.Namespace) -> int:
+    """Print each file's name, and its summary under that."""
     for entry in input_entries(args):
         rows = summarise(entry, args.config)
-        print_lines([entry.name, *(f"  {name + ':':18}{value}" for name, value in rows.items())])
+        lines = [f"  {name + ':':18}{value}" for name, value in rows.items()]
+        print_lines([entry.name, *lines])
     return 0

@@ -2,7 +2,6 @@
 
 import os
 import sys
-from importlib import import_module
 
 from svmhtk import __version__
 from svmhtk.errors import SvmhtkError, describe
@@ -29,6 +28,7 @@ VERBS = {
 
 
 def usage() -> str:
+    """Return the list of verbs."""
     verbs = "".join(f"  {verb:11}{summary}\n" for verb, summary in VERBS.items())
     return (
         "usage: svmhtk VERB [options] [arguments]\n"
@@ -40,14 +40,17 @@ def usage() -> str:
 
 
 def version() -> str:
-    from svmhtk.runtime import instruction_sets as kernels
+    """Return the version, and the kernels that this processor gets."""
+    from svmhtk.runtime import instruction_sets
 
-    return f"svmhtk {__version__} (SIMD path: {kernels.chosen()})"
+    return f"svmhtk {__version__} (SIMD path: {instruction_sets.chosen()})"
 
 
 def main(arguments: list[str] | None = None) -> int:
-    """Return 0 if everything succeeded, 1 on any failure and 2 on wrong usage."""
-    verb, *rest = (sys.argv[1:] if arguments is None else arguments) or [""]
+    """Run a command. Return 0 if everything succeeded, 1 on any failure and 2 on wrong usage."""
+    if arguments is None:
+        arguments = sys.argv[1:]
+    verb, *rest = arguments or [""]
     try:
         if verb in ("-h", "--help"):
             print(usage())
@@ -61,15 +64,16 @@ def main(arguments: list[str] | None = None) -> int:
             return 2
         # Spares OpenBLAS from starting, as NumPy loads, a thread for every processor.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-        from svmhtk.cli.common import run_verb
+        from svmhtk.cli.verb_runner import run_verb
 
-        return run_verb(verb, VERBS[verb], import_module(f"svmhtk.cli.{verb}"), rest, version)
+        return run_verb(verb, rest, summary=VERBS[verb], version=version)
     except BrokenPipeError:  # the reader, such as head, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except (SvmhtkError, OSError, MemoryError) as error:
         message = "out of memory" if isinstance(error, MemoryError) else describe(error)
-        print(f"svmhtk{' ' + verb if verb in VERBS else ''}: error: {message}", file=sys.stderr)
+        program = f"svmhtk {verb}" if verb in VERBS else "svmhtk"
+        print(f"{program}: error: {message}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130

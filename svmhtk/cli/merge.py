@@ -3,15 +3,16 @@
 import argparse
 
 from svmhtk.batch.merging import merge, shard_files
-from svmhtk.cli.common import UsageError, all_arguments, log
-from svmhtk.errors import listing, mismatch
+from svmhtk.cli.options.standard import listed_entries
+from svmhtk.cli.reporting import log
+from svmhtk.errors import UsageError, listing, mismatch
 from svmhtk.formats.output import require_writable, write_lines
-from svmhtk.formats.script import parse_entry
 
 USAGE = "-S LIST -o FILE [--allow-missing] [PART ...]"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add this verb's own flags."""
     add = parser.add_argument
     add("-o", dest="output", metavar="FILE", help="the MLF, CTM file or scores.scp to write")
     add("--allow-missing", action="store_true", help="only warn of utterances that no part has")
@@ -19,12 +20,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    """Join the parts, and check that they have every utterance of the list."""
     if not (args.output and args.scripts):
         raise UsageError("-S LIST and -o FILE are required")
     parts = args.arguments or shard_files(args.output)
     require_writable(args.output, [*parts, *args.scripts])
-    entries = (parse_entry(*argument) for argument in all_arguments(args, len(args.arguments)))
-    merged, missing = merge(parts, entries)
+    merged, missing = merge(parts, listed_entries(args))
     if missing:
         found = f"{len(missing)} missing: {listing(missing)}"
         error = mismatch(args.scripts[0], "every utterance in one of the parts", found)

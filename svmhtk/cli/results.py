@@ -2,18 +2,19 @@
 
 import argparse
 
-from svmhtk.cli.common import UsageError, all_arguments, log, print_lines
-from svmhtk.cli.options.comparison import add_comparison_options, chosen_matching, compare_files
+from svmhtk.cli.options.comparison import add_comparison_options, chosen_matching
 from svmhtk.cli.options.label import label_finder
-from svmhtk.errors import listing, mismatch
-from svmhtk.evaluation.hresults_layout import Layout, format_report
-from svmhtk.evaluation.tally import Tally
-from svmhtk.formats.hmmlist import read_hmmlist
+from svmhtk.cli.options.standard import all_arguments
+from svmhtk.cli.reporting import log, print_lines
+from svmhtk.errors import UsageError, listing
+from svmhtk.evaluation.comparison import compare_files
+from svmhtk.evaluation.hresults_layout import Layout, format_report, read_matrix_words
 
 USAGE = "-I REFERENCE.mlf [options] WORDLIST (RECOGNISED ... | -S LIST)"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add this verb's own flags."""
     add = parser.add_argument
     add_comparison_options(parser)
     add("-f", dest="by_file", action="store_true", help="print a line for each file")
@@ -23,27 +24,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    paths = [path for path, _ in all_arguments(args, 1)]
+    """Count the errors, and print them as HResults does."""
+    paths = [path for path, _ in all_arguments(args, skip=1)]
     if not args.arguments or not paths:
         raise UsageError("expected WORDLIST and the recognised MLF or label files")
-    tally = compare_files(args, label_finder(args).index, paths, args.strict)
-    words = _matrix_words(args, tally) if args.matrix else None
-    if missing := tally.unrecognised:
+    matching = chosen_matching(args)
+    tally = compare_files(paths, label_finder(args), matching, strict=args.strict)
+    layout = Layout(
+        aligned=args.aligned,
+        by_file=args.by_file,
+        speaker_mask=args.mask,
+        matrix_words=read_matrix_words(args.arguments[0], tally, matching) if args.matrix else None,
+    )
+    if tally.unrecognised:
         fate = "counted as deleted" if args.strict else "left out (--strict counts them)"
-        log.warning(
-            "no hypothesis for %d of the reference utterances, %s: %s",
-            len(missing), fate, listing(missing),
-        )  # fmt: skip
-    shown = paths if len(paths) <= 5 else [*paths[:5], f"and {len(paths) - 5} more"]
-    layout = Layout(args.aligned, args.by_file, args.mask, words)
-    print_lines(format_report(tally, args.mlfs or [args.label_folder or ""], shown, layout))
+        message = "no hypothesis for %d of the reference utterances, %s: %s"
+        log.warning(message, len(tally.unrecognised), fate, listing(tally.unrecognised))
+    references = args.mlfs or [args.label_folder or ""]
+    print_lines(format_report(tally, layout, references=references, recognised=paths))
     return 0
-
-
-def _matrix_words(args: argparse.Namespace, tally: Tally) -> list[str]:
-    path = args.arguments[0]
-    words = dict.fromkeys(chosen_matching(args).words(read_hmmlist(path)))
-    seen = {word for pair in tally.confusions for word in pair if word is not None}
-    if unlisted := sorted(seen - words.keys()):
-        raise mismatch(path, "every label to be listed for -p", f"no {listing(unlisted)}")
-    return list(words)

@@ -1,29 +1,35 @@
 """svmhtk tune: a model's scoring and decoding defaults, from development data."""
 
 import argparse
-import dataclasses
-import tempfile
+from dataclasses import replace
 
 from svmhtk.acoustic.model import AcousticModel
-from svmhtk.acoustic.scorer import ModelInput
-from svmhtk.cli.common import UsageError, add_threads_option, finite, input_entries, print_lines
+from svmhtk.acoustic.model_input import ModelInput
+from svmhtk.acoustic.scorer import Scorer
+from svmhtk.acoustic.storage import load_model, save_model
 from svmhtk.cli.options.label import add_equivalence_option, add_label_options, label_finder
-from svmhtk.cli.options.scoring import add_scoring_options, chosen_options
+from svmhtk.cli.options.resources import add_threads_option, chosen_resources
+from svmhtk.cli.options.scoring import add_scoring_options, chosen_scoring
+from svmhtk.cli.options.standard import input_entries
+from svmhtk.cli.options.values import (
+    finite,
+)
+from svmhtk.cli.reporting import print_lines
 from svmhtk.corpus.transcripts import read_references
-from svmhtk.decoding.search_network import build_network
+from svmhtk.errors import UsageError
 from svmhtk.formats.dictionary import read_dictionary
 from svmhtk.formats.hmmlist import read_hmmlist
 from svmhtk.formats.output import require_writable
 from svmhtk.formats.slf import read_slf
-from svmhtk.hmm.contexts import expand_contexts
-from svmhtk.runtime import parallel
-from svmhtk.training.tuning.development_set import DevelopmentSet
-from svmhtk.training.tuning.tuner import Tuner, tunable
+from svmhtk.recognition.recogniser import Recogniser
+from svmhtk.recognition.score_sources import ModelSource
+from svmhtk.training.tuning.tuner import SETTINGS, tune
 
 USAGE = "MODEL -S LIST -I WORDS.mlf -w NETWORK --dict DICTIONARY -o MODEL2 [options]"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add this verb's own flags."""
     add = parser.add_argument
     add("-o", dest="output", metavar="MODEL2", help="the file to write, which may be MODEL")
     add_label_options(parser, "the references")
@@ -38,40 +44,38 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    """Search for the best settings, and write the model with those as its defaults."""
     if not (args.output and args.network and args.dict):
         raise UsageError("-o MODEL2, -w NETWORK and --dict DICTIONARY are required")
     entries = list(input_entries(args, "MODEL"))
     inputs = [args.network, args.dict, args.hmmlist, *args.mlfs, *args.scripts, *args.configs]
-    require_writable(args.output, [*inputs, *(entry.path for entry in entries)])
-    model = _as_asked(AcousticModel.load(args.arguments[0]), args)
-    topology = model.topology
-    if args.hmmlist:
-        topology = topology.under_list(read_hmmlist(args.hmmlist))
-    dictionary, lattice = read_dictionary(args.dict), read_slf(args.network)
-    dictionary = expand_contexts(dictionary, topology.physical_of, args.config)
-    network = build_network(lattice, dictionary, topology)
-    threads = parallel.thread_count(args.threads)
-    reader, finder = ModelInput(model, args.config), label_finder(args, "lab")
-    utterances = read_references(entries, finder, dictionary, reader, threads)
+    require_writable(args.output, inputs + [entry.path for entry in entries])
 
-    settings = tunable(model, bool(network.link_scores.any()))
-    free = {name for name in settings if getattr(args, name) is None}
-    with tempfile.TemporaryFile() as spool:
-        development = DevelopmentSet(
-            *(model, utterances, network, threads, args.equivalences),
-            spool=spool if "slope" in free else None,
-        )
-        tuner = Tuner(development, free)
-        before, found = tuner.as_given(), tuner.search()
-    best = found if found.errors <= before.errors else before
-    best.applied_to(model).save(args.output)
+    path = args.arguments[0]
+    model = _with_given_settings(load_model(path), args)
+    listed = read_hmmlist(args.hmmlist) if args.hmmlist else None
+    source = ModelSource(Scorer(model, source=path), topology=model.topology.under_list(listed))
+    dictionary = read_dictionary(args.dict)
+    recogniser = Recogniser(source, dictionary, read_slf(args.network), config=args.config)
+    resources = chosen_resources(args)
+    reader = ModelInput(model, args.config)
+    utterances = read_references(
+        entries, label_finder(args), dictionary, reader=reader, resources=resources
+    )
+
+    fixed = [name for name in SETTINGS if getattr(args, name) is not None]
+    before, best = tune(
+        recogniser, utterances, resources, fixed=fixed, equivalences=args.equivalences
+    )
+    save_model(best.applied_to(model), args.output)
     print_lines([f"Before: {before}", f"Tuned:  {best}"])
     return 0
 
 
-def _as_asked(model: AcousticModel, args: argparse.Namespace) -> AcousticModel:
-    scoring = chosen_options(args, model.scoring)
-    model.require_support_for(scoring, args.arguments[0])
-    weights = {name: getattr(args, name) for name in ("penalty", "grammar_scale")}
-    given = {name: value for name, value in weights.items() if value is not None}
-    return dataclasses.replace(model, scoring=scoring, **given)
+def _with_given_settings(model: AcousticModel, args: argparse.Namespace) -> AcousticModel:
+    model = replace(model, scoring=chosen_scoring(args, model.scoring))
+    if args.penalty is not None:
+        model = replace(model, penalty=args.penalty)
+    if args.grammar_scale is not None:
+        model = replace(model, grammar_scale=args.grammar_scale)
+    return model

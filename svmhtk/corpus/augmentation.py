@@ -1,6 +1,6 @@
 """Altered copies of training recordings: faster, slower and noisier."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -8,16 +8,17 @@ import numpy as np
 
 from svmhtk.errors import SvmhtkError
 from svmhtk.formats.script import Entry
-from svmhtk.frontend.reader import FeatureReader
-from svmhtk.runtime import parallel
+from svmhtk.frontend.reader import Alteration, FeatureReader
+from svmhtk.runtime.resources import Resources
 
-_SPEEDS = (0.9, 1.1)
+Copies = dict[Entry, list[np.ndarray]]  # the features of each recording's copies
+
 _NOISE_LEVELS = (10.0, 30.0)  # dB below the recording
 _NOISE_CORNER = 1 / 160  # of the sample rate: the spectrum is flat below it
 
 
 def at_speed(samples: np.ndarray, speed: float) -> np.ndarray:
-    """Band-limited resampling, which moves pitch and formants too, as another speaker would."""
+    """Resample within the band, which moves pitch and formants too, as another speaker would."""
     size = _padded_size(samples)
     new_size = size // 256 * round(256 / speed)  # a size that the FFT is quick at
     resampled = np.fft.irfft(np.fft.rfft(samples, size), new_size)
@@ -25,38 +26,43 @@ def at_speed(samples: np.ndarray, speed: float) -> np.ndarray:
 
 
 def with_noise(samples: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """At a random level, and of a random colour between white and brown."""
+    """Add noise at a random level, and of a random colour between white and brown."""
     size = _padded_size(samples)
-    slope = (1 + np.fft.rfftfreq(size) / _NOISE_CORNER) ** -rng.random()
-    noise = np.fft.irfft(np.fft.rfft(rng.standard_normal(size)) * slope)[: len(samples)]
+    colouring = (1 + np.fft.rfftfreq(size) / _NOISE_CORNER) ** -rng.random()
+    noise = np.fft.irfft(np.fft.rfft(rng.standard_normal(size)) * colouring)[: len(samples)]
     level = samples.std() * 10 ** (-rng.uniform(*_NOISE_LEVELS) / 20)
     return np.asarray(samples + noise * level / (noise.std() or 1))
 
 
 def _padded_size(samples: np.ndarray) -> int:
-    """The zeros keep the end from wrapping round to the start."""
+    """Return an FFT size with enough zeros to keep the end from wrapping round to the start."""
     return 1 << (len(samples) + 256).bit_length()
 
 
 def altered_copies(
-    entries: Sequence[Entry], reader: FeatureReader, kinds: Collection[str], seed: int, threads: int
-) -> dict[Entry, list[np.ndarray]]:
-    """The features of each recording's copies. ``kinds`` may have "speed" and "noise"."""
+    entries: Sequence[Entry],
+    reader: FeatureReader,
+    *,
+    speeds: Sequence[float],
+    noisy: bool,
+    seed: int,
+    resources: Resources,
+) -> Copies:
+    """Code a copy of each recording at each of ``speeds``, and if ``noisy`` one with noise."""
 
-    def copies(number: int) -> list[np.ndarray]:
-        changes = [partial(at_speed, speed=speed) for speed in _SPEEDS] * ("speed" in kinds)
-        if "noise" in kinds:
-            changes.append(partial(with_noise, rng=np.random.default_rng([seed, number])))
-        frames = []
-        for change in changes:
+    def copies_of(number: int) -> list[np.ndarray]:
+        alterations: list[Alteration] = [partial(at_speed, speed=speed) for speed in speeds]
+        if noisy:
+            alterations.append(partial(with_noise, rng=np.random.default_rng([seed, number])))
+        copies = []
+        for alteration in alterations:
             with suppress(SvmhtkError):  # a faster copy may be shorter than one window
-                frames.append(reader.read(entries[number], change).frames)
-        return frames
+                copies.append(reader.read(entries[number], alteration).frames)
+        return copies
 
-    results = parallel.map_in_order(copies, range(len(entries)), threads)
-    return dict(zip(entries, results, strict=True))
+    return dict(zip(entries, resources.map_in_order(copies_of, range(len(entries))), strict=True))
 
 
 def stretched(columns: np.ndarray, frames: int) -> np.ndarray:
-    """An utterance's alignment, for a copy with so many frames."""
+    """Stretch an utterance's alignment to fit a copy that has ``frames`` frames."""
     return np.asarray(columns[(2 * np.arange(frames) + 1) * len(columns) // (2 * frames)])

@@ -9,20 +9,28 @@ from typing import NamedTuple
 import numpy as np
 
 from svmhtk.acoustic.model import AcousticModel
-from svmhtk.acoustic.scorer import ModelInput
+from svmhtk.acoustic.model_input import ModelInput
 from svmhtk.corpus.label_finder import LabelFinder
+from svmhtk.corpus.labelled_frames import LabelledFrames
 from svmhtk.corpus.table_rows import natural_order
 from svmhtk.corpus.utterances import Utterance, front_end_record, pool_frames, read_all
 from svmhtk.errors import mismatch
 from svmhtk.formats.config import Config
-from svmhtk.formats.hmmlist import read_hmmlist
+from svmhtk.formats.hmmlist import Listed, read_hmmlist
 from svmhtk.formats.mlf import MlfEntry
-from svmhtk.formats.mmf import read_mmf
+from svmhtk.formats.mmf import State, read_mmf
 from svmhtk.formats.parameters import Parameters
 from svmhtk.formats.script import Entry
 from svmhtk.frontend.reader import FeatureReader
-from svmhtk.hmm import topology
-from svmhtk.training.sampling import LabelledFrames
+from svmhtk.hmm.silence import SHORT_PAUSE
+from svmhtk.hmm.topology import (
+    Topology,
+    estimate_self_loops,
+    from_hmm_set,
+    left_to_right,
+    state_aliases,
+)
+from svmhtk.runtime.resources import ONE_THREAD, Resources
 
 log = logging.getLogger(__name__)
 
@@ -30,27 +38,41 @@ _REMEDY = (
     "(align these very features with: "
     "HVite -a -m -f -H MMF -I WORDS.mlf -S LIST -l '*' -i STATES.mlf DICT HMMLIST)"
 )
-_STATE = re.compile(r"s([0-9]{1,6})|(.+)\[([0-9]{1,6})\]|(.+)_s([0-9]{1,6})")
+_STATE_NAMES = (
+    re.compile(r"(?P<model>)s(?P<number>[0-9]{1,6})"),  # HVite -f -m, with the model beside it
+    re.compile(r"(?P<model>.+)\[(?P<number>[0-9]{1,6})\]"),  # HVite -f
+    re.compile(r"(?P<model>.+)_s(?P<number>[0-9]{1,6})"),  # our own class names
+)
 
 
-class Visits(NamedTuple):
+class StateVisits(NamedTuple):
+    """The states that an utterance passes through, and the time that it spends in each."""
+
     place: str
     states: list[str]  # each as MODEL_sN
     lengths: list[int]  # in frames
 
     def columns(self, column_of: dict[str, int], whose: str) -> np.ndarray:
+        """Return the column of each visit. ``whose`` says in a message whose states they are."""
         if unknown := [name for name in self.states if name not in column_of]:
             raise mismatch(self.place, f"states of {whose}", repr(unknown[0]))
         return np.array([column_of[name] for name in self.states], np.int32)
 
+    def frame_columns(self, column_of: dict[str, int], whose: str) -> np.ndarray:
+        """Return the column of each frame."""
+        return np.repeat(self.columns(column_of, whose), self.lengths)
 
-def parse_alignment(labels: MlfEntry, features: Parameters, name: str) -> Visits:
-    """``name`` is that of the features, for messages."""
-    visits, model, covered = Visits(labels.place, [], []), None, 0
+
+def parse_alignment(labels: MlfEntry, features: Parameters, name: str) -> StateVisits:
+    """Read state labels, which must cover the features exactly. ``name`` is the features' own."""
+    visits = StateVisits(labels.place, states=[], lengths=[])
+    model, covered = None, 0
     for label in labels.transcription[0]:
-        state = _STATE.fullmatch(label.name)
-        if state and (named := state[2] or state[4] or (label.auxiliary and label.auxiliary[0][0])):
-            model = named
+        state = _match_state(label.name)
+        if state and state["model"]:
+            model = state["model"]
+        elif state and label.auxiliary:
+            model, _ = label.auxiliary[0]
         if not state or model is None:
             expected = "HMM states, such as 'ah[2]' or 's2 ah'"
             raise mismatch(labels.place, expected, f"{label.name!r} {_REMEDY}")
@@ -62,13 +84,20 @@ def parse_alignment(labels: MlfEntry, features: Parameters, name: str) -> Visits
             found = f"{label.name} from frame {start} to {end} {_REMEDY}"
             raise mismatch(labels.place, f"a state that starts at frame {covered}", found)
         if end > start:
-            visits.states.append(f"{model}_s{int(state[1] or state[3] or state[5])}")
+            visits.states.append(f"{model}_s{int(state['number'])}")
             visits.lengths.append(end - start)
         covered = end
     if covered != len(features.frames):
         expected = f"an alignment of {len(features.frames)} frames, as in {name}"
         raise mismatch(labels.place, expected, f"{covered} {_REMEDY}")
     return visits
+
+
+def _match_state(name: str) -> re.Match[str] | None:
+    for form in _STATE_NAMES:
+        if match := form.fullmatch(name):
+            return match
+    return None
 
 
 def read_aligned(
@@ -78,39 +107,34 @@ def read_aligned(
     *,
     mmf_paths: Sequence[str] = (),
     hmmlist_path: str | None = None,
-    threads: int = 1,
+    resources: Resources = ONE_THREAD,
     skip_bad: bool = False,
 ) -> LabelledFrames:
-    """The classes are the physical states of the user's HMMs, or else those that occur."""
+    """Read aligned utterances.
+
+    The classes are the physical states of the user's HMMs, or without those the states that occur.
+    """
     reader = FeatureReader.from_config(config)
     listed = read_hmmlist(hmmlist_path) if hmmlist_path else None
-    copied = topology.from_hmm_set(read_mmf(mmf_paths), listed) if mmf_paths else None
-
-    source, utterances = _read_visits(reader.read, entries, finder, threads, skip_bad)
+    users_hmms = from_hmm_set(read_mmf(mmf_paths), listed) if mmf_paths else None
+    utterances = _read_visits(reader.read, entries, finder, resources, skip_bad=skip_bad)
     front_end = front_end_record(utterances, config)
-    if copied:
-        shapes, states = copied
-        column_of = topology.state_aliases(shapes, states)
-        first_alias = {column: name for name, column in reversed(column_of.items())}
-        classes = [state.name or first_alias[column] for column, state in enumerate(states)]
+    if users_hmms:
+        topology, states = users_hmms
+        classes = _classes_of_hmms(topology, states)
     else:
-        classes = sorted({name for u in utterances for name in u.labels.states}, key=natural_order)
-        column_of = {name: column for column, name in enumerate(classes)}
-
-    aligned, frames, visits = [], np.zeros(len(classes)), np.zeros(len(classes))
-    for utterance in utterances:
-        columns = utterance.labels.columns(column_of, "the HMMs given with -H")
-        lengths = utterance.labels.lengths
-        aligned.append((utterance.features, np.repeat(columns, lengths)))
-        np.add.at(frames, columns, lengths)
-        np.add.at(visits, columns, 1)
-    if not copied:
-        loops = topology.estimate_self_loops(frames, visits)
-        shapes = topology.left_to_right(classes, source, loops)
-        shapes = shapes if listed is None else shapes.under_list(listed)
-        if "sp" in shapes.hmms:
-            log.warning("an alignment shows no tees or ties, so 'sp' cannot be skipped: give -H")
-    return pool_frames(source, aligned, classes, shapes, front_end)
+        classes = _classes_that_occur(utterances, listed)
+    return pool_frames(
+        [utterance.features for utterance in utterances],
+        [
+            utterance.labels.frame_columns(classes.column_of, "the HMMs given with -H")
+            for utterance in utterances
+        ],
+        source=_label_file(utterances),
+        classes=classes.names,
+        topology=classes.topology,
+        front_end=front_end,
+    )
 
 
 def read_aligned_for(
@@ -118,35 +142,83 @@ def read_aligned_for(
     entries: Sequence[Entry],
     finder: LabelFinder,
     config: Config,
-    threads: int = 1,
+    *,
+    resources: Resources = ONE_THREAD,
     skip_bad: bool = False,
 ) -> LabelledFrames:
-    """In the features and classes of ``model``."""
-    read = ModelInput(model, config).read
-    source, utterances = _read_visits(read, entries, finder, threads, skip_bad)
-    column_of = topology.state_aliases(model.topology, [])
+    """Read aligned utterances in the classes of ``model``, and through its projection."""
+    model_input = ModelInput(model, config)
+
+    def read_projected(entry: Entry) -> Parameters:
+        features = model_input.read(entry)
+        return replace(features, frames=model.projected(features.frames))
+
+    utterances = _read_visits(read_projected, entries, finder, resources, skip_bad=skip_bad)
+    column_of = state_aliases(model.topology)
     column_of |= {name: column for column, name in enumerate(model.classes)}
-    aligned = [
-        (u.features, np.repeat(u.labels.columns(column_of, "the model"), u.labels.lengths))
-        for u in utterances
-    ]
-    pooled = pool_frames(source, aligned, model.classes, model.topology, model.front_end)
-    return replace(pooled, labels=model.class_labels, first_index=model.first_index)
+    pooled = pool_frames(
+        [utterance.features for utterance in utterances],
+        [utterance.labels.frame_columns(column_of, "the model") for utterance in utterances],
+        source=_label_file(utterances),
+        classes=model.classes,
+        topology=model.topology,
+        front_end=model.front_end,
+    )
+    return replace(pooled, class_labels=model.class_labels, first_index=model.first_index)
+
+
+class _Classes(NamedTuple):
+    names: list[str]
+    column_of: dict[str, int]  # by every name of a state
+    topology: Topology
+
+
+def _classes_of_hmms(topology: Topology, states: Sequence[State]) -> _Classes:
+    column_of = state_aliases(topology, states)
+    first_alias: dict[int, str] = {}
+    for name, column in column_of.items():
+        first_alias.setdefault(column, name)
+    names = [state.name or first_alias[column] for column, state in enumerate(states)]
+    return _Classes(names, column_of, topology)
+
+
+def _classes_that_occur(
+    utterances: Sequence[Utterance[StateVisits]], listed: dict[str, Listed] | None
+) -> _Classes:
+    """Chain the states into left-to-right HMMs, with the self-loops that the alignment shows."""
+    occurring = {name for utterance in utterances for name in utterance.labels.states}
+    names = sorted(occurring, key=natural_order)
+    column_of = {name: column for column, name in enumerate(names)}
+    frames, visits = np.zeros(len(names)), np.zeros(len(names))
+    for utterance in utterances:
+        columns = utterance.labels.columns(column_of, "the alignment")
+        np.add.at(frames, columns, utterance.labels.lengths)
+        np.add.at(visits, columns, 1)
+    self_loops = estimate_self_loops(frames, visits)
+    topology = left_to_right(names, _label_file(utterances), self_loops).under_list(listed)
+    if SHORT_PAUSE in topology.hmms:
+        log.warning("an alignment shows no tees or ties, so 'sp' cannot be skipped: give -H")
+    return _Classes(names, column_of, topology)
 
 
 def _read_visits(
     read_features: Callable[[Entry], Parameters],
     entries: Sequence[Entry],
     finder: LabelFinder,
-    threads: int,
+    resources: Resources,
+    *,
     skip_bad: bool,
-) -> tuple[str, list[Utterance[Visits]]]:
-    """Also return the name of the first labels' file, for messages."""
-
-    def read(entry: Entry) -> Utterance[Visits]:
-        labels, features = finder.find(entry.name), read_features(entry)
+) -> list[Utterance[StateVisits]]:
+    def read(entry: Entry) -> Utterance[StateVisits]:
+        labels = finder.find(entry.name)
+        features = read_features(entry)
         return Utterance(entry, features, parse_alignment(labels, features, entry.name))
 
-    utterances = read_all(read, entries, threads, skip_bad)
+    return read_all(read, entries, resources, skip_bad=skip_bad)
+
+
+def _label_file(utterances: Sequence[Utterance[StateVisits]]) -> str:
+    """Return the name of the file that holds the first labels, for messages."""
     place = utterances[0].labels.place
-    return place.rpartition(":")[0] or place, utterances
+    path, _, _line = place.rpartition(":")
+    return path or place

@@ -7,87 +7,102 @@ from dataclasses import replace
 
 import numpy as np
 
+from svmhtk.corpus.labelled_frames import LabelledFrames
 from svmhtk.errors import SvmhtkError, listing, mismatch
 from svmhtk.formats.classes import read_classes
 from svmhtk.formats.config import Config
 from svmhtk.formats.tables import Table, whole_number
 from svmhtk.frontend.settings import FrontEnd
-from svmhtk.hmm import topology
-from svmhtk.training.sampling import LabelledFrames
+from svmhtk.hmm.topology import for_classes, left_to_right
 
 log = logging.getLogger(__name__)
 
 _MANY_CLASSES = 30
+_UNKNOWN = -1  # in place of a column
 
 
 def label_table(
     table: Table,
     config: Config,
+    *,
     classes_path: str | None = None,
     mmf_paths: Sequence[str] = (),
     hmmlist_path: str | None = None,
 ) -> LabelledFrames:
-    """Classes follow ``classes_path`` if there is one, and otherwise their labels' order."""
-    if table.labels is None:
-        raise mismatch(table.path, "labels to train on", "--label-column none")
-    names = sorted(set(table.labels), key=natural_order)
-    if len(names) > max(_MANY_CLASSES, len(table.labels) / 2):
-        found = f"{len(names)} in {len(table.labels)} rows (is --label-column right?)"
+    """Give each row its class. Classes follow ``classes_path``, or else their labels' order."""
+    row_labels = _row_labels(table)
+    spellings = sorted(set(row_labels), key=natural_order)
+    if len(spellings) > max(_MANY_CLASSES, len(row_labels) / 2):
+        found = f"{len(spellings)} in {len(row_labels)} rows (is --label-column right?)"
         raise mismatch(table.path, "labels that repeat", found)
-    numbers = [number for name in names if (number := whole_number(name)) is not None]
-    if len(numbers) == len(names):
-        labelled = {number: str(number) for number in sorted(numbers)}
+    numbers = [number for number in map(whole_number, spellings) if number is not None]
+    if len(numbers) == len(spellings):
         if classes_path:
-            labelled = read_classes(classes_path, numbers)
-        names = [str(number) for number in labelled]
+            class_names = read_classes(classes_path, numbers)
+        else:
+            class_names = {number: str(number) for number in sorted(numbers)}
+        spellings = [str(number) for number in class_names]
     elif classes_path:
-        text = next(name for name in names if whole_number(name) is None)
+        text = next(spelling for spelling in spellings if whole_number(spelling) is None)
         raise mismatch(table.path, "whole numbers as labels, for --classes to name", repr(text))
     else:
-        labelled = dict(enumerate(names, 1))
-    column_of = {name: column for column, name in enumerate(names)}
-    classes = tuple(labelled.values())
+        class_names = dict(enumerate(spellings, start=1))
+    column_of = {spelling: column for column, spelling in enumerate(spellings)}
+    classes = tuple(class_names.values())
 
-    first = 0 if table.uses_index_zero else 1
-    frames = table.values[:, first:] if table.indexed else table.values
+    first_index = 0 if table.uses_index_zero else 1
+    frames = table.values[:, first_index:] if table.indexed else table.values
     front_end = FrontEnd.from_config(config)
     if front_end.dimension not in (None, frames.shape[1]):
         expected = f"{front_end.dimension} features, as -C gives"
         raise mismatch(table.path, expected, frames.shape[1])
     try:
-        shapes = topology.for_classes(classes, classes_path or table.path, mmf_paths, hmmlist_path)
+        topology = for_classes(classes, classes_path or table.path, mmf_paths, hmmlist_path)
     except SvmhtkError as error:
         if classes_path or mmf_paths or hmmlist_path:
             raise
         # A table need not be speech, so its labels may only look like states.
         log.warning("%s; so each class is an HMM of one state", error)
-        shapes = topology.left_to_right([f"{name}_s2" for name in classes], table.path)
+        topology = left_to_right([f"{name}_s2" for name in classes], table.path)
     return LabelledFrames(
-        *(table.path, frames, np.array([column_of[label] for label in table.labels]), None),
-        *(classes, tuple(labelled)),
-        shapes,
-        front_end.known(config),
-        first_index=first,
+        source=table.path,
+        frames=frames,
+        columns=np.array([column_of[label] for label in row_labels]),
+        classes=classes,
+        class_labels=tuple(class_names),
+        topology=topology,
+        front_end=front_end.known(config),
+        first_index=first_index,
     )
 
 
-def table_like(table: Table, layout: LabelledFrames, skip_unknown: bool = False) -> LabelledFrames:
-    """A table's rows, in the features and classes of ``layout``."""
-    if table.labels is None:
-        raise mismatch(table.path, "labels to train on", "--label-column none")
-    frames = table.frames(layout.frames.shape[1], layout.first_index)
-    names = table.spellings(layout.classes, layout.labels)
-    column_of = {name: column for column, name in enumerate(names)}
-    columns = np.array([column_of.get(label, -1) for label in table.labels])
-    if unknown := sorted(set(table.labels) - set(names)):
-        if not skip_unknown or (columns < 0).all():
-            raise mismatch(table.path, f"the model's labels ({listing(names)})", listing(unknown))
+def table_like(
+    table: Table, layout: LabelledFrames, *, skip_unknown: bool = False
+) -> LabelledFrames:
+    """Return a table's rows in the features and classes of ``layout``."""
+    row_labels = _row_labels(table)
+    frames = table.frames(layout.dimension, layout.first_index)
+    spellings = table.spellings(layout.classes, layout.class_labels)
+    column_of = {spelling: column for column, spelling in enumerate(spellings)}
+    columns = np.array([column_of.get(label, _UNKNOWN) for label in row_labels])
+    if unknown := sorted(set(row_labels) - set(spellings)):
+        known = columns != _UNKNOWN
+        if not skip_unknown or not known.any():
+            raise mismatch(
+                table.path, f"the model's labels ({listing(spellings)})", listing(unknown)
+            )
         log.warning("%s: left out, as the model lacks them: %s", table.path, listing(unknown))
-        frames, columns = frames[columns >= 0], columns[columns >= 0]
+        frames, columns = frames[known], columns[known]
     return replace(layout, source=table.path, frames=frames, columns=columns, utterances=None)
 
 
+def _row_labels(table: Table) -> Sequence[str]:
+    if table.labels is None:
+        raise mismatch(table.path, "labels to train on", "--label-column none")
+    return table.labels
+
+
 def natural_order(name: str) -> tuple[list[str | int], str]:
-    """A sort key that puts a_s9 before a_s10."""
-    parts = re.split(r"([0-9]{1,9})", name)
-    return [int(part) if n % 2 else part for n, part in enumerate(parts)], name
+    """Return a sort key that puts a_s9 before a_s10."""
+    parts = re.split(r"([0-9]{1,9})", name)  # the numbers are at the odd positions
+    return [int(part) if position % 2 else part for position, part in enumerate(parts)], name

@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
-from svmhtk.acoustic.scorer import ModelInput
+from svmhtk.acoustic.model_input import ModelInput
 from svmhtk.corpus.label_finder import LabelFinder
-from svmhtk.corpus.utterances import Utterance, front_end_record, read_all
+from svmhtk.corpus.utterances import TranscribedUtterance, Utterance, front_end_record, read_all
 from svmhtk.errors import SvmhtkError, mismatch
-from svmhtk.formats.config import Config, Setting
+from svmhtk.formats.config import NO_CONFIG, Config, Setting
 from svmhtk.formats.dictionary import Dictionary
 from svmhtk.formats.script import Entry
 from svmhtk.frontend.reader import FeatureReader
+from svmhtk.frontend.settings import FrontEnd
+from svmhtk.runtime.resources import Resources
 
 # The paper's 39 features, with each utterance's cepstral mean removed.
 _DEFAULT_CODING = {
@@ -22,48 +25,74 @@ _DEFAULT_CODING = {
 }
 
 
+@dataclass(frozen=True, kw_only=True)
+class TranscribedCorpus:
+    """Training utterances, and how their features were made."""
+
+    utterances: list[TranscribedUtterance]
+    front_end: dict[str, Any]  # for the model to record
+    config: Config  # says how the files are stored
+
+    def reader(self) -> FeatureReader:
+        """Return a reader that codes the recordings again in the same way."""
+        settings = FrontEnd.from_config(NO_CONFIG, fixed=self.front_end)
+        return FeatureReader.from_config(self.config, settings)
+
+
 def read_transcribed(
     entries: Sequence[Entry],
     finder: LabelFinder,
     dictionary: Dictionary,
+    *,
     config: Config,
-    threads: int,
+    resources: Resources,
     skip_bad: bool,
-) -> tuple[list[Utterance[list[str]]], dict[str, Any]]:
-    """Return training utterances, and the front end for their model.
-
-    Audio gets the default coding, unless ``config`` has a whole one of its own.
-    """
+) -> TranscribedCorpus:
+    """Read training utterances. Audio gets the default coding, unless ``config`` has its own."""
     _require_known_words(entries, finder, dictionary)
+    coding = config
     reader = FeatureReader.from_config(config)
     if not reader.settings.codes_audio and _starts_with_audio(entries, reader):
-        defaults = [Setting("", *item, "the default coding") for item in _DEFAULT_CODING.items()]
-        config = Config((*defaults, *config.settings))
-        reader = FeatureReader.from_config(config)
+        defaults = [
+            Setting("", name, value, "the default coding")
+            for name, value in _DEFAULT_CODING.items()
+        ]
+        coding = Config((*defaults, *config.settings))
+        reader = FeatureReader.from_config(coding)
 
-    def read(entry: Entry) -> Utterance[list[str]]:
+    def read(entry: Entry) -> TranscribedUtterance:
         words = finder.find(entry.name).words()
         return Utterance(entry, reader.read(entry), words)
 
-    utterances = read_all(read, entries, threads, skip_bad)
-    return utterances, front_end_record(utterances, config)
+    utterances = read_all(read, entries, resources, skip_bad=skip_bad)
+    return TranscribedCorpus(
+        utterances=utterances, front_end=front_end_record(utterances, coding), config=config
+    )
 
 
 def read_references(
     entries: Sequence[Entry],
     finder: LabelFinder,
     dictionary: Dictionary,
+    *,
     reader: ModelInput,
-    threads: int,
-) -> list[Utterance[list[str]]]:
-    """Words that the dictionary hides are dropped, since no decoder would write them."""
-    hidden = {word for word, all_ in dictionary.words.items() if not any(e.output for e in all_)}
+    resources: Resources,
+) -> list[TranscribedUtterance]:
+    """Read utterances to test a model on.
 
-    def read(entry: Entry) -> Utterance[list[str]]:
+    Words that the dictionary hides are dropped, since no decoder would write them.
+    """
+    hidden = {
+        word
+        for word, variants in dictionary.words.items()
+        if not any(variant.output for variant in variants)
+    }
+
+    def read(entry: Entry) -> TranscribedUtterance:
         words = [word for word in finder.find(entry.name).words() if word not in hidden]
         return Utterance(entry, reader.read(entry), words)
 
-    return read_all(read, entries, threads)
+    return read_all(read, entries, resources)
 
 
 def _starts_with_audio(entries: Sequence[Entry], reader: FeatureReader) -> bool:

@@ -8,82 +8,82 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from svmhtk.corpus.labelled_frames import LabelledFrames
 from svmhtk.errors import SvmhtkError, describe, mismatch
 from svmhtk.formats.config import Config
 from svmhtk.formats.parameters import Parameters
 from svmhtk.formats.script import Entry
 from svmhtk.frontend.reader import FeatureReader
 from svmhtk.hmm.topology import Topology
-from svmhtk.runtime import parallel
-from svmhtk.runtime.progress import progress
-from svmhtk.training.sampling import LabelledFrames
+from svmhtk.runtime.resources import Resources
 
-Result = TypeVar("Result")
 Labels = TypeVar("Labels")
 
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Utterance(Generic[Labels]):
+    """One entry of a list, read. An entry that is listed twice gives two unequal utterances."""
+
     entry: Entry
     features: Parameters
     labels: Labels
 
 
-def read_all(
-    read: Callable[[Entry], Result],
-    entries: Sequence[Entry],
-    threads: int,
-    skip_bad: bool | None = None,
-) -> list[Result]:
-    """One bad utterance stops everything, unless ``skip_bad`` and some others are good.
+TranscribedUtterance = Utterance[list[str]]  # whose labels are its words
 
-    None means that the verb has no --skip-bad to recommend.
+
+def read_all(
+    read: Callable[[Entry], Utterance[Labels]],
+    entries: Sequence[Entry],
+    resources: Resources,
+    *,
+    skip_bad: bool | None = None,
+) -> list[Utterance[Labels]]:
+    """Read every entry. One bad one stops everything, unless ``skip_bad`` and others are good.
+
+    A ``skip_bad`` of None means that the verb has no --skip-bad to recommend.
     """
 
-    def attempt(entry: Entry) -> Result | SvmhtkError:
+    def attempt(entry: Entry) -> Utterance[Labels] | SvmhtkError:
         try:
             return read(entry)
         except (SvmhtkError, OSError) as error:
             return SvmhtkError(describe(error))
 
-    results, errors = [], []
-    with threadpool_limits(1), progress(len(entries), "files", in_logs=True) as advance:
-        for outcome in parallel.map_in_order(attempt, entries, threads):
+    utterances, errors = [], []
+    with threadpool_limits(1), resources.progress(len(entries), "files", in_logs=True) as advance:
+        for outcome in resources.map_in_order(attempt, entries):
             if isinstance(outcome, SvmhtkError):
                 errors.append(outcome)
             else:
-                results.append(outcome)
+                utterances.append(outcome)
             advance()
-    if errors and not (skip_bad and results):
-        advice = " (--skip-bad leaves them out)" if results and skip_bad is False else ""
-        count = f"; {len(errors)} of {len(entries)} utterances are bad{advice}"
-        raise SvmhtkError(f"{errors[0]}{count if len(entries) > 1 else ''}")
+    if errors and not (skip_bad and utterances):
+        message = str(errors[0])
+        if len(entries) > 1:
+            message += f"; {len(errors)} of {len(entries)} utterances are bad"
+        if utterances and skip_bad is False:
+            message += " (--skip-bad leaves them out)"
+        raise SvmhtkError(message)
     for error in errors:
         log.warning("left out: %s", error)
-    return results
+    return utterances
 
 
 def front_end_record(utterances: Sequence[Utterance[Any]], config: Config) -> dict[str, Any]:
-    """What is known of the features, which must all be alike."""
-    settings, first = FeatureReader.from_config(config).settings, utterances[0]
-    recorded = next((u for u in utterances if u.features.sample_period), first)
-    traits: dict[str, tuple[Utterance[Any], Callable[[Parameters], object]]] = {
-        "parameter kind {}": (first, lambda features: features.kind),
-        "dimension {}": (first, lambda features: features.frames.shape[1]),
-        "frame period {}": (first, lambda features: features.period),
-        "a sample rate of {} Hz": (
-            recorded,
-            lambda features: features.sample_period and round(1e7 / features.sample_period),
-        ),
-    }
+    """Return what is known of the features' front end, and refuse features that are not alike."""
+    first = utterances[0]
+    recordings = [utterance for utterance in utterances if utterance.features.sample_period]
     for utterance in utterances:
-        for wording, (model, trait) in traits.items():
-            if trait(utterance.features) not in (None, trait(model.features)):
-                expected = f"{wording.format(trait(model.features))}, as in {model.entry.path}"
-                place = f"{utterance.entry.path}: header"
-                raise mismatch(place, expected, trait(utterance.features))
+        _require_alike(utterance, first, "parameter kind {}", lambda features: features.kind)
+        _require_alike(utterance, first, "dimension {}", lambda features: features.frames.shape[1])
+        _require_alike(utterance, first, "frame period {}", lambda features: features.period)
+        if utterance.features.sample_period:
+            _require_alike(utterance, recordings[0], "a sample rate of {} Hz", _sample_rate)
+
+    settings = FeatureReader.from_config(config).settings
     for key, stated, found in (
         ("frame period", settings.targetrate, first.features.period),
         ("dimension", settings.dimension, first.features.frames.shape[1]),
@@ -91,24 +91,45 @@ def front_end_record(utterances: Sequence[Utterance[Any]], config: Config) -> di
         if stated is not None and int(stated) != found:
             raise mismatch(f"{first.entry.path}: header", f"{key} {stated:g}, as -C gives", found)
     known = settings.known(config) | {"targetkind": str(first.features.kind)}
-    rate = recorded.features.sample_period
-    return known | ({"sourcerate": rate} if rate else {})
+    if recordings:
+        known["sourcerate"] = recordings[0].features.sample_period
+    return known
+
+
+def _require_alike(
+    utterance: Utterance[Any],
+    other: Utterance[Any],
+    wording: str,
+    trait: Callable[[Parameters], object],
+) -> None:
+    if trait(utterance.features) != trait(other.features):
+        expected = f"{wording.format(trait(other.features))}, as in {other.entry.path}"
+        raise mismatch(f"{utterance.entry.path}: header", expected, trait(utterance.features))
+
+
+def _sample_rate(features: Parameters) -> int | None:
+    return round(1e7 / features.sample_period) if features.sample_period else None
 
 
 def pool_frames(
+    features: Sequence[Parameters],
+    columns: Sequence[np.ndarray],
+    *,
     source: str,
-    aligned: Sequence[tuple[Parameters, np.ndarray]],
     classes: Sequence[str],
     topology: Topology,
     front_end: dict[str, Any],
 ) -> LabelledFrames:
-    """``aligned`` holds each utterance's features, and the column of each of its frames."""
-    lengths = [len(columns) for _, columns in aligned]
+    """Join the features of some utterances, and the column of each of their frames."""
+    lengths = [len(own) for own in columns]
     return LabelledFrames(
-        source,
-        np.vstack([features.frames for features, _ in aligned]),
-        np.concatenate([columns for _, columns in aligned]),
-        np.repeat(np.arange(len(aligned), dtype=np.int32), lengths),
-        *(tuple(classes), tuple(range(1, len(classes) + 1)), topology, front_end),
-        frame_period=aligned[0][0].period,
+        source=source,
+        frames=np.vstack([own.frames for own in features]),
+        columns=np.concatenate(columns),
+        utterances=np.repeat(np.arange(len(features), dtype=np.int32), lengths),
+        classes=tuple(classes),
+        class_labels=tuple(range(1, len(classes) + 1)),
+        topology=topology,
+        front_end=front_end,
+        frame_period=features[0].period,
     )

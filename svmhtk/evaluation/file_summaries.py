@@ -1,11 +1,11 @@
 """Describe a model or an HTK file as rows of a name and a value."""
 
+import math
 import re
 
-import numpy as np
-
-from svmhtk.acoustic.machines.one_vs_one import PairwiseMachine
 from svmhtk.acoustic.model import AcousticModel
+from svmhtk.acoustic.posteriors.options import ScoringOptions
+from svmhtk.acoustic.storage import load_model
 from svmhtk.formats.audio import has_audio_signature, read_audio
 from svmhtk.formats.config import Config
 from svmhtk.formats.mmf import read_mmf
@@ -17,23 +17,34 @@ from svmhtk.hmm.topology import from_hmm_set
 
 Rows = dict[str, object]
 
+_MMF_START = re.compile(rb"(\xef\xbb\xbf)?\s*~[a-zA-Z]")
+
 
 def summarise(entry: Entry, config: Config) -> Rows:
-    """Features are described as ``config`` would load them."""
+    """Describe a file of any kind that we read. Features appear as ``config`` would load them."""
     with open(entry.path, "rb") as file:
         start = file.read(HEADER_BYTES)
-    if is_model_file(entry.path) or start.startswith(b"svm_type"):  # load() points to convert
-        return _model(AcousticModel.load(entry.path))
+    is_libsvm_model = start.startswith(b"svm_type")  # load_model then points to convert
+    if is_model_file(entry.path) or is_libsvm_model:
+        return _model_rows(load_model(entry.path))
     reader = FeatureReader.from_config(config)
-    if re.match(rb"(\xef\xbb\xbf)?\s*~[a-zA-Z]", start):
-        return _hmm_set(entry.path)
+    if _MMF_START.match(start):
+        return _hmm_set_rows(entry.path)
     if reader.settings.targetkind is None and has_audio_signature(start):
-        audio = read_audio(entry.path, entry.segment)
-        return {
-            "Sample rate": f"{1e7 / audio.period:.0f} Hz",
-            "Channels": audio.samples.shape[1],
-            "Samples": f"{len(audio.samples)} ({len(audio.samples) * audio.period * 1e-7:.2f} s)",
-        }
+        return _audio_rows(entry)
+    return _feature_rows(entry, reader, start)
+
+
+def _audio_rows(entry: Entry) -> Rows:
+    audio = read_audio(entry.path, entry.segment)
+    return {
+        "Sample rate": f"{1e7 / audio.period:.0f} Hz",
+        "Channels": audio.samples.shape[1],
+        "Samples": f"{len(audio.samples)} ({len(audio.samples) * audio.period * 1e-7:.2f} s)",
+    }
+
+
+def _feature_rows(entry: Entry, reader: FeatureReader, start: bytes) -> Rows:
     if reader.settings.targetkind is None:
         features = read_parameters(entry.path, reader.little_endian, entry.segment)
     else:
@@ -49,46 +60,34 @@ def summarise(entry: Entry, config: Config) -> Rows:
     }
 
 
-def _model(model: AcousticModel) -> Rows:
-    machine, expansion, scoring = model.machine, model.machine.expansion, model.scoring
-    slots = len(expansion.vectors) * (machine.classes - isinstance(machine, PairwiseMachine))
+def _model_rows(model: AcousticModel) -> Rows:
+    rows: Rows = {"Model format": FORMAT_VERSION, "Classes": len(model.classes)}
+    if model.untrained_classes:
+        rows["Untrained"] = " ".join(model.untrained_classes)
+    rows |= model.machine.summary()
+    rows["Priors"] = "no" if model.priors is None else "yes"
+    rows["Dimension"] = model.input_dimension
+    if model.projection:
+        rows["Splicing"] = (
+            f"frames {list(model.projection.offsets)}, projected to {model.dimension}"
+        )
     front_end = {name.upper(): _as_setting(value) for name, value in model.front_end.items()}
-    used = {name: value for name, value in vars(scoring).items() if name not in scoring.unused()}
-    return {
-        "Model format": FORMAT_VERSION,
-        "Classes": len(model.classes),
-        **({"Untrained": " ".join(model.untrained_classes)} if model.untrained_classes else {}),
-        "Machines": f"{len(expansion.bias)} {machine.type}",
-        **({"Beta": beta} if (beta := getattr(machine, "beta", None)) else {}),
-        "Kernel": expansion.kernel,
-        "Support vectors": len(expansion.vectors),
-        "Non-zero weights": f"{len(expansion.weights)} ({len(expansion.weights) / slots:.0%})",
-        "Margins in": "float32" if machine.single_precision else "float64",
-        "Platt sigmoids": "no" if machine.sigmoids is None else "yes",
-        "Priors": "no" if model.priors is None else "yes",
-        "Dimension": model.input_dimension,
-        **(
-            {"Splicing": f"frames {list(projection.offsets)}, projected to {model.dimension}"}
-            if (projection := model.projection)
-            else {}
-        ),
+    parameter_kind = front_end.pop("TARGETKIND", "unknown")
+    return rows | {
         "Scaling": model.normalisation.source,
-        "Parameter kind": front_end.pop("TARGETKIND", "unknown"),
+        "Parameter kind": parameter_kind,
         "Frame period": model.frame_period or front_end.get("TARGETRATE", "unknown"),
         "Front end": " ".join(f"{name}={value}" for name, value in front_end.items()) or "unknown",
-        "Scoring": " ".join(
-            f"--{name.replace('_', '-')} {'e' if value == np.e else _as_setting(value)}"
-            for name, value in used.items()
-        ),
+        "Scoring": _as_flags(model.scoring),
         "Decoding": f"-p {model.penalty:g} -s {model.grammar_scale:g}",
         "HMMs": f"{len(model.topology.hmms)} ({len(model.topology.physical_of)} logical names)",
         "Columns": " ".join(model.classes),
     }
 
 
-def _hmm_set(path: str) -> Rows:
+def _hmm_set_rows(path: str) -> Rows:
     hmm_set = read_mmf([path])
-    _, states = from_hmm_set(hmm_set, None)
+    _, states = from_hmm_set(hmm_set, listed=None)
     return {
         "Parameter kind": hmm_set.kind or "unknown",
         "Dimension": hmm_set.dimension,
@@ -96,6 +95,15 @@ def _hmm_set(path: str) -> Rows:
         "States": len(states),
         "Gaussians": sum(len(state.mixture) for state in states),
     }
+
+
+def _as_flags(scoring: ScoringOptions) -> str:
+    flags = []
+    for name, value in vars(scoring).items():
+        if name not in scoring.unused():
+            shown = "e" if value == math.e else _as_setting(value)
+            flags.append(f"--{name.replace('_', '-')} {shown}")
+    return " ".join(flags)
 
 
 def _as_setting(value: object) -> str:

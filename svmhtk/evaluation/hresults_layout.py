@@ -5,34 +5,50 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from svmhtk.errors import listing, mismatch
+from svmhtk.evaluation.comparison import Matching
 from svmhtk.evaluation.tally import Sentence, Tally
+from svmhtk.formats.hmmlist import read_hmmlist
 
-_WIDTH, _SPEAKER_WIDTH = 67, 78
+_WIDTH = 67
+_SPEAKER_WIDTH = 78
 _NAME_LETTERS = 5  # of a column's name in the confusion matrix
+_MOST_NAMED_FILES = 5
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Layout:
+    """The parts that a report has besides the totals."""
+
     aligned: bool = False  # -t
     by_file: bool = False  # -f
     speaker_mask: str | None = None  # -k
     matrix_words: Sequence[str] | None = None  # -p
 
 
+def read_matrix_words(path: str, tally: Tally, matching: Matching) -> list[str]:
+    """Read the words of a confusion matrix, which must include all those of the tally."""
+    words = dict.fromkeys(matching.words(read_hmmlist(path)))
+    seen = {word for pair in tally.confusions for word in pair if word is not None}
+    if unlisted := sorted(seen - words.keys()):
+        raise mismatch(path, "every label to be listed for -p", f"no {listing(unlisted)}")
+    return list(words)
+
+
 def format_report(
-    tally: Tally, references: Sequence[str], recognised: Sequence[str], layout: Layout
+    tally: Tally, layout: Layout, *, references: Sequence[str], recognised: Sequence[str]
 ) -> Iterator[str]:
-    """HResults' block, unchanged for the scripts that read it, and then the interval."""
+    """Yield HResults' block, unchanged for the scripts that read it, and then the interval."""
     width = _SPEAKER_WIDTH if layout.speaker_mask else _WIDTH
-    header = [_bar("=", "HTK Results Analysis", width), f"  Date: {time.ctime()}"]
-    for title, names in (("Ref", references), ("Rec", recognised)):
-        header += [f"  {'' if number else title:3} : {name}" for number, name in enumerate(names)]
+    header = list(_header(references, recognised, width))
     if layout.by_file:
-        yield from (_bar("-", "Sentence Scores", width), *header, _bar("-", "File Results", width))
+        yield _bar("-", "Sentence Scores", width)
+        yield from header
+        yield _bar("-", "File Results", width)
     for sentence in tally.sentences:
         if layout.by_file:
             name = os.path.basename(sentence.recognised_name)
-            yield f"{name}:  {_counts(Tally.of([sentence]), 3)}"
+            yield f"{name}:  {_counts(Tally.of([sentence]), digits=3)}"
         if layout.aligned and not sentence.correct:
             yield from _aligned(sentence)
     if not layout.by_file:
@@ -40,7 +56,7 @@ def format_report(
     if layout.speaker_mask:
         yield from _speakers(tally.by_speaker(layout.speaker_mask))
     yield _bar("-", "Overall Results", width)
-    total, right = len(tally.sentences), sum(sentence.correct for sentence in tally.sentences)
+    total, right = len(tally.sentences), tally.correct_sentences
     yield f"SENT: %Correct={100 * right / total:.2f} [H={right}, S={total - right}, N={total}]"
     yield (
         f"WORD: %Corr={100 * tally.hits / tally.words:.2f}, Acc={tally.accuracy:.2f} "
@@ -58,16 +74,31 @@ def format_report(
     )
 
 
+def _header(references: Sequence[str], recognised: Sequence[str], width: int) -> Iterator[str]:
+    yield _bar("=", "HTK Results Analysis", width)
+    yield f"  Date: {time.ctime()}"
+    if len(recognised) > _MOST_NAMED_FILES:
+        others = len(recognised) - _MOST_NAMED_FILES
+        recognised = [*recognised[:_MOST_NAMED_FILES], f"and {others} more"]
+    for title, names in (("Ref", references), ("Rec", recognised)):
+        for number, name in enumerate(names):
+            yield f"  {title if number == 0 else '':3} : {name}"
+
+
 def _bar(character: str, title: str, width: int) -> str:
-    return f"{character * ((width - 1 - len(title)) // 2 - 1)} {title} ".ljust(width, character)
+    left = character * ((width - 1 - len(title)) // 2 - 1)
+    return f"{left} {title} ".ljust(width, character)
 
 
 def _aligned(sentence: Sentence) -> Iterator[str]:
+    said_line, heard_line = " LAB: ", " REC: "
+    for said, heard in sentence.pairs:
+        width = 1 + max(len(said or ""), len(heard or ""))
+        said_line += (said or "").ljust(width)
+        heard_line += (heard or "").ljust(width)
     yield f"Aligned transcription: {sentence.reference_name} vs {sentence.recognised_name}"
-    widths = [1 + max(len(word or "") for word in pair) for pair in sentence.pairs]
-    for side, title in enumerate((" LAB: ", " REC: ")):
-        cells = zip(sentence.pairs, widths, strict=True)
-        yield title + "".join((pair[side] or "").ljust(width) for pair, width in cells)
+    yield said_line
+    yield heard_line
 
 
 def _counts(tally: Tally, digits: int) -> str:
@@ -83,19 +114,21 @@ def _speakers(speakers: dict[str, Tally]) -> Iterator[str]:
     yield "spkr: %Corr( %Acc )  [ Hits, Dels, Subs, Ins, #Words] %S.Corr [ #Sent ]"
     yield "-" * _SPEAKER_WIDTH
     for name, tally in speakers.items():
-        right, total = sum(s.correct for s in tally.sentences), len(tally.sentences)
-        yield f"{name}: {_counts(tally, 4)} {100 * right / total:6.2f} [N={total:3}]"
+        right, total = tally.correct_sentences, len(tally.sentences)
+        yield f"{name}: {_counts(tally, digits=4)} {100 * right / total:6.2f} [N={total:3}]"
 
 
 def _confusion_matrix(tally: Tally, words: Sequence[str]) -> Iterator[str]:
     counts, total = tally.confusions, tally.words
-    spoken, heard = ({pair[side] for pair in counts} for side in (0, 1))
-    columns = [word for word in words if word in heard]
+    ever_said = {said for said, _ in counts}
+    ever_heard = {heard for _, heard in counts}
+    rows = [word for word in words if word in ever_said]
+    columns = [word for word in words if word in ever_heard]
     height = min(_NAME_LETTERS, max(map(len, words)))
     for letter in range(height):
         heading = " " * 5 + "".join(f"  {word[letter : letter + 1]:1} " for word in columns)
         yield heading + (" Del [ %c / %e]" if letter == height - 1 else "")
-    for said in (word for word in words if word in spoken):
+    for said in rows:
         cells = [counts[said, word] for word in columns]
         row = "".join(f"{count:3} " if count < 100 else f"{count:4}" for count in cells)
         row = f"{said[:4]:>4} {row}{counts[said, None]:4}"

@@ -1,62 +1,70 @@
-"""A model's posteriors as people want to see them: by HMM, and against an alignment."""
+"""One utterance's posteriors over time, under the words that were recognised in it."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from functools import reduce
-from operator import add
+import math
+import os
 
 import numpy as np
 
-from svmhtk.acoustic.machines.one_vs_one import PairwiseMachine
 from svmhtk.acoustic.model import AcousticModel
-from svmhtk.acoustic.posteriors.options import MARGIN_METHODS, ScoringOptions
 from svmhtk.acoustic.scorer import Scorer
-from svmhtk.decoding.search import best_path
-from svmhtk.decoding.search_network import build_network
-from svmhtk.decoding.word_networks import transcript_network
+from svmhtk.decoding.path_labels import word_labels
 from svmhtk.errors import mismatch
-from svmhtk.evaluation.reliability import Reliability
-from svmhtk.formats.dictionary import Dictionary
-from svmhtk.hmm.phone_set import PAUSE, with_pause
-from svmhtk.recognition.aligner import TRACED, Spoken, path_columns
-from svmhtk.runtime import parallel
+from svmhtk.evaluation.pictures import draw_posteriors
+from svmhtk.formats.parameters import Parameters
+from svmhtk.formats.script import Entry
+from svmhtk.recognition.recogniser import Recogniser
+from svmhtk.recognition.score_sources import ScoreSource
 
 
-def posterior_scorer(model: AcousticModel, source: str) -> Scorer:
-    """Gives ln p, without the scale and priors that suit the decoder."""
-    options = model.scoring
-    if options.method in MARGIN_METHODS:
-        pairwise = isinstance(model.machine, PairwiseMachine)
-        options = replace(options, method="fixed-sigmoid" if pairwise else "softmax")
-    plain = replace(options, log_base=ScoringOptions.log_base, acoustic_scale=1.0, prior_weight=0.0)
-    return Scorer(model, plain, source)
+def plot_posteriors(
+    scorer: Scorer,
+    entry: Entry,
+    features: Parameters,
+    *,
+    recogniser: Recogniser[ScoreSource] | None,
+    seconds: tuple[float, float] | None,
+    by_state: bool,
+    file_format: str,
+) -> bytes:
+    """Return the picture of what ``scorer`` gives, which must be ln p.
+
+    ``seconds`` limits it to a stretch. It has a row for each HMM, unless it is ``by_state``.
+    """
+    model = scorer.model
+    frame_seconds = features.period * 1e-7
+    start, stop = seconds or (0, features.seconds)
+    first = max(0, round(start / frame_seconds))
+    end = min(len(features.frames), math.ceil(round(stop / frame_seconds, 6)))
+    if first >= end:
+        expected = f"--seconds within its {features.seconds:g} s"
+        raise mismatch(entry.name, expected, f"{start:g} to {stop:g}")
+
+    words = []
+    if recogniser:
+        scores = recogniser.source.score(features.frames, entry.path)
+        words = word_labels(recogniser.search(scores, entry.name).best, features.period)
+    logs = scorer.score(model.projected(features.frames), entry.path).values
+    posteriors, row_names = np.exp(logs[first:end]), list(model.classes)
+    if not by_state:
+        posteriors, row_names = _summed_by_hmm(model, posteriors)
+    return draw_posteriors(
+        posteriors,
+        title=os.path.basename(entry.name),
+        row_names=row_names,
+        seconds=(first * frame_seconds, end * frame_seconds),
+        words=words,
+        file_format=file_format,
+    )
 
 
-def summed_by_hmm(model: AcousticModel, posteriors: np.ndarray) -> tuple[np.ndarray, list[str]]:
-    """Also return the HMMs' names. A tied state counts for the largest HMM that has it."""
-    owners: dict[int, str] = {}
-    for name, hmm in sorted(model.topology.hmms.items(), key=lambda item: len(item[1].columns)):
-        owners |= dict.fromkeys(hmm.columns, name)
-    names, rows = np.unique([owners.get(*pair) for pair in enumerate(model.classes)], False, True)
+def _summed_by_hmm(model: AcousticModel, posteriors: np.ndarray) -> tuple[np.ndarray, list[str]]:
+    """Return each HMM's posteriors, and the HMMs' names. A tied state counts for the largest."""
+    hmms = model.topology.hmms
+    hmm_of_column = list(model.classes)  # a class that is in no HMM keeps its own name
+    for name in sorted(hmms, key=lambda name: len(hmms[name].columns)):
+        for column in hmms[name].columns:
+            hmm_of_column[column] = name
+    names, rows = np.unique(hmm_of_column, return_inverse=True)
     sums = np.zeros((len(names), len(posteriors)))
     np.add.at(sums, rows, posteriors.T)
     return sums.T, names.tolist()
-
-
-def frame_reliability(
-    scorer: Scorer, utterances: Sequence[Spoken], dictionary: Dictionary, threads: int
-) -> Reliability:
-    """Against the model's own alignment of each utterance that is long enough for its words."""
-    topology, dictionary = scorer.model.topology, with_pause(dictionary)
-    pause = PAUSE if dictionary.words[PAUSE][0].phones[0] in topology.physical_of else None
-
-    def of_one(utterance: Spoken) -> Reliability | None:
-        words = transcript_network(utterance.labels, utterance.entry.name, pause)
-        network = build_network(words, dictionary, topology, keep_phones=True)
-        logs = scorer.score(utterance.features.frames, utterance.entry.path).values
-        path = best_path(network, [logs], TRACED)
-        return Reliability.of(np.exp(logs), path_columns(path, topology)) if path else None
-
-    if not (parts := list(filter(None, parallel.map_in_order(of_one, utterances, threads)))):
-        raise mismatch(utterances[0].entry.name, "enough frames for its words", "too few")
-    return reduce(add, parts)

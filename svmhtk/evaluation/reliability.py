@@ -1,13 +1,25 @@
 """How often a frame's likeliest class is right, at each level of confidence."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from svmhtk.acoustic.scorer import Scorer
+from svmhtk.corpus.utterances import TranscribedUtterance
+from svmhtk.decoding.path_finder import NoPathError
+from svmhtk.errors import mismatch
+from svmhtk.formats.config import Config
+from svmhtk.formats.dictionary import Dictionary
+from svmhtk.hmm.silence import find_silence
+from svmhtk.recognition.aligner import Aligner
+from svmhtk.recognition.score_sources import ModelSource, UtteranceScores
+from svmhtk.runtime.resources import Resources
+
 BINS = 10
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Reliability:
     """Sums over the frames whose highest posterior falls in each tenth of [0, 1]."""
 
@@ -16,15 +28,56 @@ class Reliability:
     correct: np.ndarray
 
     @classmethod
-    def of(cls, posteriors: np.ndarray, truth: np.ndarray) -> "Reliability":
-        highest, right = posteriors.max(axis=1), posteriors.argmax(axis=1) == truth
+    def of(cls, posteriors: np.ndarray, true_columns: np.ndarray) -> "Reliability":
+        """Sort (frames, classes) posteriors into the bins."""
+        highest = posteriors.max(axis=1)
+        right = posteriors.argmax(axis=1) == true_columns
         bins = np.minimum(highest * BINS, BINS - 1).astype(int)
-        return cls(*(np.bincount(bins, weights, BINS) for weights in (None, highest, right)))
+        return cls(
+            frames=np.bincount(bins, minlength=BINS),
+            confidence=np.bincount(bins, weights=highest, minlength=BINS),
+            correct=np.bincount(bins, weights=right, minlength=BINS),
+        )
 
     def __add__(self, other: "Reliability") -> "Reliability":
-        return Reliability(*(vars(self)[name] + sums for name, sums in vars(other).items()))
+        return Reliability(
+            frames=self.frames + other.frames,
+            confidence=self.confidence + other.confidence,
+            correct=self.correct + other.correct,
+        )
 
     @property
     def calibration_error(self) -> float:
         """The gap between confidence and accuracy, averaged over the frames' bins."""
         return float(np.abs(self.confidence - self.correct).sum() / self.frames.sum())
+
+
+def measure_reliability(
+    scorer: Scorer,
+    utterances: Sequence[TranscribedUtterance],
+    dictionary: Dictionary,
+    *,
+    config: Config,
+    resources: Resources,
+) -> Reliability:
+    """Compare what ``scorer`` gives, which must be ln p, with its own alignment to the words.
+
+    Utterances that are too short for their words are left out.
+    """
+    source = ModelSource(scorer, shifted=False)
+    silence = find_silence(dictionary)
+    has_silence = silence in source.topology.physical_of
+    aligner = Aligner(source, dictionary, config=config, silence=silence if has_silence else None)
+
+    def of_one(utterance: TranscribedUtterance) -> Reliability | None:
+        logs = np.vstack(list(source.score(utterance.features.frames, utterance.entry.path).blocks))
+        try:
+            path = aligner.search(UtteranceScores.of(logs), utterance.labels, utterance.entry.name)
+        except NoPathError:
+            return None
+        return Reliability.of(np.exp(logs), aligner.frame_columns(path))
+
+    parts = [part for part in resources.map_in_order(of_one, utterances) if part]
+    if not parts:
+        raise mismatch(utterances[0].entry.name, "enough frames for its words", "too few")
+    return sum(parts[1:], start=parts[0])

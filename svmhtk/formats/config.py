@@ -63,6 +63,9 @@ class Config:
         return None
 
 
+NO_CONFIG = Config()
+
+
 def read_config(paths: Iterable[str]) -> Config:
     """Read configuration files in order, with the files that they include."""
     return Config(tuple(setting for path in paths for setting in _read_file(path, depth=0)))

@@ -29,6 +29,10 @@ class Dictionary:
         """Return the pronunciations of all the words."""
         return [entry for variants in self.words.values() for entry in variants]
 
+    def phones(self) -> set[str]:
+        """Return the phones that any pronunciation has."""
+        return {phone for entry in self.pronunciations() for phone in entry.phones}
+
 
 def read_dictionary(path: str) -> Dictionary:
     """Read a dictionary, which must have at least one word."""

@@ -42,7 +42,7 @@ def _partial_stem(name: str) -> str:
 def remove_partials(paths: Iterable[str]) -> None:
     """Remove what killed runs left of these outputs, and nothing of any other's."""
     left: dict[str, list[str]] = {}  # by folder, so that each is listed once
-    for path in filter(None, paths):
+    for path in paths:
         folder, name = os.path.split(os.path.realpath(path))
         if folder not in left:
             left[folder] = glob.glob(".*.partial", root_dir=folder)

@@ -21,8 +21,7 @@ def expand_contexts(
     namer = _ContextNamer(hmm_names)
     if not namer.contexts or not flag(config, "ALLOWCXTEXP", default=True):
         return dictionary
-    phones = {phone for entry in dictionary.pronunciations() for phone in entry.phones}
-    if not forced and all(phone in hmm_names for phone in phones):
+    if not forced and all(phone in hmm_names for phone in dictionary.phones()):
         return dictionary
     cross_word = lookup(config, "ALLOWXWRDEXP")
     if forced and cross_word and cross_word.as_bool():

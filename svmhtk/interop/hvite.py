@@ -31,13 +31,14 @@ _HVITE_CONFIG = (
 
 
 def encode_scores(scores: np.ndarray) -> np.ndarray:
-    """Turn scores, none above zero, into the frames that HVite reads. Works in place."""
+    """Turn scores, none above zero, into the frames that HVite reads, in place."""
     np.abs(scores, out=scores)
     scores *= 2
     return np.asarray(np.sqrt(scores, out=scores))
 
 
 def require_fit_for_hvite(model: AcousticModel, model_path: str, folder: str) -> None:
+    """Refuse a model that HVite cannot read, or a folder where the user's files would be lost."""
     if len(model.classes) > HTK_MAX_COLUMNS:
         found = f"{len(model.classes)} (use 'svmhtk decode --model')"
         raise mismatch(model_path, f"at most the {HTK_MAX_COLUMNS} classes that HVite reads", found)
@@ -45,7 +46,7 @@ def require_fit_for_hvite(model: AcousticModel, model_path: str, folder: str) ->
 
 
 def _require_nothing_lost(model: AcousticModel, folder: str) -> None:
-    """hmmdefs and hmmlist are also what people call their own files."""
+    """Check hmmdefs and hmmlist, which are also what people call their own files."""
     existing = os.path.join(folder, "hmmdefs")
     if os.path.isfile(existing):
         with open(existing, "rb") as file:
@@ -67,33 +68,35 @@ def write_hvite_files(model: AcousticModel, folder: str) -> None:
     count = len(model.classes)
     variances = np.where(np.eye(count, dtype=bool), 1.0, _IGNORING_VARIANCE)
     states = [
-        State([(1.0, Gaussian(np.zeros(count), variance, 0.0))], name)
+        State(
+            mixture=[(1.0, Gaussian(mean=np.zeros(count), variance=variance, gconst=0.0))],
+            name=name,
+        )
         for name, variance in zip(model.classes, variances, strict=True)
     ]
     hmms = {
         name: Hmm([states[column] for column in shape.columns], shape.transitions)
         for name, shape in model.topology.hmms.items()
     }
-    write_mmf(os.path.join(folder, "hmmdefs"), HmmSet(USER, count, hmms), states)
+    write_mmf(
+        os.path.join(folder, "hmmdefs"), HmmSet(kind=USER, dimension=count, hmms=hmms), states
+    )
     write_hmmlist(os.path.join(folder, "hmmlist"), model.topology.physical_of)
     write_lines(os.path.join(folder, "hvite.conf"), _HVITE_CONFIG)
     write_lines(os.path.join(folder, "hvite.args"), [" ".join(_weights(model))])
 
 
 def hvite_command(model: AcousticModel, folder: str) -> str:
-    """The command that decodes ``folder``; the user supplies NETWORK and DICTIONARY."""
+    """Return the command that decodes ``folder``. The user supplies NETWORK and DICTIONARY."""
     if folder.startswith("-"):
         folder = os.path.join(".", folder)
-    config, hmmdefs, scores, output, hmmlist = (
-        os.path.join(folder, name)
-        for name in ("hvite.conf", "hmmdefs", SCORE_LIST, "recognised.mlf", "hmmlist")
-    )
-    return shlex.join(
-        [
-            *("HVite", "-C", config, "-H", hmmdefs, "-S", scores, *_weights(model)),
-            *("-l", "*", "-i", output, "-w", "NETWORK", "DICTIONARY", hmmlist),
-        ]
-    )
+    command = ["HVite"]
+    for flag, name in (("-C", "hvite.conf"), ("-H", "hmmdefs"), ("-S", SCORE_LIST)):
+        command += [flag, os.path.join(folder, name)]
+    command += _weights(model)
+    command += ["-l", "*", "-i", os.path.join(folder, "recognised.mlf")]
+    command += ["-w", "NETWORK", "DICTIONARY", os.path.join(folder, "hmmlist")]
+    return shlex.join(command)
 
 
 def _weights(model: AcousticModel) -> list[str]:

@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from svmhtk.acoustic.machines.one_vs_one import PairwiseMachine
+from svmhtk.acoustic.machines.one_vs_one import OneVsOneMachine
 from svmhtk.acoustic.model import AcousticModel
-from svmhtk.acoustic.posteriors.options import ScoringOptions
 from svmhtk.errors import mismatch
 from svmhtk.formats.classes import read_classes, read_priors, write_classes
 from svmhtk.formats.config import Config
@@ -19,6 +18,9 @@ from svmhtk.frontend.config_keys import lookup
 from svmhtk.frontend.normalisation import Normalisation
 from svmhtk.frontend.settings import FrontEnd
 from svmhtk.hmm import topology
+from svmhtk.interop.libsvm_machines import machine_from_libsvm, machine_to_libsvm
+
+_DENSE_SHARE = 0.99  # of the values in vectors that LIBSVM has not thinned
 
 
 def convert_libsvm(
@@ -33,7 +35,10 @@ def convert_libsvm(
     priors_path: str | None = None,
     dimension: int | None = None,
 ) -> AcousticModel:
-    """With neither ``range_path`` nor ``mean_var_path``, features go to the machine unscaled."""
+    """Make an acoustic model of the LIBSVM model at ``path``.
+
+    With neither ``range_path`` nor ``mean_var_path``, features go to the machine unscaled.
+    """
     front_end = FrontEnd.from_config(config)
     ranges = read_ranges(range_path) if range_path else None
     statistics = read_mean_variance(mean_var_path) if mean_var_path else None
@@ -43,56 +48,64 @@ def convert_libsvm(
 
     # Indices count from 1 unless 0 is in use. Zeros are left out of the file, so the
     # highest index is only a lower bound on the dimension.
-    first = 0 if svm.uses_index_zero or (ranges and 0 in ranges.extremes) else 1
-    highest = svm.vectors.shape[1] - 1
-    stated = [
-        (source, size)
-        for source, size in (
-            ("--dimension", dimension),
-            (str(mean_var_path), len(statistics.mean) if statistics else None),
-            (_config_name(config), front_end.dimension),
-        )
-        if size is not None
-    ]
-    least = {path: highest + 1 - first}
+    first_index = 0 if svm.uses_index_zero or (ranges and 0 in ranges.extremes) else 1
+    stored_vectors = svm.vectors[:, first_index:]
+    stated_sizes = []
+    if dimension is not None:
+        stated_sizes.append(("--dimension", dimension))
+    if statistics:
+        stated_sizes.append((str(mean_var_path), len(statistics.mean)))
+    if front_end.dimension is not None:
+        stated_sizes.append((_config_name(config), front_end.dimension))
+    least_sizes = {path: stored_vectors.shape[1]}
     if ranges:
-        least[str(range_path)] = max(ranges.extremes) + 1 - first
-    size = _agreed_dimension(stated, least)
+        least_sizes[str(range_path)] = max(ranges.extremes) + 1 - first_index
+    size = _agreed_dimension(stated_sizes, least_sizes)
     if dimension is None:
-        _require_plausible_width(svm, path, first, size)
+        _require_plausible_width(stored_vectors, size, path)
 
-    normalisation = Normalisation.identity(size)
     if ranges:
-        normalisation = Normalisation.from_ranges(ranges, size, first)
-        if unscaled := set(np.flatnonzero(svm.vectors.any(axis=0))) - ranges.extremes.keys():
-            expected = f"a range for feature {min(unscaled)}, which {path} uses"
-            raise mismatch(range_path, expected, "none (truncated, or from other data?)")
+        _require_ranges_for_all(svm, set(ranges.extremes), path, str(range_path))
+        normalisation = Normalisation.from_ranges(ranges, size, first_index)
     elif statistics:
         normalisation = Normalisation.standardising(statistics.mean, statistics.variance)
-    known = _front_end_record(front_end, config, statistics, str(mean_var_path))
-    shapes = topology.for_classes(classes, classes_path, mmf_paths, hmmlist_path)
+    else:
+        normalisation = Normalisation.identity(size)
+    known_settings = _front_end_record(front_end, config, statistics, str(mean_var_path))
+    hmms = topology.for_classes(classes, classes_path, mmf_paths, hmmlist_path)
     priors = read_priors(priors_path, names) if priors_path else None
 
-    vectors = np.zeros((len(svm.vectors), size))
-    vectors[:, : highest + 1 - first] = svm.vectors[:, first:]
-    machine = PairwiseMachine.from_libsvm(svm, vectors)
-    scoring = ScoringOptions("fixed-sigmoid" if svm.sigmoids is None else "platt")
+    vectors = np.zeros((len(stored_vectors), size))
+    vectors[:, : stored_vectors.shape[1]] = stored_vectors
+    machine = machine_from_libsvm(svm, vectors)
     return AcousticModel(
-        *(classes, tuple(names), machine, normalisation, shapes, known, priors, scoring),
-        first_index=first,
+        classes=classes,
+        class_labels=tuple(names),
+        front_end=known_settings,
+        first_index=first_index,
+        normalisation=normalisation,
+        machine=machine,
+        scoring=machine.default_scoring,
+        priors=priors,
+        topology=hmms,
     )
 
 
 def export_libsvm(model: AcousticModel, source: str, path: str) -> None:
-    """LIBSVM's file has no room for scaling or names: they go to PATH.range and PATH.classes."""
+    """Write the model that was read from ``source`` as a LIBSVM model.
+
+    LIBSVM's file has no room for scaling or names, so they go to PATH.range and PATH.classes.
+    """
+    model.require_no_projection(source, purpose="LIBSVM")
     machine = model.machine
-    if not isinstance(machine, PairwiseMachine):
+    if not isinstance(machine, OneVsOneMachine):
         raise mismatch(source, "a one-vs-one machine, the only kind in LIBSVM", machine.type)
     for output in (path, f"{path}.range", f"{path}.classes"):
         require_writable(output, [source])
-    named = zip(model.class_labels, model.classes, strict=True)
-    write_libsvm_model(path, machine.to_libsvm(model.first_index))
-    write_classes(f"{path}.classes", {n: name for n, name in named if n in machine.labels})
+    labelled = zip(model.class_labels, model.classes, strict=True)
+    trained = {label: name for label, name in labelled if label in machine.class_labels}
+    write_libsvm_model(path, machine_to_libsvm(machine, model.first_index))
+    write_classes(f"{path}.classes", trained)
     write_ranges(f"{path}.range", model.normalisation.as_ranges(model.first_index))
 
 
@@ -102,7 +115,10 @@ def _config_name(config: Config) -> str:
 
 
 def _agreed_dimension(stated: list[tuple[str, int]], least: dict[str, int]) -> int:
-    """``stated`` sizes must all be equal, and cover the ``least`` sizes that indices imply."""
+    """Return the number of features, given each source's word on it.
+
+    The ``stated`` sizes must all be equal, and cover the ``least`` sizes that indices imply.
+    """
     if not stated:
         return max(least.values())
     first_source, size = stated[0]
@@ -117,12 +133,18 @@ def _agreed_dimension(stated: list[tuple[str, int]], least: dict[str, int]) -> i
     return size
 
 
-def _require_plausible_width(svm: LibsvmModel, path: str, first: int, size: int) -> None:
-    """Dense vectors that stop short of the dimension come from other features."""
-    used = svm.vectors[:, first:]
-    if used.shape[1] < size and np.count_nonzero(used) > 0.99 * used.size:
-        found = f"{used.shape[1]} (if the rest are always zero, give --dimension {size})"
+def _require_plausible_width(vectors: np.ndarray, size: int, path: str) -> None:
+    """Refuse dense vectors that stop short of the dimension: they come from other features."""
+    if vectors.shape[1] < size and np.count_nonzero(vectors) > _DENSE_SHARE * vectors.size:
+        found = f"{vectors.shape[1]} (if the rest are always zero, give --dimension {size})"
         raise mismatch(f"{path}: support vectors", f"{size} features", found)
+
+
+def _require_ranges_for_all(svm: LibsvmModel, scaled: set[int], path: str, range_path: str) -> None:
+    used = set(np.flatnonzero(svm.vectors.any(axis=0)))
+    if unscaled := used - scaled:
+        expected = f"a range for feature {min(unscaled)}, which {path} uses"
+        raise mismatch(range_path, expected, "none (truncated, or from other data?)")
 
 
 def _front_end_record(

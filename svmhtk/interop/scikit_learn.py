@@ -5,16 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from svmhtk.acoustic.machines.one_vs_one import PairwiseMachine
 from svmhtk.acoustic.model import AcousticModel
-from svmhtk.acoustic.posteriors.options import ScoringOptions
 from svmhtk.errors import listing, mismatch
 from svmhtk.formats.config import Config
 from svmhtk.formats.libsvm import KERNEL_FIELDS, LibsvmModel
-from svmhtk.formats.tables import whole_number
+from svmhtk.formats.tables import plain_label, whole_number
 from svmhtk.frontend.normalisation import Normalisation
 from svmhtk.frontend.settings import FrontEnd
 from svmhtk.hmm import topology
+from svmhtk.interop.libsvm_machines import machine_from_libsvm
 
 _PLACE = "the estimator"
 _AFFINE_SCALERS = ("StandardScaler", "MinMaxScaler", "MaxAbsScaler", "RobustScaler")
@@ -22,42 +21,41 @@ _AFFINE_SCALERS = ("StandardScaler", "MinMaxScaler", "MaxAbsScaler", "RobustScal
 
 def convert_sklearn(
     estimator: Any,
+    *,
     names: Mapping[Any, str] | None,
     config: Config,
     mmf_paths: Sequence[str],
     hmmlist_path: str | None,
 ) -> AcousticModel:
-    steps = [step for _, step in getattr(estimator, "steps", [(None, estimator)])]
-    *scalers, svc = (step for step in steps if step not in (None, "passthrough"))
+    """Convert a classifier or a pipeline. ``names`` maps each of its labels to a class name."""
+    steps = [step for _, step in estimator.steps] if hasattr(estimator, "steps") else [estimator]
+    *scalers, svc = [step for step in steps if step not in (None, "passthrough")]
     if not hasattr(svc, "dual_coef_") or not hasattr(svc, "classes_"):
         raise mismatch(_PLACE, "a fitted SVC or NuSVC", f"{type(svc).__name__}, or not fitted")
     svm = _as_libsvm(svc)
-    dimension, front_end = svm.vectors.shape[1], FrontEnd.from_config(config)
+    dimension = svm.vectors.shape[1]
+    front_end = FrontEnd.from_config(config)
     if front_end.dimension not in (None, dimension):
         raise mismatch(_PLACE, f"{front_end.dimension} features, as the config gives", dimension)
 
     label_of = dict(zip(svc.classes_.tolist(), svm.labels, strict=True))
     if names is None:
-        names = {key: _plain_name(key) for key in label_of}
+        names = {key: plain_label(str(key)) for key in label_of}
     complete = isinstance(names, Mapping) and names.keys() == label_of.keys()
     if not complete or len(set(names.values())) != len(names):
         expected = f"a dict with a name for each of {listing([repr(key) for key in label_of])}"
         raise mismatch("classes", expected, repr(names)[:100])
     classes = tuple(names.values())
+    machine = machine_from_libsvm(svm, svm.vectors)
     return AcousticModel(
-        classes,
-        tuple(label_of[key] for key in names),
-        PairwiseMachine.from_libsvm(svm, svm.vectors),
-        _normalisation(scalers, dimension),
-        topology.for_classes(classes, "classes", mmf_paths, hmmlist_path),
-        front_end.known(config),
-        None,
-        ScoringOptions("fixed-sigmoid" if svm.sigmoids is None else "platt"),
+        classes=classes,
+        class_labels=tuple(label_of[key] for key in names),
+        front_end=front_end.known(config),
+        normalisation=_normalisation(scalers, dimension),
+        machine=machine,
+        scoring=machine.default_scoring,
+        topology=topology.for_classes(classes, "classes", mmf_paths, hmmlist_path),
     )
-
-
-def _plain_name(key: object) -> str:
-    return str(key if (number := whole_number(str(key))) is None else number)
 
 
 def _as_libsvm(svc: Any) -> LibsvmModel:
@@ -73,14 +71,14 @@ def _as_libsvm(svc: Any) -> LibsvmModel:
     sign = -1 if len(labels) == 2 else 1  # scikit-learn flips both signs for two classes
     sigmoids = np.array([svc._probA, svc._probB])  # the public names are deprecated
     return LibsvmModel(
-        kernel,
-        {name: parameters[name] for name in KERNEL_FIELDS[kernel]},
-        labels,
-        np.array(svc.n_support_),
-        _dense(svc.support_vectors_),
-        sign * _dense(svc.dual_coef_).T,
-        -sign * svc.intercept_,
-        sigmoids if sigmoids.size else None,
+        kernel=kernel,
+        kernel_parameters={name: parameters[name] for name in KERNEL_FIELDS[kernel]},
+        labels=labels,
+        class_sizes=np.array(svc.n_support_),
+        vectors=_dense(svc.support_vectors_),
+        coefficients=sign * _dense(svc.dual_coef_).T,
+        rho=-sign * svc.intercept_,
+        sigmoids=sigmoids if sigmoids.size else None,
         uses_index_zero=False,
     )
 
@@ -90,14 +88,22 @@ def _dense(matrix: Any) -> np.ndarray:
 
 
 def _normalisation(scalers: list[Any], dimension: int) -> Normalisation:
-    """Each scaler maps a feature along a line, so two points give the whole chain."""
+    """Join a chain of scalers into one scaling.
+
+    Each scaler maps a feature along a line, so the inputs that become 0 and 1 give the whole chain.
+    """
     if not scalers:
         return Normalisation.identity(dimension)
-    points = np.outer([0.0, 1.0], np.ones(dimension))
+    points = np.array([np.zeros(dimension), np.ones(dimension)])
     for scaler in reversed(scalers):
         if type(scaler).__name__ not in _AFFINE_SCALERS or getattr(scaler, "clip", False):
             expected = f"only {', '.join(_AFFINE_SCALERS)} before the SVC, without clipping"
             raise mismatch(_PLACE, expected, " ".join(repr(scaler).split()))
         points = scaler.inverse_transform(points)
-    source = " and ".join(type(scaler).__name__ for scaler in scalers)
-    return Normalisation(source, points[0], 1 / (points[1] - points[0]), np.zeros(dimension))
+    becomes_zero, becomes_one = points
+    return Normalisation(
+        source=" and ".join(type(scaler).__name__ for scaler in scalers),
+        origin=becomes_zero,
+        gain=1 / (becomes_one - becomes_zero),
+        offset=np.zeros(dimension),
+    )

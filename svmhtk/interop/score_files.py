@@ -1,83 +1,135 @@
-"""One job of ``score``: an utterance's scores, in one of the three output formats."""
+"""Score a list of utterances into a folder, in one of three formats."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
-import numpy as np
-
-from svmhtk.acoustic.scorer import ModelInput, Scorer
-from svmhtk.batch.jobs import Done, Job, Task
+from svmhtk.acoustic.model_input import ModelInput
+from svmhtk.acoustic.scorer import Scorer
+from svmhtk.batch.jobs import Done, Job, JobList, Shard, Task, require_apart
+from svmhtk.batch.planning import BatchOptions, Listing, plan_batch
+from svmhtk.batch.runner import Summary, run_batch
+from svmhtk.formats.config import Config
 from svmhtk.formats.kinds import USER
-from svmhtk.formats.output import write_lines
 from svmhtk.formats.parameters import Parameters, write_parameters
-from svmhtk.formats.script import Entry, format_entry
-from svmhtk.formats.slf import Link, Node, format_slf
-from svmhtk.interop.hvite import encode_scores
+from svmhtk.formats.script import Entry, derived_name, format_entry, mirrored_name
+from svmhtk.interop import hvite
+from svmhtk.interop.frame_lattices import write_frame_lattice
+from svmhtk.runtime.resources import Resources
+
+EXTENSIONS = {"hvite": "sco", "logpost": "sco", "slf": "lat"}  # the usual one of each format
 
 
-@dataclass(frozen=True)
-class ScoreWriter(Task):
+@dataclass(frozen=True, kw_only=True)
+class ScoreFiles:
+    """Where score files go, and what they hold."""
+
+    folder: str
+    format: str = "hvite"
+    extension: str | None = None
+    top: int = 5  # classes a frame, in a lattice
+    mirror: bool = False  # keep the inputs' folders
+
+    @property
+    def for_hvite(self) -> bool:
+        """Whether the scores are coded for pass-through models."""
+        return self.format == "hvite"
+
+    @property
+    def list_path(self) -> str:
+        """The script file that lists the successes."""
+        return os.path.join(self.folder, hvite.SCORE_LIST)
+
+    def jobs(self, entries: Iterable[Entry], shard: Shard | None = None) -> JobList:
+        """Name each utterance's score file, and refuse names that clash."""
+        extension = (self.extension or EXTENSIONS[self.format]).lstrip(".")
+        output_name = mirrored_name if self.mirror else derived_name
+
+        def named() -> Iterator[Job]:
+            for entry in entries:
+                output = output_name(entry.name, self.folder, extension)
+                require_apart(entry.path, output)
+                yield Job(entry, output)
+
+        remedies = "logical=file names" if self.mirror else "--mirror, or logical=file names"
+        return JobList(named(), shard, advice=f" (use {remedies})")
+
+
+def write_score_files(
+    scorer: Scorer,
+    jobs: JobList,
+    files: ScoreFiles,
+    *,
+    model_path: str,
+    config: Config,
+    options: BatchOptions,
+    resources: Resources,
+) -> Summary:
+    """Score each job. For HVite, also write the models and settings that go with the scores."""
+    model = scorer.model
+    if files.for_hvite:
+        hvite.require_fit_for_hvite(model, model_path, files.folder)
+    writer = _ScoreWriter(
+        reader=ModelInput(model, config),
+        scorer=scorer,
+        score_files=files,
+        resources=resources.for_each_of(len(jobs)),
+        root=resources.working_folder,
+    )
+    plan = plan_batch(
+        jobs, options, task_name="score", listings=[Listing(files.list_path)], sources=[model_path]
+    )
+
+    def write_shared_files() -> None:
+        with suppress(FileNotFoundError):  # should this run die, old scores meet no new models
+            os.unlink(files.list_path)
+        if files.for_hvite:
+            hvite.write_hvite_files(model, files.folder)
+
+    if jobs.shard is None:
+        return run_batch(writer, jobs, plan, resources, on_first_success=write_shared_files)
+    if jobs.shard.number == 1:
+        write_shared_files()
+    return run_batch(writer, jobs, plan, resources)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _ScoreWriter(Task):
     reader: ModelInput
     scorer: Scorer
-    format: str
-    top: int  # classes a frame, in a lattice
-    threads: int  # for each utterance
-    root: str = ""  # where relative paths start
+    score_files: ScoreFiles
+    resources: Resources  # for each utterance
+    root: str  # where relative paths start
 
     def __call__(self, job: Job) -> Done:
-        entry, path = job[0].under(self.root), os.path.join(self.root, job[1])
-        features, for_hvite = self.reader.read(entry), self.format == "hvite"
+        entry = job.entry.under(self.root)
+        path = os.path.join(self.root, job.output)
+        model, wanted = self.scorer.model, self.score_files
+        features = self.reader.read(entry)
         scores = self.scorer.score(
-            features.frames, entry.path, threads=self.threads, shifted=for_hvite
+            model.projected(features.frames),
+            entry.path,
+            resources=self.resources,
+            shifted=wanted.for_hvite,
         )
-        if self.format == "slf":
-            classes = self.scorer.model.classes
-            write_frame_lattice(path, scores.values, features.period, classes, self.top, entry.name)
+        if wanted.format == "slf":
+            write_frame_lattice(
+                path,
+                scores.values,
+                period=features.period,
+                classes=model.classes,
+                top=wanted.top,
+                utterance=entry.name,
+            )
         else:
-            (write_hvite if for_hvite else write_logpost)(path, scores.values, features.period)
-        line, trace = format_entry(Entry(entry.name, job[1])), f"{entry.name} -> {job[1]}"
-        return Done(features.seconds, self.files(job), [[line]], scores.fallbacks, trace)
-
-
-def write_hvite(path: str, scores: np.ndarray, period: int) -> None:
-    """Overwrites ``scores``."""
-    write_parameters(path, Parameters(encode_scores(scores), period, USER))
-
-
-def write_logpost(path: str, scores: np.ndarray, period: int) -> None:
-    write_parameters(path, Parameters(scores, period, USER))
-
-
-def write_frame_lattice(
-    path: str, scores: np.ndarray, period: int, classes: Sequence[str], top: int, utterance: str
-) -> None:
-    """Write the ``top`` classes of each frame, best first, between !NULL junctions.
-
-    HTK refuses parallel links with different words into one node, so each class gets a node.
-    """
-    top = min(top, len(classes))
-    best = np.argsort(-scores, axis=1, kind="stable")[:, :top]
-
-    def nodes() -> Iterator[Node]:
-        yield Node(None, 0.0)
-        for frame, columns in enumerate(best, 1):
-            end = frame * period * 1e-7
-            yield from (Node(classes[column], end, 1) for column in columns)
-            yield Node(None, end)
-
-    def links() -> Iterator[Link]:
-        for frame, columns in enumerate(best):
-            junction = frame * (top + 1)
-            for node, score in enumerate(scores[frame, columns].tolist(), junction + 1):
-                yield Link(junction, node, acoustic=score)
-            for node in range(junction + 1, junction + top + 1):
-                yield Link(node, junction + top + 1)
-
-    sizes = (len(scores) * (top + 1) + 1, len(scores) * 2 * top)
-    write_lines(
-        path,
-        format_slf(
-            {"UTTERANCE": utterance}, nodes(), links(), node_count=sizes[0], link_count=sizes[1]
-        ),
-    )
+            frames = hvite.encode_scores(scores.values) if wanted.for_hvite else scores.values
+            write_parameters(path, Parameters(frames, period=features.period, kind=USER))
+        list_line = format_entry(Entry(name=entry.name, path=job.output))
+        return Done(
+            seconds=features.seconds,
+            files=self.files(job),
+            lines=[[list_line]],
+            fallbacks=scores.fallbacks,
+            trace=f"{entry.name} -> {job.output}",
+        )

@@ -1,8 +1,8 @@
 """The ways in which ``bootstrap`` goes from recordings and words to a recogniser.
 
-``bootstrap`` runs the stages that all recipes share, and then ``best`` or ``paper``, each of which
-reads from top to bottom. A new stage is a function in ``stages`` that a recipe calls, and its
-settings are fields of ``settings.BootstrapSettings``.
+``best`` and ``paper`` are the recipes, and each reads from top to bottom. A new stage is a method
+of ``stages.Stages`` that a recipe calls, and its settings are fields of
+``settings.BootstrapSettings``. A new recipe is a module here and an entry in ``bootstrap.RECIPES``.
 
 This folder may import ``training`` and whatever that may.
 """

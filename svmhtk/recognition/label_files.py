@@ -1,146 +1,173 @@
-"""One job of ``decode``: from an utterance to its labels, lattice and CTM lines."""
+"""HVite's job: search each utterance of a list, and write its labels, lattice and CTM lines."""
 
 import os
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
-import numpy as np
-
-from svmhtk.batch.jobs import Done, Job
-from svmhtk.batch.journal import stamp
-from svmhtk.corpus.label_finder import LabelFinder
-from svmhtk.decoding.lattices import WordLattice
-from svmhtk.decoding.path_labels import to_labels
-from svmhtk.decoding.paths import Path
+from svmhtk.batch.jobs import Done, Job, JobList, Shard, Task, require_apart
+from svmhtk.batch.planning import BatchOptions, Listing, plan_batch
+from svmhtk.batch.runner import Summary, run_batch
+from svmhtk.decoding.path_labels import to_labels, word_labels
 from svmhtk.decoding.search import SearchSettings
-from svmhtk.decoding.search_network import SearchNetwork, build_network
-from svmhtk.decoding.word_details import WordDetails
-from svmhtk.decoding.word_networks import transcript_network
-from svmhtk.errors import SvmhtkError
-from svmhtk.formats.ctm import format_ctm
-from svmhtk.formats.dictionary import Dictionary
+from svmhtk.formats.ctm import ctm_name, format_ctm
 from svmhtk.formats.labels import format_transcription
-from svmhtk.formats.mlf import format_mlf_entry
+from svmhtk.formats.mlf import MLF_HEADER, format_mlf_entry
 from svmhtk.formats.output import write_lines
+from svmhtk.formats.parameters import Parameters
 from svmhtk.formats.script import Entry, derived_name
-from svmhtk.formats.slf import read_slf, write_slf
-from svmhtk.recognition.score_sources import ScoreSource, no_path, surviving_path
+from svmhtk.formats.slf import write_slf
+from svmhtk.recognition.list_searches import LatticeFiles, ListSearch
+from svmhtk.recognition.recogniser import Alternatives
+from svmhtk.recognition.score_sources import ScoreSource
+from svmhtk.runtime.resources import Resources
 
 
-@dataclass(frozen=True)
-class Transcripts:
-    """-a: each utterance's network is its own words."""
+@dataclass(frozen=True, kw_only=True)
+class LabelFiles:
+    """Where the results go, and what they hold."""
 
-    finder: LabelFinder
-    boundary: str | None
+    folder: str | None = None  # "*" stands for any, in an MLF's patterns
+    extension: str = "rec"
+    mlf_path: str | None = None
+    ctm_path: str | None = None
+    lattice_extension: str | None = None  # if lattices are wanted
+    alternatives: int = 1  # word sequences for each utterance
+    letters: str = ""  # of HVite's -o
+    octal: bool = True  # escape the bytes that are not ASCII
 
-    def words(self, entry: Entry) -> tuple[list[str], str]:
-        labels, ends = self.finder.find(entry.name), [self.boundary] if self.boundary else []
-        words = labels.words() if labels.transcription[0] or not ends else []
-        return [*ends, *words, *ends], labels.place
+    @property
+    def one_for_each_utterance(self) -> bool:
+        """Whether label files are written. An MLF replaces them, and so does a CTM file alone."""
+        if self.mlf_path:
+            return False
+        return not self.ctm_path or self.folder is not None
+
+    @property
+    def lattices(self) -> LatticeFiles | None:
+        """The place for the lattices, if they are wanted."""
+        if not self.lattice_extension:
+            return None
+        folder = os.path.dirname(self.mlf_path or "") if self.folder == "*" else self.folder
+        return LatticeFiles(folder, self.lattice_extension)
+
+    def jobs(
+        self,
+        entries: Iterable[Entry],
+        shard: Shard | None = None,
+        *,
+        given_lattices: LatticeFiles | None = None,
+    ) -> JobList:
+        """Name each utterance's labels, and refuse outputs that clash or would replace inputs."""
+        written_lattices = self.lattices
+
+        def named() -> Iterator[Job]:
+            for entry in entries:
+                output = derived_name(entry.name, self.folder, self.extension)
+                inputs = [entry.path]
+                if given_lattices:
+                    inputs.append(given_lattices.of(entry))
+                for path in inputs:
+                    if not self.mlf_path:
+                        require_apart(path, output)
+                    if written_lattices:
+                        require_apart(path, written_lattices.of(entry), advice="-l or -z")
+                yield Job(entry, output)
+
+        identity = ctm_name if self.ctm_path else os.path.abspath
+        return JobList(named(), shard, advice=" (use logical=file names)", identity=identity)
+
+    def listings(self) -> list[Listing]:
+        """Return the files that cover the whole list."""
+        listings = []
+        if self.mlf_path:
+            listings.append(Listing(self.mlf_path, header=(MLF_HEADER,)))
+        if self.ctm_path:
+            listings.append(Listing(self.ctm_path))
+        return listings
 
 
-@dataclass(frozen=True)
-class LatticeFiles:
-    """Where each utterance has a lattice."""
-
-    folder: str | None
-    extension: str
-
-    def of(self, entry: Entry) -> str:
-        return derived_name(entry.name, self.folder, self.extension)
-
-
-@dataclass(frozen=True)
-class Outputs:
-    label_files: bool
-    mlf: bool
-    ctm: bool
-    lattices: LatticeFiles | None
-    lattice_header: dict[str, str]
-    alternatives: int
-    letters: str  # of -o
-    octal: bool
+def lattice_header(
+    settings: SearchSettings, *, network_path: str | None, dictionary_path: str
+) -> dict[str, str]:
+    """Return the fields with which HVite starts each lattice."""
+    header = {"lmname": network_path} if network_path else {}
+    return header | {
+        "lmscale": f"{settings.grammar_scale:.2f}",
+        "wdpenalty": f"{settings.penalty:.2f}",
+        "acscale": "1.00",
+        "vocab": dictionary_path,
+    }
 
 
-@dataclass(frozen=True)
-class Transcriber:
+@dataclass(frozen=True, kw_only=True)
+class Transcriber(Task):
+    """The steps from one entry of a list to its labels."""
+
+    read_features: Callable[[Entry], Parameters]
     source: ScoreSource
-    dictionary: Dictionary
-    networks: SearchNetwork | Transcripts | LatticeFiles
-    settings: SearchSettings
-    retry: tuple[float, float] | None
-    outputs: Outputs
+    searches: ListSearch
+    settings: SearchSettings  # of those searches
+    outputs: LabelFiles
+    lattice_header: dict[str, str] = field(default_factory=dict)
     root: str = ""  # where relative paths start
 
+    def run(
+        self, jobs: JobList, *, sources: Sequence[str], options: BatchOptions, resources: Resources
+    ) -> Summary:
+        """Transcribe every job. ``sources`` are the files of the models, dictionary and network."""
+        plan = plan_batch(
+            jobs, options, task_name="decode", listings=self.outputs.listings(), sources=sources
+        )
+        return run_batch(self, jobs, plan, resources)
+
     def files(self, job: Job) -> list[str]:
-        lattices = self.outputs.lattices
-        return [job[1]] * self.outputs.label_files + ([lattices.of(job[0])] if lattices else [])
+        files = []
+        if self.outputs.one_for_each_utterance:
+            files.append(job.output)
+        if self.outputs.lattices:
+            files.append(self.outputs.lattices.of(job.entry))
+        return files
 
     def needs(self, job: Job) -> object:
-        if isinstance(self.networks, Transcripts):
-            with suppress(SvmhtkError, OSError):  # the job itself reports it
-                return self.networks.words(job[0])[0]
-        return isinstance(self.networks, LatticeFiles) and stamp(self.networks.of(job[0]))
+        return self.searches.needs(job.entry)
 
     def __call__(self, job: Job) -> Done:
-        entry, settings, outputs = job[0], self.settings, self.outputs
-        network = self._network(entry)
-        features, blocks, fallbacks = self.source.score(entry.under(self.root))
-        blocks = list(blocks) if settings.tokens > 1 else blocks
-        frames, period = len(features.frames), features.period
-        paths = [surviving_path(entry.name, frames, network, blocks, settings, self.retry)]
-        if settings.tokens > 1:
-            paths += self._rivals(entry, network, list(blocks), paths[0], period)
+        entry, outputs = job.entry, self.outputs
+        located = entry.under(self.root)
+        features = self.read_features(located)
+        found = self.searches.search(entry, self.source.score(features.frames, located.path))
+        paths = [found.best]
+        if found.alternatives:
+            self._write_lattice(entry, found.alternatives, features.period)
+            paths = found.alternatives.best_paths(outputs.alternatives)
 
-        labels = [to_labels(path, settings, period, outputs.letters) for path in paths]
-        if outputs.label_files:
-            path = os.path.join(self.root, job[1])
-            write_lines(path, format_transcription(labels, outputs.octal))
-        lines = [format_mlf_entry(job[1], labels, outputs.octal)] if outputs.mlf else []
-        if outputs.ctm:
-            lines.append(format_ctm(entry.name, to_labels(paths[0], SearchSettings(), period)))
-        trace = f"{entry.name}: {' '.join(_words(paths[0]))} [{frames} frames] {paths[0].score:.2f}"
-        return Done(features.seconds, self.files(job), lines, fallbacks, trace)
-
-    def _network(self, entry: Entry) -> SearchNetwork:
-        if isinstance(self.networks, SearchNetwork):
-            return self.networks
-        if isinstance(self.networks, Transcripts):
-            words = transcript_network(*self.networks.words(entry))
-        else:
-            words = read_slf(os.path.join(self.root, self.networks.of(entry)))
-        return build_network(
-            words, self.dictionary, self.source.topology, keep_phones=self.settings.detailed
+        labels = [
+            to_labels(path, self.settings, features.period, outputs.letters) for path in paths
+        ]
+        if outputs.one_for_each_utterance:
+            write_lines(
+                os.path.join(self.root, job.output),
+                format_transcription(labels, octal=outputs.octal),
+            )
+        lines = []
+        if outputs.mlf_path:
+            lines.append(format_mlf_entry(job.output, labels, octal=outputs.octal))
+        if outputs.ctm_path:
+            lines.append(format_ctm(entry.name, word_labels(found.best, features.period)))
+        words = " ".join(found.best.dictionary_words())
+        trace = f"{entry.name}: {words} [{len(features.frames)} frames] {found.best.score:.2f}"
+        return Done(
+            seconds=features.seconds,
+            files=self.files(job),
+            lines=lines,
+            fallbacks=found.fallbacks,
+            trace=trace,
         )
 
-    def _rivals(
-        self,
-        entry: Entry,
-        network: SearchNetwork,
-        blocks: list[np.ndarray],
-        best: Path,
-        period: int,
-    ) -> list[Path]:
-        """Write the lattice if it is wanted, and return the paths that follow the best."""
-        settings, outputs, details = self.settings, self.outputs, None
-        if (lattice := WordLattice.search(network, blocks, settings)) is None:
-            raise no_path(entry.name, sum(map(len, blocks)), network, settings)
-        if settings.detailed:
-            details = WordDetails(
-                self.source.topology, np.concatenate(blocks), trace_states=settings.trace_states
+    def _write_lattice(self, entry: Entry, alternatives: Alternatives, period: int) -> None:
+        if self.outputs.lattices:
+            header = {"UTTERANCE": entry.name} | self.lattice_header
+            path = os.path.join(self.root, self.outputs.lattices.of(entry))
+            write_slf(
+                path, replace(alternatives.to_slf(period), header=header), octal=self.outputs.octal
             )
-        if outputs.lattices:
-            slf = lattice.to_slf(
-                self.dictionary, period, details if settings.trace_models else None
-            )
-            slf = replace(slf, header={"UTTERANCE": entry.name} | outputs.lattice_header)
-            write_slf(os.path.join(self.root, outputs.lattices.of(entry)), slf, outputs.octal)
-        others = (path for path in lattice.paths() if _words(path) != _words(best))
-        rivals = list(islice(others, outputs.alternatives - 1))
-        return [details.added_to(p, settings.grammar_scale) for p in rivals] if details else rivals
-
-
-def _words(path: Path) -> list[str]:
-    return [word.pronunciation.word for word in path.words]

@@ -1,107 +1,93 @@
-"""The two sources of scores for the decoder: Gaussian HMMs and SVM models."""
+"""The two sources of scores for a search: kernel models and Gaussian HMMs."""
 
-import math
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
-from typing import Protocol
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from svmhtk.acoustic.scorer import ModelInput, Scorer
-from svmhtk.decoding.durations import least_frames
-from svmhtk.decoding.paths import Path
-from svmhtk.decoding.search import SearchSettings, best_path
-from svmhtk.decoding.search_network import SearchNetwork
-from svmhtk.errors import SvmhtkError, mismatch
-from svmhtk.formats.config import Config
-from svmhtk.formats.hmmlist import Listed
-from svmhtk.formats.mmf import read_mmf
-from svmhtk.formats.parameters import Parameters
-from svmhtk.formats.script import Entry
-from svmhtk.frontend.reader import FeatureReader
+from svmhtk.acoustic.scorer import Scorer
+from svmhtk.decoding.search import SearchSettings
+from svmhtk.formats.mmf import State
+from svmhtk.frontend.normalisation import Normalisation
 from svmhtk.hmm.mixtures import MixtureScorer
-from svmhtk.hmm.topology import Topology, from_hmm_set
+from svmhtk.hmm.topology import Topology
+from svmhtk.runtime.resources import ONE_THREAD, Resources
+
+
+class UtteranceScores(NamedTuple):
+    """The log scores of one utterance."""
+
+    blocks: Iterable[np.ndarray]  # consecutive, each (frames, columns); they may be read only once
+    frames: int
+    fallbacks: int = 0  # frames that were left to cvxpy
+
+    @classmethod
+    def of(cls, scores: np.ndarray, fallbacks: int = 0) -> "UtteranceScores":
+        """Wrap scores that are in one (frames, columns) array."""
+        return cls(blocks=[scores], frames=len(scores), fallbacks=fallbacks)
 
 
 class ScoreSource(Protocol):
-    topology: Topology
+    """HMMs, and a way to score their states."""
 
-    def score(self, entry: Entry) -> tuple[Parameters, Iterable[np.ndarray], int]:
-        """Return the features, their scores in blocks, and the frames left to cvxpy."""
+    topology: Topology
+    default_settings: SearchSettings  # with the penalty and grammar scale that suit the scores
+
+    def score(self, frames: np.ndarray, name: str) -> UtteranceScores:
+        """Score one whole utterance's features. ``name`` is for messages."""
+
+
+class ModelSource:
+    """The scores of a kernel model. By default they are just those that ``score`` gives HVite.
+
+    ``topology`` replaces the model's own. ``resources`` are those for one utterance, and
+    ``shifted`` and ``guarded`` are as for ``Scorer.score``.
+    """
+
+    def __init__(
+        self,
+        scorer: Scorer,
+        *,
+        topology: Topology | None = None,
+        resources: Resources = ONE_THREAD,
+        shifted: bool = True,
+        guarded: bool = True,
+    ) -> None:
+        model = scorer.model
+        self.scorer = scorer
+        self.topology = topology or model.topology
+        self.default_settings = SearchSettings(
+            grammar_scale=model.grammar_scale, penalty=model.penalty
+        )
+        self._resources = resources
+        self._shifted = shifted
+        self._guarded = guarded
+
+    def score(self, frames: np.ndarray, name: str) -> UtteranceScores:
+        """Project and score one whole utterance's features."""
+        scores = self.scorer.score(
+            self.scorer.model.projected(frames),
+            name,
+            resources=self._resources,
+            shifted=self._shifted,
+            guarded=self._guarded,
+        )
+        return UtteranceScores.of(scores.values, scores.fallbacks)
 
 
 class GaussianSource:
-    def __init__(
-        self,
-        mmf_paths: Sequence[str],
-        listed: dict[str, Listed],
-        config: Config,
-        own_files: Mapping[str, str] | None = None,
-    ) -> None:
-        self.hmm_set = read_mmf(mmf_paths, own_files)
-        self.topology, states = from_hmm_set(self.hmm_set, listed)
-        self.reader = FeatureReader.from_config(config)
-        self.mixtures = MixtureScorer(states)
-
-    def score(self, entry: Entry) -> tuple[Parameters, Iterable[np.ndarray], int]:
-        features, place = self.reader.read(entry), f"{entry.path}: header"
-        if self.hmm_set.kind not in (None, features.kind):
-            raise mismatch(place, f"the HMMs' parameter kind {self.hmm_set.kind}", features.kind)
-        if (width := features.frames.shape[1]) != self.hmm_set.dimension:
-            raise mismatch(place, f"the HMMs' dimension of {self.hmm_set.dimension}", width)
-        return features, self.mixtures.blocks(features.frames), 0
-
-
-class SvmSource:
-    """Gives the decoder the very scores that ``score`` passes through HVite."""
+    """The log densities of Gaussian mixtures. ``states`` are in the order of their columns."""
 
     def __init__(
-        self, scorer: Scorer, listed: dict[str, Listed] | None, config: Config, threads: int = 1
+        self, topology: Topology, states: Sequence[State], *, scaling: Normalisation | None = None
     ) -> None:
-        own = scorer.model.topology
-        self.topology = own if listed is None else own.under_list(listed)
-        self.scorer, self.input, self.threads = scorer, ModelInput(scorer.model, config), threads
+        self.topology = topology
+        self.default_settings = SearchSettings()
+        self._mixtures = MixtureScorer(states)
+        self._scaling = scaling
 
-    def score(self, entry: Entry) -> tuple[Parameters, Iterable[np.ndarray], int]:
-        features = self.input.read(entry)
-        scores = self.scorer.score(features.frames, entry.path, threads=self.threads, shifted=True)
-        return features, [scores.values], scores.fallbacks
-
-
-def surviving_path(
-    name: str,
-    frames: int,
-    network: SearchNetwork,
-    blocks: Iterable[np.ndarray],
-    settings: SearchSettings,
-    retry: Sequence[float] | None = None,
-) -> Path:
-    """``retry`` is a step by which to widen a beam that no path survives, and the beam's limit."""
-    step, limit = retry or (0, 0)
-    blocks = list(blocks) if step else blocks
-    path = best_path(network, blocks, settings)
-    while path is None and settings.beam < settings.beam + step <= limit:
-        settings = replace(settings, beam=settings.beam + step)
-        path = best_path(network, blocks, settings)
-    if path is None:
-        raise no_path(name, frames, network, settings)
-    return path
-
-
-def no_path(
-    name: str, frames: int, network: SearchNetwork, settings: SearchSettings
-) -> SvmhtkError:
-    limits = {
-        f"the beam of {settings.beam:g}": math.isfinite(settings.beam),
-        f"the word-end beam of {settings.word_beam:g}": math.isfinite(settings.word_beam),
-        f"the limit of {settings.most_models} models": settings.most_models,
-    }
-    cause = f"no path of the network takes exactly {frames} frames"
-    if math.isinf(needed := least_frames(network)):
-        cause = "the network's end cannot be reached"
-    elif frames < needed:
-        cause = f"too short: it needs {needed:.0f} frames and has {frames}"
-    elif any(limits.values()):
-        cause = "pruned by " + " or ".join(limit for limit, used in limits.items() if used)
-    place = f"{name}: frame {frames - 1}"
-    return mismatch(place, "a path to the end of the network", f"none in {frames} frames ({cause})")
+    def score(self, frames: np.ndarray, name: str) -> UtteranceScores:
+        """Score the frames a block at a time, as the search asks for them."""
+        if self._scaling:
+            frames = self._scaling.apply(frames)
+        return UtteranceScores(blocks=self._mixtures.blocks(frames), frames=len(frames))

@@ -25,15 +25,17 @@ _LEAST_WINDOW = 256  # leaves work for workers that join later
 
 
 class _Resident(distributed.WorkerPlugin):  # type: ignore[misc]
-    """The scheduler gives a plugin to every worker, also to one that joins or restarts."""
+    """The function, as a plugin that the scheduler gives to every worker, also to a late one."""
 
     def __init__(self, work: Callable[[Any], Any]) -> None:
-        self.version, self.pickled = __version__, pickle.dumps(work, pickle.HIGHEST_PROTOCOL)
+        self.version = __version__
+        self.pickled = pickle.dumps(work, pickle.HIGHEST_PROTOCOL)
 
     def setup(self, worker: Any) -> None:
         if self.version != __version__:
             raise mismatch(worker.address, f"svmhtk {self.version}", __version__)
-        self.work, self.pickled = pickle.loads(self.pickled), b""
+        self.work = pickle.loads(self.pickled)
+        self.pickled = b""  # a large model need not be held twice
         self.limits = threadpool_limits(1)  # the worker's threads already fill its processors
 
     def teardown(self, worker: Any) -> None:
@@ -48,8 +50,9 @@ def _call(name: str, item: Any) -> Any:
 def cluster_workers(
     work: Callable[[Any], Any], address: str
 ) -> Iterator[tuple[Callable[[Any], Future[Any]], int]]:
-    """Yield the function that submits an item, and how many to keep under way."""
-    name, place = f"svmhtk-{uuid.uuid4().hex}", f"--scheduler {address}"
+    """Yield the function that submits an item, and the number of items to keep under way."""
+    name = f"svmhtk-{uuid.uuid4().hex}"
+    place = f"--scheduler {address}"
     with ExitStack() as stack:
         for handler in logging.getLogger("distributed").handlers:  # tracebacks of lost connections
             stack.callback(handler.setLevel, handler.level)

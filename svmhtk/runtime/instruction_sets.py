@@ -10,12 +10,12 @@ from svmhtk.errors import mismatch
 
 
 def available() -> list[str]:
-    """The instruction sets that this machine can run, fastest first."""
+    """Return the instruction sets that this machine can run, fastest first."""
     return list(cpu.instruction_sets())
 
 
 def chosen() -> str:
-    """The instruction set in use: the fastest, unless SVMHTK_SIMD names another."""
+    """Return the instruction set in use: the fastest, unless SVMHTK_SIMD names another."""
     names = available()
     name = os.environ.get("SVMHTK_SIMD", "").lower() or names[0]
     if name not in names:
@@ -24,9 +24,10 @@ def chosen() -> str:
 
 
 def vector_kernels() -> ModuleType:
+    """Return the compiled module for the instruction set in use."""
     return import_module(f"svmhtk_kernels.simd_{chosen()}")
 
 
 def use_winograd() -> bool:
-    """Whether trading multiplications for additions pays here (cython_ext/margins.pxi)."""
+    """Tell whether trading multiplications for additions pays here (cython_ext/margins.pxi)."""
     return bool(cpu.has_separate_adders())

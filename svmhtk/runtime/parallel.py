@@ -1,6 +1,5 @@
 """Spread calls of one function over threads, or over a cluster's workers."""
 
-import os
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -14,8 +13,12 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 Item_co = TypeVar("Item_co", covariant=True)
 
+_WINDOW_PER_THREAD = 8
+
 
 class Items(Protocol[Item_co]):
+    """Anything that knows its length and can be iterated."""
+
     def __len__(self) -> int: ...
 
     def __iter__(self) -> Iterator[Item_co]: ...
@@ -23,25 +26,14 @@ class Items(Protocol[Item_co]):
 
 @dataclass(frozen=True)
 class Workers(Generic[Item, Result]):
+    """Threads or a cluster's workers, all of which run one function."""
+
     submit: Callable[[Item], Future[Result]]
     window: int  # how many items under way keep them all busy
 
 
-def thread_count(requested: int | None = None) -> int:
-    """The threads to use: as requested, or one for each processor this process may run on."""
-    if requested:
-        return requested
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
-
-
-def threads_within_item(threads: int, items: int) -> int:
-    """Threads go to separate items first; a short list leaves some for work inside each."""
-    return max(1, threads // max(1, items))
-
-
-def already(result: Result) -> Future[Result]:
+def finished_future(result: Result) -> Future[Result]:
+    """Return a future that has its result already."""
     future: Future[Result] = Future()
     future.set_result(result)
     return future
@@ -51,18 +43,18 @@ def already(result: Result) -> Future[Result]:
 def workers(
     work: Callable[[Item], Result], threads: int, scheduler: str | None = None
 ) -> Iterator[Workers[Item, Result]]:
-    """Given the address of a Dask ``scheduler``, ``work`` must be fit to pickle."""
+    """Start workers that run ``work``. For a Dask ``scheduler`` it must be fit to pickle."""
     if scheduler:
         from svmhtk.runtime.cluster import cluster_workers
 
         with cluster_workers(work, scheduler) as (submit, window):
             yield Workers(submit, window)
     elif threads <= 1:
-        yield Workers(lambda item: already(work(item)), 1)
+        yield Workers(lambda item: finished_future(work(item)), window=1)
     else:
         pool = ThreadPoolExecutor(threads)
         try:
-            yield Workers(lambda item: pool.submit(work, item), 8 * threads)
+            yield Workers(lambda item: pool.submit(work, item), window=_WINDOW_PER_THREAD * threads)
         finally:
             pool.shutdown(cancel_futures=True)
 
@@ -70,32 +62,49 @@ def workers(
 def in_order(
     started: Iterable[tuple[Item, Future[Result]]], window: int
 ) -> Iterator[tuple[Item, Future[Result]]]:
-    """Keep up to ``window`` ahead of the caller, so that memory does not grow with the list."""
+    """Pass on items and their futures, starting up to ``window`` ahead of the caller.
+
+    That keeps the workers busy, while memory does not grow with the list.
+    """
     pending: deque[tuple[Item, Future[Result]]] = deque()
-    for pair in started:
-        pending.append(pair)
-        while len(pending) > window or (pending and pending[0][1].done()):
+    for item, future in started:
+        pending.append((item, future))
+        while pending:
+            _, oldest = pending[0]
+            if len(pending) <= window and not oldest.done():
+                break
             yield pending.popleft()
     yield from pending
 
 
 def map_in_order(
     work: Callable[[Item], Result], items: Items[Item], threads: int
-) -> Generator[Result, None, None]:
-    with workers(work, min(threads, len(items))) as pool:
-        for _, future in in_order(((item, pool.submit(item)) for item in items), pool.window):
+) -> Iterator[Result]:
+    """Yield ``work`` of each item, in the items' order."""
+    threads = min(threads, len(items))
+    if threads <= 1:
+        yield from map(work, items)
+        return
+    with workers(work, threads) as pool:
+        started = ((item, pool.submit(item)) for item in items)
+        for _, future in in_order(started, pool.window):
             yield future.result()
 
 
 def map_as_finished(
     work: Callable[[Item], Result],
     items: Iterable[Item],
-    threads: int,
     cancelled: threading.Event,
+    *,
+    threads: int,
     scheduler: str | None = None,
 ) -> Generator[tuple[Item, Result], None, None]:
-    """For items of very unequal length. ``cancelled`` is set to end any work still under way."""
-    waiting, pending = iter(items), dict[Future[Result], Item]()
+    """Yield each item with its result as it finishes, which suits items of unequal length.
+
+    ``cancelled`` is set when the generator is closed, to end any work still under way.
+    """
+    waiting = iter(items)
+    pending: dict[Future[Result], Item] = {}
     with workers(work, threads, scheduler) as pool:
         try:
             while True:

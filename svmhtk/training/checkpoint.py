@@ -1,77 +1,78 @@
 """Keep a run's finished work on disk, so that the same command can take up the rest."""
 
 import hashlib
-import io
 import json
+import logging
 import os
 import sqlite3
-import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from typing import Any, NamedTuple
 
 import numpy as np
+from safetensors.numpy import load, save
 
 from svmhtk import __version__
 from svmhtk.errors import mismatch
-from svmhtk.runtime import instruction_sets as kernels
-from svmhtk.training.svm.two_class import Solution
+from svmhtk.formats.output import is_stream
+from svmhtk.runtime import instruction_sets
+from svmhtk.runtime.progress import Interval
+
+log = logging.getLogger(__name__)
 
 _SECONDS_BETWEEN_COMMITS = 1.0
-_TABLES = """
-    CREATE TABLE IF NOT EXISTS machines (
-        run TEXT, number INTEGER, members BLOB, weights BLOB, figures TEXT, held_out BLOB);
-    CREATE TABLE IF NOT EXISTS states (run TEXT PRIMARY KEY, arrays BLOB)"""
+_TABLE = """
+    CREATE TABLE IF NOT EXISTS pieces (
+        run TEXT, number INTEGER, figures TEXT, arrays BLOB, PRIMARY KEY (run, number))
+"""
+
+
+class Piece(NamedTuple):
+    """A piece of finished work, such as one two-class machine."""
+
+    figures: dict[str, Any]  # fit for JSON
+    arrays: dict[str, np.ndarray]
 
 
 def digest(*causes: object) -> str:
     """Name a run by all that decides its result, so that no other run's work is taken up."""
     total = hashlib.sha256()
-    for cause in (__version__, kernels.chosen(), *causes):
-        is_array = isinstance(cause, np.ndarray)
-        total.update(np.ascontiguousarray(cause).data if is_array else repr(cause).encode())
+    for cause in (__version__, instruction_sets.chosen(), *causes):
+        if isinstance(cause, np.ndarray):
+            total.update(np.ascontiguousarray(cause).data)
+        else:
+            total.update(repr(cause).encode())
     return total.hexdigest()[:24]
 
 
 class Checkpoint:
-    """Each ``run`` is a digest."""
+    """The numbered pieces of any number of runs, each of which is named by its ``digest``."""
 
     def __init__(self, database: sqlite3.Connection) -> None:
-        self._database, self._committed = database, time.monotonic()
+        self._database = database
+        self._commit_is_due = Interval(_SECONDS_BETWEEN_COMMITS)
 
-    def arrays(self, run: str) -> list[np.ndarray] | None:
-        row = self._database.execute("SELECT arrays FROM states WHERE run = ?", [run]).fetchone()
-        return list(np.load(io.BytesIO(row[0])).values()) if row else None
+    def pieces(self, run: str) -> dict[int, Piece]:
+        """Return what has been kept of a run, by number."""
+        rows = self._database.execute(
+            "SELECT number, figures, arrays FROM pieces WHERE run = ?", [run]
+        )
+        return {
+            number: Piece(json.loads(figures), load(arrays)) for number, figures, arrays in rows
+        }
 
-    def keep_arrays(self, run: str, arrays: list[np.ndarray]) -> None:
-        np.savez(buffer := io.BytesIO(), *arrays)
-        self._database.execute("REPLACE INTO states VALUES (?, ?)", [run, buffer.getbuffer()])
-        self._database.commit()
-
-    def finished(self, run: str) -> dict[int, Solution]:
-        rows = self._database.execute("SELECT * FROM machines WHERE run = ?", [run])
-        solutions = {}
-        for _, number, members, weights, figures, held_out in rows:
-            bias, objective, converged, sigmoid = json.loads(figures)
-            solutions[number] = Solution(
-                np.frombuffer(members, np.int32),
-                np.frombuffer(weights, np.float64),
-                *(bias, objective, converged, sigmoid and tuple(sigmoid)),
-                held_out and np.frombuffer(held_out, np.float32),
-            )
-        return solutions
-
-    def add(self, run: str, number: int, s: Solution) -> None:
-        figures = json.dumps([s.bias, s.objective, s.converged, s.sigmoid])
-        held_out = None if s.held_out is None else s.held_out.data
-        row = [run, number, s.members.data, s.weights.data, figures, held_out]
-        self._database.execute("INSERT INTO machines VALUES (?, ?, ?, ?, ?, ?)", row)
-        if time.monotonic() > self._committed + _SECONDS_BETWEEN_COMMITS:
+    def keep(self, run: str, number: int, piece: Piece, *, at_once: bool = False) -> None:
+        """Add a piece or replace it. Unless ``at_once``, it may wait for others to be written."""
+        arrays = save({name: np.ascontiguousarray(array) for name, array in piece.arrays.items()})
+        row = [run, number, json.dumps(piece.figures), arrays]
+        self._database.execute("REPLACE INTO pieces VALUES (?, ?, ?, ?)", row)
+        if at_once or self._commit_is_due():
             self._database.commit()
-            self._committed = time.monotonic()
 
 
 @contextmanager
 def open_checkpoint(path: str | None) -> Iterator[Checkpoint | None]:
+    """Open or make the checkpoint at ``path``, or yield None if there is no path."""
     if not path:
         yield None
         return
@@ -79,7 +80,7 @@ def open_checkpoint(path: str | None) -> Iterator[Checkpoint | None]:
     try:
         with closing(sqlite3.connect(os.path.abspath(path))) as database:
             database.execute("PRAGMA synchronous = OFF")
-            database.executescript(_TABLES)
+            database.executescript(_TABLE)
             try:
                 yield Checkpoint(database)
             finally:
@@ -87,3 +88,20 @@ def open_checkpoint(path: str | None) -> Iterator[Checkpoint | None]:
     except sqlite3.Error as error:
         found = f"'{error}' (delete it to start afresh)"
         raise mismatch(path, "a checkpoint that can be read and written", found) from None
+
+
+@contextmanager
+def checkpoint_beside(output: str) -> Iterator[str | None]:
+    """Yield the checkpoint's path for a model, and remove the file once the model is written."""
+    path = None if is_stream(output) else f"{output}.checkpoint"
+    try:
+        yield path
+    except KeyboardInterrupt:
+        if path and os.path.exists(path):
+            log.info("interrupted; the same command resumes from %s", path)
+        else:
+            log.info("interrupted")
+        raise
+    if path:
+        with suppress(FileNotFoundError):
+            os.unlink(path)

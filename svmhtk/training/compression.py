@@ -5,120 +5,139 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from svmhtk.acoustic.classification import margin_blocks
+from svmhtk.acoustic.machines.crammer_singer import CrammerSingerMachine
 from svmhtk.acoustic.machines.expansion import Kernel
-from svmhtk.acoustic.machines.one_vs_one import PairwiseMachine
 from svmhtk.acoustic.machines.packing import pack
-from svmhtk.acoustic.machines.per_class import PrototypeMachine
+from svmhtk.acoustic.machines.per_class import PerClassMachine
 from svmhtk.acoustic.model import AcousticModel
-from svmhtk.acoustic.scorer import Scorer, score_spread
+from svmhtk.acoustic.scorer import Scorer
+from svmhtk.acoustic.weighting import score_spread
+from svmhtk.corpus.labelled_frames import LabelledFrames
 from svmhtk.errors import mismatch
-from svmhtk.training.calibration import calibrate
+from svmhtk.runtime.resources import ONE_THREAD, Resources
+from svmhtk.training.calibration import HeldOutOutputs, calibrate, rounded
+from svmhtk.training.data_checks import report_rare_classes, require_two_classes
 from svmhtk.training.options import KERNELS, UNBIASED_SHARPNESS, TrainingOptions
-from svmhtk.training.prototypes.fitting import FEW_FRAMES, train_prototypes
-from svmhtk.training.sampling import LabelledFrames, class_shares, spread_evenly, standardisation
-from svmhtk.training.trainer import report_rare_classes, require_two_classes, train_model
+from svmhtk.training.prototypes.fitting import FEW_FRAMES, Start, fit_prototypes
+from svmhtk.training.sampling import class_shares, spread_evenly, standardisation, thinned
+from svmhtk.training.trainer import train_model
 
 log = logging.getLogger(__name__)
 
 REFITS = ("none", "msvm", "kmce")
 STARTS = ("largest", "random")
-_PROBE_FRAMES, _CALIBRATION_FRAMES = 2000, 50_000
+_PROBE_FRAMES = 2000
+_CALIBRATION_FRAMES = 50_000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Compression:
-    size: int | None = None  # one of these two is given
-    threshold: float | None = None
+    """How many vectors to keep, by ``size`` or by ``threshold``, and how to refit them."""
+
+    size: int | None = None
+    threshold: float | None = None  # on the norm of a vector's weights
     refit: str = "kmce"
     start: str | None = None  # of kmce; None chooses
 
 
 def compress(
     source: AcousticModel,
-    path: str,
     wanted: Compression,
     options: TrainingOptions,
+    resources: Resources = ONE_THREAD,
+    *,
+    name: str,
     data: LabelledFrames | None = None,
     valid: LabelledFrames | None = None,
-    checkpoint_path: str | None = None,
 ) -> AcousticModel:
-    """``path`` names ``source`` in messages. Only kmce needs ``data``."""
-    kept, probes = _largest(source, wanted, path), valid or data
+    """Shrink the model ``source``, which messages call ``name``. Only kmce needs ``data``."""
+    kept = _largest_vectors(source, wanted, name)
+    probes = valid or data
     if data:
-        _check_agreement(source, data, path, options.threads)
+        _warn_unless_data_agree(source, data, name, resources)
     if wanted.refit == "kmce" and data:
-        model = _refit_kmce(source, kept, wanted, options, data, valid, checkpoint_path)
+        model = _refit_kmce(
+            source, kept, wanted, data=data, valid=valid, options=options, resources=resources
+        )
     else:
         model = replace(source, machine=source.machine.keeping(kept))
         if wanted.refit == "msvm":
-            model = _refit_msvm(model, path, options)
+            model = _refit_msvm(model, name, options, resources)
         if probes:
-            model = _recalibrate(model, probes, options)
-    sizes = (len(model.machine.expansion.vectors), len(kept))
-    log.info("%d vectors, from %d: %.1f times fewer", *sizes, sizes[1] / sizes[0])
+            model = _recalibrate(model, probes, options, resources)
+    before, after = len(kept), len(model.machine.expansion.vectors)
+    log.info("%d vectors, from %d: %.1f times fewer", after, before, before / after)
     return _with_decoder_weights_of(source, model, probes) if probes else model
 
 
-def _largest(model: AcousticModel, wanted: Compression, path: str) -> np.ndarray:
+def _largest_vectors(model: AcousticModel, wanted: Compression, name: str) -> np.ndarray:
     """Mark the vectors whose weights have the largest norms."""
     expansion = model.machine.expansion
-    norms = np.sqrt(np.bincount(expansion.members, expansion.weights**2, len(expansion.vectors)))
+    squares = np.bincount(
+        expansion.members, weights=expansion.weights**2, minlength=len(expansion.vectors)
+    )
+    norms = np.sqrt(squares)
     if wanted.size is None:
-        if not (kept := norms >= (wanted.threshold or 0)).any():
+        kept = norms >= (wanted.threshold or 0)
+        if not kept.any():
             expected = f"a weight vector whose norm reaches --threshold {wanted.threshold:g}"
-            raise mismatch(path, expected, f"at most {norms.max():.6g}")
+            raise mismatch(name, expected, f"at most {norms.max():.6g}")
         return kept
     if wanted.size > len(norms):
-        log.warning("%s has only %d vectors, so that is the size", path, len(norms))
-    # Vectors at their bound tie, and are stored class by class.
-    ranks = np.lexsort((np.random.default_rng(0).random(len(norms)), -norms.round(9)))
-    return np.asarray(np.argsort(ranks) < wanted.size)
+        log.warning("%s has only %d vectors, so that is the size", name, len(norms))
+    # Vectors at their bound tie, and are stored class by class, so ties are broken at random.
+    largest_first = np.lexsort((np.random.default_rng(0).random(len(norms)), -norms.round(9)))
+    ranks = np.argsort(largest_first)
+    return np.asarray(ranks < wanted.size)
 
 
-def _machine_columns(model: AcousticModel) -> np.ndarray:
-    return np.array([model.class_labels.index(label) for label in model.machine.labels])
-
-
-def _check_agreement(model: AcousticModel, data: LabelledFrames, path: str, threads: int) -> None:
-    """Data that are scaled twice, or labelled otherwise, would give a useless model."""
-    step, machine = 1 + len(data.frames) // _PROBE_FRAMES, model.machine
-    packed = pack(machine.expansion, machine.single_precision, model.normalisation)
-    winners = np.concatenate(
-        [*margin_blocks(packed, data.frames[::step], threads, machine.winners)]
+def _warn_unless_data_agree(
+    model: AcousticModel, data: LabelledFrames, name: str, resources: Resources
+) -> None:
+    """Try the model on the data, which give a useless one if scaled twice or labelled otherwise."""
+    machine = model.machine
+    packed = pack(
+        machine.expansion, single_precision=machine.single_precision, scaling=model.normalisation
     )
-    guesses, truth = _machine_columns(model)[winners], data.columns[::step]
+    winners = packed.map_margins(machine.winners, thinned(data.frames, _PROBE_FRAMES), resources)
+    guesses = model.machine_columns[np.concatenate(list(winners))]
+    truth = thinned(data.columns, _PROBE_FRAMES)
     right = np.mean(guesses == truth)
-    counts = (np.bincount(side, minlength=len(model.classes)) for side in (guesses, truth))
-    chance = np.dot(*counts) / len(truth) ** 2
+    guess_counts = np.bincount(guesses, minlength=len(model.classes))
+    true_counts = np.bincount(truth, minlength=len(model.classes))
+    chance = guess_counts @ true_counts / len(truth) ** 2
     if right - chance < 0.1 * (1 - chance):
         message = "%s gets %.0f%% of %s right, about as chance would: are the data as in training?"
-        log.warning(message, path, 100 * right, data.source)
+        log.warning(message, name, 100 * right, data.source)
 
 
-def _refit_msvm(pruned: AcousticModel, path: str, options: TrainingOptions) -> AcousticModel:
+def _refit_msvm(
+    pruned: AcousticModel, name: str, options: TrainingOptions, resources: Resources
+) -> AcousticModel:
     """Train a Crammer-Singer machine on the kept vectors alone."""
-    machine, kernel = pruned.machine, pruned.machine.expansion.kernel
+    machine = pruned.machine
+    kernel = machine.expansion.kernel
     if kernel.name not in KERNELS:
-        raise mismatch(path, "an rbf or linear kernel for --refit msvm", kernel.name)
+        raise mismatch(name, "an rbf or linear kernel for --refit msvm", kernel.name)
     vectors = replace(
         LabelledFrames.empty_for(pruned),
-        source=f"{path}: the kept vectors",
+        source=f"{name}: the kept vectors",
         frames=machine.expansion.vectors,
-        columns=_machine_columns(pruned)[machine.owners()],
+        columns=pruned.machine_columns[machine.vector_classes()],
     )
+    own_beta = machine.beta if isinstance(machine, CrammerSingerMachine) else None
     options = replace(
         options,
         machine="crammer-singer",
         kernel=kernel.name,
         gamma=options.gamma or kernel.gamma,
-        beta=options.beta or (machine.beta if isinstance(machine, PrototypeMachine) else None),
+        beta=options.beta or own_beta,
         calibration="none",
         frames_per_class=None,
         standardise=False,
     )
-    refitted = train_model(vectors, options, report_classes=False)
-    if lost := sorted(set(refitted.untrained_classes) - set(pruned.untrained_classes)):
+    refitted = train_model(vectors, options, resources, report_classes=False)
+    if lost := set(refitted.untrained_classes) - set(pruned.untrained_classes):
         log.warning("%d classes have no vector left, and will score below all others", len(lost))
     return replace(
         pruned, machine=refitted.machine, scoring=refitted.scoring, priors=refitted.priors
@@ -126,18 +145,21 @@ def _refit_msvm(pruned: AcousticModel, path: str, options: TrainingOptions) -> A
 
 
 def _recalibrate(
-    model: AcousticModel, data: LabelledFrames, options: TrainingOptions
+    model: AcousticModel, data: LabelledFrames, options: TrainingOptions, resources: Resources
 ) -> AcousticModel:
-    """A one-vs-one machine keeps its sigmoids."""
-    machine, columns = model.machine, _machine_columns(model)
+    """Fit the softmax and sigmoids of a pruned machine again. One-vs-one keeps its sigmoids."""
+    machine, columns = model.machine, model.machine_columns
     rows = spread_evenly(data.columns, options.frames_per_class, np.random.default_rng(0))
-    rows = rows[np.isin(data.columns[rows], columns)][:: 1 + len(rows) // _CALIBRATION_FRAMES]
-    if isinstance(machine, PairwiseMachine) or not len(rows):
+    stride = 1 + len(rows) // _CALIBRATION_FRAMES
+    rows = rows[np.isin(data.columns[rows], columns)][::stride]
+    if not isinstance(machine, PerClassMachine) or len(rows) == 0:
         return model
-    packed = pack(machine.expansion, False, model.normalisation)
-    outputs = np.vstack([*margin_blocks(packed, data.frames[rows], options.threads, np.float32)])
-    owners = (data.columns[rows, None] == columns).argmax(axis=1)
-    fit = calibrate(machine.expansion, machine.labels, machine.type, outputs, owners, machine.beta)
+    packed = pack(machine.expansion, single_precision=False, scaling=model.normalisation)
+    blocks = packed.map_margins(
+        lambda margins: margins.astype(np.float32), data.frames[rows], resources
+    )
+    labels = (data.columns[rows, None] == columns).argmax(axis=1)
+    fit = calibrate(machine, HeldOutOutputs(np.vstack(list(blocks)), labels))
     return replace(model, machine=fit.machine, scoring=fit.scoring)
 
 
@@ -145,31 +167,43 @@ def _refit_kmce(
     source: AcousticModel,
     kept: np.ndarray,
     wanted: Compression,
-    options: TrainingOptions,
+    *,
     data: LabelledFrames,
     valid: LabelledFrames | None,
-    checkpoint_path: str | None,
+    options: TrainingOptions,
+    resources: Resources,
 ) -> AcousticModel:
+    """Learn as many prototypes as there are kept vectors, starting from those or from frames."""
     require_two_classes(data)
-    report_rare_classes(data)
-    expansion, scaling = source.machine.expansion.keeping(kept), source.normalisation
-    rbf = expansion.kernel.name == "rbf"
-    weights_fit = rbf and isinstance(source.machine, PrototypeMachine)
-    as_published = wanted.size is None or (weights_fit and len(data.frames) < FEW_FRAMES)
-    largest = wanted.start == "largest" if wanted.start else as_published
-    if not rbf and not largest:
+    report_rare_classes(data.classes, data.frame_counts())
+    expansion = source.machine.expansion.keeping(kept)
+    is_rbf = expansion.kernel.name == "rbf"
+    weights_carry_over = is_rbf and isinstance(source.machine, PerClassMachine)
+    if wanted.start:
+        from_vectors = wanted.start == "largest"
+    else:  # the paper starts from the vectors, which pays only on small tasks
+        from_vectors = wanted.size is None or (weights_carry_over and len(data.frames) < FEW_FRAMES)
+
+    scaling = source.normalisation
+    if not is_rbf and not from_vectors:
         scaling = standardisation(data.frames)
-    weights, gamma = None, expansion.kernel.gamma
-    if largest and weights_fit:
+    weights = None
+    gamma = expansion.kernel.gamma if is_rbf else 0.0
+    if from_vectors and weights_carry_over:
         weights = np.zeros((len(expansion.vectors), len(source.classes)))
-        weights[:, _machine_columns(source)] = expansion.matrix()
+        weights[:, source.machine_columns] = expansion.matrix()
     else:  # few prototypes of a wide kernel are too alike to learn from
-        variance = scaling.apply(data.frames[:: 1 + len(data.frames) // FEW_FRAMES]).var(axis=0)
-        gamma = max(gamma if rbf else 0, float(f"{UNBIASED_SHARPNESS / (variance.sum() or 1):.2g}"))
-    options = replace(options, prototypes=replace(options.prototypes, size=int(kept.sum())))
-    machine, scoring = train_prototypes(
-        *(data, valid, scaling, Kernel("rbf", options.gamma or gamma), options, checkpoint_path),
-        start=(expansion.vectors, weights) if largest else None,
+        variance = scaling.apply(thinned(data.frames, FEW_FRAMES)).var(axis=0).sum()
+        gamma = max(gamma, rounded(UNBIASED_SHARPNESS / (variance or 1), digits=2))
+
+    machine, scoring = fit_prototypes(
+        data,
+        valid=valid,
+        scaling=scaling,
+        kernel=Kernel("rbf", gamma=options.gamma or gamma),
+        options=replace(options, prototypes=replace(options.prototypes, size=int(kept.sum()))),
+        resources=resources,
+        start=Start(expansion.vectors, weights) if from_vectors else None,
     )
     priors = class_shares(data, options.frames_per_class)
     return replace(source, machine=machine, scoring=scoring, normalisation=scaling, priors=priors)
@@ -178,15 +212,16 @@ def _refit_kmce(
 def _with_decoder_weights_of(
     source: AcousticModel, model: AcousticModel, data: LabelledFrames
 ) -> AcousticModel:
-    """A tuned penalty and grammar scale keep their size against the range of the scores."""
-    if (source.penalty, source.grammar_scale) == (0, 1):
+    """Scale a tuned penalty and grammar scale, so that they keep their size against the scores."""
+    if source.penalty == 0 and source.grammar_scale == 1:
         return model
-    frames = data.frames[:: 1 + len(data.frames) // _PROBE_FRAMES]
-    before, after = (
-        score_spread(Scorer(m, m.scoring).score(frames, guarded=False).values)
-        for m in (source, model)
-    )
+    frames = thinned(data.frames, _PROBE_FRAMES)
+    before = score_spread(Scorer(source).score(frames, guarded=False).values)
+    after = score_spread(Scorer(model).score(frames, guarded=False).values)
     ratio = after / before if before and after else 1
-    penalty, scale = (float(f"{ratio * x:.2g}") for x in (source.penalty, source.grammar_scale))
-    log.info("the scores' range calls for -p %g -s %g, which tune can better", penalty, scale)
-    return replace(model, penalty=penalty, grammar_scale=scale)
+    penalty = rounded(ratio * source.penalty, digits=2)
+    grammar_scale = rounded(ratio * source.grammar_scale, digits=2)
+    log.info(
+        "the scores' range calls for -p %g -s %g, which tune can better", penalty, grammar_scale
+    )
+    return replace(model, penalty=penalty, grammar_scale=grammar_scale)

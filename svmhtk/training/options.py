@@ -1,19 +1,22 @@
 """What a user may choose about the training of a machine."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
-MACHINES = ("one-vs-one", "one-vs-rest", "crammer-singer", "prototypes")
+SMO_MACHINES = ("one-vs-one", "one-vs-rest")  # which are made of two-class SVMs
+MACHINES = (*SMO_MACHINES, "crammer-singer", "prototypes")
 KERNELS = ("rbf", "linear")
 CALIBRATIONS = ("none", "platt", "hastie")
-DEFAULT_COST, DEFAULT_BETA = 2.0, 0.2
+DEFAULT_COST = 2.0
+DEFAULT_BETA = 0.2
 SPEECH_FRAMES_PER_CLASS = 1000
 # Gamma times the features' total variance, for machines with no bias terms.
 UNBIASED_SHARPNESS = 1.5
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class PrototypeOptions:
-    """None leaves the choice to training/prototypes.py."""
+    """The size and the schedule of a prototype machine. None leaves a choice to the data."""
 
     size: int = 1000
     epochs: int | None = None  # of cross-entropy
@@ -23,8 +26,18 @@ class PrototypeOptions:
     fixed: bool = False  # train the weights alone, as a baseline
 
 
-@dataclass(frozen=True)
+class TradeOff(NamedTuple):
+    """The setting of an SVM that weighs its errors against its margins."""
+
+    name: str
+    given: float | None
+    default: float
+
+
+@dataclass(frozen=True, kw_only=True)
 class TrainingOptions:
+    """All that decides which model is learnt from some frames."""
+
     machine: str = "one-vs-one"
     kernel: str = "rbf"
     # Each of these three, if None, takes its default or is searched for.
@@ -37,14 +50,15 @@ class TrainingOptions:
     standardise: bool = True
     seed: int = 0
     prototypes: PrototypeOptions = PrototypeOptions()
-    # These three change the time taken, never the model.
-    threads: int = 1
-    cache_megabytes: int = 1024
-    scheduler: str | None = None  # of a Dask cluster
 
     @property
-    def trade_off(self) -> tuple[str, float | None, float]:
-        """The name of what weighs errors against margins, its given value, and its default."""
+    def calibrates(self) -> bool:
+        """Whether probabilities are fitted to held-out outputs."""
+        return self.calibration != "none"
+
+    @property
+    def trade_off(self) -> TradeOff:
+        """Beta for a Crammer-Singer machine, and the cost for any other SVM."""
         if self.machine == "crammer-singer":
-            return "beta", self.beta, DEFAULT_BETA
-        return "C", self.cost, DEFAULT_COST
+            return TradeOff("beta", self.beta, DEFAULT_BETA)
+        return TradeOff("C", self.cost, DEFAULT_COST)

@@ -1,135 +1,131 @@
-"""Labelled frames, and the standardised sample of them that a machine is trained on."""
+"""The scaled sample of the labelled frames that a machine is trained on.
 
-from dataclasses import dataclass, field
-from typing import Any
+A machine has only the classes that have frames. Here a label is the number of one of those.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from svmhtk.acoustic.model import AcousticModel
+from svmhtk.corpus.labelled_frames import LabelledFrames
 from svmhtk.errors import mismatch
 from svmhtk.frontend.normalisation import Normalisation
-from svmhtk.hmm.topology import Topology
+from svmhtk.training.data_checks import require_moderate_values
 
 FOLDS = 5
 _BLOCK_FRAMES = 1 << 16
-_LARGEST_VALUE = 1e15  # its square, summed over the features, must fit float32
 
 
 @dataclass(frozen=True)
-class LabelledFrames:
-    """Training data, with all that a model records about where they came from."""
+class ScaledFrames:
+    """Frames as a machine sees them, in any order."""
 
-    source: str  # for messages
-    frames: np.ndarray  # (n, dimension)
-    columns: np.ndarray  # (n,) each frame's class
-    utterances: np.ndarray | None  # (n,) each frame's utterance; None for a table
-    classes: tuple[str, ...]
-    labels: tuple[int, ...]  # each class's number, as LIBSVM would know it
-    topology: Topology
-    front_end: dict[str, Any] = field(default_factory=dict)
-    frame_period: int | None = None
-    first_index: int = 1
+    values: np.ndarray  # (n, dimension) float32
+    labels: np.ndarray  # (n,)
 
     @classmethod
-    def empty_for(cls, model: AcousticModel) -> "LabelledFrames":
-        return cls(
-            *("", np.empty((0, model.dimension)), np.empty(0, int), None),
-            *(model.classes, model.class_labels, model.topology),
-            first_index=model.first_index,
-        )
-
-
-@dataclass(frozen=True)
-class Frames:
-    values: np.ndarray  # (n, dimension) float32, scaled
-    owners: np.ndarray  # (n,) each one's class, as the machine numbers them
-
-    @classmethod
-    def of(cls, data: LabelledFrames, scaling: Normalisation, columns: np.ndarray) -> "Frames":
-        """Those of the machine's classes, whose ``columns`` rise."""
-        if not (known := np.isin(data.columns, columns)).any():
+    def of(
+        cls, data: LabelledFrames, scaling: Normalisation, columns: np.ndarray
+    ) -> "ScaledFrames":
+        """Scale the frames of the machine's classes, which have the rising ``columns``."""
+        known = np.isin(data.columns, columns)
+        if not known.any():
             raise mismatch(data.source, "frames of the classes that are trained", "none")
         frames = data.frames if known.all() else data.frames[known]
-        owners = np.searchsorted(columns, data.columns[known])
-        return cls(_scaled(frames, scaling, data.source), owners)
+        labels = np.searchsorted(columns, data.columns[known])
+        return cls(_scaled(frames, scaling, data.source), labels)
+
+    def subset(self, rows: np.ndarray) -> "ScaledFrames":
+        """Return the frames that ``rows`` numbers or marks."""
+        return ScaledFrames(self.values[rows], self.labels[rows])
 
 
 @dataclass(frozen=True)
 class Samples:
-    frames: np.ndarray  # (n, dimension) float32, scaled, class by class
+    """Scaled frames in the order of their classes, as the SVM solvers take them."""
+
+    frames: np.ndarray  # (n, dimension) float32
     starts: np.ndarray  # (classes + 1,) class c has rows starts[c] to starts[c + 1]
     folds: np.ndarray  # (n,) for cross-validation
 
     @property
     def sizes(self) -> np.ndarray:
+        """The number of samples of each class."""
         return np.diff(self.starts)
 
     @property
-    def owners(self) -> np.ndarray:
+    def labels(self) -> np.ndarray:
+        """The class of each sample."""
         return np.repeat(np.arange(len(self.sizes)), self.sizes)
 
     def subset(self, rows: np.ndarray) -> "Samples":
-        """``rows`` must rise. Classes that are left empty drop out."""
+        """Return the samples in the rising ``rows``. Classes that are left empty drop out."""
         starts = np.unique(np.searchsorted(rows, self.starts))
         return Samples(self.frames[rows], starts, self.folds[rows])
 
 
 def standardisation(frames: np.ndarray) -> Normalisation:
-    """To zero mean and unit variance. A constant feature is only centred."""
+    """Return the scaling to zero mean and unit variance. A constant feature is only centred."""
     mean = frames.mean(axis=0, dtype=np.float64)
-    blocks = (frames[at : at + _BLOCK_FRAMES] for at in range(0, len(frames), _BLOCK_FRAMES))
-    variance = np.sum([((block - mean) ** 2).sum(axis=0) for block in blocks], axis=0) / len(frames)
+    squares = [((frames[block] - mean) ** 2).sum(axis=0) for block in _blocks(frames)]
+    variance = np.sum(squares, axis=0) / len(frames)
     varies = (np.ptp(frames, axis=0) > 0) & (variance > 0)
     return Normalisation.standardising(mean, np.where(varies, variance, 1.0))
 
 
-def require_moderate_values(frames: np.ndarray, scaling: Normalisation, source: str) -> None:
-    with np.errstate(over="ignore"):
-        extremes = scaling.apply(np.array([frames.min(axis=0), frames.max(axis=0)]))
-    if not (largest := np.abs(extremes).max()) <= _LARGEST_VALUE:
-        raise mismatch(source, f"values up to {_LARGEST_VALUE:g} once scaled", largest)
-
-
 def _scaled(frames: np.ndarray, scaling: Normalisation, source: str) -> np.ndarray:
-    """In float32, with no float64 copy of the whole."""
+    """Scale frames into float32, with no float64 copy of the whole."""
     require_moderate_values(frames, scaling, source)
     scaled = np.empty(frames.shape, np.float32)
-    for first in range(0, len(frames), _BLOCK_FRAMES):
-        scaled[first : first + _BLOCK_FRAMES] = scaling.apply(frames[first : first + _BLOCK_FRAMES])
+    for block in _blocks(frames):
+        scaled[block] = scaling.apply(frames[block])
     return scaled
 
 
-def class_shares(data: LabelledFrames, most: int | None) -> np.ndarray:
-    """The priors: each class's share of the frames, once sampled to at most ``most``."""
-    counts = np.minimum(np.bincount(data.columns, minlength=len(data.classes)), most or np.inf)
+def _blocks(frames: np.ndarray) -> list[slice]:
+    return [slice(first, first + _BLOCK_FRAMES) for first in range(0, len(frames), _BLOCK_FRAMES)]
+
+
+def thinned(values: np.ndarray, most: int) -> np.ndarray:
+    """Return evenly spaced rows, no more than ``most`` of them."""
+    return values[:: 1 + len(values) // most]
+
+
+def class_shares(data: LabelledFrames, frames_per_class: int | None) -> np.ndarray:
+    """Return the priors: each class's share of the frames that are sampled."""
+    counts = np.minimum(data.frame_counts(), frames_per_class or np.inf)
     return np.asarray(counts / counts.sum())
 
 
-def spread_evenly(owners: np.ndarray, most: int | None, rng: np.random.Generator) -> np.ndarray:
-    """Choose up to ``most`` rows of each class, and return them class by class.
+def spread_evenly(
+    labels: np.ndarray, frames_per_class: int | None, rng: np.random.Generator
+) -> np.ndarray:
+    """Choose up to ``frames_per_class`` rows of each class, and return them class by class.
 
     They are evenly spaced from a random start, since neighbouring frames are near-copies.
     """
-    order = np.argsort(owners, kind="stable")
+    order = np.argsort(labels, kind="stable")
+    class_starts = np.flatnonzero(np.diff(labels[order])) + 1
     chosen = []
-    for rows in np.split(order, np.flatnonzero(np.diff(owners[order])) + 1):
-        if most is not None and len(rows) > most:
-            rows = rows[(np.arange(most) * len(rows) + rng.integers(len(rows))) // most]
+    for rows in np.split(order, class_starts):
+        if frames_per_class is not None and len(rows) > frames_per_class:
+            shift = rng.integers(len(rows))
+            rows = rows[(np.arange(frames_per_class) * len(rows) + shift) // frames_per_class]
         chosen.append(rows)
     return np.concatenate(chosen)
 
 
 def draw_samples(
-    data: LabelledFrames, scaling: Normalisation, most: int | None, seed: int
+    data: LabelledFrames, scaling: Normalisation, *, frames_per_class: int | None, seed: int
 ) -> tuple[Samples, np.ndarray]:
-    """Also return the column of each class that has frames."""
+    """Return a sample of the frames, and the column of each class that it has."""
     rng = np.random.default_rng(seed)
-    rows = spread_evenly(data.columns, most, rng)
+    rows = spread_evenly(data.columns, frames_per_class, rng)
     columns, starts = np.unique(data.columns[rows], return_index=True)
     if data.utterances is None:  # deal out each class's rows
-        folds = np.empty(len(rows), int)
-        folds[np.lexsort((rng.random(len(rows)), data.columns[rows]))] = np.arange(len(rows))
+        turns = np.empty(len(rows), int)
+        turns[np.lexsort((rng.random(len(rows)), data.columns[rows]))] = np.arange(len(rows))
     else:  # an utterance stays together
-        folds = rng.permutation(data.utterances.max() + 1)[data.utterances[rows]]
+        turns = rng.permutation(data.utterances.max() + 1)[data.utterances[rows]]
     frames = _scaled(data.frames[rows], scaling, data.source)
-    return Samples(frames, np.append(starts, len(rows)), folds % FOLDS), columns
+    return Samples(frames, starts=np.append(starts, len(rows)), folds=turns % FOLDS), columns

@@ -7,8 +7,10 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Kernel:
-    """As in LIBSVM: ``linear`` x.z, ``polynomial`` (gamma x.z + coef0)^degree,
-    ``rbf`` exp(-gamma |x-z|^2) or ``sigmoid`` tanh(gamma x.z + coef0).
+    """A kernel function, named as in LIBSVM.
+
+    ``linear`` is x.z, ``polynomial`` is (gamma x.z + coef0)^degree, ``rbf`` is
+    exp(-gamma |x-z|^2), and ``sigmoid`` is tanh(gamma x.z + coef0).
     """
 
     name: str
@@ -28,7 +30,10 @@ class Kernel:
 
 @dataclass(frozen=True)
 class Expansion:
-    """f_o(x) = bias[o] + sum of weights[t] K(x, vectors[members[t]]) over output o's terms t."""
+    """Outputs that each sum some of the kernel values of a shared set of vectors.
+
+    Output o is bias[o] plus the sum, over its terms t, of weights[t] K(x, vectors[members[t]]).
+    """
 
     kernel: Kernel
     vectors: np.ndarray  # (n, dimension) float64
@@ -38,7 +43,7 @@ class Expansion:
     bias: np.ndarray  # (outputs,) float64
 
     def __post_init__(self) -> None:
-        """The compiled kernels index with these arrays unchecked."""
+        """Check the arrays here, since the compiled kernels index with them unchecked."""
         consistent = (
             self.kernel.name in ("linear", "polynomial", "rbf", "sigmoid")
             and self.kernel.degree >= 0
@@ -59,34 +64,36 @@ class Expansion:
 
     @classmethod
     def from_matrix(cls, kernel: Kernel, vectors: np.ndarray, weights: np.ndarray) -> "Expansion":
-        """From (vectors, outputs) weights, with no biases."""
+        """Build an expansion with no biases from (vectors, outputs) weights."""
         outputs, members = weights.T.nonzero()
         return cls(
-            kernel,
-            vectors.astype(np.float64),
-            np.searchsorted(outputs, np.arange(weights.shape[1] + 1)),
-            members.astype(np.int32),
-            weights[members, outputs].astype(np.float64),
-            np.zeros(weights.shape[1]),
+            kernel=kernel,
+            vectors=vectors.astype(np.float64),
+            starts=np.searchsorted(outputs, np.arange(weights.shape[1] + 1)),
+            members=members.astype(np.int32),
+            weights=weights[members, outputs].astype(np.float64),
+            bias=np.zeros(weights.shape[1]),
         )
 
     def matrix(self) -> np.ndarray:
-        """The weights as (vectors, outputs)."""
+        """Return the weights as a dense (vectors, outputs) matrix."""
         weights = np.zeros((len(self.vectors), len(self.bias)))
         outputs = np.repeat(np.arange(len(self.bias)), np.diff(self.starts))
         weights[self.members, outputs] = self.weights
         return weights
 
     def keeping(self, kept: np.ndarray) -> "Expansion":
-        """With only the vectors that the mask ``kept`` marks."""
-        terms = kept[self.members]
+        """Return the expansion with only the vectors that the mask ``kept`` marks."""
+        kept_terms = kept[self.members]
+        kept_terms_before = np.append(0, np.cumsum(kept_terms))
+        new_numbers = np.cumsum(kept, dtype=np.int32) - 1
         return Expansion(
-            self.kernel,
-            self.vectors[kept],
-            np.append(0, np.cumsum(terms))[self.starts],
-            (np.cumsum(kept, dtype=np.int32) - 1)[self.members[terms]],
-            self.weights[terms],
-            self.bias,
+            kernel=self.kernel,
+            vectors=self.vectors[kept],
+            starts=kept_terms_before[self.starts],
+            members=new_numbers[self.members[kept_terms]],
+            weights=self.weights[kept_terms],
+            bias=self.bias,
         )
 
     @property
@@ -94,15 +101,17 @@ class Expansion:
         return int(self.vectors.shape[1])
 
     def collapsed(self) -> "Expansion":
-        """A linear expansion as one weight for each output and feature."""
+        """Return a linear expansion with one weight for each output and feature."""
         spans = map(slice, self.starts[:-1], self.starts[1:])
-        normals = np.array([self.weights[s] @ self.vectors[self.members[s]] for s in spans])
+        normals = np.array(
+            [self.weights[span] @ self.vectors[self.members[span]] for span in spans]
+        )
         outputs, dimension = normals.shape
         return Expansion(
-            self.kernel,
-            np.eye(dimension),
-            np.arange(outputs + 1) * dimension,
-            np.tile(np.arange(dimension, dtype=np.int32), outputs),
-            normals.ravel(),
-            self.bias,
+            kernel=self.kernel,
+            vectors=np.eye(dimension),
+            starts=np.arange(outputs + 1) * dimension,
+            members=np.tile(np.arange(dimension, dtype=np.int32), outputs),
+            weights=normals.ravel(),
+            bias=self.bias,
         )

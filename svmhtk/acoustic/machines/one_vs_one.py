@@ -1,105 +1,80 @@
-"""One-vs-one machines."""
+"""One-vs-one machines, as in LIBSVM and the source paper."""
 
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
-from svmhtk.acoustic.machines.expansion import Expansion, Kernel
-from svmhtk.acoustic.machines.packing import single_precision_suffices
-from svmhtk.formats.libsvm import KERNEL_FIELDS, LibsvmModel
+from svmhtk.acoustic.machines.base import KernelMachine
+from svmhtk.acoustic.posteriors.options import ScoringOptions
+from svmhtk.acoustic.posteriors.rule import Rule
+from svmhtk.errors import mismatch
 
 
-@dataclass(frozen=True)
-class PairwiseMachine:
+@dataclass(frozen=True, kw_only=True)
+class OneVsOneMachine(KernelMachine):
     """One output for each pair (0,1), (0,2) ... (k-2,k-1), positive for the pair's first class.
 
     Classes keep the order they were trained in, on which LIBSVM's tied votes and its
     coupling iteration depend.
     """
 
-    expansion: Expansion
-    labels: tuple[int, ...]  # of each class in the training data
-    class_sizes: tuple[int, ...]  # vectors of each class, which are consecutive
-    sigmoids: np.ndarray | None  # (2, pairs): Platt's A and B
-    single_precision: bool  # whether float32 margins are accurate enough
     type: ClassVar[str] = "one-vs-one"
+    plain_method: ClassVar[str] = "fixed-sigmoid"
+
+    class_sizes: tuple[int, ...]  # vectors of each class, which are consecutive
 
     def __post_init__(self) -> None:
-        pairs = self.classes * (self.classes - 1) // 2
-        sigmoids_fit = self.sigmoids is None or self.sigmoids.shape == (2, pairs)
-        if not pairs or len(self.expansion.bias) != pairs or not sigmoids_fit:
-            raise ValueError(f"expected {pairs} machines for {self.classes} classes")
+        pairs = self.class_count * (self.class_count - 1) // 2
+        if pairs == 0 or not self._has_outputs(pairs):
+            raise ValueError(f"expected {pairs} machines for {self.class_count} classes")
 
     @property
-    def classes(self) -> int:
-        return len(self.labels)
+    def default_scoring(self) -> ScoringOptions:
+        """The scoring that a new model starts with: by the fitted sigmoids, if there are any."""
+        return ScoringOptions(method=self.plain_method if self.sigmoids is None else "platt")
 
-    def owners(self) -> np.ndarray:
-        """The class of each vector."""
-        return np.repeat(np.arange(self.classes), self.class_sizes)
+    def require_support_for(self, method: str, source: str) -> None:
+        """Refuse the method for machines with one output a class, or sigmoids that are missing."""
+        if method == "sigmoid":
+            expected = f"a machine with one output a class for --method {method}"
+            raise mismatch(source, expected, self.type)
+        if method == "platt":
+            self._require_sigmoids(method, source)
 
-    def keeping(self, kept: np.ndarray) -> "PairwiseMachine":
-        sizes = tuple(np.bincount(self.owners()[kept], minlength=self.classes).tolist())
-        return replace(self, expansion=self.expansion.keeping(kept), class_sizes=sizes)
+    def rule(self, options: ScoringOptions) -> Rule:
+        """Return the rule that couples the pairs."""
+        return Rule.for_pairs(options, self.class_count, self.sigmoids)
 
     def winners(self, margins: np.ndarray) -> np.ndarray:
-        """The class with the most votes in each frame. A tie goes to the first, as in LIBSVM."""
-        votes, first = np.zeros((len(margins), self.classes), np.int32), 0
-        for own in range(self.classes - 1):
-            wins = margins[:, first : (first := first + self.classes - 1 - own)] > 0
+        """Return the class with the most votes in each row. As in LIBSVM, the first wins a tie."""
+        votes = np.zeros((len(margins), self.class_count), np.int32)
+        first_pair = 0
+        for own in range(self.class_count - 1):
+            later_classes = self.class_count - 1 - own
+            wins = margins[:, first_pair : first_pair + later_classes] > 0
             votes[:, own] += wins.sum(axis=1)
             votes[:, own + 1 :] += ~wins
+            first_pair += later_classes
         return np.asarray(votes.argmax(axis=1))
 
-    def to_libsvm(self, first_index: int) -> LibsvmModel:
-        """``first_index`` is the index of the first feature."""
-        expansion, k = self.expansion, self.classes
-        own = self.owners()[expansion.members]
-        rival = np.repeat(np.add(*np.triu_indices(k, 1)), np.diff(expansion.starts)) - own
-        coefficients = np.zeros((len(expansion.vectors), k - 1))
-        coefficients[expansion.members, rival - (rival > own)] = expansion.weights
-        kernel = expansion.kernel
-        return LibsvmModel(
-            kernel.name,
-            {name: getattr(kernel, name) for name in KERNEL_FIELDS[kernel.name]},
-            list(self.labels),
-            np.array(self.class_sizes),
-            np.pad(expansion.vectors, ((0, 0), (first_index, 0))),
-            coefficients,
-            -expansion.bias,
-            self.sigmoids,
-            first_index == 0,
+    def vector_classes(self) -> np.ndarray:
+        """Return the class of each vector."""
+        return np.repeat(np.arange(self.class_count), self.class_sizes)
+
+    def keeping(self, kept: np.ndarray) -> "OneVsOneMachine":
+        """Return the machine with only the vectors that the mask ``kept`` marks."""
+        sizes = np.bincount(self.vector_classes()[kept], minlength=self.class_count)
+        return replace(
+            self, expansion=self.expansion.keeping(kept), class_sizes=tuple(sizes.tolist())
         )
 
+    def _weights_per_vector(self) -> int:
+        return self.class_count - 1  # one against each other class
+
+    def _own_description(self) -> dict[str, Any]:
+        return {"class_sizes": self.class_sizes}
+
     @classmethod
-    def from_libsvm(cls, model: LibsvmModel, vectors: np.ndarray) -> "PairwiseMachine":
-        """``vectors`` are the model's, with one column for each feature."""
-        k = len(model.labels)
-        members, columns = model.coefficients.nonzero()
-        own = np.repeat(np.arange(k), model.class_sizes)[members]
-        rival = columns + (columns >= own)  # a vector's coefficients skip its own class
-        i, j = np.minimum(own, rival), np.maximum(own, rival)
-        pairs = i * (2 * k - i - 1) // 2 + j - i - 1
-        order = np.argsort(pairs, kind="stable")
-        given = model.kernel_parameters
-        expansion = Expansion(
-            Kernel(
-                model.kernel,
-                given.get("gamma", 1.0),
-                given.get("coef0", 0.0),
-                int(given.get("degree", 1)),
-            ),
-            vectors,
-            np.searchsorted(pairs[order], np.arange(len(model.rho) + 1)),
-            members[order].astype(np.int32),
-            model.coefficients[members, columns][order],
-            -model.rho,
-        )
-        return cls(
-            expansion,
-            tuple(model.labels),
-            tuple(model.class_sizes.tolist()),
-            model.sigmoids,
-            single_precision_suffices(expansion),
-        )
+    def _own_fields(cls, description: dict[str, Any]) -> dict[str, Any]:
+        return {"class_sizes": tuple(description["class_sizes"])}

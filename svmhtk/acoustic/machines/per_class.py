@@ -1,37 +1,50 @@
-"""Machines with one output for each class (eq. 12): one-vs-rest, Crammer-Singer, KMCE."""
+"""What the machines with one output for each class (eq. 12 of the source paper) share."""
 
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 
-from svmhtk.acoustic.machines.expansion import Expansion
+from svmhtk.acoustic.machines.base import KernelMachine
+from svmhtk.acoustic.posteriors.options import PAIR_METHODS, ScoringOptions
+from svmhtk.acoustic.posteriors.rule import Rule
+from svmhtk.errors import mismatch
 
 
-@dataclass(frozen=True)
-class PrototypeMachine:
-    expansion: Expansion
-    labels: tuple[int, ...]  # of each class in the training data
-    sigmoids: np.ndarray | None  # (2, classes): Platt's A and B
-    single_precision: bool  # whether float32 margins are accurate enough
-    type: str = "one-vs-rest"  # how it was trained
-    beta: float | None = None  # of Crammer-Singer's training
+@dataclass(frozen=True, kw_only=True)
+class PerClassMachine(KernelMachine):
+    """A machine whose largest output names the class, so that it needs no coupling."""
+
+    plain_method: ClassVar[str] = "softmax"
 
     def __post_init__(self) -> None:
-        sigmoids_fit = self.sigmoids is None or self.sigmoids.shape == (2, self.classes)
-        if self.classes < 2 or len(self.expansion.bias) != self.classes or not sigmoids_fit:
-            raise ValueError(f"expected one output for each of {self.classes} classes")
+        if self.class_count < 2 or not self._has_outputs(self.class_count):
+            raise ValueError(f"expected one output for each of {self.class_count} classes")
 
     @property
-    def classes(self) -> int:
-        return len(self.labels)
+    def target_margin(self) -> float:
+        """The lead that training asked of the right class: from -1 to 1, unless a kind differs."""
+        return 2.0
 
-    def owners(self) -> np.ndarray:
-        """The class that each vector speaks for."""
-        return np.asarray(self.expansion.matrix().argmax(axis=1))
+    def require_support_for(self, method: str, source: str) -> None:
+        """Refuse the methods that couple pairs, or sigmoids that are missing."""
+        if method in PAIR_METHODS:
+            raise mismatch(source, f"a one-vs-one machine for --method {method}", self.type)
+        if method == "sigmoid":
+            self._require_sigmoids(method, source)
 
-    def keeping(self, kept: np.ndarray) -> "PrototypeMachine":
-        return replace(self, expansion=self.expansion.keeping(kept))
+    def rule(self, options: ScoringOptions) -> Rule:
+        """Return the rule that takes each class's score from its own output."""
+        return Rule.for_classes(options, self.class_count, self.sigmoids)
 
     def winners(self, margins: np.ndarray) -> np.ndarray:
-        """The class with the largest output in each frame."""
+        """Return the class with the largest output in each row."""
         return np.asarray(margins.argmax(axis=1))
+
+    def vector_classes(self) -> np.ndarray:
+        """Return the class for which each vector has its largest weight."""
+        return np.asarray(self.expansion.matrix().argmax(axis=1))
+
+    def keeping(self, kept: np.ndarray) -> "PerClassMachine":
+        """Return the machine with only the vectors that the mask ``kept`` marks."""
+        return replace(self, expansion=self.expansion.keeping(kept))

@@ -1,22 +1,23 @@
 """The choices that turn margins into the scores a decoder sees."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from svmhtk.errors import mismatch
 
-SIGMOID_METHODS = ("platt", "fixed-sigmoid")  # of pairs, which are then coupled
+PAIR_METHODS = ("platt", "fixed-sigmoid")  # a probability for each pair, which are then coupled
 MARGIN_METHODS = ("margin-sum", "margin-mean")  # these give scores, not probabilities
-METHODS = (*SIGMOID_METHODS, *MARGIN_METHODS, "softmax", "sigmoid")
+METHODS = (*PAIR_METHODS, *MARGIN_METHODS, "softmax", "sigmoid")
 COUPLINGS = ("wu", "chain", "product")
 SOLVERS = ("exact", "cvxpy", "libsvm")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ScoringOptions:
-    """score = acoustic_scale (log p - prior_weight log prior), with logs to ``log_base``.
+    """The method that gives each class a probability p, and the weights of its score.
 
-    For the margin methods the margin sum or mean stands in for log p, whatever the base.
+    A score is acoustic_scale (log p - prior_weight log prior), with logs to ``log_base``. For the
+    margin methods the margin sum or mean stands in for log p, whatever the base.
     """
 
     method: str = "fixed-sigmoid"
@@ -44,16 +45,22 @@ class ScoringOptions:
 
     @property
     def solves_qp(self) -> bool:
-        return self.method in SIGMOID_METHODS and self.coupling == "wu"
+        """Whether each frame needs the quadratic program of eq. 15."""
+        return self.method in PAIR_METHODS and self.coupling == "wu"
 
     @property
     def can_be_positive(self) -> bool:
+        """Whether a score can be above zero, unlike a log posterior."""
         return self.method in MARGIN_METHODS or self.prior_weight != 0
 
+    def unweighted(self) -> "ScoringOptions":
+        """Return the options without the scale and priors, which are no part of a posterior."""
+        return replace(self, log_base=math.e, acoustic_scale=1.0, prior_weight=0.0)
+
     def unused(self) -> set[str]:
-        """The fields that have no effect beside the others."""
+        """Return the names of the fields that have no effect beside the others."""
         used = {
-            "coupling": self.method in SIGMOID_METHODS,
+            "coupling": self.method in PAIR_METHODS,
             "solver": self.solves_qp,
             "slope": self.method == "fixed-sigmoid",
             "softmax_scale": self.method == "softmax",

@@ -18,7 +18,7 @@ def solve_with_cvxpy(exponents: np.ndarray, classes: int) -> np.ndarray:
 
     ``exponents`` holds one frame's A f + B for each pair, so r_ij = 1 / (1 + exp(exponent)).
     """
-    upper = np.triu_indices(classes, 1)
+    upper = np.triu_indices(classes, k=1)
     r = np.zeros((classes, classes))
     r[upper] = np.exp(-np.logaddexp(0, exponents)).clip(_CLAMP, 1 - _CLAMP)
     r.T[upper] = np.exp(-np.logaddexp(0, -exponents)).clip(_CLAMP, 1 - _CLAMP)

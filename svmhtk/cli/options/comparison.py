@@ -1,17 +1,14 @@
 """HResults' flags for comparing words with their references, which report has too."""
 
 import argparse
-from collections.abc import Sequence
 
-from svmhtk.cli.common import positive_int
 from svmhtk.cli.options.label import add_equivalence_option, add_label_options
-from svmhtk.corpus.label_finder import LabelIndex
-from svmhtk.errors import mismatch
-from svmhtk.evaluation.tally import Matching, Tally, compare
-from svmhtk.formats.mlf import read_mlf
+from svmhtk.cli.options.values import positive_int
+from svmhtk.evaluation.comparison import Matching
 
 
 def add_comparison_options(parser: argparse.ArgumentParser) -> None:
+    """Add the flags for the references, and for what counts as a match."""
     add = parser.add_argument
     add_label_options(parser, "the references")
     add_equivalence_option(parser)
@@ -24,23 +21,12 @@ def add_comparison_options(parser: argparse.ArgumentParser) -> None:
 
 
 def chosen_matching(args: argparse.Namespace) -> Matching:
+    """Return what the flags say counts as a match."""
     return Matching(
-        args.equivalences, args.removed, args.strip, args.ignore_case, args.nist, args.best_of
+        equivalences=args.equivalences,
+        removed=args.removed,
+        strip_contexts=args.strip,
+        ignore_case=args.ignore_case,
+        nist=args.nist,
+        alternatives=args.best_of,
     )
-
-
-def compare_files(
-    args: argparse.Namespace, references: LabelIndex, paths: Sequence[str], strict: bool
-) -> Tally:
-    tally = compare(
-        references,
-        (entry for path in paths for entry in read_mlf(path, or_labels=True)),
-        chosen_matching(args),
-        strict=strict,
-        label_folder=args.label_folder,
-        label_extension=args.label_extension or "lab",
-    )
-    if not tally.words:
-        found = f"none in {len(tally.sentences)} recognised utterances"
-        raise mismatch(paths[0], "reference words to score", found)
-    return tally

@@ -7,6 +7,7 @@ from svmhtk.formats.mlf import read_mlf
 
 
 def add_label_options(parser: argparse.ArgumentParser, what: str, extensions: str = "lab") -> None:
+    """Add -I, -L and -X. ``what`` and ``extensions`` are for their help."""
     add = parser.add_argument
     add("-I", dest="mlfs", action="append", default=[], metavar="MLF", help=f"{what}; repeatable")
     add("-L", dest="label_folder", metavar="DIR", help="of those label files")
@@ -14,6 +15,7 @@ def add_label_options(parser: argparse.ArgumentParser, what: str, extensions: st
 
 
 def add_equivalence_option(parser: argparse.ArgumentParser) -> None:
+    """Add HResults' -e."""
     parser.add_argument(
         "-e",
         dest="equivalences",
@@ -25,8 +27,11 @@ def add_equivalence_option(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def label_finder(args: argparse.Namespace, *extensions: str, root: str = "") -> LabelFinder:
-    """``extensions`` are tried in turn, unless -X names one."""
+def label_finder(
+    args: argparse.Namespace, extensions: tuple[str, ...] = ("lab",), *, root: str = ""
+) -> LabelFinder:
+    """Read the MLFs. ``extensions`` are tried in turn, unless -X names one."""
     index = LabelIndex((entry for path in args.mlfs for entry in read_mlf(path)), root)
-    given = args.label_extension
-    return LabelFinder(index, args.label_folder, (given,) if given else extensions)
+    if args.label_extension:
+        extensions = (args.label_extension,)
+    return LabelFinder(index, args.label_folder, extensions)

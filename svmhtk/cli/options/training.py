@@ -1,39 +1,38 @@
-"""The flags and the steps that the verbs which make models share."""
+"""The flags that the verbs which make models share."""
 
 import argparse
-import os
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from svmhtk.cli.common import (
-    UsageError,
-    add_threads_option,
-    finite,
-    log,
+from svmhtk.cli.options.resources import add_threads_option
+from svmhtk.cli.options.values import (
+    flag_name,
+    not_negative,
     positive_int,
     positive_number,
     whole_number,
 )
-from svmhtk.formats.output import is_stream, require_writable
-from svmhtk.runtime import parallel
+from svmhtk.errors import UsageError
 from svmhtk.training.options import (
     CALIBRATIONS,
     DEFAULT_BETA,
     DEFAULT_COST,
     KERNELS,
     MACHINES,
+    SMO_MACHINES,
     UNBIASED_SHARPNESS,
     PrototypeOptions,
     TrainingOptions,
 )
 
 PROTOTYPE_FLAGS = ("epochs", "kmce_epochs", "alpha", "noise")
+_ALL_FRAMES = 0
 
 
 def add_training_options(
-    parser: argparse.ArgumentParser, frames_default: str, calibration_default: str
+    parser: argparse.ArgumentParser, *, frames_default: str, calibration_default: str
 ) -> None:
+    """Add the flags for every kind of machine. The two defaults are for their help."""
     add = parser.add_argument_group("the machine").add_argument
     gamma = f"exp(-G |x-z|^2) (1 / dimension; {UNBIASED_SHARPNESS:g} times that for the last two)"
     add("--machine", choices=MACHINES, default=MACHINES[0], help=f"({MACHINES[0]})")
@@ -45,10 +44,11 @@ def add_training_options(
     add("--size", type=positive_int, metavar="M", help=f"of prototypes ({PrototypeOptions.size})")
     add("--calibrate", choices=CALIBRATIONS, help=f"({calibration_default})")
     add_prototype_options(parser, "with --machine prototypes")
-    add_run_options(parser, frames_default)
+    add_run_options(parser, frames_default=frames_default)
 
 
 def add_prototype_options(parser: argparse.ArgumentParser, title: str) -> None:
+    """Add the flags for the schedule of a prototype machine."""
     add = parser.add_argument_group(f"{title} (the defaults follow the data)").add_argument
     add("--epochs", type=whole_number, metavar="N", help="of cross-entropy, before KMCE")
     add("--kmce-epochs", type=whole_number, metavar="N", help="0 leaves KMCE out")
@@ -56,7 +56,8 @@ def add_prototype_options(parser: argparse.ArgumentParser, title: str) -> None:
     add("--noise", type=not_negative, metavar="S", help="added to the frames, in deviations")
 
 
-def add_run_options(parser: argparse.ArgumentParser, frames_default: str) -> None:
+def add_run_options(parser: argparse.ArgumentParser, *, frames_default: str) -> None:
+    """Add the flags for the sample of frames, and for what the run may use."""
     add = parser.add_argument_group("the run").add_argument
     most = f"at most, or 'all' ({frames_default})"
     add("--frames-per-class", type=_count_or_all, metavar="N", help=most)
@@ -66,47 +67,53 @@ def add_run_options(parser: argparse.ArgumentParser, frames_default: str) -> Non
     add_threads_option(parser)
 
 
-def not_negative(text: str) -> float:
-    return positive_number(text) if finite(text) else 0.0
-
-
 def _count_or_all(text: str) -> int:
-    return 0 if text == "all" else whole_number(text)
+    return _ALL_FRAMES if text == "all" else whole_number(text)
 
 
 def refuse_flags(
-    args: argparse.Namespace, flags: Iterable[str], switch: str, values: Sequence[str]
+    args: argparse.Namespace, flags: Iterable[str], *, unless: str, is_one_of: Sequence[str]
 ) -> None:
-    """``flags`` have an effect only if ``switch`` has one of ``values``."""
+    """Refuse ``flags``, which have an effect only with certain values of another flag."""
     for flag in flags:
-        if getattr(args, flag) is not None and getattr(args, switch) not in values:
-            raise UsageError(f"--{flag.replace('_', '-')} is for --{switch} {' or '.join(values)}")
+        if getattr(args, flag) is not None and getattr(args, unless) not in is_one_of:
+            raise UsageError(
+                f"{flag_name(flag)} is for {flag_name(unless)} {' or '.join(is_one_of)}"
+            )
 
 
-def shared_training(args: argparse.Namespace, frames_per_class: int | None) -> TrainingOptions:
-    """The options that compress has too. ``frames_per_class`` is the default."""
-    if args.frames_per_class is not None:
-        frames_per_class = args.frames_per_class or None
-    given = {flag: getattr(args, flag) for flag in PROTOTYPE_FLAGS}
+def shared_training(args: argparse.Namespace, *, default_frames: int | None) -> TrainingOptions:
+    """Return the options that compress has too."""
+    if args.frames_per_class is None:
+        frames_per_class = default_frames
+    elif args.frames_per_class == _ALL_FRAMES:
+        frames_per_class = None
+    else:
+        frames_per_class = args.frames_per_class
+    prototypes = PrototypeOptions(
+        size=args.size or PrototypeOptions.size,
+        epochs=args.epochs,
+        kmce_epochs=args.kmce_epochs,
+        alpha=args.alpha,
+        noise=args.noise,
+    )
     return TrainingOptions(
         beta=args.beta,
         gamma=args.gamma,
         frames_per_class=frames_per_class,
         seed=args.seed,
-        prototypes=PrototypeOptions(args.size or PrototypeOptions.size, **given),
-        threads=parallel.thread_count(args.threads),
-        cache_megabytes=args.memory,
+        prototypes=prototypes,
     )
 
 
 def chosen_training(
-    args: argparse.Namespace, frames_per_class: int | None, calibration: str
+    args: argparse.Namespace, *, default_frames: int | None, default_calibration: str
 ) -> TrainingOptions:
-    """``frames_per_class`` and ``calibration`` are the defaults."""
-    refuse_flags(args, ["gamma"], "kernel", ["rbf"])
-    refuse_flags(args, ["cost"], "machine", ["one-vs-one", "one-vs-rest"])
-    refuse_flags(args, ["beta"], "machine", ["crammer-singer"])
-    refuse_flags(args, ["size", *PROTOTYPE_FLAGS], "machine", ["prototypes"])
+    """Return the options for any kind of machine, and refuse flags that do not suit the kind."""
+    refuse_flags(args, ["gamma"], unless="kernel", is_one_of=["rbf"])
+    refuse_flags(args, ["cost"], unless="machine", is_one_of=SMO_MACHINES)
+    refuse_flags(args, ["beta"], unless="machine", is_one_of=["crammer-singer"])
+    refuse_flags(args, ["size", *PROTOTYPE_FLAGS], unless="machine", is_one_of=["prototypes"])
     if args.machine == "prototypes" and (args.search or args.calibrate or args.kernel != "rbf"):
         raise UsageError("--machine prototypes takes no --search, --calibrate or --kernel linear")
     if args.machine == "crammer-singer" and args.calibrate == "hastie":
@@ -114,26 +121,10 @@ def chosen_training(
     if args.search and (args.cost or args.beta) and (args.gamma or args.kernel == "linear"):
         raise UsageError("--search has nothing left to choose: leave out --cost, --beta or --gamma")
     return replace(
-        shared_training(args, frames_per_class),
+        shared_training(args, default_frames=default_frames),
         machine=args.machine,
         kernel=args.kernel,
         cost=args.cost,
         search=args.search,
-        calibration=args.calibrate or calibration,
+        calibration=args.calibrate or default_calibration,
     )
-
-
-@contextmanager
-def resumable(output: str, inputs: Iterable[str | None]) -> Iterator[str | None]:
-    """Yield the checkpoint's path, and remove it once the model is written."""
-    require_writable(output, inputs)
-    path = None if is_stream(output) else f"{output}.checkpoint"
-    try:
-        yield path
-    except KeyboardInterrupt:
-        kept = path and os.path.exists(path)
-        log.info("interrupted%s", f"; the same command resumes from {path}" if kept else "")
-        raise
-    if path:
-        with suppress(FileNotFoundError):
-            os.unlink(path)

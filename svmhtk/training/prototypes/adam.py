@@ -1,33 +1,33 @@
-"""One phase of a prototype machine's training: Adam on mini-batches, keeping the best state."""
+"""One phase of training by Adam (Kingma and Ba, 2015) on mini-batches, for any objective."""
 
 import logging
 import math
-import time
-from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from svmhtk.runtime.progress import SECONDS_BETWEEN_LINES
-from svmhtk.training.checkpoint import Checkpoint, digest
-from svmhtk.training.prototypes.kernel_layer import Evaluator, Mapper
-from svmhtk.training.sampling import Frames, spread_evenly
+from svmhtk.runtime.progress import SECONDS_BETWEEN_LINES, Interval
+from svmhtk.training.checkpoint import Checkpoint, Piece, digest
+from svmhtk.training.prototypes.kernel_layer import NamedArrays
+from svmhtk.training.sampling import spread_evenly
 
 log = logging.getLogger(__name__)
 
-_MEAN_DECAY, _SQUARE_DECAY = 0.9, 0.99  # Adam's, from Kingma and Ba (2015)
+_MEAN_DECAY = 0.9
+_SQUARE_DECAY = 0.99
 _WARM_UP_STEPS = 20
 _MOST_VALIDATIONS = 100
 _SECONDS_BETWEEN_SAVES = 2.0
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Phase:
-    """The rates fall to zero along a cosine."""
+    """The loss and the schedule of some epochs. The rates fall to zero along a cosine."""
 
-    alpha: float | None  # of KMCE, or None for cross-entropy
+    alpha: float | None = None  # of KMCE, or None for cross-entropy
     epochs: int
-    batch_frames: int  # at least, if an epoch has so many
+    batch_size: int  # at least, if an epoch has that many frames
     weight_rate: float
     prototype_rate: float  # this and the noise are in standard deviations of each feature
     noise: float = 0.0
@@ -38,126 +38,142 @@ class Phase:
     def __str__(self) -> str:
         return "cross-entropy" if self.alpha is None else f"KMCE, alpha {self.alpha:.3g}"
 
+    def at(self, elapsed: float) -> "Phase":
+        """Return the phase with the alpha that it has when the share ``elapsed`` of it is over."""
+        if self.alpha is None:
+            return self
+        return replace(self, alpha=self.alpha * self.first_alpha_share ** max(0, 1 - 2 * elapsed))
 
-@dataclass(frozen=True)
-class Outcome:
-    state: np.ndarray
-    accuracy: float  # on the validation frames, in percent
-    epoch: int  # that ended in this state; 0 is the start
 
+class Objective(Protocol):
+    """A loss on some labelled frames, as a function of named parameters."""
 
-class Adam(ABC):
-    """``owners`` are the training frames' classes, and ``data`` is a digest of all the frames."""
+    labels: np.ndarray  # of the training frames
+    data_digest: str  # of all its frames, for the checkpoint
 
-    def __init__(self, owners: np.ndarray, data: str, checkpoint: Checkpoint | None) -> None:
-        self.owners, self._data, self._checkpoint = owners, data, checkpoint
+    def rates(self, phase: Phase) -> NamedArrays:
+        """Return the largest step of each parameter, in float32, for the whole or by column."""
 
-    @abstractmethod
-    def rates(self, state: np.ndarray, phase: Phase) -> np.ndarray:
-        """The largest step of each element of the state, or of each column."""
-
-    @abstractmethod
     def gradient(
-        self, state: np.ndarray, rows: np.ndarray, phase: Phase, rng: np.random.Generator
-    ) -> tuple[float, np.ndarray]:
-        """The mean loss on these frames, and its gradient."""
+        self, parameters: NamedArrays, rows: np.ndarray, phase: Phase, rng: np.random.Generator
+    ) -> tuple[float, NamedArrays]:
+        """Return the mean loss on the training frames in ``rows``, and its gradient."""
 
-    def accuracy(self, state: np.ndarray) -> float:
-        """In percent, if there are frames for validation."""
-        return math.nan
+    def accuracy(self, parameters: NamedArrays) -> float:
+        """Return the percentage of the validation frames that are right, or NaN if it has none."""
 
-    def run(self, start: np.ndarray, phase: Phase, keep_best: bool = True) -> Outcome:
-        """Return the state that is best on the validation frames, or else the last."""
-        key = digest(self._data, start, phase, keep_best)
-        adam = np.stack([start, np.zeros_like(start), np.zeros_like(start)])
-        best, done = Outcome(start, self.accuracy(start), 0), 0
-        if self._checkpoint and (saved := self._checkpoint.arrays(key)):
-            adam, state, (accuracy, epoch, done) = saved[0], saved[1], saved[2].tolist()
-            best, done = Outcome(state, accuracy, int(epoch)), int(done)
-            log.info("%s: resuming after epoch %d of %d", phase, done, phase.epochs)
-        stride = -(-phase.epochs // _MOST_VALIDATIONS)
-        saved_at = reported_at = time.monotonic()
-        for epoch in range(done + 1, phase.epochs + 1):
-            loss = self._epoch(adam, phase, epoch)
-            if (phase.epochs - epoch) % stride:
-                continue
-            accuracy = self.accuracy(adam[0])
-            if accuracy >= best.accuracy or not keep_best:
-                best = Outcome(adam[0].copy(), accuracy, epoch)
-            now = time.monotonic()
-            if self._checkpoint and (
-                now > saved_at + _SECONDS_BETWEEN_SAVES or epoch == phase.epochs
-            ):
-                figures = np.array([best.accuracy, best.epoch, epoch])
-                self._checkpoint.keep_arrays(key, [adam, best.state, figures])
-                saved_at = now
-            due = now > reported_at + SECONDS_BETWEEN_LINES
-            log.log(
-                logging.INFO if due else logging.DEBUG,
-                "%s: epoch %d of %d, loss %.4f%s",
-                *(phase, epoch, phase.epochs, loss),
-                "" if math.isnan(accuracy) else f", {accuracy:.2f}% in validation",
-            )
-            reported_at = now if due else reported_at
-        return best
 
-    def _epoch(self, adam: np.ndarray, phase: Phase, epoch: int) -> float:
-        """Update ``adam``: the state, and the running means of the gradient and its square."""
-        state, mean, square = adam
-        rng = np.random.default_rng([phase.seed, epoch])
-        rows = rng.permutation(spread_evenly(self.owners, phase.frames_per_class, rng))
-        batches = np.array_split(rows, max(1, len(rows) // phase.batch_frames))
-        rates, total = self.rates(state, phase), 0.0
-        for step, chosen in enumerate(batches, (epoch - 1) * len(batches) + 1):
-            elapsed = (step - 1) / (phase.epochs * len(batches))
-            alpha = phase.alpha and phase.alpha * phase.first_alpha_share ** max(0, 1 - 2 * elapsed)
-            loss, gradient = self.gradient(state, chosen, replace(phase, alpha=alpha), rng)
-            total += loss * len(chosen)
-            pace = (1 + math.cos(math.pi * elapsed)) / 2 * min(1, step / _WARM_UP_STEPS)
-            # The means are kept without their factors of 1 - decay, which go into the pace.
+class Outcome(NamedTuple):
+    """The parameters at the end of an epoch."""
+
+    parameters: NamedArrays
+    accuracy: float  # on the validation frames, in percent
+    epoch: int  # 0 is the start
+
+
+def descend(
+    objective: Objective,
+    start: NamedArrays,
+    phase: Phase,
+    checkpoint: Checkpoint | None,
+    *,
+    keep_best: bool = True,
+) -> Outcome:
+    """Run a phase. Return the parameters that validate best, or if not ``keep_best`` the last."""
+    run = digest(objective.data_digest, *start.values(), phase, keep_best)
+    adam = Adam(start)
+    best = Outcome(start, objective.accuracy(start), epoch=0)
+    epochs_done = 0
+    if checkpoint and (saved := checkpoint.pieces(run).get(0)):
+        best, epochs_done = _restore(saved, adam)
+        log.info("%s: resuming after epoch %d of %d", phase, epochs_done, phase.epochs)
+
+    epochs_between_validations = math.ceil(phase.epochs / _MOST_VALIDATIONS)
+    save_is_due = Interval(_SECONDS_BETWEEN_SAVES)
+    line_is_due = Interval(SECONDS_BETWEEN_LINES)
+    for epoch in range(epochs_done + 1, phase.epochs + 1):
+        loss = _run_epoch(objective, adam, phase, epoch)
+        if (phase.epochs - epoch) % epochs_between_validations != 0:
+            continue
+        accuracy = objective.accuracy(adam.parameters)
+        if accuracy >= best.accuracy or not keep_best:
+            best = Outcome(_copied(adam.parameters), accuracy, epoch)
+        if checkpoint and (save_is_due() or epoch == phase.epochs):
+            checkpoint.keep(run, 0, _store(adam, best, epochs_done=epoch), at_once=True)
+        report = f"{phase}: epoch {epoch} of {phase.epochs}, loss {loss:.4f}"
+        if not math.isnan(accuracy):
+            report += f", {accuracy:.2f}% in validation"
+        log.log(logging.INFO if line_is_due() else logging.DEBUG, "%s", report)
+    return best
+
+
+class Adam:
+    """Parameters, and the running means of their gradients and of those squared.
+
+    The means are kept without their factors of 1 - decay, which go into the step's size.
+    """
+
+    def __init__(self, start: NamedArrays) -> None:
+        self.parameters = _copied(start)
+        self.means = {name: np.zeros_like(values) for name, values in start.items()}
+        self.squares = {name: np.zeros_like(values) for name, values in start.items()}
+
+    def step(self, gradients: NamedArrays, rates: NamedArrays, *, pace: float, number: int) -> None:
+        """Take step ``number``, counting from 1, at ``pace`` times the rates.
+
+        The gradients are used as scratch space.
+        """
+        pace *= (1 - _MEAN_DECAY) / (1 - _MEAN_DECAY**number)
+        pace *= math.sqrt((1 - _SQUARE_DECAY**number) / (1 - _SQUARE_DECAY))
+        for name, gradient in gradients.items():
+            mean, square = self.means[name], self.squares[name]
             mean *= _MEAN_DECAY
             mean += gradient
             square *= _SQUARE_DECAY
-            square += np.square(gradient, gradient)
+            square += np.square(gradient, out=gradient)
             square += 1e-20
-            pace *= (1 - _MEAN_DECAY) / (1 - _MEAN_DECAY**step)
-            pace *= math.sqrt((1 - _SQUARE_DECAY**step) / (1 - _SQUARE_DECAY))
-            np.divide(mean, np.sqrt(square, gradient), gradient)
-            gradient *= pace * rates
-            state -= gradient
-        return total / len(rows)
+            change = np.divide(mean, np.sqrt(square, out=gradient), out=gradient)
+            change *= pace * rates[name]
+            self.parameters[name] -= change
 
 
-class Descent(Adam):
-    """The frames are centred, and scaled to the kernel of training/gradients.py."""
+def _run_epoch(objective: Objective, adam: Adam, phase: Phase, epoch: int) -> float:
+    """Take a step on each batch of one epoch, and return the mean loss."""
+    rng = np.random.default_rng([phase.seed, epoch])
+    rows = rng.permutation(spread_evenly(objective.labels, phase.frames_per_class, rng))
+    batches = np.array_split(rows, max(1, len(rows) // phase.batch_size))
+    rates = objective.rates(phase)
+    total_loss = 0.0
+    for number, batch in enumerate(batches, start=(epoch - 1) * len(batches) + 1):
+        elapsed = (number - 1) / (phase.epochs * len(batches))
+        loss, gradients = objective.gradient(adam.parameters, batch, phase.at(elapsed), rng)
+        total_loss += loss * len(batch)
+        pace = (1 + math.cos(math.pi * elapsed)) / 2 * min(1, number / _WARM_UP_STEPS)
+        adam.step(gradients, rates, pace=pace, number=number)
+    return total_loss / len(rows)
 
-    def __init__(
-        self, training: Frames, valid: Frames, mapper: Mapper, checkpoint: Checkpoint | None
-    ) -> None:
-        data = digest(training.values, training.owners, valid.values, valid.owners)
-        super().__init__(training.owners, data, checkpoint)
-        self.training, self.valid, self._mapper = training, valid, mapper
-        self.dimension = training.values.shape[1]
-        self._deviations = training.values.std(axis=0, dtype=float).astype(np.float32)
 
-    def evaluator(self, state: np.ndarray) -> Evaluator:
-        return Evaluator(state, self.dimension, self._mapper)
+def _copied(arrays: NamedArrays) -> NamedArrays:
+    return {name: values.copy() for name, values in arrays.items()}
 
-    def accuracy(self, state: np.ndarray) -> float:
-        winners = self.evaluator(state).outputs(self.valid.values).argmax(axis=1)
-        return 100 * float(np.mean(winners == self.valid.owners))
 
-    def rates(self, state: np.ndarray, phase: Phase) -> np.ndarray:
-        rates = np.full(state.shape[1], phase.weight_rate, np.float32)
-        rates[: self.dimension] = phase.prototype_rate * self._deviations
-        return rates
+def _store(adam: Adam, best: Outcome, epochs_done: int) -> Piece:
+    arrays = {}
+    for name in adam.parameters:
+        arrays[name] = adam.parameters[name]
+        arrays[f"mean {name}"] = adam.means[name]
+        arrays[f"square {name}"] = adam.squares[name]
+        arrays[f"best {name}"] = best.parameters[name]
+    figures = {"best accuracy": best.accuracy, "best epoch": best.epoch, "epochs done": epochs_done}
+    return Piece(figures, arrays)
 
-    def gradient(
-        self, state: np.ndarray, rows: np.ndarray, phase: Phase, rng: np.random.Generator
-    ) -> tuple[float, np.ndarray]:
-        frames, owners = self.training.values[rows], self.owners[rows]
-        if phase.noise:
-            frames += phase.noise * self._deviations * rng.standard_normal(frames.shape, "f")
-        if phase.alpha is None:
-            return self.evaluator(state).cross_entropy(frames, owners)
-        return self.evaluator(state).kmce(frames, owners, phase.alpha)
+
+def _restore(saved: Piece, adam: Adam) -> tuple[Outcome, int]:
+    """Put ``adam`` back as it was, and return the best outcome and the number of epochs done."""
+    figures, arrays = saved
+    for name in adam.parameters:
+        adam.parameters[name][:] = arrays[name]
+        adam.means[name][:] = arrays[f"mean {name}"]
+        adam.squares[name][:] = arrays[f"square {name}"]
+    best = {name: arrays[f"best {name}"] for name in adam.parameters}
+    return Outcome(best, figures["best accuracy"], figures["best epoch"]), figures["epochs done"]

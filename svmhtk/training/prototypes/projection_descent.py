@@ -1,139 +1,118 @@
 """Learn prototypes together with the projection of spliced frames in which they lie.
 
-The projection starts as LDA's, and then follows the gradient of the same cross-entropy. A state
-is the rows of training/gradients.py, and under them the projection's, padded with zeros.
+The parameters are those of ``KernelLayer``, and the ``projection``. That starts as LDA's, and then
+follows the gradient of the same cross-entropy.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import math
 
 import numpy as np
 
 from svmhtk.frontend.normalisation import Normalisation
-from svmhtk.frontend.projection import Projection, spliced
-from svmhtk.training.checkpoint import Checkpoint, digest
-from svmhtk.training.prototypes.adam import Adam, Phase
-from svmhtk.training.prototypes.kernel_layer import Evaluator, Mapper, blocks
+from svmhtk.frontend.projection import Projection
+from svmhtk.runtime.resources import MapFunction
+from svmhtk.training.checkpoint import digest
+from svmhtk.training.prototypes.adam import Phase
+from svmhtk.training.prototypes.cross_entropy import cross_entropy
+from svmhtk.training.prototypes.kernel_layer import KernelLayer, NamedArrays, blocks, summed
+from svmhtk.training.prototypes.spliced_frames import SplicedFrames, linear_discriminants
 
-_RIDGE = 1e-3  # differences are sums of the neighbouring frames, so the scatter is singular
-_PROJECTION_RATE, _INPUT_NOISE = 0.004, 0.3
-
-
-@dataclass(frozen=True)
-class SplicedFrames:
-    """Spliced only when asked for, which spares all but one copy of each frame."""
-
-    padded: np.ndarray  # the scaled utterances, each with its ends repeated
-    centres: np.ndarray  # (n,) the rows that are frames
-    owners: np.ndarray  # (n,) their classes
-    offsets: tuple[int, ...]
-
-    @classmethod
-    def of(
-        cls,
-        utterances: Sequence[tuple[np.ndarray, np.ndarray]],
-        scaling: Normalisation,
-        offsets: tuple[int, ...],
-    ) -> "SplicedFrames":
-        """Each utterance is its frames and their classes, of which -1 is passed over."""
-        reach = max(map(abs, offsets))
-        ends = ((reach, reach), (0, 0))
-        padded = np.vstack(
-            [np.pad(np.float32(scaling.apply(x)), ends, "edge") for x, _ in utterances]
-        )
-        owners = np.concatenate([np.pad(y, reach, constant_values=-1) for _, y in utterances])
-        return cls(padded, np.flatnonzero(owners >= 0), owners[owners >= 0], offsets)
-
-    def __getitem__(self, rows: np.ndarray) -> np.ndarray:
-        return spliced(self.padded, self.offsets, self.centres[rows])
+_PROJECTION_RATE = 0.004
+_INPUT_NOISE = 0.3  # before the projection, in standard deviations
 
 
-def discriminants(frames: SplicedFrames, rows: np.ndarray, count: int) -> np.ndarray:
-    """LDA: the directions with the most variance between classes, each of unit total variance."""
-    owners, width = frames.owners[rows], len(frames.offsets) * frames.padded.shape[1]
-    sizes = np.bincount(owners)
-    sums, total = np.zeros((len(sizes), width)), np.zeros((width, width))
-    for owner in sizes.nonzero()[0]:
-        own = frames[rows[owners == owner]].astype(float)
-        sums[owner] = own.sum(axis=0)
-        total += own.T @ own
-    mean = sums.sum(axis=0) / len(rows)
-    between = sums.T @ (sums / np.maximum(sizes, 1)[:, None]) / len(rows) - np.outer(mean, mean)
-    total = total / len(rows) - np.outer(mean, mean)
-    whitening = np.linalg.inv(np.linalg.cholesky(total + _RIDGE * np.eye(width)))
-    # With few classes, the spare directions are those that vary most.
-    directions = np.linalg.eigh(whitening @ (between + 1e-6 * total) @ whitening.T)[1]
-    return np.asarray(whitening.T @ directions[:, ::-1][:, :count])
+class ProjectionObjective:
+    """The cross-entropy of a prototype machine on a projection of spliced frames.
 
-
-class MetricDescent(Adam):
-    """``deviation`` is that of each projected feature at the start."""
+    At the start the projection has ``dimension`` features, each with the standard ``deviation``.
+    """
 
     def __init__(
-        self,
-        frames: SplicedFrames,
-        dimension: int,
-        deviation: float,
-        mapper: Mapper,
-        checkpoint: Checkpoint | None,
+        self, frames: SplicedFrames, *, dimension: int, deviation: float, map_blocks: MapFunction
     ) -> None:
-        super().__init__(frames.owners, digest(frames.padded, frames.owners), checkpoint)
-        self._frames, self._dimension, self._deviation = frames, dimension, deviation
-        self._mapper, self._inputs = mapper, len(frames.offsets) * frames.padded.shape[1]
+        self.labels = frames.labels
+        self.data_digest = digest(frames.padded, frames.labels)
+        self._frames = frames
+        self._dimension = dimension
+        self._deviation = deviation
+        self._map_blocks = map_blocks
 
-    def start(self, rows: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
-        """LDA on ``rows``, and prototypes with no weights at some of them."""
-        matrix = discriminants(self._frames, rows, self._dimension) * self._deviation
-        positions = self._frames[rng.permutation(rows)[:size]] @ matrix
-        weights = ((0, 0), (0, self.owners.max() + 1))
-        return np.pad(np.vstack([positions, matrix], dtype=np.float32), weights)
+    def start(self, rows: np.ndarray, size: int, rng: np.random.Generator) -> NamedArrays:
+        """Return LDA's projection of ``rows``, and ``size`` weightless prototypes among them."""
+        projection = linear_discriminants(self._frames, rows, self._dimension) * self._deviation
+        prototypes = self._frames[rng.permutation(rows)[:size]] @ projection
+        return {
+            "prototypes": prototypes.astype(np.float32),
+            "weights": np.zeros((len(prototypes), self.labels.max() + 1), np.float32),
+            "projection": np.ascontiguousarray(projection, np.float32),
+        }
 
-    def parts(self, state: np.ndarray) -> tuple[Evaluator, np.ndarray]:
-        machine, projection = state[: -self._inputs], state[-self._inputs :, : self._dimension]
-        return Evaluator(machine, self._dimension), projection
+    def outputs(self, parameters: NamedArrays, frames: SplicedFrames) -> np.ndarray:
+        """Return the machine's (frames, classes) outputs on any spliced frames."""
+        layer = KernelLayer(parameters)
+        rows = np.arange(len(frames.labels))
 
-    def outputs(self, state: np.ndarray, frames: SplicedFrames, rows: np.ndarray) -> np.ndarray:
-        machine, matrix = self.parts(state)
-        parts = self._mapper(
-            lambda at: machine.outputs(frames[rows[at]] @ matrix), blocks(len(rows))
-        )
-        return np.vstack(list(parts))
+        def of_block(block: slice) -> np.ndarray:
+            return layer.outputs(frames[rows[block]] @ parameters["projection"])
 
-    def as_projection(
-        self, state: np.ndarray, scaling: Normalisation
+        return np.vstack(list(self._map_blocks(of_block, blocks(len(rows)))))
+
+    def for_raw_features(
+        self, parameters: NamedArrays, scaling: Normalisation
     ) -> tuple[Projection, Normalisation]:
-        """The same map for raw features, whose standardisation was ``scaling``."""
+        """Fold the standardisation ``scaling`` into the projection, and a centring after it."""
         offsets = self._frames.offsets
-        gain, origin = (np.tile(values, len(offsets)) for values in (scaling.gain, scaling.origin))
-        matrix = (gain[:, None] * self.parts(state)[1]).astype(np.float32)
-        ones, zeros = np.ones(self._dimension), np.zeros(self._dimension)
-        return Projection(offsets, matrix), Normalisation("learnt", origin @ matrix, ones, zeros)
+        gain = np.tile(scaling.gain, len(offsets))
+        origin = np.tile(scaling.origin, len(offsets))
+        matrix = (gain[:, None] * parameters["projection"]).astype(np.float32)
+        centring = Normalisation(
+            source="learnt",
+            origin=origin @ matrix,
+            gain=np.ones(self._dimension),
+            offset=np.zeros(self._dimension),
+        )
+        return Projection(offsets, matrix), centring
 
-    def rates(self, state: np.ndarray, phase: Phase) -> np.ndarray:
-        rates = np.full(state.shape, phase.weight_rate, np.float32)
-        rates[:, : self._dimension] = phase.prototype_rate * self._deviation
-        rates[-self._inputs :, : self._dimension] = _PROJECTION_RATE * self._deviation
-        return rates
+    def accuracy(self, parameters: NamedArrays) -> float:
+        """Return NaN, since no frames are held out: the last epoch is the one that counts."""
+        return math.nan
+
+    def rates(self, phase: Phase) -> NamedArrays:
+        """Return one rate for each parameter."""
+        rates = {
+            "prototypes": phase.prototype_rate * self._deviation,
+            "weights": phase.weight_rate,
+            "projection": _PROJECTION_RATE * self._deviation,
+        }
+        return {name: np.array([rate], np.float32) for name, rate in rates.items()}
 
     def gradient(
-        self, state: np.ndarray, rows: np.ndarray, phase: Phase, rng: np.random.Generator
-    ) -> tuple[float, np.ndarray]:
-        (machine, matrix), seed = self.parts(state), rng.integers(1 << 62)
+        self, parameters: NamedArrays, rows: np.ndarray, phase: Phase, rng: np.random.Generator
+    ) -> tuple[float, NamedArrays]:
+        """Return the mean loss on noisy copies of some frames, and its gradient."""
+        layer = KernelLayer(parameters)
+        seed = rng.integers(1 << 62)
 
-        def of_block(at: slice) -> tuple[float, np.ndarray]:
-            noise, inputs = np.random.default_rng([seed, at.start]), self._frames[rows[at]]
+        def of_block(block: slice) -> tuple[float, NamedArrays]:
+            # Each block has noise of its own, so that the number of threads changes nothing.
+            noise = np.random.default_rng([seed, block.start])
+            inputs = self._frames[rows[block]]
             if phase.noise:
-                inputs += _INPUT_NOISE * noise.standard_normal(inputs.shape, "f")
-            frames = inputs @ matrix
-            frames += phase.noise * self._deviation * noise.standard_normal(frames.shape, "f")
-            by_frames, whole = np.empty_like(frames), np.zeros_like(state)
-            loss, by_machine = machine.cross_entropy(frames, self.owners[rows[at]], by_frames)
-            np.multiply(by_machine, len(frames) / len(rows), whole[: -self._inputs])
-            whole[-self._inputs :, : self._dimension] = inputs.T @ by_frames / len(rows)
-            return loss * len(frames) / len(rows), whole
+                inputs += _INPUT_NOISE * noise.standard_normal(inputs.shape, np.float32)
+            frames = inputs @ parameters["projection"]
+            frames += (
+                phase.noise * self._deviation * noise.standard_normal(frames.shape, np.float32)
+            )
 
-        (total, gradient), *others = self._mapper(of_block, blocks(len(rows)))
-        for loss, part in others:
-            total += loss
-            gradient += part
-        return total, gradient
+            by_frames = np.empty_like(frames)
+            loss, gradients = cross_entropy(
+                layer, frames, self.labels[rows[block]], by_frames=by_frames
+            )
+            share = len(frames) / len(rows)
+            for gradient in gradients.values():
+                gradient *= share
+            gradients["projection"] = inputs.T @ by_frames / len(rows)
+            return loss * share, gradients
+
+        parts = list(self._map_blocks(of_block, blocks(len(rows))))
+        return sum(loss for loss, _ in parts), summed(gradients for _, gradients in parts)

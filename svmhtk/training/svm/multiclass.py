@@ -2,98 +2,133 @@
 
 import logging
 from contextlib import ExitStack, closing
-from functools import partial
 from itertools import combinations
 
 import numpy as np
 
-from svmhtk.acoustic.machines.expansion import Expansion, Kernel
-from svmhtk.acoustic.machines.one_vs_one import PairwiseMachine
+from svmhtk.acoustic.machines.expansion import Expansion
+from svmhtk.acoustic.machines.one_vs_one import OneVsOneMachine
+from svmhtk.acoustic.machines.one_vs_rest import OneVsRestMachine
 from svmhtk.acoustic.machines.packing import single_precision_suffices
-from svmhtk.acoustic.machines.per_class import PrototypeMachine
 from svmhtk.acoustic.posteriors.options import ScoringOptions
-from svmhtk.runtime import parallel
-from svmhtk.runtime.progress import progress
+from svmhtk.runtime.resources import Resources
+from svmhtk.training.calibration import Calibrated, fit_softmax_scale
 from svmhtk.training.checkpoint import digest, open_checkpoint
 from svmhtk.training.options import TrainingOptions
-from svmhtk.training.sampling import Samples
-from svmhtk.training.svm.two_class import BinaryTrainer, Solution
+from svmhtk.training.svm.problem import Fitted, Problem
+from svmhtk.training.svm.two_class import Contest, Solution, TwoClassTrainer
 
 log = logging.getLogger(__name__)
 
 
-def solve_all(
-    samples: Samples,
-    kernel: Kernel,
-    cost: float,
-    options: TrainingOptions,
-    checkpoint_path: str | None = None,
-) -> list[Solution]:
+def fit(problem: Problem, options: TrainingOptions, resources: Resources) -> Fitted:
+    """Train a one-vs-one or a one-vs-rest machine."""
+    solutions = _solve_all(problem, options, resources)
+    troubles = []
+    if stopped := sum(not solution.converged for solution in solutions):
+        troubles.append(
+            f"{stopped} machines reached the limit on steps before their optimum (lower --cost)"
+        )
+    unfitted = sum(solution.sigmoid is None for solution in solutions)
+    if unfitted and options.calibrates:
+        troubles.append(
+            f"{unfitted} machines keep the fixed sigmoid: "
+            "their held-out margins are too few or poor"
+        )
+    return Fitted(
+        calibrated=_join(problem, solutions, options),
+        objective=sum(solution.objective for solution in solutions),
+        troubles=troubles,
+    )
+
+
+def _solve_all(problem: Problem, options: TrainingOptions, resources: Resources) -> list[Solution]:
     """Return one solution for each output, in the machine's order."""
+    samples = problem.samples
     sizes = samples.sizes.tolist()
-    problems: list[tuple[int, int | None]] = [(own, None) for own in range(len(sizes))]
     if options.machine == "one-vs-one":
-        problems = list(combinations(range(len(sizes)), 2))
-    threads = min(options.threads, len(problems))
-    cache_bytes = (options.cache_megabytes << 20) // threads
-    trainer = BinaryTrainer(samples, kernel, cost, options.calibration, cache_bytes)
+        contests = [Contest(first, second) for first, second in combinations(range(len(sizes)), 2)]
+    else:
+        contests = [Contest(own, negative=None) for own in range(len(sizes))]
+    number_of = {contest: number for number, contest in enumerate(contests)}
+    resources = resources.at_most(len(contests))
+    trainer = TwoClassTrainer(
+        samples,
+        problem.kernel,
+        cost=problem.trade_off,
+        calibration=options.calibration,
+        cache_bytes=resources.bytes_per_thread,
+    )
+
+    def size_of(contest: Contest) -> int:
+        return sum(sizes[side] for side in contest if side is not None)
+
+    solutions: dict[Contest, Solution] = {}
     with ExitStack() as stack:
-        solutions = {}
-        if checkpoint := stack.enter_context(open_checkpoint(checkpoint_path)):
-            settings = (kernel, cost, options.machine, options.calibration)
+        checkpoint = stack.enter_context(open_checkpoint(resources.checkpoint_path))
+        if checkpoint:
+            settings = (problem.kernel, problem.trade_off, options.machine, options.calibration)
             run = digest(samples.frames, samples.starts, samples.folds, settings)
-            if solutions := checkpoint.finished(run):
+            for number, piece in checkpoint.pieces(run).items():
+                solutions[contests[number]] = Solution.restored(piece)
+            if solutions:
                 message = "resuming: %d of %d machines are in %s"
-                log.info(message, len(solutions), len(problems), checkpoint_path)
-        # Largest first, so that no thread is left with a long one at the end.
-        waiting = sorted(
-            (number for number in range(len(problems)) if number not in solutions),
-            key=lambda number: -sum(sizes[c] for c in problems[number] if c is not None),
-        )
-        advance = stack.enter_context(progress(len(waiting), "machines", in_logs=True))
-        results = parallel.map_as_finished(
-            partial(_solve, trainer, problems),
-            waiting,
-            threads,
-            trainer.cancelled,
-            options.scheduler,
-        )
-        for number, solution in stack.enter_context(closing(results)):
-            solutions[number] = solution
+                log.info(message, len(solutions), len(contests), resources.checkpoint_path)
+        # The largest go first, so that no thread is left with a long one at the end.
+        waiting = [contest for contest in contests if contest not in solutions]
+        waiting.sort(key=size_of, reverse=True)
+        advance = stack.enter_context(resources.progress(len(waiting), "machines", in_logs=True))
+        results = resources.map_as_finished(trainer.train, waiting, trainer.cancelled)
+        for contest, solution in stack.enter_context(closing(results)):
+            solutions[contest] = solution
             if checkpoint:
-                checkpoint.add(run, number, solution)
+                checkpoint.keep(run, number_of[contest], solution.stored())
             advance()
-    return [solutions[number] for number in range(len(problems))]
+    return [solutions[contest] for contest in contests]
 
 
-def _solve(trainer: BinaryTrainer, problems: list[tuple[int, int | None]], number: int) -> Solution:
-    return trainer.train(*problems[number])
-
-
-def join(
-    samples: Samples,
-    solutions: list[Solution],
-    kernel: Kernel,
-    labels: tuple[int, ...],
-    options: TrainingOptions,
-) -> PairwiseMachine | PrototypeMachine:
+def _join(problem: Problem, solutions: list[Solution], options: TrainingOptions) -> Calibrated:
     """Keep each support vector once. A machine with no sigmoid of its own gets the fixed one."""
+    samples = problem.samples
     members = np.concatenate([solution.members for solution in solutions])
     used = np.bincount(members, minlength=len(samples.frames)) > 0
+    vector_numbers = np.cumsum(used, dtype=np.int32) - 1
+    term_counts = [len(solution.members) for solution in solutions]
     expansion = Expansion(
-        kernel,
-        samples.frames[used].astype(np.float64),
-        np.cumsum([0, *(len(solution.members) for solution in solutions)], dtype=np.int64),
-        (np.cumsum(used, dtype=np.int32) - 1)[members],
-        np.concatenate([solution.weights for solution in solutions]),
-        np.array([solution.bias for solution in solutions]),
+        kernel=problem.kernel,
+        vectors=samples.frames[used].astype(np.float64),
+        starts=np.cumsum([0, *term_counts], dtype=np.int64),
+        members=vector_numbers[members],
+        weights=np.concatenate([solution.weights for solution in solutions]),
+        bias=np.array([solution.bias for solution in solutions]),
     )
     sigmoids = None
-    if options.calibration != "none":
+    if options.calibrates:
         fixed = (ScoringOptions.slope, 0.0)
         sigmoids = np.array([solution.sigmoid or fixed for solution in solutions]).T
-    single = single_precision_suffices(expansion)
-    if options.machine == "one-vs-rest":
-        return PrototypeMachine(expansion, labels, sigmoids, single)
-    sizes = np.bincount(samples.owners[used], minlength=len(labels))
-    return PairwiseMachine(expansion, labels, tuple(sizes.tolist()), sigmoids, single)
+    single_precision = single_precision_suffices(expansion)
+
+    if options.machine == "one-vs-one":
+        class_sizes = np.bincount(samples.labels[used], minlength=len(problem.class_labels))
+        one_vs_one = OneVsOneMachine(
+            expansion=expansion,
+            class_labels=problem.class_labels,
+            class_sizes=tuple(class_sizes.tolist()),
+            sigmoids=sigmoids,
+            single_precision=single_precision,
+        )
+        return Calibrated(one_vs_one, one_vs_one.default_scoring)
+
+    one_vs_rest = OneVsRestMachine(
+        expansion=expansion,
+        class_labels=problem.class_labels,
+        sigmoids=sigmoids,
+        single_precision=single_precision,
+    )
+    scale = None
+    if options.calibrates:
+        held_out_outputs = np.array([solution.held_out for solution in solutions]).T
+        scale = fit_softmax_scale(held_out_outputs, samples.labels)
+    return Calibrated(
+        one_vs_rest, ScoringOptions(method="softmax", softmax_scale=scale or -ScoringOptions.slope)
+    )

@@ -1,105 +1,135 @@
 """Decode a development set under many settings, evaluating the kernels only once."""
 
-import dataclasses
 import functools
 import threading
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import IO
 
 import numpy as np
 
-from svmhtk.acoustic.model import AcousticModel
 from svmhtk.acoustic.posteriors.options import ScoringOptions
-from svmhtk.acoustic.scorer import Finisher, Scorer, score_spread
-from svmhtk.corpus.utterances import Utterance
-from svmhtk.decoding.search import SearchSettings, best_path
-from svmhtk.decoding.search_network import SearchNetwork
+from svmhtk.acoustic.weighting import Weighting, score_spread
+from svmhtk.corpus.utterances import TranscribedUtterance
+from svmhtk.decoding.path_finder import NoPathError
+from svmhtk.decoding.search import SearchSettings
 from svmhtk.errors import mismatch
-from svmhtk.evaluation.tally import Matching, Sentence, Tally
-from svmhtk.evaluation.word_alignment import align
-from svmhtk.runtime import parallel
+from svmhtk.evaluation.comparison import Matching
+from svmhtk.evaluation.tally import Sentence, Tally
+from svmhtk.recognition.recogniser import Recogniser
+from svmhtk.recognition.score_sources import ModelSource, UtteranceScores
+from svmhtk.runtime.resources import Resources
+from svmhtk.training.sampling import thinned
 
 _BLOCK_FRAMES = 192
+_SPREAD_FRAMES = 4096
 
 
 class DevelopmentSet:
-    """Each utterance's labels are its words. One with no path counts as deleted.
+    """Utterances whose words are known, and a recogniser to try settings on.
 
     Options that change the posteriors, such as the slope, need the margins again. For those,
-    give an empty binary file as ``spool``: the margins of an hour are too large for memory.
+    give an empty binary file as ``spool``, since the margins of an hour are too large for memory.
     """
 
     def __init__(
         self,
-        model: AcousticModel,
-        utterances: Sequence[Utterance[list[str]]],
-        network: SearchNetwork,
-        threads: int,
+        recogniser: Recogniser[ModelSource],
+        utterances: Sequence[TranscribedUtterance],
+        resources: Resources,
+        *,
         equivalences: Sequence[Sequence[str]] = (),
         spool: IO[bytes] | None = None,
     ) -> None:
-        self.model, self.network = model, network
-        self._utterances, self._threads = utterances, threads
-        self._matching = Matching(equivalences)
-        self._frames = np.vstack([utterance.features.frames for utterance in utterances])
-        self._starts = np.cumsum([0, *(len(u.features.frames) for u in utterances)])
-        self._spool, self._spooled, self._spool_lock = spool, False, threading.Lock()
-        self._machine = Scorer(model, model.scoring).machine
-        self._logs = functools.lru_cache(2)(self._compute_logs)
-        self._scores = functools.lru_cache(1)(self._compute_scores)
+        self.model = recogniser.source.scorer.model
+        self._recogniser = recogniser
+        self._packed = recogniser.source.scorer.packed
+        self._utterances = utterances
+        self._resources = resources
+        self._matching = Matching(equivalences=equivalences)
+        projected = [self.model.projected(utterance.features.frames) for utterance in utterances]
+        self._frames = np.vstack(projected)
+        self._starts = np.cumsum([0, *map(len, projected)])
+        self._spool = _MarginSpool(spool, outputs=len(self._packed.bias)) if spool else None
+        self._logs = functools.lru_cache(maxsize=2)(self._compute_logs)
+        self._scores = functools.lru_cache(maxsize=1)(self._compute_scores)
         self._sentence = functools.cache(self._compare)
 
     def spread(self, options: ScoringOptions) -> float:
-        return score_spread(self._scores(options)[:: 1 + len(self._frames) // 4096])
+        """Return how far a frame's best score typically lies above its median."""
+        return score_spread(thinned(self._scores(options), _SPREAD_FRAMES))
 
-    def tally(self, options: ScoringOptions, penalty: float, grammar_scale: float) -> Tally:
-        scores, settings = (
-            self._scores(options),
-            SearchSettings(grammar_scale=grammar_scale, penalty=penalty),
-        )
+    def tally(self, options: ScoringOptions, *, penalty: float, grammar_scale: float) -> Tally:
+        """Recognise every utterance and count the errors. One with no path counts as deleted."""
+        scores = self._scores(options)
+        settings = SearchSettings(grammar_scale=grammar_scale, penalty=penalty)
 
         def recognise(number: int) -> Sentence:
-            own = scores[self._starts[number] : self._starts[number + 1]]
-            path = best_path(self.network, [own], settings)
-            outputs = [word.pronunciation.output for word in path.words] if path else []
-            return self._sentence(number, tuple(filter(None, outputs)))
+            own = UtteranceScores.of(scores[self._starts[number] : self._starts[number + 1]])
+            name = self._utterances[number].entry.name
+            try:
+                words = self._recogniser.search(own, name, settings=settings).best.written_words()
+            except NoPathError:
+                words = []
+            return self._sentence(number, tuple(words))
 
-        numbers = range(len(self._utterances))
-        return Tally.of(list(parallel.map_in_order(recognise, numbers, self._threads)))
+        return Tally.of(list(self._resources.map_in_order(recognise, range(len(self._utterances)))))
 
-    def _compare(self, number: int, heard: tuple[str, ...]) -> Sentence:
+    def _compare(self, number: int, recognised: tuple[str, ...]) -> Sentence:
         utterance = self._utterances[number]
-        said, recognised = map(self._matching.words, (utterance.labels, heard))
-        return Sentence(utterance.entry.name, utterance.entry.name, align(said, recognised))
+        pairs = self._matching.pairs(utterance.labels, recognised)
+        return Sentence(
+            reference_name=utterance.entry.name, recognised_name=utterance.entry.name, pairs=pairs
+        )
 
     def _compute_scores(self, options: ScoringOptions) -> np.ndarray:
-        unscaled = dataclasses.replace(options, acoustic_scale=1.0, prior_weight=0.0)
-        return Finisher(self.model, options)(self._logs(unscaled), shifted=True)
+        unscaled = replace(options, acoustic_scale=1.0, prior_weight=0.0)
+        return Weighting(self.model, options).apply(self._logs(unscaled), shifted=True)
 
     def _compute_logs(self, options: ScoringOptions) -> np.ndarray:
-        rule, starts = self.model.rule(options), range(0, len(self._frames), _BLOCK_FRAMES)
-        blocks = parallel.map_in_order(
-            lambda at: rule.logs(self._margins(at)), starts, self._threads
+        rule = self.model.machine.rule(options)
+        firsts = range(0, len(self._frames), _BLOCK_FRAMES)
+        logs = np.vstack(
+            list(
+                self._resources.map_in_order(lambda first: rule.logs(self._margins(first)), firsts)
+            )
         )
-        logs = np.vstack(list(blocks))
-        self._spooled = self._spool is not None
+        if self._spool:
+            self._spool.is_complete = True
         return logs
 
     def _margins(self, first: int) -> np.ndarray:
-        frames, outputs = self._frames[first : first + _BLOCK_FRAMES], len(self._machine.bias)
-        if self._spool and self._spooled:
-            with self._spool_lock:
-                self._spool.seek(4 * outputs * first)
-                stored = self._spool.read(4 * outputs * len(frames))
-            return np.frombuffer(stored, np.float32).reshape(-1, outputs)
-        margins = self._machine.margins(frames)
-        if not np.isfinite(margins).all():
-            frame = first + np.argmin(np.isfinite(margins).all(axis=1))
-            path = self._utterances[int((self._starts <= frame).sum()) - 1].entry.path
+        frames = self._frames[first : first + _BLOCK_FRAMES]
+        if self._spool and self._spool.is_complete:
+            return self._spool.read(first, len(frames))
+        margins = self._packed.margins(frames)
+        finite = np.isfinite(margins).all(axis=1)
+        if not finite.all():
+            number = np.searchsorted(self._starts, first + finite.argmin(), side="right") - 1
+            path = self._utterances[number].entry.path
             raise mismatch(path, "finite margins", "an overflow (are the features scaled?)")
         if self._spool:
-            margins = margins.astype(np.float32)
-            with self._spool_lock:
-                self._spool.seek(4 * outputs * first)
-                self._spool.write(margins.data)
+            margins = margins.astype(np.float32)  # as every later pass will see them
+            self._spool.write(first, margins)
         return margins
+
+
+class _MarginSpool:
+    """Rows of float32 margins in a file, which any thread may write or read."""
+
+    def __init__(self, file: IO[bytes], outputs: int) -> None:
+        self.is_complete = False
+        self._file = file
+        self._row_bytes = 4 * outputs
+        self._lock = threading.Lock()
+
+    def write(self, first: int, margins: np.ndarray) -> None:
+        with self._lock:
+            self._file.seek(first * self._row_bytes)
+            self._file.write(margins.data)
+
+    def read(self, first: int, count: int) -> np.ndarray:
+        with self._lock:
+            self._file.seek(first * self._row_bytes)
+            stored = self._file.read(count * self._row_bytes)
+        return np.frombuffer(stored, np.float32).reshape(count, -1)

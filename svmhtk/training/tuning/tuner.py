@@ -1,32 +1,48 @@
 """Choose a model's scoring and decoding defaults by their word errors on development data.
 
-Each setting has a ladder of values, with rung 0 at the model's own. The settings take turns
-until none moves. All of them shift the best penalty, so every trial climbs that ladder too.
+Each setting has a grid of values, with point 0 at the model's own. The settings take turns until
+none moves. All of them shift the best penalty, so every trial searches the penalty's grid too.
 """
 
-import dataclasses
 import functools
 import logging
 import math
-from collections.abc import Callable, Collection
-from typing import Any, NamedTuple
+import tempfile
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from svmhtk.acoustic.model import AcousticModel
 from svmhtk.acoustic.posteriors.options import ScoringOptions
+from svmhtk.corpus.utterances import TranscribedUtterance
 from svmhtk.errors import mismatch
+from svmhtk.recognition.recogniser import Recogniser
+from svmhtk.recognition.score_sources import ModelSource
+from svmhtk.runtime.resources import Resources
+from svmhtk.training.calibration import rounded
 from svmhtk.training.tuning.development_set import DevelopmentSet
+from svmhtk.training.tuning.line_search import best_points, nearest
 
 log = logging.getLogger(__name__)
 
-SETTINGS = ("penalty", "slope", "prior_weight", "acoustic_scale", "grammar_scale")
-_REACH = 2  # rungs tried on each side, and added when the best is at the edge
-_MOST_RUNGS = 10
-_USUAL_PENALTY_RUNG, _MOST_PENALTY_RUNGS = 8, 40
+_TAKING_TURNS = ("slope", "prior_weight", "acoustic_scale", "grammar_scale")
+SETTINGS = ("penalty", *_TAKING_TURNS)
+_RADIUS = 2  # points that are tried on each side
+_FURTHEST_POINT = 10
+_USUAL_PENALTY_POINT = 8
+_FIRST_PENALTY_RADIUS = 8
+_FURTHEST_PENALTY_POINT = 40
 _MOST_ROUNDS = 3
 _USUAL_SPREAD = 4.0  # of log posteriors, from a frame's best to its median
 
+GridPosition = dict[str, int]  # the point of each setting that takes turns
 
-class Trial(NamedTuple):
+
+@dataclass(frozen=True, kw_only=True)
+class Trial:
+    """Some settings, and how well they did."""
+
     scoring: ScoringOptions
     penalty: float
     grammar_scale: float
@@ -43,136 +59,200 @@ class Trial(NamedTuple):
         )
 
     def applied_to(self, model: AcousticModel) -> AcousticModel:
-        return dataclasses.replace(
+        """Return the model with these settings as its defaults."""
+        return replace(
             model, scoring=self.scoring, penalty=self.penalty, grammar_scale=self.grammar_scale
         )
 
 
-def climb(
-    errors: Callable[[int], int], start: int, reach: int, limit: int, past_plateaus: bool = False
-) -> list[int]:
-    """The rungs with the fewest errors around ``start``, no further than ``limit`` from 0.
+class Tuned(NamedTuple):
+    """The model's own settings, and the best that were found, which are never worse."""
 
-    While they lie at one edge of the range, the range grows that way. ``past_plateaus``
-    also grows a range in which all rungs tie, unless they make no errors.
-    """
-    low, high = max(start - reach, -limit), min(start + reach, limit)
-    found: dict[int, int] = {}
-    while True:
-        found |= {rung: errors(rung) for rung in range(low, high + 1) if rung not in found}
-        best = sorted(rung for rung in found if found[rung] == min(found.values()))
-        flat = past_plateaus and len(best) == len(found) and found[start] > 0
-        if flat and (low, high) != (-limit, limit):
-            low, high = max(low - _REACH, -limit), min(high + _REACH, limit)
-        elif best[-1] <= low + 1 and best[0] == low > -limit:
-            low = max(low - _REACH, -limit)
-        elif best[0] >= high - 1 and best[-1] == high < limit:
-            high = min(high + _REACH, limit)
-        else:
-            return best
+    before: Trial
+    best: Trial
 
 
-def tunable(model: AcousticModel, has_grammar_scores: bool) -> set[str]:
-    """The settings that can make a difference."""
-    idle = {
-        "slope": "slope" in model.scoring.unused(),
-        "prior_weight": model.priors is None,
-        "grammar_scale": not has_grammar_scores,
-    }
-    return {name for name in SETTINGS if not idle.get(name)}
+def tune(
+    recogniser: Recogniser[ModelSource],
+    utterances: Sequence[TranscribedUtterance],
+    resources: Resources,
+    *,
+    fixed: Collection[str] = (),
+    equivalences: Sequence[Sequence[str]] = (),
+) -> Tuned:
+    """Search every one of ``SETTINGS`` that can make a difference, except the ``fixed`` ones."""
+    free = tunable(recogniser) - set(fixed)
+    with open_development_set(
+        recogniser, utterances, resources, free=free, equivalences=equivalences
+    ) as development:
+        tuner = Tuner(development, free=free)
+        before = tuner.as_given()
+        found = tuner.search()
+    return Tuned(before, best=found if found.errors <= before.errors else before)
+
+
+def tunable(recogniser: Recogniser[ModelSource]) -> set[str]:
+    """Return the settings that can make a difference to this recogniser."""
+    model = recogniser.source.scorer.model
+    settings = set(SETTINGS) - model.scoring.unused()
+    if model.priors is None:
+        settings.remove("prior_weight")
+    if not recogniser.has_grammar_scores:
+        settings.remove("grammar_scale")
+    return settings
+
+
+@contextmanager
+def open_development_set(
+    recogniser: Recogniser[ModelSource],
+    utterances: Sequence[TranscribedUtterance],
+    resources: Resources,
+    *,
+    free: Collection[str],
+    equivalences: Sequence[Sequence[str]] = (),
+) -> Iterator[DevelopmentSet]:
+    """Yield a development set, with its margins on disk if the ``free`` settings need them."""
+    with tempfile.TemporaryFile() as file:
+        spool = file if "slope" in free else None
+        yield DevelopmentSet(
+            recogniser, utterances, resources, equivalences=equivalences, spool=spool
+        )
+
+
+class _WithPenalty(NamedTuple):
+    """The trial with the best penalty at one position of the other settings."""
+
+    trial: Trial
+    penalty_point: int
 
 
 class Tuner:
-    def __init__(self, development: DevelopmentSet, free: Collection[str]) -> None:
-        self._development, self._model, self._free = development, development.model, free
-        self._try = functools.cache(self._decode)
+    """A search over the ``free`` settings, which decodes no combination twice."""
+
+    def __init__(self, development: DevelopmentSet, *, free: Collection[str]) -> None:
+        self._development = development
+        self._model = development.model
+        self._free = free
+        self._trial = functools.cache(self._decode)
 
     def as_given(self) -> Trial:
-        return self._try(self._model.scoring, self._model.penalty, self._model.grammar_scale)
+        """Try the model's own settings."""
+        return self._trial(self._model.scoring, self._model.penalty, self._model.grammar_scale)
 
     def search(self) -> Trial:
-        rungs = {name: 0 for name in SETTINGS[1:] if name in self._free}
-        if "acoustic_scale" in rungs:
-            rungs["acoustic_scale"] = -self._octaves_too_wide(self._model.scoring)
-        best, penalty_rung = self._with_best_penalty(rungs, _USUAL_PENALTY_RUNG, 8)
+        """Return the best settings that the search finds."""
+        position = {name: 0 for name in _TAKING_TURNS if name in self._free}
+        if "acoustic_scale" in position:
+            position["acoustic_scale"] = -self._octaves_too_wide(self._model.scoring)
+        best = self._with_best_penalty(
+            position, start=_USUAL_PENALTY_POINT, radius=_FIRST_PENALTY_RADIUS
+        )
         settled: set[str] = set()
-        for name in list(rungs) * _MOST_ROUNDS:
-            if name in settled:
-                continue
-            trials = {rungs[name]: (best, penalty_rung)}
-            errors = functools.partial(self._errors_at, rungs, name, trials)
-            ties = climb(errors, rungs[name], _REACH, _MOST_RUNGS, past_plateaus=True)
-            chosen = _nearest(ties, rungs[name])
-            settled = {name} | (settled if chosen == rungs[name] else set())
-            rungs[name], (best, penalty_rung) = chosen, trials[chosen]
-            log.info("%s: %d values, best %s", name.replace("_", " "), len(trials), best)
-            if abs(chosen) == _MOST_RUNGS:
-                log.warning("the best %s is the furthest that is tried", name.replace("_", " "))
-        return best
+        for _ in range(_MOST_ROUNDS):
+            for name in position:
+                if name in settled:
+                    continue
+                point, best = self._search_one(name, position, best)
+                if point != position[name]:
+                    settled.clear()
+                settled.add(name)
+                position[name] = point
+        return best.trial
 
-    def _octaves_too_wide(self, scoring: ScoringOptions) -> int:
-        """How far the scores' range is from that of log posteriors; 0 if it is near enough."""
-        octaves = round(math.log2(max(self._development.spread(scoring), 1e-9) / _USUAL_SPREAD))
-        return max(-_MOST_RUNGS, min(octaves, _MOST_RUNGS)) if abs(octaves) > 1 else 0
+    def _search_one(
+        self, name: str, position: GridPosition, current: _WithPenalty
+    ) -> tuple[int, _WithPenalty]:
+        """Search the grid of one setting, and return its best point with the trial there."""
+        tried = {position[name]: current}
 
-    @functools.cached_property
-    def _prior_step(self) -> float:
-        """The priors must weigh more against margin sums than against log posteriors."""
-        given = self._model.scoring
-        unscaled = dataclasses.replace(given, acoustic_scale=math.log(given.log_base))
-        return 2.0 ** self._octaves_too_wide(unscaled) / 4
+        def errors_at(point: int) -> int:
+            if point not in tried:
+                neighbour = tried[nearest(tried, point)]
+                tried[point] = self._with_best_penalty(
+                    position | {name: point}, start=neighbour.penalty_point, radius=_RADIUS
+                )
+            return tried[point].trial.errors
 
-    def _errors_at(
-        self, rungs: dict[str, int], name: str, trials: dict[int, tuple[Trial, int]], rung: int
-    ) -> int:
-        if rung not in trials:
-            nearest = trials[_nearest(trials, rung)]
-            trials[rung] = self._with_best_penalty(rungs | {name: rung}, nearest[1], _REACH)
-        return trials[rung][0].errors
+        ties = best_points(
+            errors_at,
+            start=position[name],
+            radius=_RADIUS,
+            limit=_FURTHEST_POINT,
+            past_plateaus=True,
+        )
+        chosen = nearest(ties, position[name])
+        log.info("%s: %d values, best %s", name.replace("_", " "), len(tried), tried[chosen].trial)
+        if abs(chosen) == _FURTHEST_POINT:
+            log.warning("the best %s is the furthest that is tried", name.replace("_", " "))
+        return chosen, tried[chosen]
 
     def _with_best_penalty(
-        self, rungs: dict[str, int], start: int, reach: int
-    ) -> tuple[Trial, int]:
-        """Of penalties that tie, the middle one is the safest for new speech."""
-        scoring, grammar_scale = self._values(rungs)
+        self, position: GridPosition, *, start: int, radius: int
+    ) -> _WithPenalty:
+        scoring, grammar_scale = self._scoring_at(position), self._grammar_scale_at(position)
         if "penalty" not in self._free:
-            return self._try(scoring, self._model.penalty, grammar_scale), start
-        # Penalties are measured against the scores, so a rung means much the same for any
+            return _WithPenalty(self._trial(scoring, self._model.penalty, grammar_scale), start)
+        # Penalties are measured against the scores, so a point means much the same for any
         # method or scale. sinh is linear through 0 and geometric beyond.
         unit = self._development.spread(scoring) / 2
 
-        def trial(rung: int) -> Trial:
-            return self._try(scoring, _rounded(-unit * math.sinh(rung / 4), 2), grammar_scale)
+        def trial_at(point: int) -> Trial:
+            penalty = rounded(-unit * math.sinh(point / 4), digits=2)
+            return self._trial(scoring, penalty, grammar_scale)
 
-        ties = climb(lambda rung: trial(rung).errors, start, reach, _MOST_PENALTY_RUNGS)
-        return trial(middle := ties[len(ties) // 2]), middle
+        ties = best_points(
+            lambda point: trial_at(point).errors,
+            start=start,
+            radius=radius,
+            limit=_FURTHEST_PENALTY_POINT,
+        )
+        middle = ties[len(ties) // 2]  # which is the safest for new speech
+        return _WithPenalty(trial_at(middle), middle)
 
-    def _values(self, rungs: dict[str, int]) -> tuple[ScoringOptions, float]:
-        given, grammar_scale = self._model.scoring, self._model.grammar_scale
-        gain = 2.0 ** rungs.get("acoustic_scale", 0)
-        moved = {
-            "slope": given.slope * 2 ** (rungs.get("slope", 0) / 2),
-            "prior_weight": given.prior_weight + rungs.get("prior_weight", 0) * self._prior_step,
-            "acoustic_scale": min(given.acoustic_scale * gain, 1e9),
-        }
-        changes: dict[str, Any] = {n: _rounded(moved[n], 3) for n in moved if rungs.get(n)}
-        if "grammar_scale" in rungs:  # which keeps its balance with the acoustic scale
-            factor = gain * 2 ** (rungs["grammar_scale"] / 2)
-            grammar_scale = _rounded((grammar_scale or 1) * factor, 3)
-        return dataclasses.replace(given, **changes), grammar_scale
+    def _scoring_at(self, position: GridPosition) -> ScoringOptions:
+        scoring = self._model.scoring
+        if point := position.get("slope"):
+            scoring = replace(scoring, slope=rounded(scoring.slope * 2 ** (point / 2), digits=3))
+        if point := position.get("prior_weight"):
+            weight = scoring.prior_weight + point * self._prior_step
+            scoring = replace(scoring, prior_weight=rounded(weight, digits=3))
+        if point := position.get("acoustic_scale"):
+            scale = min(scoring.acoustic_scale * 2.0**point, 1e9)
+            scoring = replace(scoring, acoustic_scale=rounded(scale, digits=3))
+        return scoring
+
+    def _grammar_scale_at(self, position: GridPosition) -> float:
+        """Return the grammar scale, which keeps its balance with the acoustic scale."""
+        if "grammar_scale" not in position:
+            return self._model.grammar_scale
+        factor = 2.0 ** position.get("acoustic_scale", 0) * 2 ** (position["grammar_scale"] / 2)
+        return rounded((self._model.grammar_scale or 1) * factor, digits=3)
+
+    @functools.cached_property
+    def _prior_step(self) -> float:
+        """The spacing of the prior weights, which is wider for margin sums than for posteriors."""
+        given = self._model.scoring
+        unscaled = replace(given, acoustic_scale=math.log(given.log_base))
+        return 2.0 ** self._octaves_too_wide(unscaled) / 4
+
+    def _octaves_too_wide(self, scoring: ScoringOptions) -> int:
+        """Return how far the scores' range is from that of log posteriors, or 0 if it is near."""
+        octaves = round(math.log2(max(self._development.spread(scoring), 1e-9) / _USUAL_SPREAD))
+        if abs(octaves) <= 1:
+            return 0
+        return max(-_FURTHEST_POINT, min(octaves, _FURTHEST_POINT))
 
     def _decode(self, scoring: ScoringOptions, penalty: float, grammar_scale: float) -> Trial:
-        tally = self._development.tally(scoring, penalty, grammar_scale)
+        tally = self._development.tally(scoring, penalty=penalty, grammar_scale=grammar_scale)
         if not tally.words:
             raise mismatch("the references", "words to score", "only hidden or dropped ones")
-        errors = tally.words - tally.hits + tally.insertions
-        log.debug("%s", trial := Trial(scoring, penalty, grammar_scale, errors, tally.accuracy))
+        errors = tally.substitutions + tally.deletions + tally.insertions
+        trial = Trial(
+            scoring=scoring,
+            penalty=penalty,
+            grammar_scale=grammar_scale,
+            errors=errors,
+            accuracy=tally.accuracy,
+        )
+        log.debug("%s", trial)
         return trial
-
-
-def _nearest(rungs: Collection[int], target: int) -> int:
-    return min(rungs, key=lambda rung: abs(rung - target))
-
-
-def _rounded(value: float, digits: int) -> float:
-    return float(f"{value:.{digits}g}") + 0.0  # adding zero turns -0 into 0

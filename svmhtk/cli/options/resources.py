@@ -1,0 +1,28 @@
+"""The flags that say what a run may use."""
+
+import argparse
+
+from svmhtk.cli.options.values import positive_int
+from svmhtk.runtime.resources import Resources, available_threads
+
+
+def add_threads_option(parser: argparse.ArgumentParser) -> None:
+    """Add --threads."""
+    parser.add_argument(
+        "--threads", type=positive_int, metavar="N", help="default: one for each processor"
+    )
+
+
+def add_scheduler_option(parser: argparse.ArgumentParser) -> None:
+    """Add --scheduler."""
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="work on this Dask cluster")
+
+
+def chosen_resources(args: argparse.Namespace, checkpoint_path: str | None = None) -> Resources:
+    """Return what --threads allows, and --scheduler and --memory if the verb has them."""
+    return Resources(
+        threads=args.threads or available_threads(),
+        scheduler=getattr(args, "scheduler", None),
+        memory_megabytes=getattr(args, "memory", Resources.memory_megabytes),
+        checkpoint_path=checkpoint_path,
+    )

@@ -1,0 +1,48 @@
+"""The types of the flags' values."""
+
+import argparse
+import math
+import re
+
+
+def finite(text: str) -> float:
+    """Read any number but NaN and infinity."""
+    try:
+        value = float(text)
+    except ValueError:
+        value = math.nan
+    if not math.isfinite(value):
+        raise argparse.ArgumentTypeError(f"expected a number, found {text!r}")
+    return value
+
+
+def positive_number(text: str) -> float:
+    """Read a number that is above zero, and moderate enough for float32."""
+    value = finite(text)
+    if not 1e-12 <= value <= 1e12:
+        raise argparse.ArgumentTypeError(f"expected a number from 1e-12 to 1e12, found {text!r}")
+    return value
+
+
+def not_negative(text: str) -> float:
+    """Read zero or a positive number."""
+    return 0.0 if finite(text) == 0 else positive_number(text)
+
+
+def positive_int(text: str) -> int:
+    """Read a whole number from 1."""
+    if not re.fullmatch(r"0*[1-9][0-9]*", text):
+        raise argparse.ArgumentTypeError(f"expected a whole number from 1, found {text!r}")
+    return int(text)
+
+
+def whole_number(text: str) -> int:
+    """Read a whole number from 0."""
+    if not re.fullmatch(r"[0-9]{1,18}", text):
+        raise argparse.ArgumentTypeError(f"expected a whole number from 0, found {text!r}")
+    return int(text)
+
+
+def flag_name(destination: str) -> str:
+    """Return the long flag that argparse stores under ``destination``."""
+    return "--" + destination.replace("_", "-")

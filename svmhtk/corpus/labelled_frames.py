@@ -1,0 +1,51 @@
+"""Frames with their classes, which is the form that all training data take."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from svmhtk.acoustic.model import AcousticModel
+from svmhtk.hmm.topology import Topology
+
+
+@dataclass(frozen=True, kw_only=True)
+class LabelledFrames:
+    """Training data, with all that a model records about where they came from."""
+
+    source: str  # for messages
+    frames: np.ndarray  # (n, dimension)
+    columns: np.ndarray  # (n,) each frame's class
+    utterances: np.ndarray | None = None  # (n,) each frame's utterance; None for a table
+    classes: tuple[str, ...]
+    class_labels: tuple[int, ...]  # each class's number, as LIBSVM would know it
+    topology: Topology
+    front_end: dict[str, Any] = field(default_factory=dict)
+    frame_period: int | None = None
+    first_index: int = 1
+
+    @classmethod
+    def empty_for(cls, model: AcousticModel) -> "LabelledFrames":
+        """Return no frames, in the features and classes of ``model``."""
+        return cls(
+            source="",
+            frames=np.empty((0, model.dimension)),
+            columns=np.empty(0, int),
+            classes=model.classes,
+            class_labels=model.class_labels,
+            topology=model.topology,
+            first_index=model.first_index,
+        )
+
+    @property
+    def dimension(self) -> int:
+        """The number of features in a frame."""
+        return int(self.frames.shape[1])
+
+    def frame_counts(self) -> np.ndarray:
+        """Return the number of frames of each class."""
+        return np.bincount(self.columns, minlength=len(self.classes))
+
+    def labels_of(self, columns: np.ndarray) -> tuple[int, ...]:
+        """Return the labels of the classes in some columns."""
+        return tuple(self.class_labels[column] for column in columns)

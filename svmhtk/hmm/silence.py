@@ -1,0 +1,32 @@
+"""Optional silence between words, and the phone that a dictionary has for it."""
+
+from svmhtk.formats.dictionary import Dictionary, Pronunciation
+
+PAUSE = "optional silence"  # a word of our own, which no dictionary is likely to have
+SHORT_PAUSE = "sp"  # HTK's name for the tee model between words
+_USUAL_NAMES = ("sil", "silence", "pau", "<sil>")
+
+
+def with_pause(dictionary: Dictionary, silence: str) -> Dictionary:
+    """Return the dictionary with the hidden word ``PAUSE``, pronounced as the phone ``silence``."""
+    pause = Pronunciation(
+        word=PAUSE, output="", probability=1.0, phones=(silence,), place=dictionary.path
+    )
+    return Dictionary(dictionary.path, dictionary.words | {PAUSE: [pause]})
+
+
+def find_silence(dictionary: Dictionary, candidates: set[str] | None = None) -> str:
+    """Return the phone for silence, from among ``candidates`` or else all the dictionary's phones.
+
+    That is a phone with a usual name, or else the one phone of a hidden word, or else ``sil``.
+    """
+    if candidates is None:
+        candidates = dictionary.phones()
+    for name in _USUAL_NAMES:
+        for phone in sorted(candidates):
+            if phone.lower() == name:
+                return phone
+    for entry in dictionary.pronunciations():
+        if not entry.output and len(entry.phones) == 1 and entry.phones[0] in candidates:
+            return entry.phones[0]
+    return _USUAL_NAMES[0]

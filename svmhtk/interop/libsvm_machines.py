@@ -1,0 +1,68 @@
+"""Between LIBSVM's layout of coefficients and a one-vs-one machine.
+
+LIBSVM gives each vector one coefficient for every class but its own. The machine gives each pair
+of classes a list of its vectors.
+"""
+
+import numpy as np
+
+from svmhtk.acoustic.machines.expansion import Expansion, Kernel
+from svmhtk.acoustic.machines.one_vs_one import OneVsOneMachine
+from svmhtk.acoustic.machines.packing import single_precision_suffices
+from svmhtk.formats.libsvm import KERNEL_FIELDS, LibsvmModel
+
+
+def machine_from_libsvm(svm: LibsvmModel, vectors: np.ndarray) -> OneVsOneMachine:
+    """Build the machine. ``vectors`` are the model's, with exactly one column for each feature."""
+    classes = len(svm.labels)
+    members, slots = svm.coefficients.nonzero()
+    own = np.repeat(np.arange(classes), svm.class_sizes)[members]
+    rival = np.where(slots < own, slots, slots + 1)  # the slots skip the vector's own class
+    first, second = np.minimum(own, rival), np.maximum(own, rival)
+    pairs_before_first = first * (2 * classes - first - 1) // 2
+    pairs = pairs_before_first + second - first - 1
+    order = np.argsort(pairs, kind="stable")
+    given = svm.kernel_parameters
+    expansion = Expansion(
+        kernel=Kernel(
+            svm.kernel,
+            gamma=given.get("gamma", 1.0),
+            coef0=given.get("coef0", 0.0),
+            degree=int(given.get("degree", 1)),
+        ),
+        vectors=vectors,
+        starts=np.searchsorted(pairs[order], np.arange(len(svm.rho) + 1)),
+        members=members[order].astype(np.int32),
+        weights=svm.coefficients[members, slots][order],
+        bias=-svm.rho,
+    )
+    return OneVsOneMachine(
+        expansion=expansion,
+        class_labels=tuple(svm.labels),
+        class_sizes=tuple(svm.class_sizes.tolist()),
+        sigmoids=svm.sigmoids,
+        single_precision=single_precision_suffices(expansion),
+    )
+
+
+def machine_to_libsvm(machine: OneVsOneMachine, first_index: int) -> LibsvmModel:
+    """Lay out a machine as LIBSVM does, numbering the features from ``first_index``."""
+    expansion, kernel = machine.expansion, machine.expansion.kernel
+    first, second = np.triu_indices(machine.class_count, k=1)
+    pairs = np.repeat(np.arange(len(expansion.bias)), np.diff(expansion.starts))
+    own = machine.vector_classes()[expansion.members]
+    rival = np.where(own == first[pairs], second[pairs], first[pairs])
+    slots = np.where(rival < own, rival, rival - 1)
+    coefficients = np.zeros((len(expansion.vectors), machine.class_count - 1))
+    coefficients[expansion.members, slots] = expansion.weights
+    return LibsvmModel(
+        kernel=kernel.name,
+        kernel_parameters={name: getattr(kernel, name) for name in KERNEL_FIELDS[kernel.name]},
+        labels=list(machine.class_labels),
+        class_sizes=np.array(machine.class_sizes),
+        vectors=np.pad(expansion.vectors, ((0, 0), (first_index, 0))),
+        coefficients=coefficients,
+        rho=-expansion.bias,
+        sigmoids=machine.sigmoids,
+        uses_index_zero=first_index == 0,
+    )

@@ -1,0 +1,39 @@
+"""Every setting of ``bootstrap``'s stages."""
+
+from dataclasses import dataclass
+
+from svmhtk.training.options import TrainingOptions
+
+BEST_FRAMES_PER_CLASS = 3000  # of each epoch
+_BEST_TRAINING = TrainingOptions(frames_per_class=BEST_FRAMES_PER_CLASS)
+
+
+@dataclass(frozen=True, kw_only=True)
+class BootstrapSettings:
+    """What to build from the recordings. The defaults were chosen on AN4's development set."""
+
+    recipe: str = "best"
+    training: TrainingOptions = _BEST_TRAINING
+
+    # The HMMs. None leaves a choice to the dictionary.
+    states: int | None = None
+    silence: str | None = None
+
+    # The first alignment has a round for each of these numbers of Gaussians a state.
+    gaussians_by_round: tuple[int, ...] = (1, 1, 1, 1, 1, 2, 2, 2, 4, 4, 8, 8)
+
+    # The utterances on which the decoder's settings are chosen.
+    held_out_share: float = 0.15
+    most_held_out: int = 200
+
+    # The rest are for the best recipe alone.
+    splicing: bool = True
+    splice_offsets: tuple[int, ...] = (-12, -9, -6, -3, 0, 3, 6, 9, 12)
+    projected_dimension: int = 48
+    speed_copies: bool = True
+    speeds: tuple[float, ...] = (0.9, 1.1)
+    noisy_copies: bool = False
+    realignment: bool = True
+    # The models before the final one get only a share of its epochs.
+    rough_epoch_share: float = 0.25
+    trial_epoch_share: float = 0.5

@@ -1,0 +1,91 @@
+"""HVite's three ways to give each utterance of a list its network."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from svmhtk.batch.journal import stamp
+from svmhtk.corpus.label_finder import LabelFinder
+from svmhtk.errors import SvmhtkError
+from svmhtk.formats.script import Entry, derived_name
+from svmhtk.formats.slf import read_slf
+from svmhtk.recognition.aligner import Aligner
+from svmhtk.recognition.recogniser import Recogniser, Recognition
+from svmhtk.recognition.score_sources import ScoreSource, UtteranceScores
+
+
+class LatticeFiles(NamedTuple):
+    """The place where each utterance has a lattice."""
+
+    folder: str | None
+    extension: str
+
+    def of(self, entry: Entry) -> str:
+        """Return the name of one utterance's lattice."""
+        return derived_name(entry.name, self.folder, self.extension)
+
+
+class ListSearch(Protocol):
+    """A search for each entry of a list."""
+
+    def search(self, entry: Entry, scores: UtteranceScores) -> Recognition:
+        """Search one utterance's scores."""
+
+    def needs(self, entry: Entry) -> object:
+        """Return whatever else decides that utterance's result, for the journal."""
+
+
+@dataclass(frozen=True)
+class SharedNetwork:
+    """``-w NETWORK``: all the utterances have the recogniser's network."""
+
+    recogniser: Recogniser[ScoreSource]
+
+    def search(self, entry: Entry, scores: UtteranceScores) -> Recognition:
+        return self.recogniser.search(scores, entry.name)
+
+    def needs(self, entry: Entry) -> object:
+        return None
+
+
+@dataclass(frozen=True)
+class OwnLattices:
+    """``-w`` alone: each utterance has a lattice of its own."""
+
+    recogniser: Recogniser[ScoreSource]
+    lattices: LatticeFiles
+    root: str = ""  # where relative paths start
+
+    def search(self, entry: Entry, scores: UtteranceScores) -> Recognition:
+        network = read_slf(os.path.join(self.root, self.lattices.of(entry)))
+        return self.recogniser.search(scores, entry.name, network=network)
+
+    def needs(self, entry: Entry) -> object:
+        return stamp(self.lattices.of(entry))
+
+
+@dataclass(frozen=True)
+class OwnTranscripts:
+    """``-a``: each utterance is aligned to its own words."""
+
+    aligner: Aligner
+    finder: LabelFinder
+
+    def search(self, entry: Entry, scores: UtteranceScores) -> Recognition:
+        words, place = self._transcript(entry)
+        best = self.aligner.search(scores, words, entry.name, place=place)
+        return Recognition(best=best, fallbacks=scores.fallbacks)
+
+    def needs(self, entry: Entry) -> object:
+        with suppress(SvmhtkError, OSError):  # the search itself reports it
+            words, _ = self._transcript(entry)
+            return words
+        return None
+
+    def _transcript(self, entry: Entry) -> tuple[list[str], str]:
+        """Return the words and their place. They may be none only if there is a boundary word."""
+        labels = self.finder.find(entry.name)
+        if self.aligner.boundary and not labels.transcription[0]:
+            return [], labels.place
+        return labels.words(), labels.place

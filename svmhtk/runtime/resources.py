@@ -1,0 +1,85 @@
+"""The one object that says what a run may use."""
+
+import os
+import threading
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from svmhtk.runtime import parallel
+from svmhtk.runtime.parallel import Item, Items, Result
+from svmhtk.runtime.progress import ProgressReporter, report_on_stderr
+
+# The built-in ``map``, or a thread pool's.
+MapFunction = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Resources:
+    """Threads, a cluster, memory, a checkpoint and progress reports.
+
+    These change the time that a run takes, and never its result.
+    """
+
+    threads: int = 1
+    scheduler: str | None = None  # the address of a Dask cluster
+    memory_megabytes: int = 1024  # for kernel values, shared among the threads
+    checkpoint_path: str | None = None  # where training keeps its finished work
+    progress: ProgressReporter = report_on_stderr
+
+    @property
+    def working_folder(self) -> str:
+        """The folder to put before relative paths, since a cluster's workers start elsewhere."""
+        return os.getcwd() if self.scheduler else ""
+
+    def for_each_of(self, items: int) -> "Resources":
+        """Return the share of one among ``items`` that are worked on side by side.
+
+        Threads go to separate items first. Only a short list leaves some for work inside each.
+        """
+        threads = 1 if self.scheduler else max(1, self.threads // max(1, items))
+        return Resources(threads=threads)
+
+    def at_most(self, threads: int) -> "Resources":
+        """Return these resources with no more threads than a job can keep busy."""
+        return replace(self, threads=min(self.threads, threads))
+
+    @property
+    def bytes_per_thread(self) -> int:
+        """Each thread's share of the memory for kernel values."""
+        return self.memory_megabytes * 2**20 // self.threads
+
+    def map_in_order(self, work: Callable[[Item], Result], items: Items[Item]) -> Iterator[Result]:
+        """Yield ``work`` of each item in the items' order, on this machine's threads."""
+        return parallel.map_in_order(work, items, self.threads)
+
+    def map_as_finished(
+        self, work: Callable[[Item], Result], items: Iterable[Item], cancelled: threading.Event
+    ) -> Generator[tuple[Item, Result], None, None]:
+        """Yield each item with its result as it finishes, on the cluster if there is one."""
+        return parallel.map_as_finished(
+            work, items, cancelled, threads=self.threads, scheduler=self.scheduler
+        )
+
+    @contextmanager
+    def thread_map(self) -> Iterator[MapFunction]:
+        """Yield a ``map`` whose threads last, for a loop that calls it thousands of times.
+
+        BLAS is held to one thread meanwhile, since our threads already fill the processors.
+        """
+        with threadpool_limits(1), ThreadPoolExecutor(self.threads) as pool:
+            yield pool.map if self.threads > 1 else map
+
+
+ONE_THREAD = Resources()
+
+
+def available_threads() -> int:
+    """Return the number of processors that this process may run on."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
