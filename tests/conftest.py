@@ -14,7 +14,7 @@ from helpers.whistles import whistles  # noqa: F401 (a fixture)
 from libsvm import svmutil
 
 from svmhtk.cli.main import main
-from svmhtk.runtime import instruction_sets as kernels
+from svmhtk.runtime import instruction_sets
 
 
 @pytest.fixture
@@ -58,7 +58,7 @@ def write(tmp_path):
     return write
 
 
-@pytest.fixture(params=kernels.available())
+@pytest.fixture(params=instruction_sets.available())
 def simd(request, monkeypatch):
     monkeypatch.setenv("SVMHTK_SIMD", request.param)
     return request.param
@@ -93,14 +93,14 @@ def train(tmp_path_factory):
         rng = np.random.default_rng(len(labels) + dimension)
         centres = 1.2 * rng.normal(size=(len(labels), dimension))
 
-        def sample(owners):
-            x = centres[owners] + rng.normal(size=(len(owners), dimension)) + shift
+        def sample(clusters):
+            x = centres[clusters] + rng.normal(size=(len(clusters), dimension)) + shift
             return np.float32(x * (rng.random(x.shape) >= zeros)).astype(float)
 
-        owners = np.tile(np.arange(len(labels)), size)
-        rows = [{i: v for i, v in enumerate(row, 1) if v} for row in sample(owners).tolist()]
+        clusters = np.tile(np.arange(len(labels)), size)
+        rows = [{i: v for i, v in enumerate(row, 1) if v} for row in sample(clusters).tolist()]
         path = tmp_path_factory.mktemp("svm") / "libsvm.model"
-        model = svmutil.svm_train([labels[owner] for owner in owners], rows, f"-q {options}")
+        model = svmutil.svm_train([labels[cluster] for cluster in clusters], rows, f"-q {options}")
         svmutil.svm_save_model(str(path), model)
         return SimpleNamespace(
             path=path,
@@ -140,10 +140,8 @@ def digits_svm(train):
 def digits(digits_svm, svmhtk, write):
     """In the working folder: a ``model`` with the reference task's HMMs and ``digits.scp``."""
     task = oracles.TASK
-    svmhtk(
-        *("convert", digits_svm.path, "-o", "model", "--classes", task / "classes"),
-        *("--no-scaling", "-H", task / "hmmdefs", "--hmmlist", task / "hmmlist", "--penalty", -1.5),
-    )
+    hmms = ["--classes", task / "classes", "-H", task / "hmmdefs", "--hmmlist", task / "hmmlist"]
+    svmhtk("convert", digits_svm.path, "-o", "model", "--no-scaling", "--penalty", -1.5, *hmms)
     classes = (task / "classes").read_text().split()
     for name, phones in (("one", "sil u n o d o s sil"), ("two", "sil o tS o sil t r e s sil")):
         states = [f"{phone}_s{state}" for phone in phones.split() for state in (2, 3, 4)]

@@ -10,13 +10,14 @@ import pytest
 from libsvm import svmutil
 from oracles import REFERENCE, TASK, read_htk, write_htk
 
-from svmhtk.acoustic.model import AcousticModel
 from svmhtk.acoustic.posteriors.options import SOLVERS, ScoringOptions
 from svmhtk.acoustic.scorer import Scorer
+from svmhtk.acoustic.storage import load_model
 from svmhtk.formats.mlf import read_mlf
 from svmhtk.formats.mmf import read_mmf
 from svmhtk.formats.slf import read_slf
-from svmhtk.interop import hvite as passthrough
+from svmhtk.interop import hvite
+from svmhtk.runtime.resources import Resources
 
 COLUMNS = [1, 3, 0, 2]  # of labels 1 to 4 in the small model, trained in the order 3 1 4 2
 NETWORK = REFERENCE / "expected/loop.slf"
@@ -87,11 +88,11 @@ def test_frames_that_fail_the_check_go_to_cvxpy_and_are_counted(svmhtk, small, m
 
 @pytest.mark.parametrize("solver", [solver for solver in SOLVERS if solver != "cvxpy"])
 def test_threads_and_batching_change_no_bit(digits, simd, solver):
-    scorer = Scorer(AcousticModel.load("model"), ScoringOptions(solver=solver))
+    scorer = Scorer(load_model("model"), ScoringOptions(solver=solver))
     frames = digits.speak(np.random.default_rng(0).integers(1, 55, 700))
     frames.flags.writeable = False
     whole = scorer.score(frames).values
-    assert np.array_equal(scorer.score(frames, threads=3).values, whole)
+    assert np.array_equal(scorer.score(frames, resources=Resources(threads=3)).values, whole)
     pieces = np.split(frames, np.cumsum([1, 7, 16, 17, 33, 49, 64, 65]))
     assert np.array_equal(np.vstack([scorer.score(piece).values for piece in pieces]), whole)
 
@@ -276,7 +277,7 @@ def test_the_users_own_files_are_never_overwritten(refused, small, write):
 
 
 def test_too_many_columns_for_hvite(svmhtk, refused, small, monkeypatch):
-    monkeypatch.setattr(passthrough, "HTK_MAX_COLUMNS", 3)
+    monkeypatch.setattr(hvite, "HTK_MAX_COLUMNS", 3)
     refused(["score", "model", "a.fea", "-l", "out"], "found 4", "decode --model")
     refused(["hmms", "model", "-M", "out"], "found 4", "decode --model")
     svmhtk("score", "model", "a.fea", "-l", "out", "--format", "logpost")

@@ -5,12 +5,12 @@ from pathlib import Path
 import numpy as np
 from oracles import FORMAT_1, read_htk
 
-from svmhtk.acoustic.model import AcousticModel
+from svmhtk.acoustic.storage import load_model, save_model
 from svmhtk.formats import model_file
 
 
 def test_model_file_is_stable(small):
-    AcousticModel.load("model").save("again")
+    save_model(load_model("model"), "again")
     assert Path("again").read_bytes() == Path("model").read_bytes()
 
 
@@ -21,7 +21,7 @@ def test_format_1_stays_readable(svmhtk):
         "score", folder / "model.svmhtk", folder / "frames.fea", "-l", ".", "--format", "logpost"
     )
     np.testing.assert_allclose(read_htk("frames.sco"), np.loadtxt(folder / "scores.txt"), atol=1e-4)
-    model = AcousticModel.load(str(folder / "model.svmhtk"))
+    model = load_model(str(folder / "model.svmhtk"))
     assert (model.penalty, model.grammar_scale) == (-3, 2)
     assert model.topology.hmms["sp"].columns == (3,)
     assert model.topology.physical_of["b-a+c"] == "a"

@@ -13,14 +13,15 @@ import pytest
 from helpers.lists import DECODE, NETWORK, SCORE, contents, make_list, start, wait_for
 from oracles import REFERENCE, TASK, TOOLS
 
-from svmhtk.batch.jobs import JobList
+from svmhtk.batch.jobs import Job, JobList
 from svmhtk.formats.script import Entry
 
 
 def test_a_long_job_list_lives_on_disk():
     def jobs():
         for number in range(100_000):
-            yield Entry(f"speaker/\udcf1{number}", "long.mfc", (number, number + 5)), f"o/{number}"
+            entry = Entry(f"speaker/\udcf1{number}", "long.mfc", (number, number + 5))
+            yield Job(entry, output=f"o/{number}")
 
     tracemalloc.start()
     listed = JobList(jobs())

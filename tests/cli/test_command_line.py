@@ -33,7 +33,8 @@ def test_an_unknown_simd_path_is_refused(refused, monkeypatch):
 def test_help_and_wrong_usage(svmhtk, verb):
     assert verb in svmhtk("--help").out
     assert svmhtk(verb, "--help").out.startswith(f"usage: svmhtk {verb}")
-    assert len(svmhtk(verb, *["a", "b"] * (verb == "demo"), status=2).err.splitlines()) == 1
+    wrong_arguments = ["one", "too many"] if verb == "demo" else []
+    assert len(svmhtk(verb, *wrong_arguments, status=2).err.splitlines()) == 1
     assert "option -J is not supported" in svmhtk(verb, "-J", "x", "y", status=2).err
 
 

@@ -9,7 +9,7 @@ from helpers.tables import blobs, csv_rows, libsvm_rows
 from libsvm import svmutil
 
 from svmhtk import SvmhtkError
-from svmhtk.acoustic.model import AcousticModel
+from svmhtk.acoustic.storage import load_model
 from svmhtk.formats.tables import read_table
 
 
@@ -103,7 +103,7 @@ def test_text_labels_constant_features_and_unlabelled_rows(svmhtk, write, refuse
     x = np.c_[x * [1, 1e6, 1e-6, 1], np.full(len(x), 0.1)]
     write("train.csv", csv_rows(y, x))
     svmhtk("train", "--table", "train.csv", "-o", "model")
-    assert AcousticModel.load("model").classes == ("año", "s9", "s10")
+    assert load_model("model").classes == ("año", "s9", "s10")
     out = svmhtk("classify", "model", "train.csv", "-o", "labelled").out
     assert float(re.search(r"= (\S+)%", out)[1]) > 85
     np.savetxt("bare.csv", x, delimiter=",")
@@ -132,7 +132,7 @@ def test_a_class_list_makes_a_table_model_a_recogniser(svmhtk, write):
     write("table", libsvm_rows(*blobs((1, 2, 3))))
     write("classes", "3 a_s2\n1 a_s3\n2 b\n")
     svmhtk("train", "--table", "table", "--classes", "classes", "-o", "model")
-    model = AcousticModel.load("model")
+    model = load_model("model")
     assert (model.class_labels, model.topology.hmms["a"].columns) == ((3, 1, 2), (0, 1))
     assert float(re.search(r"= (\S+)%", svmhtk("classify", "model", "table").out)[1]) > 85
 
@@ -140,7 +140,7 @@ def test_a_class_list_makes_a_table_model_a_recogniser(svmhtk, write):
 def test_labels_that_only_look_like_states(svmhtk, write):
     write("table", csv_rows(*blobs(("run_s1", "run_s2", "run"))))
     assert "an HMM of one state" in svmhtk("train", "--table", "table", "-o", "model").err
-    assert set(AcousticModel.load("model").topology.hmms) == {"run", "run_s1", "run_s2"}
+    assert set(load_model("model").topology.hmms) == {"run", "run_s1", "run_s2"}
 
 
 def test_tables_that_cannot_be_trained_on(write, refused):
@@ -165,4 +165,4 @@ def test_search_finds_the_narrow_kernel_that_a_chessboard_needs(svmhtk, write):
 
     assert accuracy() < 70 < 90 < accuracy("--search")
     accuracy("--search", "--gamma", 0.7)
-    assert AcousticModel.load("model").machine.expansion.kernel.gamma == 0.7
+    assert load_model("model").machine.expansion.kernel.gamma == 0.7

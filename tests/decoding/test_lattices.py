@@ -139,15 +139,8 @@ def test_lattices_hold_the_best_path_and_read_back(svmhtk, detail):
 
 
 def test_links_agree_with_hvite(svmhtk):
-    svmhtk(
-        "decode",
-        *HMMS,
-        "-w",
-        TASK / "bigram.slf",
-        *["-n", "32", "-z", "lat", "-l", "."],
-        *WORDS,
-        SCORES[1],
-    )
+    lattices = ["-n", "32", "-z", "lat", "-l", "."]
+    svmhtk("decode", *HMMS, "-w", TASK / "bigram.slf", *lattices, *WORDS, SCORES[1])
 
     def links(lattice):
         ends = [(node.word, node.variant, node.time) for node in lattice.nodes]
@@ -160,9 +153,7 @@ def test_links_agree_with_hvite(svmhtk):
 
 def test_alternatives_are_sentences_of_the_grammar(svmhtk):
     network = REFERENCE / "expected/nested.slf"
-    svmhtk(
-        "decode", *HMMS, "-w", network, *["-n", "8", "5", "-m", "-i", "out.mlf"], *WORDS, SCORES[1]
-    )
+    svmhtk("decode", *HMMS, "-w", network, "-n", "8", "5", "-m", "-i", "out.mlf", *WORDS, SCORES[1])
     alternatives = read_mlf("out.mlf")[0].transcription
     said = {tuple(k.auxiliary[0][0] for k in labels if k.auxiliary) for labels in alternatives}
     assert len(said) == 5

@@ -108,8 +108,15 @@ def mmf_case(rng):
 def libsvm_case(rng):
     vectors = np.column_stack([np.zeros(6), rng.normal(size=(6, 4))])
     written = libsvm.LibsvmModel(
-        *("rbf", {"gamma": rng.random()}, rng.permutation(9)[:3].tolist(), np.array([1, 3, 2])),
-        *(vectors, rng.normal(size=(6, 2)), rng.normal(size=3), rng.normal(size=(2, 3)), False),
+        kernel="rbf",
+        kernel_parameters={"gamma": rng.random()},
+        labels=rng.permutation(9)[:3].tolist(),
+        class_sizes=np.array([1, 3, 2]),
+        vectors=vectors,
+        coefficients=rng.normal(size=(6, 2)),
+        rho=rng.normal(size=3),
+        sigmoids=rng.normal(size=(2, 3)),
+        uses_index_zero=False,
     )
     libsvm.write_libsvm_model("x", written)
     return vars(written), vars(libsvm.read_libsvm_model("x"))
@@ -132,8 +139,15 @@ def model_file_case(rng):
 @pytest.mark.parametrize(
     "case",
     [
-        *(mlf_case, slf_case, script_case, lists_case, ranges_case, mmf_case, libsvm_case),
-        *(parameters_case, model_file_case),
+        mlf_case,
+        slf_case,
+        script_case,
+        lists_case,
+        ranges_case,
+        mmf_case,
+        libsvm_case,
+        parameters_case,
+        model_file_case,
     ],
 )
 def test_round_trips(case, tmp_path, monkeypatch):
@@ -205,19 +219,18 @@ SAMPLES = {
     ),
 }
 SPLINTERS = [
-    *(
-        b"",
-        b"\0",
-        b"\xff\xff\xff\xff",
-        b"-",
-        b"0",
-        b"\n",
-        b"1e999",
-        b"nan",
-        b"2000000000",
-        b"9" * 30,
-    ),
-    *(struct.pack(f"{order}i", 2**31 - 1) for order in "<>"),
+    b"",
+    b"\0",
+    b"\xff\xff\xff\xff",
+    b"-",
+    b"0",
+    b"\n",
+    b"1e999",
+    b"nan",
+    b"2000000000",
+    b"9" * 30,
+    struct.pack("<i", 2**31 - 1),
+    struct.pack(">i", 2**31 - 1),
 ]
 
 

@@ -98,7 +98,7 @@ def test_one_frame_against_the_formulas(code):
         (bank @ np.cos(np.pi * i * (np.arange(20) + 0.5) / 20)) * (1 + 11 * np.sin(np.pi * i / 22))
         for i in [*range(1, 13), 0]
     ]
-    wanted = [*(2 * np.sqrt(0.1) * np.array(cepstra)), np.log(x @ x)]
+    wanted = np.append(2 * np.sqrt(0.1) * np.array(cepstra), np.log(x @ x))
     np.testing.assert_allclose(code(WAV, "MFCC_E_0", settings)[10], wanted, rtol=0, atol=1e-4)
 
 

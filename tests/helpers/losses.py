@@ -12,21 +12,39 @@ def kernels(x, z):
     return np.exp(-cdist(x, z, "sqeuclidean") / 2)
 
 
-def plain_kmce(state, frames, owners, gram_of=None):
-    p, tau = state[:, :DIMENSION], state[:, DIMENSION:]
-    gram, losses = kernels(*[p if gram_of is None else gram_of] * 2), []
-    for k, own in zip(kernels(frames, p), owners, strict=True):
+def plain_kmce(parameters, frames, labels, gram=None):
+    """A ``gram`` matrix that is given stays fixed, whatever the prototypes are."""
+    prototypes, tau = parameters["prototypes"], parameters["weights"]
+    if gram is None:
+        gram = kernels(prototypes, prototypes)
+    losses = []
+    for k, own in zip(kernels(frames, prototypes), labels, strict=True):
         rival = max((c for c in range(CLASSES) if c != own), key=lambda c: k @ tau[:, c])
         difference = tau[:, own] - tau[:, rival]
         losses.append(expit(-ALPHA * difference @ k / np.sqrt(difference @ gram @ difference)))
     return np.mean(losses)
 
 
-def plain_cross_entropy(state, frames, owners):
-    outputs = kernels(frames, state[:, :DIMENSION]) @ state[:, DIMENSION:]
-    return -log_softmax(outputs)[np.arange(len(owners)), owners].mean()
+def plain_cross_entropy(parameters, frames, labels):
+    outputs = kernels(frames, parameters["prototypes"]) @ parameters["weights"]
+    return -log_softmax(outputs)[np.arange(len(labels)), labels].mean()
 
 
-def finite_differences(loss, state, step=1e-6):
-    nudges = step * np.eye(state.size).reshape(-1, *state.shape)
-    return np.reshape([loss(state + n) - loss(state - n) for n in nudges], state.shape) / (2 * step)
+def finite_differences(loss, parameters, step=1e-6):
+    """Return the gradient of ``loss`` by each of the named parameters."""
+    gradients = {}
+    for name, values in parameters.items():
+        gradients[name] = np.empty_like(values)
+        for place in np.ndindex(values.shape):
+            nudge = np.zeros_like(values)
+            nudge[place] = step
+            above = loss(parameters | {name: values + nudge})
+            below = loss(parameters | {name: values - nudge})
+            gradients[name][place] = (above - below) / (2 * step)
+    return gradients
+
+
+def assert_same_gradients(found, wanted, tolerance):
+    assert found.keys() == wanted.keys()
+    for name in wanted:
+        np.testing.assert_allclose(found[name], wanted[name], rtol=0, atol=tolerance, err_msg=name)

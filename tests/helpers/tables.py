@@ -16,6 +16,6 @@ def csv_rows(labels, frames):
 
 
 def blobs(labels, count=240, seed=0):
-    owners = np.arange(count) % len(labels)
+    labels = np.arange(count) % len(labels)
     noise = np.random.default_rng(seed).normal(size=(count, 4))
-    return [labels[owner] for owner in owners], 2 * np.eye(4)[owners] + noise
+    return [labels[label] for label in labels], 2 * np.eye(4)[labels] + noise

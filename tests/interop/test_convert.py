@@ -7,7 +7,7 @@ import oracles
 import pytest
 from oracles import REFERENCE, TASK, read_htk, write_htk
 
-from svmhtk.acoustic.model import AcousticModel
+from svmhtk.acoustic.storage import load_model
 from svmhtk.formats.mmf import read_mmf
 
 FOUR = "a\nb\nc\nd\n"
@@ -129,7 +129,7 @@ def test_default_method_follows_the_sigmoids(svmhtk, convert, refused, train):
 
 def test_topology_from_class_names(svmhtk, convert):
     svmhtk(*convert(classes="x_s_s10\nsil\nx_s_s2\nx_s_s9\n"))
-    hmms = AcousticModel.load("model").topology.hmms
+    hmms = load_model("model").topology.hmms
     assert {name: hmm.columns for name, hmm in hmms.items()} == {"x_s": (2, 3, 0), "sil": (1,)}
     assert hmms["sil"].transitions.tolist() == [[0, 1, 0], [0, 0.6, 0.4], [0, 0, 0]]
 
@@ -158,7 +158,7 @@ def test_a_tied_state_answers_to_each_of_its_names(svmhtk, convert, write, tied)
     system = ["-H", write("mmf", SYSTEM), "-H", write("more", extra + TWO_STATES)]
     listed = write("list", "a\nb-a+c a\nsil\nsp\n")
     svmhtk(*convert(*system, "--hmmlist", listed, classes=f"{tied}\na_s3\na_s2\nsil_s2\n"))
-    hmms = AcousticModel.load("model").topology.hmms
+    hmms = load_model("model").topology.hmms
     assert {n: hmm.columns for n, hmm in hmms.items()} == {"a": (2, 1), "sil": (3, 0), "sp": (0,)}
     svmhtk("hmms", "model", "-M", "out")
     assert Path("out/hmmlist").read_text() == Path(listed).read_text()
@@ -217,8 +217,8 @@ def test_scaling_must_be_chosen(svmhtk, small_svm, scaling):
 
 def test_settings_are_recorded_but_never_guessed(svmhtk, convert, write):
     svmhtk(*convert())
-    assert AcousticModel.load("model").front_end == {}
+    assert load_model("model").front_end == {}
     svmhtk(*convert("-C", write("conf", "TARGETKIND = MFCC_E\nDELTAWINDOW = 3")))
-    known = AcousticModel.load("model").front_end
+    known = load_model("model").front_end
     assert (known["targetkind"], known["deltawindow"]) == ("MFCC_E", 3)
     assert "numchans" not in known

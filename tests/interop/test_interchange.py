@@ -18,7 +18,7 @@ from sklearn.svm import SVC, SVR, NuSVC
 
 from svmhtk import SvmhtkError, import_sklearn
 from svmhtk.acoustic.machines.packing import pack
-from svmhtk.acoustic.model import AcousticModel
+from svmhtk.acoustic.storage import load_model
 
 
 @pytest.mark.parametrize("labels", [(7, -1, 30, 2), (-1, 1)])
@@ -81,7 +81,7 @@ def test_scikit_learn_models_keep_their_margins(svmhtk, write, labels, make):
     estimator = make().fit(x, y)
     getattr(estimator, "steps", [("", estimator)])[-1][1].decision_function_shape = "ovo"
     import_sklearn(estimator, Path("model"))
-    model = AcousticModel.load("model")
+    model = load_model("model")
     ours = pack(model.machine.expansion, False, model.normalisation).margins(x)
     wanted = estimator.decision_function(x)
     np.testing.assert_allclose(ours, wanted if len(labels) > 2 else -wanted[:, None], atol=1e-9)
@@ -96,7 +96,7 @@ def test_scikit_learns_probabilities_and_sparse_input(svmhtk, write, names):
         warnings.simplefilter("ignore", FutureWarning)
         svc = SVC(probability=True, random_state=0).fit(sparse.csr_matrix(x), y)
     import_sklearn(svc, "model", classes=names)
-    assert AcousticModel.load("model").topology.hmms["a"].columns == (0, 1)
+    assert load_model("model").topology.hmms["a"].columns == (0, 1)
     write("table", libsvm_rows(y, x))
     svmhtk("classify", "model", "table", "--posteriors", "--solver", "libsvm", "-o", "p")
     wanted = svc.predict_proba(x)[:, np.array(list(names)) - 1]

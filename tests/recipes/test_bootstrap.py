@@ -8,7 +8,7 @@ import pytest
 import soundfile
 from helpers.whistles import BOOTSTRAP, WORDS, accuracy
 
-from svmhtk.acoustic.model import AcousticModel
+from svmhtk.acoustic.storage import load_model
 from svmhtk.formats.mlf import read_mlf
 
 
@@ -21,7 +21,7 @@ def test_audio_to_words_by_the_papers_recipe(svmhtk, whistles, recording):
     whistles(**recording)
     assert "5 utterances held out" in svmhtk(*BOOTSTRAP).err
     assert accuracy(svmhtk) > 97
-    model = AcousticModel.load("model")
+    model = load_model("model")
     assert (len(model.classes), model.scoring.method, model.penalty < 0) == (18, "platt", True)
     assert model.front_end["sourcerate"] == 1e7 / recording.get("rate", 8000)
 
@@ -47,7 +47,7 @@ def test_other_dictionaries(svmhtk, whistles, write, dictionary, options, states
     lines = [dictionary.format(word=w, lower=w.lower(), phones=" ".join(WORDS[w])) for w in WORDS]
     write("dict", "\n".join([*lines, "SIL [] sil"]))
     svmhtk(*BOOTSTRAP, *options)
-    hmms = AcousticModel.load("model").topology.hmms
+    hmms = load_model("model").topology.hmms
     assert {name: len(hmms[name].columns) for name in states} == states
     assert accuracy(svmhtk) > 97
 
@@ -74,7 +74,7 @@ def test_the_alignment_retrains_the_same_machine_at_any_thread_count(svmhtk, whi
     svmhtk(*BOOTSTRAP, "-C", "conf", "--threads", 1)
     assert Path("model").read_bytes() == wanted
     svmhtk("train", "-C", "conf", "-S", "train.scp", "-I", "states.mlf", "-o", "again")
-    first, second = (AcousticModel.load(name).machine.expansion for name in ("model", "again"))
+    first, second = (load_model(name).machine.expansion for name in ("model", "again"))
     np.testing.assert_equal(vars(first), vars(second))
 
 

@@ -37,7 +37,8 @@ def test_a_file_for_each_hmm(svmhtk, refused, write, extension):
         header, _, body = model.partition("\n")
         name = header.split()[1].strip('"') + (extension and f".{extension}")
         path = write(f"hmms/{name}", body if number % 2 else model)
-    command = decode("-i", "files.mlf", "-d", "hmms", *(["-x", extension] if extension else []))
+    extension_option = ["-x", extension] if extension else []
+    command = decode("-i", "files.mlf", "-d", "hmms", *extension_option)
     command[2] = write("macros", macros)
     svmhtk(*command)
     svmhtk(*decode("-i", "one.mlf"))

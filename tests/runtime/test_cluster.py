@@ -13,7 +13,7 @@ import distributed
 import numpy as np
 import oracles
 import pytest
-from helpers.lists import DECODE, SCORE, contents, make_list, start, wait_for
+from helpers.lists import DECODE, NETWORK, SCORE, contents, make_list, start, wait_for
 
 
 @pytest.fixture
@@ -42,15 +42,14 @@ def test_a_cluster_gives_the_outputs_of_one_process(svmhtk, digits, write, clust
     make_list(12)
     write("list", Path("list").read_text() + "\ngone.fea\n")
     samples = oracles.clusters([40] * 6)
-    np.savetxt("table.csv", np.column_stack([samples.owners, samples.frames]), "%g", ",")
+    np.savetxt("table.csv", np.column_stack([samples.labels, samples.frames]), "%g", ",")
     for out, option in (("here", ()), ("there", cluster.option)):
         result = svmhtk(*SCORE, "-l", out, "--failed", f"{out}/failed", *option, status=1)
         assert "gone.fea: No such file" in result.err
         svmhtk(*DECODE, "-i", f"{out}/a.mlf", "-l", out, "-n", 3, 2, "-z", "lat", *option, status=1)
-        svmhtk(
-            *("decode", "-H", f"{out}/hmmdefs", "-S", f"{out}/scores.scp", "-l", out, "-m"),
-            *("-w", DECODE[4], oracles.TASK / "dict", f"{out}/hmmlist", *option),
-        )
+        scores = ["-H", f"{out}/hmmdefs", "-S", f"{out}/scores.scp"]
+        task = ["-w", NETWORK, oracles.TASK / "dict", f"{out}/hmmlist"]
+        svmhtk("decode", *scores, "-l", out, "-m", *task, *option)
         svmhtk("train", "--table", "table.csv", "--calibrate", "platt", "-o", f"{out}/m", *option)
     assert contents("there") == contents("here")
     with distributed.Client(cluster.option[1]) as client:

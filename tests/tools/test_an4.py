@@ -12,9 +12,9 @@ from libsvm import svmutil
 from oracles import TOOLS
 
 from svmhtk.acoustic.machines.packing import pack
-from svmhtk.acoustic.model import AcousticModel
 from svmhtk.acoustic.posteriors.options import ScoringOptions
 from svmhtk.acoustic.scorer import Scorer
+from svmhtk.acoustic.storage import load_model
 from svmhtk.formats.mlf import read_mlf
 from svmhtk.formats.mmf import read_mmf
 
@@ -36,7 +36,7 @@ def benchmark_model(an4, tmp_path_factory, script_environment):
     libsvm = svmutil.svm_load_model(str(work / "libsvm.model"))
     return SimpleNamespace(
         work=work,
-        model=AcousticModel.load(str(work / "model.svmhtk")),
+        model=load_model(str(work / "model.svmhtk")),
         frames=frames,
         margins=margins,
         logs=oracles.coupled(margins, 54, plain.probA, plain.probB),
@@ -53,14 +53,16 @@ def assert_within(limit, ours, wanted, what):
 def test_benchmark_model_accuracy(benchmark_model, simd):
     b = benchmark_model
     scorer = Scorer(b.model, b.model.scoring)
-    assert scorer.machine.weights.dtype == np.float32
+    assert scorer.packed.weights.dtype == np.float32
     assert b.logs.min() < np.log(1e-7)
-    assert_within(3e-4, scorer.machine.margins(b.frames), b.margins, f"{simd} margins")
+    assert_within(3e-4, scorer.packed.margins(b.frames), b.margins, f"{simd} margins")
     assert_within(1e-3, scorer.rule.apply(b.margins)[0], b.logs, f"{simd} ln p, same margins")
     scores = scorer.score(b.frames)
     assert scores.fallbacks == 0
     assert_within(1e-2, scores.values, b.logs, f"{simd} ln p, end to end")
-    iterated = Scorer(b.model, ScoringOptions("platt", solver="libsvm")).score(b.frames).values
+    iterated = (
+        Scorer(b.model, ScoringOptions(method="platt", solver="libsvm")).score(b.frames).values
+    )
     assert_within(1e-4, np.exp(iterated), b.libsvm, f"{simd} p, --solver libsvm")
 
 
@@ -85,8 +87,10 @@ def test_saturated_sigmoids_on_the_benchmark_model(benchmark_model):
 def test_training_agrees_with_libsvm_on_the_benchmark_model(benchmark_model, svmhtk):
     b, options = benchmark_model, ["--no-scaling", "--gamma", 0.025641, "--calibrate", "platt"]
     svmhtk("train", "--table", b.work / "table", "-o", "model", *options)
-    ours, theirs = AcousticModel.load("model").machine, b.model.machine
-    margins = pack(ours.expansion, True, b.model.normalisation).margins(b.frames)
+    ours, theirs = load_model("model").machine, b.model.machine
+    margins = pack(ours.expansion, single_precision=True, scaling=b.model.normalisation).margins(
+        b.frames
+    )
     assert np.abs(margins - b.margins).max() < 5e-3
     assert np.mean(ours.winners(margins) == theirs.winners(b.margins)) >= 0.998
     assert np.median(ours.sigmoids[0] / theirs.sigmoids[0]) == pytest.approx(1, abs=0.03)
@@ -115,12 +119,11 @@ def test_forgotten_scaling_is_caught_on_real_speech(benchmark_model, svmhtk):
 @pytest.mark.parametrize("network", ["HParse's", "ours"])
 def test_gaussian_system_gives_hvites_words(an4, svmhtk, capfdbinary, network):
     svmhtk("grammar", an4 / "loop.gram", "ours")
-    svmhtk(
-        *("decode", "-C", an4 / "mfcc.conf", "-H", an4 / "htk/gmm16.mmf", "-p", -40, "-l", "*"),
-        *("-i", "out.mlf", "-w", network if network == "ours" else an4 / "htk/loop.slf"),
-        *(an4 / "dict", an4 / "hmmlist"),
-        *(an4 / name for name in (an4 / "test.scp").read_text().split()),
-    )
+    system = ["-C", an4 / "mfcc.conf", "-H", an4 / "htk/gmm16.mmf", "-p", -40]
+    words = network if network == "ours" else an4 / "htk/loop.slf"
+    task = ["-w", words, an4 / "dict", an4 / "hmmlist"]
+    recordings = [an4 / name for name in (an4 / "test.scp").read_text().split()]
+    svmhtk("decode", *system, "-l", "*", "-i", "out.mlf", *task, *recordings)
     ours, theirs = (
         {e.name: [label.name for label in e.transcription[0]] for e in read_mlf(str(path))}
         for path in ("out.mlf", an4 / "htk/gmm16_test.mlf")

@@ -9,9 +9,10 @@ import numpy as np
 import oracles
 import pytest
 
-from svmhtk.acoustic.model import AcousticModel
-from svmhtk.acoustic.scorer import Scorer, score_spread
-from svmhtk.training.prototypes import adam as descent
+from svmhtk.acoustic.scorer import Scorer
+from svmhtk.acoustic.storage import load_model, save_model
+from svmhtk.acoustic.weighting import score_spread
+from svmhtk.training.prototypes import adam
 
 MSVM = ["train", "--table", "train.csv", "--machine", "crammer-singer", "-o", "large"]
 COMPRESS = ["compress", "large", "-o", "small"]
@@ -39,7 +40,7 @@ def accuracy(svmhtk, model, table="test.csv"):
 
 
 def expansion(path):
-    return AcousticModel.load(path).machine.expansion
+    return load_model(path).machine.expansion
 
 
 def test_kmce_repairs_what_pruning_breaks(svmhtk, tables):
@@ -88,13 +89,13 @@ def test_retraining_on_all_support_vectors_finds_the_same_machine(svmhtk, tables
 )
 def test_posteriors_are_calibrated_and_match_float64(svmhtk, tables, command, simd):
     svmhtk(*command)
-    model, (frames, owners) = AcousticModel.load("small"), tables["test"]
+    model, (frames, labels) = load_model("small"), tables["test"]
     logs = Scorer(model, model.scoring).score(frames, guarded=False).values
     e = model.machine.expansion
     outputs = oracles.gram(e.kernel, model.normalisation.apply(frames), e.vectors) @ e.matrix()
     wanted = oracles.log_softmax(model.scoring.softmax_scale * outputs)
     np.testing.assert_allclose(logs, wanted, rtol=1e-6, atol=5e-3)
-    right = np.mean(logs.argmax(axis=1) == owners)
+    right = np.mean(logs.argmax(axis=1) == labels)
     assert np.exp(logs.max(axis=1)).mean() == pytest.approx(right, abs=0.08)
 
 
@@ -126,7 +127,7 @@ def test_any_libsvm_model_compresses(svmhtk, train, write, kernel, choice):
     command = [*COMPRESS, "--table", "train", *choice, "--epochs", 150, "--kmce-epochs", 5]
     assert "warning" not in svmhtk(*command).err
     assert accuracy(svmhtk, "small", "test") > accuracy(svmhtk, "large", "test") - 3
-    large, small = (AcousticModel.load(name) for name in ("large", "small"))
+    large, small = (load_model(name) for name in ("large", "small"))
     assert small.classes == large.classes
     spreads = [score_spread(Scorer(m, m.scoring).score(frames).values) for m in (large, small)]
     assert small.penalty / spreads[1] == pytest.approx(-3 / spreads[0], rel=0.15)
@@ -135,17 +136,17 @@ def test_any_libsvm_model_compresses(svmhtk, train, write, kernel, choice):
 def test_threads_and_an_interruption_change_nothing(svmhtk, tables, monkeypatch):
     command = [*COMPRESS, "--table", "valid.csv", *QUICK, "--epochs", 20]
     svmhtk(*command, "--threads", 3)
-    wanted, epoch, calls = Path("small").read_bytes(), descent.Descent._epoch, []
+    wanted, epoch, calls = Path("small").read_bytes(), adam._run_epoch, []
     os.unlink("small")
 
-    def interrupting(self, *arguments):
+    def interrupting(*arguments):
         calls.append(None)
         if len(calls) == 33:
             raise KeyboardInterrupt
-        return epoch(self, *arguments)
+        return epoch(*arguments)
 
-    monkeypatch.setattr(descent, "_SECONDS_BETWEEN_SAVES", 0)
-    monkeypatch.setattr(descent.Descent, "_epoch", interrupting)
+    monkeypatch.setattr(adam, "_SECONDS_BETWEEN_SAVES", 0)
+    monkeypatch.setattr(adam, "_run_epoch", interrupting)
     assert "resumes from small.checkpoint" in svmhtk(*command, status=130).err
     assert not os.path.exists("small")
     saved = Path("small.checkpoint").read_bytes()
@@ -162,7 +163,7 @@ def test_classes_that_the_data_lack_or_add(svmhtk, tables, write, refused):
     write("valid.csv", Path("valid.csv").read_text().replace("d,", "x,"))
     err = svmhtk(*COMPRESS, *DATA, "--size", 16).err
     assert "no frames for 1 of the classes" in err and "the model lacks them: x" in err
-    assert AcousticModel.load("small").untrained_classes == ["b"]
+    assert load_model("small").untrained_classes == ["b"]
     assert accuracy(svmhtk, "small", "train.csv") > 80
     refused([*COMPRESS, "--table", "valid.csv", *QUICK], "valid.csv", "a, b, c, d", "found x")
 
@@ -173,9 +174,9 @@ def test_bad_input(svmhtk, tables, write, refused):
     write("narrow.csv", "a,1,2\nb,3,4\n")
     refused([*COMPRESS, "--table", "narrow.csv", *QUICK], "narrow.csv", "5 features", "found 2")
     refused([*COMPRESS, "--size", 1, "--refit", "msvm"], "kept vectors", "two classes")
-    model = AcousticModel.load("large")
+    model = load_model("large")
     twice = dataclasses.replace(model.normalisation, origin=model.normalisation.origin + 9)
-    dataclasses.replace(model, normalisation=twice).save("large")
+    save_model(dataclasses.replace(model, normalisation=twice), "large")
     assert "as chance would" in svmhtk(*COMPRESS, *DATA, *QUICK).err
 
 

@@ -14,7 +14,7 @@ import pytest
 from scipy.spatial.distance import cdist
 from scipy.special import log_expit
 
-from svmhtk.acoustic.model import AcousticModel
+from svmhtk.acoustic.storage import load_model
 from svmhtk.corpus.label_finder import LabelFinder, LabelIndex
 from svmhtk.corpus.state_labels import read_aligned
 from svmhtk.formats.config import Config
@@ -22,7 +22,7 @@ from svmhtk.formats.mlf import read_mlf
 from svmhtk.formats.script import Entry
 from svmhtk.frontend.normalisation import Normalisation
 from svmhtk.training.sampling import draw_samples
-from svmhtk.training.svm.two_class import BinaryTrainer
+from svmhtk.training.svm.two_class import TwoClassTrainer
 
 STATES = {"long": 16, "sil": 3, "dot": 1}
 CLASSES = [f"{name}_s{n}" for name in sorted(STATES) for n in range(2, 2 + STATES[name])]
@@ -38,8 +38,11 @@ def alignment(visits, form="-f -m", extension="lab"):
         for model, number, frames in states:
             label = f"{model}[{number}] -3.5"
             if form == "-f -m":
-                label = f"s{number} -3.5" + f" {model} -9.0 {model.upper()}" * (number == 2)
-            lines.append(f"{start * 100000} {(start := start + frames) * 100000 - 1} {label}")
+                label = f"s{number} -3.5"
+                if number == 2:
+                    label += f" {model} -9.0 {model.upper()}"
+            lines.append(f"{start * 100000} {(start + frames) * 100000 - 1} {label}")
+            start += frames
         lines.append(".")
     return "\n".join(lines) + "\n"
 
@@ -51,7 +54,7 @@ def mmf(sizes, tied=""):
     for name, count in sizes.items():
         own = "<Mean> 6 0 0 0 0 0 0 <Variance> 6 1 1 1 1 1 1"
         states = [own if (name, n) != ("sil", 1) else '~s "quiet"' for n in range(count)]
-        matrix = np.diag([0, *[0.9] * count, 0]) + np.diag([1, *[0.1] * count], 1)
+        matrix = np.diag([0] + [0.9] * count + [0]) + np.diag([1] + [0.1] * count, 1)
         text += f'~h "{name}" <BeginHMM> <NumStates> {count + 2}\n'
         text += "".join(f"<State> {n} {state}\n" for n, state in enumerate(states, 2))
         text += f"<TransP> {count + 2} {' '.join(map(str, matrix.ravel()))} <EndHMM>\n"
@@ -114,7 +117,7 @@ def test_models_of_16_3_and_1_states_recognise(svmhtk, corpus, write, options):
 def test_a_compressed_model_goes_through_every_verb(svmhtk, corpus, write, options):
     svmhtk(*TRAIN[:-1], "large", *options.split())
     svmhtk("compress", "large", *TRAIN[1:], "--size", 30, "--epochs", 100, "--kmce-epochs", 10)
-    large, small = (AcousticModel.load(name) for name in ("large", "model"))
+    large, small = (load_model(name) for name in ("large", "model"))
     assert (len(small.machine.expansion.vectors), small.classes) == (30, large.classes)
     write("one", "u11.fea")
     assert recognised(svmhtk) == ["LONG", "DOT", "LONG"]
@@ -139,7 +142,7 @@ def test_compress_refuses_speech_that_is_not_the_models(svmhtk, corpus, write, r
 
 def test_what_the_model_records(svmhtk, corpus):
     svmhtk(*TRAIN, "--frames-per-class", 45)
-    model = AcousticModel.load("model")
+    model = load_model("model")
     frames = np.vstack([oracles.read_htk(f"u{number}.fea") for number in range(11)])
     assert list(model.classes) == CLASSES
     np.testing.assert_allclose(model.normalisation.origin, frames.mean(axis=0))
@@ -178,7 +181,7 @@ def test_real_hvite_alignments_are_read(svmhtk, monkeypatch, tmp_path, name):
     data = ["-S", "task/scores.scp", "-I", f"expected/{name}.mlf", "-o", tmp_path / "model"]
     svmhtk("train", *data, "-H", "task/hmmdefs", "--hmmlist", "task/hmmlist")
     svmhtk("hmms", tmp_path / "model", "-M", tmp_path)
-    model = AcousticModel.load(str(tmp_path / "model"))
+    model = load_model(str(tmp_path / "model"))
     assert sorted(model.classes) == sorted((oracles.TASK / "classes").read_text().split())
     assert model.topology.hmms["sp"].columns == model.topology.hmms["sil"].columns[1:2]
 
@@ -197,7 +200,7 @@ def test_threads_and_memory_change_nothing_but_the_seed_does(svmhtk, corpus, opt
 def test_folds_keep_an_utterance_together(corpus):
     entries = [Entry(f"{name}.fea", f"{name}.fea") for name in corpus]
     data = read_aligned(entries, LabelFinder(LabelIndex(read_mlf("states.mlf"))), Config())
-    samples, _ = draw_samples(data, Normalisation.identity(6), 20, seed=0)
+    samples, _ = draw_samples(data, Normalisation.identity(6), frames_per_class=20, seed=0)
     utterances = data.utterances[cdist(samples.frames, data.frames).argmin(axis=1)]
     assert len(set(zip(utterances, samples.folds, strict=True))) == 12
     assert set(samples.folds) == set(range(5))
@@ -209,7 +212,7 @@ def test_the_users_hmms_are_copied_and_empty_classes_never_win(svmhtk, corpus, w
     write("hmmlist", "long\nsil\ndot\nnever\nsp\npoint dot\n")
     err = svmhtk(*TRAIN, "-H", "hmmdefs", "--hmmlist", "hmmlist", "--calibrate", "platt").err
     assert "no frames for 2 of the classes" in err
-    model = AcousticModel.load("model")
+    model = load_model("model")
     hmms = model.topology.hmms
     assert model.untrained_classes == ["never_s2", "never_s3"]
     assert (len(model.classes), model.classes[hmms["sp"].columns[0]]) == (22, "quiet")
@@ -233,12 +236,12 @@ def test_a_class_of_one_frame_is_reported_and_trained(svmhtk, corpus, write, mac
     err = svmhtk(*TRAIN, "--calibrate", "platt", "--machine", machine).err
     assert "click_s2 (1)" in err
     assert "keep the fixed sigmoid" in err
-    assert (AcousticModel.load("model").machine.sigmoids[0] < 0).all()
+    assert (load_model("model").machine.sigmoids[0] < 0).all()
 
 
 def test_one_vs_rest_scores_follow_equations_11_and_12(svmhtk, corpus, simd, refused):
     svmhtk(*TRAIN, "--machine", "one-vs-rest")
-    model = AcousticModel.load("model")
+    model = load_model("model")
     e, (slopes, intercepts) = model.machine.expansion, model.machine.sigmoids
     x = (oracles.read_htk("u11.fea") - model.normalisation.origin) * model.normalisation.gain
     terms = np.exp(-cdist(x, e.vectors, "sqeuclidean") / 6)[:, e.members] * e.weights
@@ -288,16 +291,16 @@ def test_other_bad_input(svmhtk, corpus, refused, write):
 def test_an_interrupted_run_resumes_to_the_same_model(svmhtk, corpus, monkeypatch, machine):
     command = [*TRAIN, "--calibrate", "platt", "--machine", machine, "--threads", 1]
     svmhtk(*command)
-    wanted, solve, calls = Path("model").read_bytes(), BinaryTrainer.train, []
+    wanted, solve, calls = Path("model").read_bytes(), TwoClassTrainer.train, []
     os.unlink("model")
 
-    def interrupting(self, *classes):
-        calls.append(classes)
+    def interrupting(self, contest):
+        calls.append(contest)
         if len(calls) == 15:
             raise KeyboardInterrupt
-        return solve(self, *classes)
+        return solve(self, contest)
 
-    monkeypatch.setattr(BinaryTrainer, "train", interrupting)
+    monkeypatch.setattr(TwoClassTrainer, "train", interrupting)
     assert "resumes from model.checkpoint" in svmhtk(*command, status=130).err
     assert not os.path.exists("model")
     saved, before = Path("model.checkpoint").read_bytes(), len(calls)

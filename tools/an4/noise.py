@@ -7,7 +7,7 @@ The signal's power is taken over the whole recording, silence included.
 import argparse
 import re
 import shlex
-import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,21 +15,21 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-LEVELS = (20, 10, 5)  # dB
+sys.path.append(str(Path(__file__).parents[1] / "common"))
+from command_runner import run_svmhtk
+
+LEVELS = (20, 10, 5)  # signal-to-noise ratios, in dB
 TALKERS = 8
 MODELS = {"paper": "Paper's recipe", "best": "Best", "with-noise": "Best, `--noisy-copies`"}
 
 
-def svmhtk(*arguments: object) -> str:
-    done = subprocess.run(["svmhtk", *map(str, arguments)], capture_output=True, text=True)
-    if done.returncode:
-        raise SystemExit(done.stderr)
-    return done.stdout
-
-
 def write_noisy(work: Path, kind: str, level: int, scratch: Path) -> Path:
-    """Babble is dev recordings added together: no system has trained on them."""
-    rng, lines = np.random.default_rng(level), []
+    """Write the test recordings with noise added, and return the path of their list.
+
+    Babble is dev recordings added together, since no system has trained on those.
+    """
+    rng = np.random.default_rng(level)
+    lines = []
     talkers = [soundfile.read(path)[0] for path in shlex.split((work / "dev.scp").read_text())]
     for path in map(Path, shlex.split((work / "test.scp").read_text())):
         speech, rate = soundfile.read(path)
@@ -39,13 +39,15 @@ def write_noisy(work: Path, kind: str, level: int, scratch: Path) -> Path:
             shifted = (np.roll(voice, rng.integers(len(voice))) / voice.std() for voice in voices)
             noise = np.sum([np.resize(voice, len(speech)) for voice in shifted], axis=0)
         noise *= speech.std() / noise.std() * 10 ** (-level / 20)
-        soundfile.write(noisy := scratch / f"{path.stem}.wav", speech + noise, rate, "FLOAT")
+        noisy = scratch / f"{path.stem}.wav"
+        soundfile.write(noisy, speech + noise, rate, "FLOAT")
         lines.append(f'"{noisy}"\n')
     (scratch / "list").write_text("".join(lines))
     return scratch / "list"
 
 
 def conditions(work: Path, scratch: Path) -> Iterator[tuple[str, Path]]:
+    """Yield the title and the list of each kind of noise. Each list replaces the last."""
     yield "None", work / "test.scp"
     for kind in ("white", "babble"):
         for level in LEVELS:
@@ -54,9 +56,10 @@ def conditions(work: Path, scratch: Path) -> Iterator[tuple[str, Path]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("corpus", "work"):
-        parser.add_argument(name, type=Path, metavar=name.upper())
-    corpus, work = vars(parser.parse_args()).values()
+    parser.add_argument("corpus", type=Path, metavar="CORPUS")
+    parser.add_argument("work", type=Path, metavar="WORK")
+    args = parser.parse_args()
+    corpus, work = args.corpus, args.work
     systems: dict[str, list[object]] = {}
     if (gaussians := corpus / "htk/gmm16.mmf").exists():
         flags = ["-C", work / "mfcc.conf", "-H", gaussians, "-p", -40]
@@ -70,9 +73,11 @@ def main() -> None:
         for title, files in conditions(work, Path(scratch)):
             cells = [title]
             for arguments in systems.values():
-                svmhtk("decode", "-S", files, "-w", work / "loop.slf", "-i", out, *arguments)
-                report = svmhtk("results", "--strict", "-I", work / "test.mlf", "/dev/null", out)
-                cells.append(re.findall(r"Acc=(\S+)", report)[0])
+                run_svmhtk("decode", "-S", files, "-w", work / "loop.slf", "-i", out, *arguments)
+                results = run_svmhtk(
+                    "results", "--strict", "-I", work / "test.mlf", "/dev/null", out
+                )
+                cells.append(re.findall(r"Acc=(\S+)", results.output)[0])
             print(f"| {' | '.join(cells)} |", flush=True)
 
 

@@ -23,7 +23,7 @@ _FRONT_END = Path(__file__).with_name("mfcc.conf")
 
 
 def transcripts(path: Path) -> dict[str, list[str]]:
-    """Each line is ``<s> WORDS </s> (name)``, or the same without those marks."""
+    """Read lines of the form ``<s> WORDS </s> (name)``, with or without those marks."""
     return {
         name: [re.sub(r"\(\d+\)$", "", word) for word in words.split() if not word.startswith("<")]
         for words, name in _TRANSCRIPT.findall(path.read_text())
@@ -31,6 +31,7 @@ def transcripts(path: Path) -> dict[str, list[str]]:
 
 
 def write_set(out: Path, part: str, said: dict[str, list[str]], audio: dict[str, Path]) -> None:
+    """Write the list of recordings and the MLF of one part of the corpus."""
     if missing := sorted(said.keys() - audio.keys()):
         raise SystemExit(f"no WAV, SPHERE or FLAC file for {missing[0]}, of {len(missing)} missing")
     (out / f"{part}.scp").write_text("".join(f"{audio[name]}\n" for name in sorted(said)))
@@ -39,7 +40,7 @@ def write_set(out: Path, part: str, said: dict[str, list[str]], audio: dict[str,
 
 
 def write_task(out: Path, dictionary: Path, spoken: set[str]) -> None:
-    """The loop has the words that are spoken; the dictionary lists some that never are."""
+    """Write the dictionary, the grammar and the config, for only the words that are spoken."""
     entries = (line.split() for line in dictionary.read_text().splitlines() if line.strip())
     said = {(re.sub(r"\(\d+\)$", "", word), " ".join(phones).lower()) for word, *phones in entries}
     lines = [f"{word} {phones}\n" for word, phones in said if word in spoken]

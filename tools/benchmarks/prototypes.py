@@ -6,30 +6,37 @@ times over. An epoch's time is the difference between a long run and a short one
 
 import argparse
 import shlex
+import sys
 import tempfile
 from pathlib import Path
 
-from commands import run
+sys.path.append(str(Path(__file__).parents[1] / "common"))
+from command_runner import Run, run_svmhtk
 
-COPIES, EXTRA_EPOCHS = (1, 10), 40  # the epochs are divided by the copies
+COPIES = (1, 10)
+EXTRA_EPOCHS = 40  # of a long run, divided by the copies
 
 
 def measure(corpus: Path, files: list[str], copies: int, scratch: Path) -> str:
+    """Train on some copies of the list, and return the report."""
     lines = (f'"{n}/{Path(file).name}={file}"\n' for n in range(copies) for file in files)
     (scratch / "list").write_text("".join(lines))
-    command = [
-        *("train", "-S", scratch / "list", "-I", corpus / "htk" / "train_states.mlf"),
-        *("--machine", "prototypes", "--frames-per-class", "all", "-o", scratch / "model"),
-    ]
+    data = ["-S", scratch / "list", "-I", corpus / "htk" / "train_states.mlf"]
+    machine = ["--machine", "prototypes", "--frames-per-class", "all", "-o", scratch / "model"]
+
+    def train(*, epochs: int, kmce_epochs: int) -> Run:
+        return run_svmhtk(
+            "train", *data, *machine, "--epochs", epochs, "--kmce-epochs", kmce_epochs
+        )
+
     extra = EXTRA_EPOCHS // copies
-    (short, peak, messages), (entropy, *_), (kmce, *_) = (
-        run(*command, "--epochs", 1 + first, "--kmce-epochs", 1 + second)
-        for first, second in ((0, 0), (extra, 0), (0, extra))
-    )
-    heading = next(line for line in messages.splitlines() if "prototypes on" in line)
+    short = train(epochs=1, kmce_epochs=1)
+    entropy_epoch = (train(epochs=1 + extra, kmce_epochs=1).seconds - short.seconds) / extra
+    kmce_epoch = (train(epochs=1, kmce_epochs=1 + extra).seconds - short.seconds) / extra
+    heading = next(line for line in short.messages.splitlines() if "prototypes on" in line)
     return (
-        f"{heading}\n  {peak:.0f} MB; an epoch of cross-entropy {(entropy - short) / extra:.2f} s,"
-        f" of KMCE {(kmce - short) / extra:.2f} s"
+        f"{heading}\n  {short.megabytes:.0f} MB; an epoch of cross-entropy {entropy_epoch:.2f} s,"
+        f" of KMCE {kmce_epoch:.2f} s"
     )
 
 

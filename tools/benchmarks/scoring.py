@@ -20,11 +20,11 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from svmhtk.acoustic.model import AcousticModel
 from svmhtk.acoustic.scorer import Scorer
+from svmhtk.acoustic.storage import load_model
 from svmhtk.formats.libsvm import read_libsvm_model
 from svmhtk.formats.parameters import read_parameters
 from svmhtk.formats.script import read_script
-from svmhtk.runtime import instruction_sets as kernels
-from svmhtk.runtime import parallel
+from svmhtk.runtime import instruction_sets, parallel
 
 Utterances = list[np.ndarray]
 Timer = Callable[[Utterances], float]  # returns microseconds a frame
@@ -74,13 +74,14 @@ class BlockedNumpy:
 
 
 def timed(work: Callable[[], object], frames: int) -> float:
+    """Return the microseconds that ``work`` takes for each of its frames."""
     started = time.perf_counter()
     work()
     return (time.perf_counter() - started) / frames * 1e6
 
 
 def libsvm_timer(path: Path, model: AcousticModel) -> Timer:
-    """Times every 50th frame, and only the library call: no scaling, parsing or printing."""
+    """Time only the library call, on every 50th frame: no scaling, parsing or printing."""
     machine = svmutil.svm_load_model(str(path))
     predict = partial(svm.libsvm.svm_predict_probability, machine)
     out = (ctypes.c_double * len(model.classes))()
@@ -94,11 +95,17 @@ def libsvm_timer(path: Path, model: AcousticModel) -> Timer:
 
 
 def list_timer(score: Callable[[np.ndarray], object]) -> Timer:
-    return lambda utterances: timed(lambda: [*map(score, utterances)], sum(map(len, utterances)))
+    """Time ``score`` on each utterance in turn."""
+
+    def timer(utterances: Utterances) -> float:
+        frames = sum(len(utterance) for utterance in utterances)
+        return timed(lambda: [score(utterance) for utterance in utterances], frames)
+
+    return timer
 
 
 def compare_threads(scorer: Scorer, utterances: Utterances, rounds: int) -> None:
-    """The whole list through the thread pool, on two processors and on each of them alone.
+    """Score the whole list through the thread pool, on two processors and on each alone.
 
     On a shared machine their speeds differ, so one thread's speed is the mean of the two.
     """
@@ -106,6 +113,7 @@ def compare_threads(scorer: Scorer, utterances: Utterances, rounds: int) -> None
     both = sorted(allowed)[:2]
 
     def speed(processors: list[int]) -> tuple[float, float]:
+        """Return the lists scored in a second, and how many processors were busy."""
         os.sched_setaffinity(0, processors)
         started, began = time.process_time(), time.perf_counter()
         for _ in parallel.map_in_order(scorer.score, utterances, len(processors)):
@@ -115,19 +123,24 @@ def compare_threads(scorer: Scorer, utterances: Utterances, rounds: int) -> None
 
     gains, busy = [], []
     for _ in range(rounds):
-        first, together, second = speed(both[:1]), speed(both), speed(both[-1:])
-        gains.append(2 * together[0] / (first[0] + second[0]))
-        busy.append(together[1])
+        on_first, _ = speed(both[:1])
+        on_both, busy_processors = speed(both)
+        on_second, _ = speed(both[-1:])
+        gains.append(2 * on_both / (on_first + on_second))
+        busy.append(busy_processors)
     os.sched_setaffinity(0, allowed)
-    print(f"a second thread: {spread(gains, 2)} times as fast; busy processors: {spread(busy, 2)}")
+    gain, processors = spread(gains, digits=2), spread(busy, digits=2)
+    print(f"a second thread: {gain} times as fast; busy processors: {processors}")
 
 
 def spread(values: Iterable[float], digits: int = 1) -> str:
+    """Format the median and the quartiles."""
     low, middle, high = np.percentile(list(values), [25, 50, 75])
     return f"{middle:.{digits}f} ({low:.{digits}f}-{high:.{digits}f})"
 
 
 def compare(title: str, timers: dict[str, Timer], turns: list[Utterances]) -> None:
+    """Print each contender's speed, and its ratios to LIBSVM and NumPy, which come first."""
     with threadpool_limits(1):
         table = np.array([[timer(turn) for timer in timers.values()] for turn in turns])
     print(f"{title:14}{'us a frame':>26}{'times LIBSVM':>22}{'times NumPy':>18}")
@@ -141,12 +154,12 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     parser.add_argument("--turns", type=int, default=60)
     args = parser.parse_args()
-    model = AcousticModel.load(str(args.work / "model.svmhtk"))
+    model = load_model(str(args.work / "model.svmhtk"))
     paths = [path for path, _ in read_script(str(args.work / "dev.scp"))]
     utterances = [read_parameters(path).frames for path in paths]
     blocked = BlockedNumpy(args.work / "libsvm.model")
     scorers = {}
-    for name in kernels.available():
+    for name in instruction_sets.available():
         os.environ["SVMHTK_SIMD"] = name
         scorers[name] = Scorer(model, model.scoring)
         theirs = blocked(model.normalisation.apply(utterances[0]))
@@ -164,8 +177,8 @@ def main() -> None:
     compare("by utterance", timers, shares)
     with_cvxpy = list_timer(Scorer(model, replace(model.scoring, solver="cvxpy")).score)
     turns = (with_cvxpy([frames[:50]]) for frames in utterances[:9])
-    print(f"--solver cvxpy: {spread(turns, 0)} us a frame")
-    compare_threads(scorers[kernels.available()[0]], utterances, max(1, args.turns // 2))
+    print(f"--solver cvxpy: {spread(turns, digits=0)} us a frame")
+    compare_threads(scorers[instruction_sets.available()[0]], utterances, max(1, args.turns // 2))
 
 
 if __name__ == "__main__":

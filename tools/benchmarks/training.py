@@ -18,27 +18,32 @@ import numpy as np
 from libsvm import svmutil
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from svmhtk.acoustic.classification import margin_blocks
 from svmhtk.acoustic.machines.expansion import Expansion
-from svmhtk.acoustic.machines.one_vs_one import PairwiseMachine
 from svmhtk.acoustic.machines.packing import pack
+from svmhtk.acoustic.machines.protocol import Machine
 from svmhtk.acoustic.model import AcousticModel
+from svmhtk.acoustic.storage import load_model
 from svmhtk.corpus.table_rows import label_table
 from svmhtk.formats.config import Config
 from svmhtk.formats.libsvm import read_libsvm_model
 from svmhtk.formats.parameters import read_parameters
 from svmhtk.formats.script import read_script
 from svmhtk.formats.tables import read_table
-from svmhtk.runtime import instruction_sets as kernels
+from svmhtk.interop.libsvm_machines import machine_from_libsvm
+from svmhtk.runtime import instruction_sets
+from svmhtk.runtime.resources import Resources
 from svmhtk.training.options import TrainingOptions
 from svmhtk.training.trainer import train_model
 
 Result = TypeVar("Result")
-THREADS, COST, GAMMA = 2, 2.0, 0.025641
+THREADS = 2
+RESOURCES = Resources(threads=THREADS)
+COST = 2.0
+GAMMA = 0.025641
 
 
 def timed(work: Callable[[], Result]) -> tuple[Result, float, float]:
-    """Also return the seconds taken, and how many processors were busy."""
+    """Return the result of ``work``, the seconds that it took, and how many processors were busy."""
     started, used = time.perf_counter(), time.process_time()
     result = work()
     seconds = time.perf_counter() - started
@@ -46,7 +51,7 @@ def timed(work: Callable[[], Result]) -> tuple[Result, float, float]:
 
 
 def dual_objectives(expansion: Expansion) -> np.ndarray:
-    """sum |w| - w'Kw / 2 for each machine, in float64, from the model alone."""
+    """Return sum |w| - w'Kw / 2 for each machine, in float64, from the model alone."""
     objectives = []
     for span in map(slice, expansion.starts[:-1], expansion.starts[1:]):
         z, w = expansion.vectors[expansion.members[span]], expansion.weights[span]
@@ -56,19 +61,23 @@ def dual_objectives(expansion: Expansion) -> np.ndarray:
     return np.array(objectives)
 
 
-def as_machine(libsvm_model: object) -> PairwiseMachine:
+def as_machine(libsvm_model: object) -> Machine:
+    """Convert a model that LIBSVM holds in memory."""
     with TemporaryDirectory() as folder:
-        svmutil.svm_save_model(path := os.path.join(folder, "model"), libsvm_model)
+        path = os.path.join(folder, "model")
+        svmutil.svm_save_model(path, libsvm_model)
         model = read_libsvm_model(path)
-    return PairwiseMachine.from_libsvm(model, model.vectors[:, 1:])
+    return machine_from_libsvm(model, model.vectors[:, 1:])
 
 
-def compare_machines(ours: AcousticModel, theirs: PairwiseMachine, frames: np.ndarray) -> None:
+def compare_machines(ours: AcousticModel, theirs: Machine, frames: np.ndarray) -> None:
+    """Print how far the two machines differ in their objectives and their predictions."""
     objectives, votes = [], []
     for machine in (ours.machine, theirs):
         objectives.append(dual_objectives(machine.expansion))
-        blocks = margin_blocks(pack(machine.expansion, False), frames, THREADS, machine.winners)
-        votes.append(np.array(machine.labels)[np.concatenate(list(blocks))])
+        packed = pack(machine.expansion, single_precision=False)
+        blocks = packed.map_margins(machine.winners, frames, RESOURCES)
+        votes.append(np.array(machine.class_labels)[np.concatenate(list(blocks))])
         print(f"{len(machine.expansion.vectors)} support vectors")
     gap = np.abs(objectives[0] / objectives[1] - 1).max()
     print(f"largest relative difference in a machine's dual objective: {gap:.1e}")
@@ -82,13 +91,15 @@ def main() -> None:
     args = parser.parse_args()
     data = label_table(read_table(str(args.work / "table")), Config())
     problem = svmutil.svm_problem(*svmutil.svm_read_problem(str(args.work / "table")))
-    options = TrainingOptions(cost=COST, gamma=GAMMA, standardise=False, threads=THREADS)
+    options = TrainingOptions(cost=COST, gamma=GAMMA, standardise=False)
     threadpool_limits({"openmp": THREADS, "blas": 1})
     openmp = [info["num_threads"] for info in threadpool_info() if info["user_api"] == "openmp"]
-    print(f"svmhtk on {kernels.chosen()}; OpenMP threads: {openmp}")
+    print(f"svmhtk on {instruction_sets.chosen()}; OpenMP threads: {openmp}")
 
     for calibration, flag in (("none", 0), ("platt", 1)):
-        train_ours = partial(train_model, data, replace(options, calibration=calibration))
+        train_ours = partial(
+            train_model, data, replace(options, calibration=calibration), RESOURCES
+        )
         train_theirs = partial(svmutil.svm_train, problem, f"-q -c {COST} -g {GAMMA} -b {flag}")
         ratios = []
         for _ in range(args.turns):
@@ -103,7 +114,7 @@ def main() -> None:
 
     paths = [path for path, _ in read_script(str(args.work / "dev.scp"))]
     frames = np.vstack([read_parameters(path).frames for path in paths])
-    scaling = AcousticModel.load(str(args.work / "model.svmhtk")).normalisation
+    scaling = load_model(str(args.work / "model.svmhtk")).normalisation
     compare_machines(ours, as_machine(theirs), scaling.apply(frames))
 
 

@@ -10,7 +10,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory, TemporaryFile
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -19,18 +19,23 @@ from threadpoolctl import threadpool_limits
 
 from svmhtk.acoustic.machines.expansion import Kernel
 from svmhtk.acoustic.model import AcousticModel
-from svmhtk.acoustic.scorer import ModelInput, Scorer
+from svmhtk.acoustic.model_input import ModelInput
+from svmhtk.acoustic.scorer import Scorer
+from svmhtk.acoustic.storage import save_model
 from svmhtk.corpus.label_finder import LabelFinder, LabelIndex
+from svmhtk.corpus.labelled_frames import LabelledFrames
 from svmhtk.corpus.state_labels import read_aligned
 from svmhtk.corpus.transcripts import read_references
+from svmhtk.corpus.utterances import TranscribedUtterance
 from svmhtk.decoding.grammar_compiler import compile_grammar
-from svmhtk.decoding.search_network import build_network
 from svmhtk.formats.config import read_config
 from svmhtk.formats.dictionary import read_dictionary
 from svmhtk.formats.grammar import read_grammar
 from svmhtk.formats.mlf import read_mlf
 from svmhtk.formats.script import Entry, parse_entry, read_script
-from svmhtk.runtime import parallel
+from svmhtk.recognition.recogniser import Recogniser
+from svmhtk.recognition.score_sources import ModelSource
+from svmhtk.runtime.resources import Resources, available_threads
 from svmhtk.training.compression import Compression, compress
 from svmhtk.training.options import (
     SPEECH_FRAMES_PER_CLASS,
@@ -38,113 +43,160 @@ from svmhtk.training.options import (
     PrototypeOptions,
     TrainingOptions,
 )
-from svmhtk.training.prototypes.fitting import train_prototypes
-from svmhtk.training.sampling import LabelledFrames, spread_evenly
+from svmhtk.training.prototypes.fitting import Start, fit_prototypes
+from svmhtk.training.sampling import spread_evenly
 from svmhtk.training.trainer import train_model
 from svmhtk.training.tuning.development_set import DevelopmentSet
-from svmhtk.training.tuning.tuner import Tuner, tunable
+from svmhtk.training.tuning.tuner import Tuner, open_development_set, tunable
 
-THREADS = parallel.thread_count(None)
-KMCE_EPOCHS, TIMED_FRAMES, TURNS = 8, 3072, 15
-SOURCE, ENTROPY, WITH_KMCE = "One-vs-one", "Cross-entropy", "Cross-entropy, then KMCE"
-CENTRES, PRUNED = "K-means and a softmax layer", "Pruning alone"
-FROM_CENTRES, FROM_LARGEST = "Cross-entropy from k-means", "Cross-entropy from largest weights"
+RESOURCES = Resources(threads=available_threads())
+KMCE_EPOCHS = 8
+TIMED_FRAMES = 3072
+TURNS = 15
+
+# The methods, by their titles in the table.
+SOURCE = "One-vs-one"
+ENTROPY = "Cross-entropy"
+WITH_KMCE = "Cross-entropy, then KMCE"
+CENTRES = "K-means and a softmax layer"
+PRUNED = "Pruning alone"
+FROM_CENTRES = "Cross-entropy from k-means"
+FROM_LARGEST = "Cross-entropy from largest weights"
 PLOTTED = [ENTROPY, WITH_KMCE, CENTRES, PRUNED]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Result:
+    """One tuned model, which is one row of the table."""
+
     method: str
     seed: int
     model: AcousticModel
-    seconds: float
+    seconds: float  # that it took to make
     megabytes: float
     accuracies: tuple[float, float]  # dev and test
 
     @property
     def size(self) -> int:
+        """The number of vectors."""
         return len(self.model.machine.expansion.vectors)
 
 
 class Experiment:
-    def __init__(self, corpus: Path, work: Path, step: int, epochs: int | None) -> None:
+    """The data of every ``step``th utterance, and the one-vs-one model that is compressed."""
+
+    def __init__(self, corpus: Path, work: Path, *, step: int, epochs: int | None) -> None:
         def entries(name: str) -> list[Entry]:
-            listed = [*read_script(str(corpus / f"{name}.scp"))][::step]
+            listed = list(read_script(str(corpus / f"{name}.scp")))[::step]
             return [parse_entry(str(corpus / path), place) for path, place in listed]
 
         def labels(name: str, extension: str) -> LabelFinder:
-            return LabelFinder(LabelIndex(read_mlf(str(corpus / name))), None, (extension, "lab"))
+            index = LabelIndex(read_mlf(str(corpus / name)))
+            return LabelFinder(index, extensions=(extension, "lab"))
 
-        config, self.work = read_config([str(corpus / "mfcc.conf")]), work
+        config = read_config([str(corpus / "mfcc.conf")])
+        self.work = work
+        self.dictionary = read_dictionary(str(corpus / "dict"))
+        self.network = compile_grammar(read_grammar(str(corpus / "loop.gram")))
         self.options = TrainingOptions(
-            frames_per_class=SPEECH_FRAMES_PER_CLASS,
-            prototypes=PrototypeOptions(epochs=epochs),
-            threads=THREADS,
+            frames_per_class=SPEECH_FRAMES_PER_CLASS, prototypes=PrototypeOptions(epochs=epochs)
         )
         self.data = read_aligned(
-            *(entries("train"), labels("htk/train_states.mlf", "rec"), config),
+            entries("train"),
+            labels("htk/train_states.mlf", "rec"),
+            config,
             mmf_paths=[str(corpus / "htk/gmm16.mmf")],
-            threads=THREADS,
+            resources=RESOURCES,
         )
         started = time.perf_counter()
-        source = train_model(self.data, self.options)
-        seconds, reader = time.perf_counter() - started, ModelInput(source, config)
-        dictionary = read_dictionary(str(corpus / "dict"))
-        lattice = compile_grammar(read_grammar(str(corpus / "loop.gram")))
-        self.network = build_network(lattice, dictionary, source.topology)
-        self.dev, self.test = (
-            read_references(
-                entries(name), labels(f"{name}.mlf", "lab"), dictionary, reader, THREADS
+        source = train_model(self.data, self.options, RESOURCES)
+        seconds = time.perf_counter() - started
+
+        def references(name: str) -> list[TranscribedUtterance]:
+            return read_references(
+                entries(name),
+                labels(f"{name}.mlf", "lab"),
+                self.dictionary,
+                reader=ModelInput(source, config),
+                resources=RESOURCES,
             )
-            for name in ("dev", "test")
-        )
-        self.source = self.assess(SOURCE, 0, source, seconds)
 
-    def assess(self, method: str, seed: int, model: AcousticModel, seconds: float) -> Result:
-        with TemporaryFile() as spool:
-            dev = DevelopmentSet(model, self.dev, self.network, THREADS, spool=spool)
-            best = Tuner(dev, tunable(model, has_grammar_scores=False)).search()
-        test = DevelopmentSet(model, self.test, self.network, THREADS)
-        accuracies = best.accuracy, test.tally(best.scoring, best.penalty, 1).accuracy
-        model, size = best.applied_to(model), len(model.machine.expansion.vectors)
-        model.save(str(path := self.work / f"{method} {size} {seed}.svmhtk"))
+        self.dev = references("dev")
+        self.test = references("test")
+        self.source = self.assess(source, method=SOURCE, seed=0, seconds=seconds)
+
+    def assess(self, model: AcousticModel, *, method: str, seed: int, seconds: float) -> Result:
+        """Tune a model on dev, try it on test, and save it."""
+        recogniser = Recogniser(ModelSource(Scorer(model)), self.dictionary, self.network)
+        free = tunable(recogniser)
+        with open_development_set(recogniser, self.dev, RESOURCES, free=free) as dev:
+            best = Tuner(dev, free=free).search()
+        test = DevelopmentSet(recogniser, self.test, RESOURCES)
+        on_test = test.tally(best.scoring, penalty=best.penalty, grammar_scale=1)
+
+        tuned = best.applied_to(model)
+        size = len(model.machine.expansion.vectors)
+        path = self.work / f"{method} {size} {seed}.svmhtk"
+        save_model(tuned, str(path))
         print(f"{method}, {size} vectors, seed {seed}: dev {best}", file=sys.stderr)
-        return Result(method, seed, model, seconds, path.stat().st_size / 1e6, accuracies)
+        return Result(
+            method=method,
+            seed=seed,
+            model=tuned,
+            seconds=seconds,
+            megabytes=path.stat().st_size / 1e6,
+            accuracies=(best.accuracy, on_test.accuracy),
+        )
 
-    def results(self, size: int, seed: int, methods: list[str]) -> Iterator[Result]:
-        """They share a checkpoint, so KMCE goes on from the model of cross-entropy."""
+    def results(self, methods: list[str], *, size: int, seed: int) -> Iterator[Result]:
+        """Make and assess a model by each method.
+
+        The methods share a checkpoint, so KMCE goes on from the model of cross-entropy.
+        """
         with TemporaryDirectory() as folder:
-            checkpoint = f"{folder}/checkpoint"
+            resources = replace(RESOURCES, checkpoint_path=f"{folder}/checkpoint")
             for method in methods:
                 started = time.perf_counter()
-                model = self.make(method, size, seed, checkpoint)
-                yield self.assess(method, seed, model, time.perf_counter() - started)
+                model = self.make(method, resources, size=size, seed=seed)
+                seconds = time.perf_counter() - started
+                yield self.assess(model, method=method, seed=seed, seconds=seconds)
 
-    def make(self, method: str, size: int, seed: int, checkpoint: str) -> AcousticModel:
-        source, wanted = self.source.model, Compression(size)
+    def make(self, method: str, resources: Resources, *, size: int, seed: int) -> AcousticModel:
+        """Compress the source by one method."""
         prototypes = replace(
-            self.options.prototypes, kmce_epochs=KMCE_EPOCHS * (method == WITH_KMCE)
+            self.options.prototypes,
+            kmce_epochs=KMCE_EPOCHS if method == WITH_KMCE else 0,
+            fixed=method == CENTRES,
         )
         options = replace(self.options, seed=seed, prototypes=prototypes)
+        source = self.source.model
         if method in (CENTRES, FROM_CENTRES):
-            prototypes = replace(prototypes, fixed=method == CENTRES)
-            return from_centres(source, self.data, size, replace(options, prototypes=prototypes))
+            return from_centres(source, self.data, options, size=size)
+        wanted = Compression(size=size)
         if method == PRUNED:
             wanted = replace(wanted, refit="none")
         if method == FROM_LARGEST:
             wanted = replace(wanted, start="largest")
-        return compress(source, "the source", wanted, options, self.data, None, checkpoint)
+        return compress(source, wanted, options, resources, name="the source", data=self.data)
 
 
 def from_centres(
-    source: AcousticModel, data: LabelledFrames, size: int, options: TrainingOptions
+    source: AcousticModel, data: LabelledFrames, options: TrainingOptions, *, size: int
 ) -> AcousticModel:
-    scaling, rng = source.normalisation, np.random.default_rng(options.seed)
-    frames = scaling.apply(data.frames[spread_evenly(data.columns, options.frames_per_class, rng)])
+    """Train prototypes that start at the centres that k-means finds."""
+    rng = np.random.default_rng(options.seed)
+    rows = spread_evenly(data.columns, options.frames_per_class, rng)
+    frames = source.normalisation.apply(data.frames[rows])
     clusters = MiniBatchKMeans(size, batch_size=4096, n_init=1, random_state=options.seed)
-    kernel = Kernel("rbf", UNBIASED_SHARPNESS / frames.shape[1])
-    start = clusters.fit(frames).cluster_centers_, None
-    machine, scoring = train_prototypes(data, None, scaling, kernel, options, start=start)
+    machine, scoring = fit_prototypes(
+        data,
+        valid=None,
+        scaling=source.normalisation,
+        kernel=Kernel("rbf", gamma=UNBIASED_SHARPNESS / frames.shape[1]),
+        options=options,
+        resources=RESOURCES,
+        start=Start(clusters.fit(frames).cluster_centers_),
+    )
     return replace(source, machine=machine, scoring=scoring)
 
 
@@ -195,27 +247,30 @@ def plot(results: list[Result], speeds: np.ndarray, path: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    add = parser.add_argument
-    add("corpus", type=Path, metavar="CORPUS")
-    add("work", type=Path, metavar="WORK")
+    parser.add_argument("corpus", type=Path, metavar="CORPUS")
+    parser.add_argument("work", type=Path, metavar="WORK")
     sizes_help = "the first gets more seeds, and the other starts (1300 150 450)"
-    add("--sizes", type=int, nargs="+", default=[1300, 150, 450], help=sizes_help)
-    add("--seeds", type=int, default=3, metavar="N", help="(3)")
-    add("--every", type=int, default=1, metavar="N", help="Nth utterance, for a quick trial")
-    add("--epochs", type=int, metavar="N", help="a few, for a quick trial")
+    parser.add_argument("--sizes", type=int, nargs="+", default=[1300, 150, 450], help=sizes_help)
+    parser.add_argument("--seeds", type=int, default=3, metavar="N", help="(3)")
+    parser.add_argument(
+        "--every", type=int, default=1, metavar="N", help="Nth utterance, for a quick trial"
+    )
+    parser.add_argument("--epochs", type=int, metavar="N", help="a few, for a quick trial")
     args = parser.parse_args()
     args.work.mkdir(parents=True, exist_ok=True)
-    experiment = Experiment(args.corpus, args.work, args.every, args.epochs)
-    results, (first, *others) = [experiment.source], args.sizes
+    experiment = Experiment(args.corpus, args.work, step=args.every, epochs=args.epochs)
+    results = [experiment.source]
+    first, *others = args.sizes
     for seed in range(args.seeds):
-        results += experiment.results(first, seed, [ENTROPY, WITH_KMCE])
-    results += experiment.results(first, 0, [FROM_CENTRES, FROM_LARGEST, CENTRES, PRUNED])
+        results += experiment.results([ENTROPY, WITH_KMCE], size=first, seed=seed)
+    results += experiment.results([FROM_CENTRES, FROM_LARGEST, CENTRES, PRUNED], size=first, seed=0)
     for size in others:
-        results += experiment.results(size, 0, PLOTTED)
+        results += experiment.results(PLOTTED, size=size, seed=0)
     times = scoring_times([r.model for r in results], experiment.data.frames[:TIMED_FRAMES])
     speeds = np.median(times[:, :1] / times, axis=0)
     text = f"The source takes {np.median(times[:, 0]):.1f} microseconds a frame.\n\n"
-    (args.work / "table.md").write_text(text := text + format_table(results, speeds))
+    text += format_table(results, speeds)
+    (args.work / "table.md").write_text(text)
     print(text, end="")
     plot(results, speeds, args.work / "an4.png")
 

@@ -19,13 +19,13 @@ from threadpoolctl import threadpool_limits
 
 from svmhtk.acoustic.machines.packing import pack
 from svmhtk.acoustic.model import AcousticModel
+from svmhtk.corpus.labelled_frames import LabelledFrames
 from svmhtk.corpus.table_rows import label_table
 from svmhtk.errors import SvmhtkError
 from svmhtk.formats.config import Config
 from svmhtk.formats.tables import read_table
 from svmhtk.training.compression import Compression, compress
-from svmhtk.training.options import TrainingOptions
-from svmhtk.training.sampling import LabelledFrames
+from svmhtk.training.options import PrototypeOptions, TrainingOptions
 from svmhtk.training.trainer import train_model
 
 REFITS = {"msvm": "MSVM retrained", "kmce": "KMCE", "none": "pruned only"}
@@ -51,8 +51,10 @@ ABALONE = """
 """
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Task:
+    """One data set, and what the paper reports for it."""
+
     name: str
     data: LabelledFrames
     training_rows: int  # the others are halved for validation and test
@@ -65,11 +67,14 @@ class Task:
 
     @property
     def rows(self) -> list[Compression]:
-        papers = [
-            Compression(int(size)) if self.by_size and float(t) else Compression(threshold=float(t))
-            for t, size, *_ in self.published
-        ]
-        return papers + [Compression(size) for size in self.sizes]
+        """The compression that each row of the tables stands for."""
+        rows = []
+        for threshold, size, *_ in self.published:
+            if self.by_size and float(threshold) > 0:
+                rows.append(Compression(size=int(size)))
+            else:
+                rows.append(Compression(threshold=float(threshold)))
+        return rows + [Compression(size=size) for size in self.sizes]
 
 
 def read_tasks(folder: Path, work: Path) -> Iterator[Task]:
@@ -80,26 +85,46 @@ def read_tasks(folder: Path, work: Path) -> Iterator[Task]:
         return [line.split() for line in published.strip().splitlines()]
 
     letter = read(folder / "letter-recognition.data")
-    yield Task("Letter", letter, 1000, cells(LETTER), (100, 50), (1, 2, 5), by_size=True)
+    yield Task(
+        name="Letter",
+        data=letter,
+        training_rows=1000,
+        published=cells(LETTER),
+        sizes=(100, 50),
+        table_numbers=(1, 2, 5),
+        by_size=True,
+    )
     # Sex is left out. The paper names no classes: rings 1-8, 9-10 and 11+ match its 31.7% floor.
     shells = np.loadtxt(folder / "abalone.data", delimiter=",", usecols=range(1, 9))
     ages = np.digitize(shells[:, -1], [9, 11])
-    np.savetxt(table := work / "abalone.csv", np.c_[ages, shells[:, :-1]], "%g", ",")
-    yield Task("Abalone", read(table), 1045, cells(ABALONE), (670, 200, 50), (3, 4, 6))
+    table = work / "abalone.csv"
+    np.savetxt(table, np.column_stack([ages, shells[:, :-1]]), fmt="%g", delimiter=",")
+    yield Task(
+        name="Abalone",
+        data=read(table),
+        training_rows=1045,
+        published=cells(ABALONE),
+        sizes=(670, 200, 50),
+        table_numbers=(3, 4, 6),
+    )
 
 
 def accuracy(model: AcousticModel, data: LabelledFrames) -> float:
+    """Return the percentage of the rows that the model classifies rightly."""
     machine = model.machine
-    margins = pack(machine.expansion, False, model.normalisation).margins(data.frames)
-    guesses = np.take(machine.labels, machine.winners(margins))
-    return 100 * float(np.mean(guesses == np.take(data.labels, data.columns)))
+    packed = pack(machine.expansion, single_precision=False, scaling=model.normalisation)
+    margins = packed.margins(data.frames)
+    guesses = np.take(machine.class_labels, machine.winners(margins))
+    return 100 * float(np.mean(guesses == np.take(data.class_labels, data.columns)))
 
 
 def run_split(task: Task, seed: int, epochs: int | None) -> np.ndarray:
     """Return (refits, rows, 4): the size, and the accuracy on train, validation and test."""
     threadpool_limits(1)
-    data, options = task.data, TrainingOptions("crammer-singer", seed=seed)
-    options = replace(options, prototypes=replace(options.prototypes, kmce_epochs=epochs))
+    data = task.data
+    options = TrainingOptions(
+        machine="crammer-singer", seed=seed, prototypes=PrototypeOptions(kmce_epochs=epochs)
+    )
     first, rest = np.split(
         np.random.default_rng(seed).permutation(len(data.frames)), [task.training_rows]
     )
@@ -107,25 +132,29 @@ def run_split(task: Task, seed: int, epochs: int | None) -> np.ndarray:
         replace(data, frames=data.frames[rows], columns=data.columns[rows])
         for rows in (first, *np.array_split(rest, 2))
     ]
-    full = train_model(parts[0], replace(options, search=True), valid=parts[1])
+    training, validation, _ = parts
+    full = train_model(training, replace(options, search=True), valid=validation)
     figures = np.full((len(REFITS), len(task.rows), 4), np.nan)
     for refit, table in zip(REFITS, figures, strict=True):
         for wanted, row in zip(task.rows, table, strict=True):
             try:
                 choice = replace(wanted, refit=refit)
-                model = compress(full, task.name, choice, options, parts[0], parts[1])
+                model = compress(
+                    full, choice, options, name=task.name, data=training, valid=validation
+                )
             except SvmhtkError as error:  # such as only one class left to retrain on
                 print(f"split {seed}, {REFITS[refit]}: {error}", file=sys.stderr)
                 continue
-            row[:] = len(model.machine.expansion.vectors), *(accuracy(model, p) for p in parts)
+            row[0] = len(model.machine.expansion.vectors)
+            row[1:] = [accuracy(model, part) for part in parts]
     print(f"{task.name}, split {seed}: {full.machine.expansion.kernel}", file=sys.stderr)
     return figures
 
 
 def format_table(task: Task, column: int, splits: np.ndarray) -> str:
-    """``splits`` is (splits, rows, 4), for the refit in that column of REFITS."""
+    """Lay out the (splits, rows, 4) figures of the refit in that ``column`` of REFITS."""
     lines = [
-        f"### Table {task.table_numbers[column]}: {task.name}, {[*REFITS.values()][column]}\n",
+        f"### Table {task.table_numbers[column]}: {task.name}, {list(REFITS.values())[column]}\n",
         "| Kept by | Size | Train | Valid | Test | Range | Paper: size | Train | Valid | Test |",
         "|---" * 10 + "|",
     ]
@@ -180,7 +209,8 @@ def main() -> None:
         for task, splits in results
         for column in range(len(REFITS))
     ]
-    (args.work / "tables.md").write_text(text := "\n".join(sorted(tables)))
+    text = "\n".join(sorted(tables))
+    (args.work / "tables.md").write_text(text)
     print(text, end="")
     plot(results, args.work / "uci.png")
 

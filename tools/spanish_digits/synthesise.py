@@ -35,7 +35,8 @@ TASK = Path(__file__).parents[2] / "htk_configs" / "spanish_digits"
 
 def speak(words: list[str], voice: str, rng: np.random.Generator) -> np.ndarray:
     """Return samples at RATE, of unit power while there is speech."""
-    text = " ".join(word.lower() + "," * (rng.random() < 0.2) for word in words)
+    # A comma makes a pause.
+    text = " ".join(f"{word}," if rng.random() < 0.2 else word for word in words).lower()
     accent = "es" if rng.random() < 0.7 else "es-419"  # the second says cero with an s
     options = ["-s", str(rng.integers(130, 230)), "-p", str(rng.integers(25, 75)), "-a", "50"]
     command = ["espeak-ng", "-v", f"{accent}+{voice}", *options, "--stdout", text]
@@ -57,7 +58,7 @@ def telephone_band(samples: np.ndarray, tilt: float) -> np.ndarray:
 
 
 def noise(length: int, talkers: deque[np.ndarray], rng: np.random.Generator) -> np.ndarray:
-    """Of unit power: coloured hiss, and a babble of earlier utterances played backwards."""
+    """Return hiss and a babble of earlier utterances played backwards, at unit power."""
     total = telephone_band(rng.normal(size=length), rng.uniform(-1, 0))
     total /= total.std()
     babble = rng.uniform(0, 0.8)
@@ -75,12 +76,14 @@ def make_set(part: str, least_words: float, demo: bool) -> Iterator[tuple[str, b
     while spoken < least_words:
         voice, words = voices[len(names) % len(voices)], rng.choice(DIGITS, rng.integers(3, 10))
         speech = speak(words.tolist(), voice, rng)
-        level = 10 ** (-rng.uniform(*(DEMO_SNR_DB if demo else SNR_DB)) / 20)
+        lowest_snr, highest_snr = DEMO_SNR_DB if demo else SNR_DB
+        level = 10 ** (-rng.uniform(lowest_snr, highest_snr) / 20)
         mixed = speech + level * noise(len(speech), talkers, rng)
         mixed *= rng.uniform(0.2, 0.9) / np.abs(mixed).max()
         talkers.append(speech)
         form, coding, extension = ("WAV", "GSM610", "wav") if demo else ("RAW", "ALAW", "alaw")
-        soundfile.write(audio := io.BytesIO(), mixed, RATE, coding, format=form)
+        audio = io.BytesIO()
+        soundfile.write(audio, mixed, RATE, coding, format=form)
         stem = f"{part}{len(names):04}-{voice}"
         names.append(f"audio/{stem}.{extension}")
         mlf += [f'"*/{stem}.lab"', *words, "."]
@@ -91,7 +94,7 @@ def make_set(part: str, least_words: float, demo: bool) -> Iterator[tuple[str, b
 
 
 def require_voices() -> None:
-    """espeak-ng speaks in its default voice, without a word, when it lacks a variant."""
+    """Check for every variant, since espeak-ng silently replaces one that it lacks."""
     if not shutil.which("espeak-ng"):
         raise SystemExit("espeak-ng is needed: on Debian, apt-get install espeak-ng")
     listed = subprocess.check_output(["espeak-ng", "--voices=variant"], text=True).split()

@@ -9,9 +9,11 @@ row's own, from ``svmhtk tune`` on dev.
 import argparse
 import os
 import re
-import subprocess
 import sys
 from pathlib import Path
+
+sys.path.append(str(Path(__file__).parents[1] / "common"))
+from command_runner import THIS_PYTHONS_SVMHTK, run_svmhtk
 
 MODELS = {
     "plain": "--calibrate none",
@@ -38,10 +40,10 @@ ROWS = {
 def svmhtk(command: str, pattern: str = "") -> tuple[str, ...]:
     """Run a verb, and return the groups of ``pattern`` in what it printed."""
     print("svmhtk", command, file=sys.stderr)
-    arguments = [sys.executable, "-m", "svmhtk", *command.split(), "-C", "mfcc.conf"]
-    run = subprocess.run(arguments, capture_output=True, text=True)
-    if run.returncode or not (found := re.search(pattern, run.stdout + run.stderr)):
-        raise SystemExit(run.stderr)
+    run = run_svmhtk(*command.split(), "-C", "mfcc.conf", program=THIS_PYTHONS_SVMHTK)
+    found = re.search(pattern, run.output + run.messages)
+    if not found:
+        raise SystemExit(run.messages)
     return found.groups()
 
 
@@ -55,6 +57,7 @@ def tune(model: str, options: str) -> tuple[str, ...]:
 
 
 def test_accuracy(model: str, options: str = "") -> str:
+    """Decode the test set, and return the word accuracy with its interval."""
     svmhtk(f"decode --model {model}.svmhtk -S test.scp -w loop.slf -i row.mlf {options} dict")
     results = "results --strict -I test.mlf -e ??? SIL dict row.mlf"
     return " ± ".join(svmhtk(results, r"word accuracy: (\S+) \+/- (\S+)"))

@@ -7,17 +7,19 @@ from libsvm.svm import gen_svm_nodearray, libsvm
 
 from svmhtk.acoustic.machines import packing
 from svmhtk.acoustic.machines.expansion import Expansion, Kernel
-from svmhtk.acoustic.machines.one_vs_one import PairwiseMachine
 from svmhtk.formats.libsvm import read_libsvm_model
+from svmhtk.interop.libsvm_machines import machine_from_libsvm
 
 
 def load(path):
     model = read_libsvm_model(str(path))
-    return PairwiseMachine.from_libsvm(model, model.vectors[:, 1:].copy())
+    return machine_from_libsvm(model, model.vectors[:, 1:].copy())
 
 
 def margins(machine, frames):
-    return packing.pack(machine.expansion, machine.single_precision).margins(frames)
+    return packing.pack(machine.expansion, single_precision=machine.single_precision).margins(
+        frames
+    )
 
 
 @pytest.mark.parametrize(
@@ -59,7 +61,8 @@ def test_data_far_from_the_origin(train, simd, shift):
 def test_a_machine_that_float32_would_spoil_runs_in_float64(train, simd):
     svm = train("-c 100000 -g 0.00001", dimension=2)
     machine, wanted = load(svm.path), oracles.margins(svm.plain, svm.frames)
-    assert np.abs(packing.pack(machine.expansion, True).margins(svm.frames) - wanted).max() > 1e-3
+    in_float32 = packing.pack(machine.expansion, single_precision=True)
+    assert np.abs(in_float32.margins(svm.frames) - wanted).max() > 1e-3
     np.testing.assert_allclose(margins(machine, svm.frames), wanted, rtol=0, atol=1e-6)
 
 
@@ -88,7 +91,7 @@ def test_random_sparse_expansions(simd, monkeypatch, seed, winograd):
     frames = rng.normal(size=(rng.integers(1, 140), dimension))
     wanted = np.exp(-0.2 * ((frames[:, None] - vectors) ** 2).sum(axis=2)) @ dense.T + bias
     for single, tolerance in ((True, 3e-5), (False, 1e-12)):
-        ours = packing.pack(expansion, single).margins(frames)
+        ours = packing.pack(expansion, single_precision=single).margins(frames)
         np.testing.assert_allclose(ours, wanted, rtol=0, atol=tolerance)
 
 

@@ -22,7 +22,9 @@ def problem(k, spread, frames=37):
 @pytest.mark.parametrize("spread", [0, 1, 5, 1e6], ids=["tied", "usual", "sure", "saturated"])
 def test_couplings_against_float64(simd, coupling, k, spread):
     margins, sigmoids = problem(k, spread)
-    logs, failed = Rule.build(ScoringOptions("platt", coupling), k, sigmoids).apply(margins)
+    logs, failed = Rule.for_pairs(
+        ScoringOptions(method="platt", coupling=coupling), k, sigmoids
+    ).apply(margins)
     assert not failed.any()
     assert logs.max() <= 0
     wanted = oracles.coupled(margins, k, *sigmoids, coupling)
@@ -33,7 +35,7 @@ def test_consistent_pairs_give_their_posteriors_back(simd):
     logs = np.log([[0.6, 0.3, 0.09999, 0.00001]])
     i, j = np.triu_indices(4, 1)
     for coupling in ("wu", "chain"):
-        rule = Rule.build(ScoringOptions(coupling=coupling, slope=-0.5), 4, None)
+        rule = Rule.for_pairs(ScoringOptions(coupling=coupling, slope=-0.5), 4, None)
         np.testing.assert_allclose(rule.apply(2 * (logs[:, i] - logs[:, j]))[0], logs, atol=1e-5)
 
 
@@ -41,12 +43,12 @@ def test_margin_methods(simd):
     margins, _ = problem(9, 30)
     sums = oracles.margin_sums(margins, 9)
     for options, wanted in (
-        (ScoringOptions("margin-sum"), sums),
-        (ScoringOptions("margin-mean"), sums / 9),
-        (ScoringOptions("softmax"), oracles.log_softmax(0.02 * sums)),
-        (ScoringOptions("softmax", softmax_scale=7), oracles.log_softmax(7 * sums)),
+        (ScoringOptions(method="margin-sum"), sums),
+        (ScoringOptions(method="margin-mean"), sums / 9),
+        (ScoringOptions(method="softmax"), oracles.log_softmax(0.02 * sums)),
+        (ScoringOptions(method="softmax", softmax_scale=7), oracles.log_softmax(7 * sums)),
     ):
-        scores, _ = Rule.build(options, 9, None).apply(margins)
+        scores, _ = Rule.for_pairs(options, 9, None).apply(margins)
         np.testing.assert_allclose(scores, wanted, rtol=0, atol=1e-9)
 
 
@@ -54,7 +56,7 @@ def test_margin_methods(simd):
 @pytest.mark.parametrize("spread", [1, 5, 1e6])
 def test_cvxpy_agrees_in_logs(capfd, k, spread):
     margins, sigmoids = problem(k, spread, frames=6)
-    rule = Rule.build(ScoringOptions("platt", solver="cvxpy"), k, sigmoids)
+    rule = Rule.for_pairs(ScoringOptions(method="platt", solver="cvxpy"), k, sigmoids)
     logs = [rule.solve_with_cvxpy(frame) for frame in margins]
     np.testing.assert_allclose(logs, oracles.coupled(margins, k, *sigmoids), rtol=0, atol=1e-3)
     assert capfd.readouterr() == ("", "")
@@ -62,7 +64,7 @@ def test_cvxpy_agrees_in_logs(capfd, k, spread):
 
 def test_the_check_flags_only_the_frames_that_fail(simd):
     margins, sigmoids = problem(6, 1)
-    rule = Rule.build(ScoringOptions("platt"), 6, sigmoids)
+    rule = Rule.for_pairs(ScoringOptions(method="platt"), 6, sigmoids)
     assert dataclasses.replace(rule, tolerance=0.0).apply(margins)[1].all()
     margins[11, 3] = np.nan
     assert np.flatnonzero(rule.apply(margins)[1]).tolist() == [11]

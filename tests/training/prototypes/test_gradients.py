@@ -6,46 +6,63 @@ from helpers.losses import (
     ALPHA,
     CLASSES,
     DIMENSION,
+    assert_same_gradients,
     finite_differences,
+    kernels,
     plain_cross_entropy,
     plain_kmce,
 )
 
-from svmhtk.training.prototypes import kernel_layer as gradients
-from svmhtk.training.prototypes.kernel_layer import Evaluator
+from svmhtk.training.prototypes import kernel_layer
+from svmhtk.training.prototypes.cross_entropy import cross_entropy
+from svmhtk.training.prototypes.kernel_layer import KernelLayer
+from svmhtk.training.prototypes.kmce_loss import kmce_loss
 
 
 @pytest.fixture(params=[0, 1, 2])
 def problem(request, monkeypatch):
-    monkeypatch.setattr(gradients, "_BLOCK_FRAMES", 4)  # of both frames and prototypes
+    monkeypatch.setattr(kernel_layer, "_BLOCK_FRAMES", 4)  # of both frames and prototypes
     rng = np.random.default_rng(request.param)
-    state = rng.normal(size=(7, DIMENSION + CLASSES))
-    return state, rng.normal(size=(18, DIMENSION)), rng.integers(CLASSES, size=18)
+    prototypes, weights = np.hsplit(rng.normal(size=(7, DIMENSION + CLASSES)), [DIMENSION])
+    parameters = {"prototypes": prototypes, "weights": weights}
+    return parameters, rng.normal(size=(18, DIMENSION)), rng.integers(CLASSES, size=18)
 
 
 def test_kmce_with_its_gram_term(problem):
-    state, *data = problem
-    loss, gradient = Evaluator(state, DIMENSION).kmce(*data, ALPHA)
-    assert loss == pytest.approx(plain_kmce(state, *data), rel=1e-10)
-    wanted = finite_differences(lambda s: plain_kmce(s, *data), state)
-    np.testing.assert_allclose(gradient, wanted, rtol=0, atol=1e-8)
-    without = finite_differences(lambda s: plain_kmce(s, *data, state[:, :DIMENSION]), state)
-    assert np.abs(without - wanted).max() > 1e-3
+    parameters, frames, labels = problem
+    loss, gradients = kmce_loss(KernelLayer(parameters), frames, labels, alpha=ALPHA)
+    assert loss == pytest.approx(plain_kmce(parameters, frames, labels), rel=1e-10)
+    wanted = finite_differences(lambda nudged: plain_kmce(nudged, frames, labels), parameters)
+    assert_same_gradients(gradients, wanted, tolerance=1e-8)
+
+    gram = kernels(parameters["prototypes"], parameters["prototypes"])
+    without = finite_differences(
+        lambda nudged: plain_kmce(nudged, frames, labels, gram), parameters
+    )
+    assert np.abs(without["prototypes"] - wanted["prototypes"]).max() > 1e-3
 
 
 def test_cross_entropy(problem):
-    state, *data = problem
-    loss, gradient = Evaluator(state, DIMENSION).cross_entropy(*data)
-    assert loss == pytest.approx(plain_cross_entropy(state, *data), rel=1e-10)
-    wanted = finite_differences(lambda s: plain_cross_entropy(s, *data), state)
-    np.testing.assert_allclose(gradient, wanted, rtol=0, atol=1e-8)
+    parameters, frames, labels = problem
+    loss, gradients = cross_entropy(KernelLayer(parameters), frames, labels)
+    assert loss == pytest.approx(plain_cross_entropy(parameters, frames, labels), rel=1e-10)
+    wanted = finite_differences(
+        lambda nudged: plain_cross_entropy(nudged, frames, labels), parameters
+    )
+    assert_same_gradients(gradients, wanted, tolerance=1e-8)
 
 
-def test_float32_agrees_and_classes_with_no_weights_stay_finite(problem):
-    state, frames, owners = problem
-    single = Evaluator(np.float32(state), DIMENSION).kmce(np.float32(frames), owners, ALPHA)[1]
-    assert single.dtype == np.float32
-    double = Evaluator(state, DIMENSION).kmce(frames, owners, ALPHA)[1]
-    np.testing.assert_allclose(single, double, rtol=0, atol=1e-6)
-    state[:, DIMENSION + 1 :] = 0
-    assert np.isfinite(Evaluator(state, DIMENSION).kmce(frames, owners, ALPHA)[1]).all()
+def test_float32_agrees(problem):
+    parameters, frames, labels = problem
+    rounded = {name: np.float32(values) for name, values in parameters.items()}
+    _, single = kmce_loss(KernelLayer(rounded), np.float32(frames), labels, alpha=ALPHA)
+    _, double = kmce_loss(KernelLayer(parameters), frames, labels, alpha=ALPHA)
+    assert all(gradient.dtype == np.float32 for gradient in single.values())
+    assert_same_gradients(single, double, tolerance=1e-6)
+
+
+def test_classes_with_no_weights_stay_finite(problem):
+    parameters, frames, labels = problem
+    parameters["weights"][:, 1:] = 0
+    _, gradients = kmce_loss(KernelLayer(parameters), frames, labels, alpha=ALPHA)
+    assert all(np.isfinite(gradient).all() for gradient in gradients.values())

@@ -11,8 +11,8 @@ from scipy.special import log_softmax
 from svmhtk.acoustic.machines.expansion import Kernel
 from svmhtk.training.calibration import fit_pair_sigmoid, fit_softmax_scale
 from svmhtk.training.sampling import Samples, spread_evenly
-from svmhtk.training.svm import two_class as binary
-from svmhtk.training.svm.two_class import BinaryTrainer
+from svmhtk.training.svm import two_class
+from svmhtk.training.svm.two_class import Contest, TwoClassTrainer
 
 RBF, LINEAR = Kernel("rbf", 0.2), Kernel("linear")
 
@@ -22,7 +22,10 @@ def margins_of(solution, samples, kernel, frames):
 
 
 def train(samples, kernel=RBF, cost=2.0, calibration="none", cache=1 << 24, pair=(0, 1)):
-    return BinaryTrainer(samples, kernel, cost, calibration, cache).train(*pair)
+    trainer = TwoClassTrainer(
+        samples, kernel, cost=cost, calibration=calibration, cache_bytes=cache
+    )
+    return trainer.train(Contest(*pair))
 
 
 @pytest.mark.parametrize("kernel", [RBF, LINEAR])
@@ -30,7 +33,7 @@ def train(samples, kernel=RBF, cost=2.0, calibration="none", cache=1 << 24, pair
 @pytest.mark.parametrize("sizes", [(1, 1), (1, 40), (37, 70)])
 def test_the_dual_objective_is_cvxpys(simd, kernel, cost, sizes):
     samples = clusters(sizes, dimension=3)
-    signs, k = np.where(samples.owners, -1.0, 1.0), gram(kernel, samples.frames, samples.frames)
+    signs, k = np.where(samples.labels, -1.0, 1.0), gram(kernel, samples.frames, samples.frames)
     w = cvxpy.Variable(len(signs))
     alpha = cvxpy.multiply(signs, w)
     objective = cvxpy.Maximize(signs @ w - cvxpy.quad_form(w, k, assume_PSD=True) / 2)
@@ -49,9 +52,9 @@ def test_the_dual_objective_is_cvxpys(simd, kernel, cost, sizes):
 @pytest.mark.parametrize(("kernel", "flags"), [(RBF, "-g 0.2"), (LINEAR, "-t 0")])
 @pytest.mark.parametrize("shift", [0, 1e4])
 def test_margins_are_libsvms_even_far_from_the_origin(simd, monkeypatch, kernel, flags, shift):
-    monkeypatch.setattr(binary, "TOLERANCE", 1e-5)  # else where each side stops would dominate
+    monkeypatch.setattr(two_class, "TOLERANCE", 1e-5)  # else where each side stops would dominate
     samples = clusters((150, 90), shift=shift)
-    near, signs = np.float64(samples.frames) - shift, np.where(samples.owners, -1, 1).tolist()
+    near, signs = np.float64(samples.frames) - shift, np.where(samples.labels, -1, 1).tolist()
     model = svmutil.svm_train(signs, near.tolist(), f"-q -c 2 -e 1e-6 {flags}")
     wanted = np.ravel(svmutil.svm_predict(signs, near.tolist(), model, "-q")[2])
     ours = margins_of(train(samples, kernel), samples, kernel, samples.frames)
@@ -61,7 +64,7 @@ def test_margins_are_libsvms_even_far_from_the_origin(simd, monkeypatch, kernel,
 def test_the_optimality_conditions_hold_after_very_many_steps(simd):
     """The gradient is kept in float32, so check it afresh in float64."""
     samples, cost, kernel = clusters((300, 300), dimension=2, seed=3), 1000.0, Kernel("rbf", 2.0)
-    ours, signs = train(samples, kernel, cost), np.where(samples.owners, -1.0, 1.0)
+    ours, signs = train(samples, kernel, cost), np.where(samples.labels, -1.0, 1.0)
     alpha = np.zeros(len(signs))
     alpha[ours.members] = np.abs(ours.weights)
     slack = 1 - signs * margins_of(ours, samples, kernel, samples.frames)
@@ -83,9 +86,10 @@ def test_identical_frames_with_both_labels(simd, kernel):
 def test_the_cache_size_changes_nothing(simd, kernel, cache):
     samples = clusters((100, 131, 40))
     roomy, tight = (
-        train(samples, kernel, 2.0, "platt", size, (1, None)) for size in (1 << 24, cache)
+        train(samples, kernel, calibration="platt", cache=size, pair=(1, None))
+        for size in (1 << 24, cache)
     )
-    np.testing.assert_equal(tight, roomy)
+    np.testing.assert_equal(vars(tight), vars(roomy))
 
 
 def test_held_out_margins_are_those_of_machines_trained_without_the_fold(simd):
@@ -128,17 +132,17 @@ def test_hastie_and_tibshiranis_fit():
 
 def test_the_softmax_scale_maximises_the_likelihood():
     rng = np.random.default_rng(2)
-    owners = rng.integers(6, size=20_000)
-    outputs = np.float32(np.eye(6)[owners] + rng.normal(0, 0.6, (len(owners), 6)))
+    labels = rng.integers(6, size=20_000)
+    outputs = np.float32(np.eye(6)[labels] + rng.normal(0, 0.6, (len(labels), 6)))
     wanted = minimize_scalar(
-        lambda scale: -log_softmax(scale * np.float64(outputs), 1)[range(len(owners)), owners].sum()
+        lambda scale: -log_softmax(scale * np.float64(outputs), 1)[range(len(labels)), labels].sum()
     ).x
-    assert fit_softmax_scale(outputs, owners) == pytest.approx(wanted, rel=2e-3)
-    assert fit_softmax_scale(np.float32(np.eye(6)[owners]), owners) < 20  # though separable
+    assert fit_softmax_scale(outputs, labels) == pytest.approx(wanted, rel=2e-3)
+    assert fit_softmax_scale(np.float32(np.eye(6)[labels]), labels) < 20  # though separable
 
 
 def test_sampling_is_even_and_keeps_small_classes_whole():
-    owners = np.r_[np.tile([2, 0], 100), [1] * 3]
-    rows = spread_evenly(owners, 10, np.random.default_rng(0))
-    assert owners[rows].tolist() == [0] * 10 + [1] * 3 + [2] * 10
+    labels = np.r_[np.tile([2, 0], 100), [1] * 3]
+    rows = spread_evenly(labels, 10, np.random.default_rng(0))
+    assert labels[rows].tolist() == [0] * 10 + [1] * 3 + [2] * 10
     assert set(np.diff(rows[:10])) == {20}

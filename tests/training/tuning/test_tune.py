@@ -8,8 +8,8 @@ import soundfile
 from helpers.whistles import BOOTSTRAP, accuracy
 
 from svmhtk.acoustic.machines.packing import PackedMachine
-from svmhtk.acoustic.model import AcousticModel
-from svmhtk.training.tuning.tuner import climb
+from svmhtk.acoustic.storage import load_model
+from svmhtk.training.tuning.line_search import best_points
 
 TUNE = ["tune", "model", "-S", "test.scp", "-I", "words.mlf", "-w", "net", "--dict", "dict"]
 
@@ -30,7 +30,7 @@ def test_decode_gets_the_accuracy_that_tune_reports(svmhtk, trained, options):
     assert before <= after == accuracy(svmhtk, "tuned")
     if options != "-p 30":
         assert after >= accuracy(svmhtk) - 6
-    model = AcousticModel.load("tuned")
+    model = load_model("tuned")
     kept = (model.scoring.acoustic_scale == 50, model.scoring.method == "margin-sum")
     assert sum([*kept, model.penalty == 30]) == 1
 
@@ -52,15 +52,20 @@ def test_tune_recovers_from_a_grammar_scale_far_outside_its_first_range(svmhtk, 
     options = ["--acoustic-scale", 1, "--prior-weight", 0]
     before, after = tuned_accuracies(svmhtk(*TUNE, "-o", "tuned", *options))
     assert before < 0 < 60 < after == accuracy(svmhtk, "tuned")
-    assert AcousticModel.load("tuned").grammar_scale < 0.25
+    assert load_model("tuned").grammar_scale < 0.25
 
 
 @pytest.mark.parametrize(("lowest", "wanted"), [(1, [1]), (7, [7]), (-9, [-9]), (30, [10])])
 def test_a_range_widens_while_its_best_is_at_the_edge(lowest, wanted):
     tried = []
-    assert climb(lambda rung: tried.append(rung) or abs(rung - lowest), 0, 2, 10) == wanted
+
+    def errors_at(point):
+        tried.append(point)
+        return abs(point - lowest)
+
+    assert best_points(errors_at, start=0, radius=2, limit=10) == wanted
     assert len(tried) == len(set(tried))
-    assert climb(lambda rung: 5, 0, 2, 10) == [-2, -1, 0, 1, 2]
+    assert best_points(lambda point: 5, start=0, radius=2, limit=10) == [-2, -1, 0, 1, 2]
 
 
 def test_tune_refuses_an_incomplete_development_set(trained, write, refused):

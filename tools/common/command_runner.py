@@ -1,0 +1,47 @@
+"""Run svmhtk as a shell script would, for the experiments and the benchmarks."""
+
+import os
+import shlex
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+SVMHTK_ON_PATH = ("svmhtk",)
+THIS_PYTHONS_SVMHTK = (sys.executable, "-m", "svmhtk")
+_BYTES_PER_RSS_UNIT = 1 if sys.platform == "darwin" else 1024
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    """What one command printed, and what it cost."""
+
+    output: str  # on stdout
+    messages: str  # on stderr
+    seconds: float
+    megabytes: float  # at the peak
+
+
+def run_svmhtk(*arguments: object, program: Sequence[str] = SVMHTK_ON_PATH) -> Run:
+    """Run one command. If it fails, exit with its messages."""
+    command = [*program, *map(str, arguments)]
+    with tempfile.TemporaryFile("w+") as stdout, tempfile.TemporaryFile("w+") as stderr:
+        started = time.perf_counter()
+        with subprocess.Popen(command, stdout=stdout, stderr=stderr) as process:
+            _, status, usage = os.wait4(process.pid, 0)  # which gives this child's own peak
+        seconds = time.perf_counter() - started
+        stdout.seek(0)
+        stderr.seek(0)
+        output, messages = stdout.read(), stderr.read()
+    if status:
+        raise SystemExit(f"{shlex.join(command)} failed:\n{messages}")
+    megabytes = usage.ru_maxrss * _BYTES_PER_RSS_UNIT / 1e6
+    return Run(output=output, messages=messages, seconds=seconds, megabytes=megabytes)
+
+
+def median_seconds(*arguments: object) -> float:
+    """Return the median time of nine runs of one command."""
+    return statistics.median(run_svmhtk(*arguments).seconds for _ in range(9))
