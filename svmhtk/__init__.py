@@ -6,6 +6,6 @@ public; submodules may change between releases.
 
 from svmhtk.api import Decoder, Model, Word, import_sklearn, load
 from svmhtk.errors import SvmhtkError
+from svmhtk.version import __version__
 
 __all__ = ["Decoder", "Model", "SvmhtkError", "Word", "__version__", "import_sklearn", "load"]
-__version__ = "0.1.0"

@@ -48,8 +48,8 @@ def margins(svm, x):
         "rbf": lambda: np.exp(-svm.gamma * cdist(x, svm.vectors, "sqeuclidean")),
         "sigmoid": lambda: np.tanh(svm.gamma * dot + svm.coef0),
     }[svm.kernel]()
-    label = np.repeat(np.arange(svm.k), svm.nr_sv.astype(int))
-    shares = [kernel[:, label == i] @ svm.coef[label == i] for i in range(svm.k)]
+    classes = np.repeat(np.arange(svm.k), svm.nr_sv.astype(int))
+    shares = [kernel[:, classes == i] @ svm.coef[classes == i] for i in range(svm.k)]
     pairs = [shares[i][:, j - 1] + shares[j][:, i] for i, j in combinations(range(svm.k), 2)]
     return np.transpose(pairs) - svm.rho
 

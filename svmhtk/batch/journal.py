@@ -9,8 +9,8 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 
-from svmhtk import __version__
 from svmhtk.batch.jobs import Done
+from svmhtk.version import __version__
 
 _KEY_LENGTH = 32
 

@@ -3,8 +3,8 @@
 import os
 import sys
 
-from svmhtk import __version__
 from svmhtk.errors import SvmhtkError, describe
+from svmhtk.version import __version__
 
 VERBS = {
     "demo": "train and test a small recogniser on bundled synthetic speech",

@@ -3,5 +3,5 @@
 A new format is a new module here. It reads through ``text`` and writes through ``output``, names
 the file and line in every complaint, and does no mathematics.
 
-This folder may import only ``runtime``, ``errors`` and ``limits``.
+This folder may import only ``runtime``, ``errors``, ``limits`` and ``version``.
 """

@@ -3,5 +3,5 @@
 One ``Resources`` object carries these through the library. Nothing here knows of speech or of
 files' contents.
 
-This folder may import only ``errors`` and ``limits``.
+This folder may import only ``errors``, ``limits`` and ``version``.
 """

@@ -10,8 +10,8 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from svmhtk import __version__
 from svmhtk.errors import SvmhtkError, WorkerLost, mismatch
+from svmhtk.version import __version__
 
 try:
     import distributed

@@ -12,11 +12,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from safetensors.numpy import load, save
 
-from svmhtk import __version__
 from svmhtk.errors import mismatch
 from svmhtk.formats.output import is_stream
 from svmhtk.runtime import instruction_sets
 from svmhtk.runtime.progress import Interval
+from svmhtk.version import __version__
 
 log = logging.getLogger(__name__)
 

@@ -1,12 +1,10 @@
 import dataclasses
-import shlex
-import shutil
-import subprocess
 from pathlib import Path
 
 import numpy as np
 import oracles
 import pytest
+from helpers.hvite import printed_command
 from libsvm import svmutil
 from oracles import REFERENCE, TASK, read_htk, write_htk
 
@@ -158,15 +156,6 @@ def test_files_beside_the_scores_are_rewritten_every_time(svmhtk, digits, write)
     assert result.out == ""
 
 
-def printed_command(svmhtk):
-    """Score the digits and fill in the command that is printed, after the user's own config."""
-    line = svmhtk("score", "model", "-S", "digits.scp", "-l", "my out").err.splitlines()[0]
-    tool, *arguments = shlex.split(line.split("decode with: ")[1])
-    blanks = {"NETWORK": NETWORK, "DICTIONARY": TASK / "dict"}
-    own_config = ["-C", REFERENCE / "config/mfcc_e_d_a_z.conf"]
-    return [tool, *own_config, *(blanks.get(argument, argument) for argument in arguments)]
-
-
 def test_printed_command_and_decode_model_agree(svmhtk, digits):
     tool, *arguments = printed_command(svmhtk)
     assert tool == "HVite"
@@ -182,30 +171,22 @@ def test_printed_command_and_decode_model_agree(svmhtk, digits):
     assert given - stored == pytest.approx(1.5, abs=1e-4)
 
 
-@pytest.mark.skipif(not shutil.which("HVite"), reason="HVite is not on PATH")
-def test_real_hvite_agrees(svmhtk, digits):
-    command = printed_command(svmhtk)
-    subprocess.run(command, check=True)
-    shutil.move("my out/recognised.mlf", "hvite.mlf")
-    svmhtk("decode", *command[1:])
-    oracles.assert_same_labels("my out/recognised.mlf", "hvite.mlf")
-
-
 def test_margin_methods_decode_alike_at_matching_scales(svmhtk, digits):
     methods = ["margin-sum --acoustic-scale 0.02", "margin-mean --acoustic-scale 1.08", "softmax"]
+    task = ["-S", "digits.scp", "-w", NETWORK, TASK / "dict"]
     for number, method in enumerate(methods):
-        arguments = [
+        svmhtk(
+            "decode",
             "--model",
             "model",
-            "-S",
-            "digits.scp",
+            *task,
             "-o",
             "S",
-            "-w",
-            NETWORK,
-            TASK / "dict",
-        ]
-        svmhtk("decode", *arguments, "-i", number, "--method", *method.split())
+            "-i",
+            number,
+            "--method",
+            *method.split(),
+        )
     assert Path("0").read_text() == Path("1").read_text() == Path("2").read_text()
 
 

@@ -16,6 +16,6 @@ def csv_rows(labels, frames):
 
 
 def blobs(labels, count=240, seed=0):
-    labels = np.arange(count) % len(labels)
+    clusters = np.arange(count) % len(labels)
     noise = np.random.default_rng(seed).normal(size=(count, 4))
-    return [labels[label] for label in labels], 2 * np.eye(4)[labels] + noise
+    return [labels[cluster] for cluster in clusters], 2 * np.eye(4)[clusters] + noise

@@ -43,7 +43,7 @@ GAMMA = 0.025641
 
 
 def timed(work: Callable[[], Result]) -> tuple[Result, float, float]:
-    """Return the result of ``work``, the seconds that it took, and how many processors were busy."""
+    """Return the result of ``work``, its seconds, and how many processors were busy."""
     started, used = time.perf_counter(), time.process_time()
     result = work()
     seconds = time.perf_counter() - started

@@ -1,0 +1,67 @@
+"""Released programs and model files give what they gave when they were released."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from oracles import FORMAT_1, assert_same_labels, read_htk
+
+from svmhtk.acoustic.storage import load_model, save_model
+
+HERE = Path(__file__).parent
+TASK = FORMAT_1 / "task"
+KINDS = ["one-vs-one", "one-vs-rest", "crammer-singer", "prototypes"]
+ROUNDING = 1e-4  # between instruction sets
+
+
+def number_or_text(field):
+    try:
+        return float(field)
+    except ValueError:
+        return field
+
+
+def assert_same_text(found, path):
+    for line, wanted in zip(found.splitlines(), path.read_text().splitlines(), strict=True):
+        fields = [number_or_text(field) for field in line.split()]
+        wanted_fields = [number_or_text(field) for field in wanted.split()]
+        assert fields == pytest.approx(wanted_fields, rel=0, abs=ROUNDING)
+
+
+def test_a_program_written_against_the_python_manual(tmp_path):
+    command = [sys.executable, HERE / "program.py", FORMAT_1]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert_same_text(done.stdout, HERE / "program.txt")
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_model_of_each_kind_opens_whole(kind, tmp_path):
+    path = FORMAT_1 / kind / "model.svmhtk"
+    save_model(load_model(str(path)), str(tmp_path / "again"))
+    assert (tmp_path / "again").read_bytes() == path.read_bytes()
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_each_verb_gives_the_released_output(svmhtk, simd, kind):
+    released = FORMAT_1 / kind
+    model = shutil.copyfile(released / "model.svmhtk", "model.svmhtk")
+    assert svmhtk("info", model).out == (released / "info.txt").read_text()
+
+    svmhtk("score", model, TASK / "test.fea", "-l", "scores")
+    np.testing.assert_allclose(
+        read_htk("scores/test.sco") ** 2, read_htk(released / "test.sco") ** 2, atol=ROUNDING
+    )
+    for name in ("hmmdefs", "hmmlist", "hvite.conf"):
+        assert Path("scores", name).read_bytes() == (TASK / name).read_bytes()
+
+    task = ["-w", TASK / "net", TASK / "dict", TASK / "hmmlist", TASK / "test.fea"]
+    svmhtk("decode", "--model", model, "-m", "-l", "*", "-i", "out.mlf", *task)
+    assert_same_text(Path("out.mlf").read_text(), released / "decode.mlf")
+    assert_same_labels("out.mlf", released / "hvite.mlf")
+
+    svmhtk("classify", model, TASK / "table.csv", "--posteriors", "-o", "labels")
+    assert_same_text(Path("labels").read_text(), released / "classify.txt")
