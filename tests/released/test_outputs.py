@@ -1,5 +1,6 @@
 """Released programs and model files give what they gave when they were released."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -15,20 +16,15 @@ HERE = Path(__file__).parent
 TASK = FORMAT_1 / "task"
 KINDS = ["one-vs-one", "one-vs-rest", "crammer-singer", "prototypes"]
 ROUNDING = 1e-4  # between instruction sets
-
-
-def number_or_text(field):
-    try:
-        return float(field)
-    except ValueError:
-        return field
+DECIMAL = re.compile(r"-?\d+\.\d+(?:e[-+]\d+)?")
 
 
 def assert_same_text(found, path):
-    for line, wanted in zip(found.splitlines(), path.read_text().splitlines(), strict=True):
-        fields = [number_or_text(field) for field in line.split()]
-        wanted_fields = [number_or_text(field) for field in wanted.split()]
-        assert fields == pytest.approx(wanted_fields, rel=0, abs=ROUNDING)
+    """Decimal numbers must be close, and all else equal."""
+    wanted = path.read_text()
+    assert DECIMAL.sub("#", found) == DECIMAL.sub("#", wanted)
+    found_numbers, wanted_numbers = (np.float64(DECIMAL.findall(text)) for text in (found, wanted))
+    np.testing.assert_allclose(found_numbers, wanted_numbers, rtol=0, atol=ROUNDING)
 
 
 def test_a_program_written_against_the_python_manual(tmp_path):
