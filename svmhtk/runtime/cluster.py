@@ -2,10 +2,12 @@
 
 import logging
 import pickle
+import threading
 import uuid
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future
 from contextlib import ExitStack, contextmanager, suppress
+from queue import SimpleQueue
 from typing import Any
 
 from threadpoolctl import threadpool_limits
@@ -46,6 +48,40 @@ def _call(name: str, item: Any) -> Any:
     return distributed.get_worker().plugins[name].work(item)
 
 
+class _Collector:
+    """Passes the results of Dask's futures on to standard ones.
+
+    A fetch that is under way when the client closes never returns. Python would wait at exit for
+    Dask's callback thread, so the fetching is done in a daemon thread instead.
+    """
+
+    def __init__(self) -> None:
+        self._under_way: set[Any] = set()  # Dask drops a task that nothing refers to
+        self._finished: SimpleQueue[tuple[Any, Future[Any]] | None] = SimpleQueue()
+        threading.Thread(target=self._collect, daemon=True).start()
+
+    def watch(self, remote: Any) -> Future[Any]:
+        future: Future[Any] = Future()
+        self._under_way.add(remote)
+        remote.add_done_callback(lambda _: self._finished.put((remote, future)))
+        return future
+
+    def stop(self) -> None:
+        self._finished.put(None)
+        self._under_way.clear()
+
+    def _collect(self) -> None:
+        for remote, future in iter(self._finished.get, None):
+            try:
+                future.set_result(remote.result())
+            except distributed.KilledWorker as error:
+                deaths = error.allowed_failures + 1
+                future.set_exception(WorkerLost(f"{deaths} workers died on it (out of memory?)"))
+            except BaseException as error:
+                future.set_exception(error)
+            self._under_way.discard(remote)
+
+
 @contextmanager
 def cluster_workers(
     work: Callable[[Any], Any], address: str
@@ -77,25 +113,12 @@ def cluster_workers(
         except ImportError as error:
             raise mismatch(place, "workers that have svmhtk installed", error) from None
 
+        collector = _Collector()
+        stack.callback(collector.stop)
+
         def submit(item: Any) -> Future[Any]:
-            future: Future[Any] = Future()
-            remote = client.submit(_call, name, item, pure=False)
-            under_way.add(remote)  # Dask drops a task that nothing refers to
-            remote.add_done_callback(lambda _: collect(remote, future))
-            return future
+            return collector.watch(client.submit(_call, name, item, pure=False))
 
-        def collect(remote: Any, future: Future[Any]) -> None:
-            try:
-                future.set_result(remote.result())
-            except distributed.KilledWorker as error:
-                deaths = error.allowed_failures + 1
-                future.set_exception(WorkerLost(f"{deaths} workers died on it (out of memory?)"))
-            except BaseException as error:
-                future.set_exception(error)
-            under_way.discard(remote)
-
-        under_way: set[Any] = set()
-        stack.callback(under_way.clear)
         try:
             yield submit, max(_LEAST_WINDOW, 8 * sum(client.nthreads().values()))
         except (CancelledError, CommClosedError, distributed.client.ClosedClientError):

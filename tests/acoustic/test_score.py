@@ -75,8 +75,8 @@ def test_frames_that_fail_the_check_go_to_cvxpy_and_are_counted(svmhtk, small, m
     assert "; 0 frames handed to cvxpy" in svmhtk(*arguments, "exact").err
     build = Scorer.__init__
 
-    def with_impossible_check(scorer, *parameters):
-        build(scorer, *parameters)
+    def with_impossible_check(scorer, *arguments, **keywords):
+        build(scorer, *arguments, **keywords)
         scorer.rule = dataclasses.replace(scorer.rule, tolerance=0.0)
 
     monkeypatch.setattr(Scorer, "__init__", with_impossible_check)

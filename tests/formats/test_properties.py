@@ -13,7 +13,7 @@ from helpers.mmfs import MACROS, MODELS, as_binary
 from oracles import FORMAT_1, REFERENCE, TASK
 
 from svmhtk import SvmhtkError
-from svmhtk.acoustic.model import AcousticModel
+from svmhtk.acoustic.storage import load_model
 from svmhtk.decoding.grammar_compiler import compile_grammar
 from svmhtk.formats import classes, hmmlist, labels, libsvm, mlf, mmf, ranges, script, slf
 from svmhtk.formats.dictionary import read_dictionary
@@ -200,7 +200,7 @@ SAMPLES = {
     "features": (read_input, REFERENCE / "expected/mfcc_e_d_a_z-wide.fea"),
     "compressed": (read_parameters, REFERENCE / "expected/compressed-wide.fea"),
     **{container: (read_input, container) for container in ("WAV", "FLAC", "NIST", "AIFF", "AU")},
-    "model": (AcousticModel.load, FORMAT_1 / "model.svmhtk"),
+    "model": (load_model, FORMAT_1 / "model.svmhtk"),
     "binary mmf": (lambda path: mmf.read_mmf([path]), as_binary(MACROS + MODELS)),
     "mmf": (lambda path: mmf.read_mmf([path]), (MACROS + MODELS).encode()),
     "libsvm": (libsvm.read_libsvm_model, SVM.encode()),

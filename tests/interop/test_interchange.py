@@ -82,7 +82,8 @@ def test_scikit_learn_models_keep_their_margins(svmhtk, write, labels, make):
     getattr(estimator, "steps", [("", estimator)])[-1][1].decision_function_shape = "ovo"
     import_sklearn(estimator, Path("model"))
     model = load_model("model")
-    ours = pack(model.machine.expansion, False, model.normalisation).margins(x)
+    packed = pack(model.machine.expansion, single_precision=False, scaling=model.normalisation)
+    ours = packed.margins(x)
     wanted = estimator.decision_function(x)
     np.testing.assert_allclose(ours, wanted if len(labels) > 2 else -wanted[:, None], atol=1e-9)
     write("table", csv_rows(estimator.predict(x), x))

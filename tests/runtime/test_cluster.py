@@ -86,3 +86,25 @@ def test_an_address_with_no_scheduler(digits, address):
         errors = process.communicate(timeout=50)[1]
     assert (process.returncode, len(errors.splitlines())) == (1, 1), errors
     assert "expected a Dask scheduler" in errors
+
+
+def test_a_fetch_that_never_returns_does_not_keep_the_command_alive():
+    """A lost scheduler leaves such a fetch only now and then, so a mock stands in for it."""
+    program = """
+import threading
+from unittest.mock import Mock
+from svmhtk.runtime.cluster import _Collector
+
+fetching = threading.Event()
+
+def fetch_for_ever():
+    fetching.set()
+    threading.Event().wait()
+
+remote = Mock(result=fetch_for_ever, add_done_callback=lambda callback: callback(None))
+collector = _Collector()
+collector.watch(remote)
+fetching.wait()
+collector.stop()
+"""
+    assert subprocess.run([sys.executable, "-c", program], timeout=60).returncode == 0
