@@ -16,7 +16,15 @@ COMMON_FLAGS = [
     "--param=max-completely-peeled-insns=4000",
     "-DCYTHON_INLINE=inline __attribute__((always_inline))",
 ]
-PORTABLE_MODULES = ("simd_baseline", "bundling", "cpu", "finishing", "platt", "viterbi")
+PORTABLE_MODULES = (
+    "simd_baseline",
+    "bundling",
+    "cpu",
+    "finishing",
+    "lattice_sums",
+    "platt",
+    "viterbi",
+)
 MODULE_FLAGS = {name: [] for name in PORTABLE_MODULES}
 if platform.machine().lower() in ("x86_64", "amd64"):
     MODULE_FLAGS["simd_avx2"] = ["-mavx2", "-mfma"]

@@ -1,5 +1,10 @@
 # Log densities of diagonal Gaussian mixtures, in float64.
 
+cimport cython
+from cpython.pycapsule cimport PyCapsule_New
+
+include "column_filler.pxi"
+
 
 cdef inline void score_component(
     const vd* x, const double* terms, Py_ssize_t dimension, double constant, vd* out
@@ -30,36 +35,80 @@ cdef inline vd log_sum(const vd* logs, Py_ssize_t count) noexcept nogil:
     return top + log_d(total)
 
 
-def score_mixtures(
-    const double[:, ::1] frames, const double[:, :, ::1] terms, const double[::1] constants,
-    const int32_t[::1] state_starts, double[:, ::1] out,
-):
-    """out[t, s] = ln sum_c exp(constants[c] - sum_d (x_td terms[c,d,0] - terms[c,d,1])^2).
+cdef enum:
+    BLOCK_FRAMES = 48  # a whole number of tiles on every instruction set
+    BLOCK_TILES = BLOCK_FRAMES // (WIDTH * LANES)
 
-    State s has the components from state_starts[s] up to state_starts[s + 1].
+MIXTURE_BLOCK_FRAMES = BLOCK_FRAMES
+
+
+@cython.final
+cdef class MixtureBlock:
+    """Scores a few frames at a time, and each state only once the search asks for it.
+
+    out[t, s] = ln sum_c exp(constants[c] - sum_d (x_td terms[c,d,0] - terms[c,d,1])^2), where
+    state s has the components from state_starts[s] up to state_starts[s + 1].
     """
-    cdef Py_ssize_t count = frames.shape[0], dimension = frames.shape[1], states = out.shape[1]
-    cdef Scratch room = Scratch(WIDTH * (dimension + states + constants.shape[0]))
-    cdef vd* x = room.vectors
-    cdef vd* scores = x + WIDTH * dimension
-    cdef vd* logs = scores + WIDTH * states
-    cdef Py_ssize_t tile, first, column, state, start, size, c
-    with nogil:
-        for tile in range((count + WIDTH * LANES - 1) // (WIDTH * LANES)):
+
+    cdef const double[:, :, ::1] terms
+    cdef const double[::1] constants
+    cdef const int32_t[::1] state_starts
+    cdef double[:, ::1] out
+    cdef uint8_t[::1] is_filled
+    cdef Scratch room
+    cdef vd* x
+    cdef vd* logs
+    cdef Py_ssize_t dimension, count
+    cdef ColumnFiller column_filler
+
+    def __cinit__(self, terms, constants, state_starts, out):
+        cdef Py_ssize_t state, most_components = 1
+        self.terms, self.constants, self.state_starts = terms, constants, state_starts
+        self.out, self.is_filled = out, bytearray(out.shape[1])
+        self.dimension = self.terms.shape[1]
+        for state in range(self.out.shape[1]):
+            most_components = max(
+                most_components, self.state_starts[state + 1] - self.state_starts[state]
+            )
+        self.room = Scratch(WIDTH * (BLOCK_TILES * self.dimension + most_components))
+        self.x = self.room.vectors
+        self.logs = self.x + WIDTH * BLOCK_TILES * self.dimension
+        self.column_filler = ColumnFiller(fill=fill_column, scorer=<void*>self)
+
+    def filler(self):
+        """Return the capsule for Search.feed, which is valid while this object lives."""
+        return PyCapsule_New(&self.column_filler, "ColumnFiller", NULL)
+
+    def load(self, const double[:, ::1] frames):
+        """Take the next frames, at most MIXTURE_BLOCK_FRAMES of them."""
+        cdef Py_ssize_t vector, first
+        self.count = frames.shape[0]
+        self.is_filled[:] = 0
+        for vector in range(WIDTH * BLOCK_TILES):
+            first = min(vector * LANES, self.count - 1)
+            gather(
+                &frames[first, 0], self.count - first, self.dimension,
+                self.x + vector * self.dimension,
+            )
+
+    cdef void fill(self, int state) noexcept nogil:
+        cdef Py_ssize_t start = self.state_starts[state], tile, c, column, first, lane
+        cdef Py_ssize_t size = self.state_starts[state + 1] - start
+        cdef vd scores
+        if self.is_filled[state]:
+            return
+        self.is_filled[state] = True
+        for tile in range((self.count + WIDTH * LANES - 1) // (WIDTH * LANES)):
+            for c in range(size):
+                score_component(
+                    self.x + tile * WIDTH * self.dimension, &self.terms[start + c, 0, 0],
+                    self.dimension, self.constants[start + c], self.logs + c * WIDTH,
+                )
             for column in range(WIDTH):
-                first = min((tile * WIDTH + column) * LANES, count - 1)
-                gather(&frames[first, 0], count - first, dimension, x + column * dimension)
-            for state in range(states):
-                start = state_starts[state]
-                size = state_starts[state + 1] - start
-                for c in range(size):
-                    score_component(
-                        x, &terms[start + c, 0, 0], dimension, constants[start + c],
-                        logs + c * WIDTH,
-                    )
-                for column in range(WIDTH):
-                    scores[column * states + state] = log_sum(logs + column, size)
-            for column in range(WIDTH):
-                first = (tile * WIDTH + column) * LANES
-                if first < count:
-                    scatter(scores + column * states, count - first, states, &out[first, 0])
+                scores, first = log_sum(self.logs + column, size), (tile * WIDTH + column) * LANES
+                for lane in range(min(LANES, self.count - first)):
+                    self.out[first + lane, state] = lanes(&scores)[lane]
+
+
+cdef void fill_column(void* scorer, int column) noexcept nogil:
+    (<MixtureBlock>scorer).fill(column)

@@ -15,16 +15,21 @@ if TYPE_CHECKING:
 FileName = str | os.PathLike[str]
 
 
-class Word(NamedTuple):
-    """One recognised word, with its share of the path's score.
-
-    Times are in seconds, and ``end`` is exclusive.
-    """
-
+class _WordFields(NamedTuple):
     text: str
     start: float
     end: float
     score: float
+
+
+class Word(_WordFields):
+    """One recognised word, with its share of the path's score.
+
+    Times are in seconds, and ``end`` is exclusive. A word unpacks as those four fields.
+    ``confidence`` is its probability of being right, if the decoder was asked for that.
+    """
+
+    confidence: float | None = None
 
 
 def load(path: FileName, *, config: FileName | None = None) -> Model:
@@ -90,13 +95,33 @@ class Model:
         penalty: float | None = None,
         grammar_scale: float | None = None,
         beam: float | None = None,
+        confidence: bool = False,
     ) -> Decoder:
-        """Prepare to decode with an SLF ``network``. The rest are decode's -p, -s and -t."""
-        return Decoder(self, network, dictionary, penalty, grammar_scale, beam)
+        """Prepare to decode with an SLF ``network``.
+
+        The rest are decode's -p, -s, -t and --confidence.
+        """
+        return Decoder(
+            self, network, dictionary, penalty, grammar_scale, beam, confidence=confidence
+        )
+
+    def ngram_decoder(
+        self,
+        lm: FileName,
+        dictionary: FileName,
+        *,
+        penalty: float | None = None,
+        grammar_scale: float | None = None,
+        beam: float | None = None,
+    ) -> Decoder:
+        """Prepare to decode as ``decode --lm`` does. The words will have confidences."""
+        return Decoder(
+            self, lm, dictionary, penalty, grammar_scale, beam, confidence=True, is_ngram=True
+        )
 
 
 class Decoder:
-    """A search through one network, from ``Model.decoder``. Any number of threads may share one."""
+    """A search, from ``Model.decoder`` or ``Model.ngram_decoder``. Threads may share one."""
 
     def __init__(
         self,
@@ -106,27 +131,31 @@ class Decoder:
         penalty: float | None,
         grammar_scale: float | None,
         beam: float | None,
+        *,
+        confidence: bool = False,
+        is_ngram: bool = False,
     ) -> None:
         from dataclasses import replace
 
+        from svmhtk.formats.arpa import ArpaFile
         from svmhtk.formats.dictionary import read_dictionary
         from svmhtk.formats.slf import read_slf
         from svmhtk.recognition.recogniser import Recogniser
         from svmhtk.recognition.score_sources import ModelSource
 
         source = ModelSource(model._scorer)
-        settings = source.default_settings
-        if penalty is not None:
-            settings = replace(settings, penalty=penalty)
-        if grammar_scale is not None:
-            settings = replace(settings, grammar_scale=grammar_scale)
+        settings = source.default_settings.weighted(grammar_scale=grammar_scale, penalty=penalty)
         if beam:
             settings = replace(settings, beam=beam)
+        elif is_ngram and beam is None:
+            settings = settings.with_default_pruning(source.usual_grammar_scale)
+        if confidence:
+            settings = settings.with_default_rivals(source.usual_grammar_scale)
         self._model = model
         self._recogniser = Recogniser(
             source,
             read_dictionary(os.fspath(dictionary)),
-            read_slf(os.fspath(network)),
+            ArpaFile.read(os.fspath(network)) if is_ngram else read_slf(os.fspath(network)),
             settings=settings,
             config=model._config,
         )
@@ -136,18 +165,21 @@ class Decoder:
         from svmhtk.recognition.score_sources import UtteranceScores
 
         matrix = _matrix(scores, "scores", len(self._model.classes))
-        path = self._recogniser.search(UtteranceScores.of(matrix), "scores").best
+        found = self._recogniser.search(UtteranceScores(matrix), "scores")
+        path = found.alternatives.best_with_confidences() if found.alternatives else found.best
         frame_seconds = self._model.frame_seconds
-        return [
-            Word(
-                text=word.pronunciation.output,
-                start=round(word.start * frame_seconds, 7),
-                end=round(word.end * frame_seconds, 7),
-                score=word.score,
-            )
-            for word in path.words
-            if word.pronunciation.output
-        ]
+        words = []
+        for visit in path.words:
+            if visit.pronunciation.output:
+                word = Word(
+                    text=visit.pronunciation.output,
+                    start=round(visit.start * frame_seconds, 7),
+                    end=round(visit.end * frame_seconds, 7),
+                    score=visit.score,
+                )
+                word.confidence = visit.confidence
+                words.append(word)
+        return words
 
 
 def _matrix(values: ArrayLike, name: str, width: int) -> NDArray[np.float32]:

@@ -15,6 +15,8 @@ MOST = {
     "nodes": 20_000_000,
     "links": 100_000_000,
     "HMM states in the network": 50_000_000,
+    "words in an n-gram": 32,
+    "n-grams": 500_000_000,
     "tokens a state": 1000,
     "nested includes": 15,
 }

@@ -17,6 +17,14 @@ from svmhtk.cli.main import main
 from svmhtk.runtime import instruction_sets
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    """Keep the tests out of the user's cache folder."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 @pytest.fixture
 def svmhtk(capfdbinary, tmp_path, monkeypatch):
     """Run a command inside an empty folder, and check its exit status."""
@@ -69,6 +77,13 @@ def an4():
     if not os.environ.get("SVMHTK_AN4"):
         pytest.skip("set SVMHTK_AN4 to the AN4 corpus folder")
     return Path(os.environ["SVMHTK_AN4"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def libri5():
+    if not os.environ.get("SVMHTK_LIBRI5"):
+        pytest.skip("set SVMHTK_LIBRI5 to the libri5 corpus folder")
+    return Path(os.environ["SVMHTK_LIBRI5"]).resolve()
 
 
 @pytest.fixture(scope="session")

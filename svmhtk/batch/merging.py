@@ -15,7 +15,7 @@ from svmhtk.formats.mlf import MLF_HEADER, entry_lines
 from svmhtk.formats.script import Entry, format_entry, parse_entry, read_script
 from svmhtk.formats.text import Line, read_lines, unquote
 
-_CTM_LINE = re.compile(rf"{NO_WORDS}(\S+)|(\S+) 1 [\d.]+ [\d.]+ \S+", re.ASCII)
+_CTM_LINE = re.compile(rf"{NO_WORDS}(\S+)|(\S+) 1 [\d.]+ [\d.]+ \S+(?: [\d.]+)?", re.ASCII)
 
 
 class _Form(Enum):

@@ -1,7 +1,6 @@
 """svmhtk decode: HVite."""
 
 import argparse
-import math
 
 from svmhtk.acoustic.model_input import ModelInput
 from svmhtk.acoustic.scorer import Scorer
@@ -14,22 +13,20 @@ from svmhtk.cli.options.scoring import (
     chosen_scoring,
     refuse_scoring,
 )
+from svmhtk.cli.options.search import add_search_options, check_search_options, chosen_settings
 from svmhtk.cli.options.standard import (
     input_entries,
 )
-from svmhtk.cli.options.values import (
-    finite,
-    positive_int,
-    whole_number,
-)
+from svmhtk.cli.options.values import positive_int, whole_number
 from svmhtk.cli.reporting import conclude, log
 from svmhtk.decoding.path_finder import BeamWidening
 from svmhtk.decoding.path_labels import OUTPUT_LETTERS
-from svmhtk.decoding.search import SearchSettings
+from svmhtk.decoding.settings import SearchSettings
 from svmhtk.errors import UsageError
+from svmhtk.formats.arpa import ArpaFile
 from svmhtk.formats.dictionary import read_dictionary
 from svmhtk.formats.hmmlist import read_hmmlist
-from svmhtk.formats.slf import read_slf
+from svmhtk.formats.slf import Lattice, read_slf
 from svmhtk.formats.text import NUMBER
 from svmhtk.frontend.config_keys import flag
 from svmhtk.limits import require_within_limit
@@ -47,7 +44,7 @@ from svmhtk.recognition.recogniser import Recogniser
 from svmhtk.recognition.score_sources import ModelSource, ScoreSource
 
 USAGE = (
-    "(-H MMF | --model MODEL) (-w NETWORK | -a -I WORDS.mlf) [options]\n"
+    "(-H MMF | --model MODEL) (-w NETWORK | --lm ARPA | -a -I WORDS.mlf) [options]\n"
     "       DICTIONARY HMMLIST (FILE ... | -S LIST)"
 )
 
@@ -67,6 +64,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NETWORK",
         help="the word network, in SLF; without one, each file's lattice under -L and -X",
     )
+    add("--lm", metavar="ARPA", help="an n-gram, plain or gzipped, in place of -w")
     add("-a", dest="align", action="store_true", help="align each file to its own words instead")
     add("-b", dest="boundary", metavar="WORD", help="with -a: put this word at both ends")
     add_label_options(parser, "with -a: the words")
@@ -75,6 +73,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-y", dest="extension", default="rec", metavar="EXT", help="of the label files (rec)")
     add("-o", dest="letters", default="", metavar=OUTPUT_LETTERS, help="label format, as in HVite")
     add("--ctm", metavar="FILE", help="write the words in NIST's time-marked form")
+    add("--confidence", action="store_true", help="add confidences to --ctm, as --lm does")
     add(
         "-n",
         dest="tokens",
@@ -84,30 +83,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="keep K tokens a state, and write the N best word sequences (1)",
     )
     add("--alternatives", type=positive_int, default=1, help=argparse.SUPPRESS)  # see prepare
-    add("-z", dest="lattice_extension", metavar="EXT", help="with -n: write word lattices")
+    add("-z", dest="lattice_extension", metavar="EXT", help="with -n or --lm: write lattices")
     add("-m", dest="models", action="store_true", help="write models, not only words")
     add("-f", dest="states", action="store_true", help="write states")
-    add("-p", dest="penalty", type=finite, metavar="P", help="added for each word (0, or MODEL's)")
-    add("-s", dest="grammar_scale", type=finite, metavar="S", help="grammar scale (1, or MODEL's)")
-    add(
-        "-r",
-        dest="pronunciation_scale",
-        type=finite,
-        default=1.0,
-        metavar="R",
-        help="scale of pronunciation probabilities (1)",
-    )
-    add(
-        "-t",
-        dest="beam",
-        type=finite,
-        default=0.0,
-        metavar="BEAM [STEP LIMIT]",
-        help="prune (0: do not); -a widens a beam that fails",
-    )
-    add("--retry", type=finite, nargs=2, help=argparse.SUPPRESS)  # see prepare
-    add("-v", dest="word_beam", type=finite, default=0.0, metavar="BEAM", help="prune word ends")
-    add("-u", dest="most_models", type=whole_number, default=0, metavar="N", help="active at most")
+    add_search_options(parser)
     add_batch_options(parser)
     add_scoring_options(parser, "scoring, with --model (which may hold other defaults)")
 
@@ -154,14 +133,15 @@ def run(args: argparse.Namespace) -> int:
     else:
         hmms = HmmFiles(
             args.mmfs,
-            read_hmmlist(args.arguments[1]),
+            args.arguments[1],
             config=args.config,
             folder=args.hmm_folder,
             extension=args.hmm_extension,
         )
         source, read_features, source_files = hmms.source, hmms.read_features, hmms.paths
 
-    settings = _chosen_settings(args, source.default_settings)
+    settings = chosen_settings(args, source, wants_rivals=outputs.need_rivals)
+    language_path = args.lm or args.network
     transcriber = Transcriber(
         read_features=read_features,
         source=source,
@@ -169,13 +149,13 @@ def run(args: argparse.Namespace) -> int:
         settings=settings,
         outputs=outputs,
         lattice_header=lattice_header(
-            settings, network_path=args.network, dictionary_path=args.arguments[0]
+            settings, network_path=language_path, dictionary_path=args.arguments[0]
         ),
         root=resources.working_folder,
     )
     sources = [*source_files, *args.arguments[:2]]
-    if args.network:
-        sources.append(args.network)
+    if language_path:
+        sources.append(language_path)
     summary = transcriber.run(
         jobs, sources=sources, options=chosen_batch_options(args), resources=resources
     )
@@ -188,25 +168,16 @@ def _chosen_outputs(args: argparse.Namespace) -> LabelFiles:
         extension=args.extension,
         mlf_path=args.mlf,
         ctm_path=args.ctm,
-        lattice_extension=args.lattice_extension if args.tokens > 1 else None,
-        alternatives=args.alternatives,
+        confidences=bool(args.ctm and (args.lm or args.confidence)),
+        lattice_extension=args.lattice_extension if _allows_rivals(args) else None,
+        alternatives=args.alternatives if _allows_rivals(args) else 1,
         letters=args.letters,
         octal=not flag(args.config, "NONUMESCAPES"),
     )
 
 
-def _chosen_settings(args: argparse.Namespace, defaults: SearchSettings) -> SearchSettings:
-    return SearchSettings(
-        grammar_scale=defaults.grammar_scale if args.grammar_scale is None else args.grammar_scale,
-        penalty=defaults.penalty if args.penalty is None else args.penalty,
-        pronunciation_scale=args.pronunciation_scale,
-        beam=args.beam or math.inf,
-        word_beam=args.word_beam or math.inf,
-        most_models=min(args.most_models, 1 << 30),
-        trace_models=args.models,
-        trace_states=args.states,
-        tokens=max(1, args.tokens),
-    )
+def _allows_rivals(args: argparse.Namespace) -> bool:
+    return bool(args.tokens > 1 or args.lm or args.lattice_beam)
 
 
 def _chosen_searches(
@@ -225,8 +196,12 @@ def _chosen_searches(
         )
         return OwnTranscripts(aligner, label_finder(args, root=root))
     lattices = _given_lattices(args)
-    network = None if lattices else read_slf(args.network)
-    recogniser = Recogniser(source, dictionary, network, settings=settings, config=args.config)
+    language: Lattice | ArpaFile | None = None
+    if args.lm:
+        language = ArpaFile.read(args.lm)
+    elif not lattices:
+        language = read_slf(args.network)
+    recogniser = Recogniser(source, dictionary, language, settings=settings, config=args.config)
     return OwnLattices(recogniser, lattices, root) if lattices else SharedNetwork(recogniser)
 
 
@@ -241,23 +216,25 @@ def _check_usage(args: argparse.Namespace) -> None:
     gaussian = bool(args.mmfs or args.hmm_folder or args.hmm_extension)
     if gaussian == bool(args.model):
         raise UsageError("give either -H MMF or --model MODEL")
-    if (args.network is not None) == args.align:
-        raise UsageError("give either -w NETWORK, or -a to align")
+    if [args.network is not None, bool(args.lm), args.align].count(True) != 1:
+        raise UsageError("give either -w NETWORK, or -a to align, or --lm ARPA")
     if args.boundary and not args.align:
         raise UsageError("-b needs -a")
     if args.align and args.tokens > 1:
         raise UsageError("-n with -a is not supported")
+    if args.align and (args.confidence or args.lattice_beam):
+        raise UsageError("an alignment has no rival words, so no confidences or lattices")
+    if args.confidence and not args.ctm:
+        raise UsageError("--confidence needs --ctm FILE")
     if gaussian:
         refuse_scoring(args, needed="--model")
     if unknown := set(args.letters) - set(OUTPUT_LETTERS):
         raise UsageError(f"-o {min(unknown)} is not supported; choose from {OUTPUT_LETTERS}")
-    for option, beam in (("-t", args.beam), ("-v", args.word_beam)):
-        if beam < 0:
-            raise UsageError(f"{option}: expected a beam of at least 0, found {beam:g}")
+    check_search_options(args)
     if args.folder == "*" and not args.mlf:
         raise UsageError("-l '*' needs -i MLF")
     if args.lattice_extension == args.extension and not args.mlf:
         raise UsageError("-z and -y name the same files")
     require_within_limit(args.tokens, "tokens a state", "-n")
-    if args.tokens < 2 and (args.lattice_extension or args.alternatives > 1):
+    if not _allows_rivals(args) and (args.lattice_extension or args.alternatives > 1):
         log.warning("lattices and alternatives need -n with 2 or more tokens, as in HVite")

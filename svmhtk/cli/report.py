@@ -64,7 +64,9 @@ def _reliability(args: argparse.Namespace, finder: LabelFinder) -> ModelReliabil
         raise mismatch(args.scripts[0], "at least one file name", "an empty list")
     dictionary = read_dictionary(args.dict)
     reader = ModelInput(model, args.config)
-    utterances = read_references(entries, finder, dictionary, reader=reader, resources=resources)
+    utterances = read_references(
+        entries, finder, dictionary, read_features=reader.read, resources=resources
+    )
     scorer = Scorer(model, model.posterior_options(), source=args.model)
     bins = measure_reliability(
         scorer, utterances, dictionary, config=args.config, resources=resources

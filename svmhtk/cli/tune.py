@@ -1,6 +1,7 @@
 """svmhtk tune: a model's scoring and decoding defaults, from development data."""
 
 import argparse
+from collections.abc import Callable
 from dataclasses import replace
 
 from svmhtk.acoustic.model import AcousticModel
@@ -9,23 +10,30 @@ from svmhtk.acoustic.scorer import Scorer
 from svmhtk.acoustic.storage import load_model, save_model
 from svmhtk.cli.options.label import add_equivalence_option, add_label_options, label_finder
 from svmhtk.cli.options.resources import add_threads_option, chosen_resources
-from svmhtk.cli.options.scoring import add_scoring_options, chosen_scoring
+from svmhtk.cli.options.scoring import add_scoring_options, chosen_scoring, refuse_scoring
 from svmhtk.cli.options.standard import input_entries
-from svmhtk.cli.options.values import (
-    finite,
-)
+from svmhtk.cli.options.values import finite
 from svmhtk.cli.reporting import print_lines
 from svmhtk.corpus.transcripts import read_references
+from svmhtk.corpus.utterances import TranscribedUtterance
 from svmhtk.errors import UsageError
+from svmhtk.formats.arpa import ArpaFile
 from svmhtk.formats.dictionary import read_dictionary
 from svmhtk.formats.hmmlist import read_hmmlist
 from svmhtk.formats.output import require_writable
+from svmhtk.formats.parameters import Parameters
+from svmhtk.formats.script import Entry
 from svmhtk.formats.slf import read_slf
-from svmhtk.recognition.recogniser import Recogniser
+from svmhtk.recognition.hmm_files import HmmFiles
+from svmhtk.recognition.recogniser import Recogniser, Source
 from svmhtk.recognition.score_sources import ModelSource
+from svmhtk.training.tuning.on_lattices import tune_on_lattices
 from svmhtk.training.tuning.tuner import SETTINGS, tune
 
-USAGE = "MODEL -S LIST -I WORDS.mlf -w NETWORK --dict DICTIONARY -o MODEL2 [options]"
+USAGE = (
+    "(MODEL -o MODEL2 | -H MMF --hmmlist FILE) (-w NETWORK | --lm ARPA)\n"
+    "       -S LIST -I WORDS.mlf --dict DICTIONARY [options]"
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,6 +43,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_label_options(parser, "the references")
     add_equivalence_option(parser)
     add("-w", dest="network", metavar="NETWORK", help="the word network, in SLF")
+    add("--lm", metavar="ARPA", help="an n-gram, plain or gzipped, in place of -w")
+    add(
+        "--on-lattices",
+        action="store_true",
+        help="search only -s and -p, on the lattices of one or two decodes, as --lm and -H do",
+    )
+    add("-H", dest="mmfs", action="append", default=[], metavar="MMF", help="tune these HMMs")
     add("--dict", metavar="FILE", help="the pronunciations")
     add("--hmmlist", metavar="FILE", help="logical names other than the model's")
     add("-p", "--penalty", type=finite, metavar="P", help="keep this penalty")
@@ -45,31 +60,93 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Search for the best settings, and write the model with those as its defaults."""
-    if not (args.output and args.network and args.dict):
-        raise UsageError("-o MODEL2, -w NETWORK and --dict DICTIONARY are required")
-    entries = list(input_entries(args, "MODEL"))
-    inputs = [args.network, args.dict, args.hmmlist, *args.mlfs, *args.scripts, *args.configs]
-    require_writable(args.output, inputs + [entry.path for entry in entries])
+    _check_usage(args)
+    entries = list(input_entries(args) if args.mmfs else input_entries(args, "MODEL"))
+    if args.mmfs:
+        before, best = _tune_gaussians(args, entries)
+    else:
+        inputs = [args.network, args.lm, args.dict, args.hmmlist]
+        inputs += [*args.mlfs, *args.scripts, *args.configs]
+        require_writable(args.output, inputs + [entry.path for entry in entries])
+        before, best = _tune_model(args, entries)
+    print_lines([f"Before: {before}", f"Tuned:  {best}"])
+    return 0
 
+
+def _check_usage(args: argparse.Namespace) -> None:
+    if args.network and args.lm:
+        raise UsageError("give either -w NETWORK or --lm ARPA")
+    if not args.mmfs:
+        if not (args.output and (args.network or args.lm) and args.dict):
+            raise UsageError(
+                "-o MODEL2, -w NETWORK and --dict DICTIONARY are required (or --lm ARPA for -w)"
+            )
+        return
+    refuse_scoring(args, needed="a MODEL")
+    if args.output:
+        raise UsageError("with -H the settings are only printed, so -o has no use")
+    if not (args.hmmlist and (args.network or args.lm) and args.dict):
+        raise UsageError("-H needs --hmmlist, --dict, and -w or --lm")
+
+
+def _tune_model(args: argparse.Namespace, entries: list[Entry]) -> tuple[object, object]:
     path = args.arguments[0]
     model = _with_given_settings(load_model(path), args)
     listed = read_hmmlist(args.hmmlist) if args.hmmlist else None
     source = ModelSource(Scorer(model, source=path), topology=model.topology.under_list(listed))
-    dictionary = read_dictionary(args.dict)
-    recogniser = Recogniser(source, dictionary, read_slf(args.network), config=args.config)
-    resources = chosen_resources(args)
-    reader = ModelInput(model, args.config)
-    utterances = read_references(
-        entries, label_finder(args), dictionary, reader=reader, resources=resources
-    )
-
-    fixed = [name for name in SETTINGS if getattr(args, name) is not None]
+    recogniser, utterances = _task(args, source, entries, ModelInput(model, args.config).read)
+    resources, fixed = chosen_resources(args), _given(args)
+    if args.lm or args.on_lattices:
+        first, weights = tune_on_lattices(
+            recogniser, utterances, resources, fixed=fixed, equivalences=args.equivalences
+        )
+        tuned = replace(model, grammar_scale=weights.grammar_scale, penalty=weights.penalty)
+        save_model(tuned, args.output)
+        return first, weights
     before, best = tune(
         recogniser, utterances, resources, fixed=fixed, equivalences=args.equivalences
     )
     save_model(best.applied_to(model), args.output)
-    print_lines([f"Before: {before}", f"Tuned:  {best}"])
-    return 0
+    return before, best
+
+
+def _tune_gaussians(args: argparse.Namespace, entries: list[Entry]) -> tuple[object, object]:
+    hmms = HmmFiles(args.mmfs, args.hmmlist, config=args.config)
+    recogniser, utterances = _task(args, hmms.source, entries, hmms.read_features)
+    return tune_on_lattices(
+        recogniser,
+        utterances,
+        chosen_resources(args),
+        fixed=_given(args),
+        equivalences=args.equivalences,
+    )
+
+
+def _task(
+    args: argparse.Namespace,
+    source: Source,
+    entries: list[Entry],
+    read_features: Callable[[Entry], Parameters],
+) -> tuple[Recogniser[Source], list[TranscribedUtterance]]:
+    """Return the recogniser to tune, and the utterances to tune it on."""
+    dictionary = read_dictionary(args.dict)
+    language = ArpaFile.read(args.lm) if args.lm else read_slf(args.network)
+    settings = source.default_settings.weighted(
+        grammar_scale=args.grammar_scale, penalty=args.penalty
+    )
+    recogniser = Recogniser(source, dictionary, language, settings=settings, config=args.config)
+    utterances = read_references(
+        entries,
+        label_finder(args),
+        dictionary,
+        read_features=read_features,
+        resources=chosen_resources(args),
+    )
+    return recogniser, utterances
+
+
+def _given(args: argparse.Namespace) -> list[str]:
+    return [name for name in SETTINGS if getattr(args, name) is not None]
 
 
 def _with_given_settings(model: AcousticModel, args: argparse.Namespace) -> AcousticModel:

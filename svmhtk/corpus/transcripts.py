@@ -1,16 +1,16 @@
 """Read utterances with their word transcripts."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from svmhtk.acoustic.model_input import ModelInput
 from svmhtk.corpus.label_finder import LabelFinder
 from svmhtk.corpus.utterances import TranscribedUtterance, Utterance, front_end_record, read_all
 from svmhtk.errors import SvmhtkError, mismatch
 from svmhtk.formats.config import NO_CONFIG, Config, Setting
 from svmhtk.formats.dictionary import Dictionary
+from svmhtk.formats.parameters import Parameters
 from svmhtk.formats.script import Entry
 from svmhtk.frontend.reader import FeatureReader
 from svmhtk.frontend.settings import FrontEnd
@@ -75,7 +75,7 @@ def read_references(
     finder: LabelFinder,
     dictionary: Dictionary,
     *,
-    reader: ModelInput,
+    read_features: Callable[[Entry], Parameters],
     resources: Resources,
 ) -> list[TranscribedUtterance]:
     """Read utterances to test a model on.
@@ -90,7 +90,7 @@ def read_references(
 
     def read(entry: Entry) -> TranscribedUtterance:
         words = [word for word in finder.find(entry.name).words() if word not in hidden]
-        return Utterance(entry, reader.read(entry), words)
+        return Utterance(entry, read_features(entry), words)
 
     return read_all(read, entries, resources)
 

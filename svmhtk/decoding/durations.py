@@ -15,9 +15,9 @@ def least_frames(network: SearchNetwork) -> float:
     hmm_frames = [
         _frames_to_cross(network.hmms, hmm) for hmm in range(len(network.hmms.tee_scores))
     ]
-    node_types = network.node_types.tolist()
-    link_starts = network.link_starts.tolist()
-    link_targets = network.link_targets.tolist()
+    node_types = network.nodes["type"].tolist()
+    link_starts = network.nodes["first_link"].tolist()
+    link_targets = network.links["target"].tolist()
     queue, visited = [(0.0, network.start)], set()
     while queue:
         frames, node = heapq.heappop(queue)

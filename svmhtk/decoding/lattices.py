@@ -1,160 +1,121 @@
-"""The word ends that a search kept, as an N-best list or as an SLF lattice."""
+"""The word ends that a search kept, and the ways between them."""
 
-import heapq
-import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import count
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
-from svmhtk_kernels.viterbi import LatticeSearch
+from svmhtk_kernels import lattice_sums
 
-from svmhtk.decoding.paths import Path, WordVisit
-from svmhtk.decoding.search import SearchSettings, run_search
-from svmhtk.decoding.search_network import SearchNetwork
-from svmhtk.decoding.word_details import WordDetails
-from svmhtk.formats.dictionary import Dictionary, Pronunciation
-from svmhtk.formats.slf import Lattice, Link, Node
+from svmhtk.decoding.paths import Path, WordVisit, is_pause
+from svmhtk.decoding.search_network import NO_WORD, SearchNetwork
+from svmhtk.decoding.settings import SearchSettings
+from svmhtk.formats.dictionary import Pronunciation
 
-
-class Arc(NamedTuple):
-    """One way to reach a word end."""
-
-    previous: int  # the number of the word end that it comes from
-    score: float  # of the best path that ends with this arc
-    language: float  # unscaled
+# The structures of cython_ext/lattice_arcs.pxi.
+_WORD_END = np.dtype(
+    [("score", "f8"), ("record", "i4"), ("node", "i4"), ("frame", "i4"), ("padding", "i4")]
+)
+_ARC = np.dtype([("score", "f8"), ("language", "f8"), ("source", "i4"), ("target", "i4")])
 
 
-class WordEnd(NamedTuple):
-    """A pronunciation that ends at a frame, and the ways to get there."""
-
-    pronunciation: Pronunciation | None  # None at the network's start and end
-    frame: int
-    score: float
-    arcs: list[Arc]  # best first
-
-
-class _Tail(NamedTuple):
-    """The last part of a path, as a linked list that runs forward in time."""
-
-    end: WordEnd
-    arc: Arc
-    rest: "_Tail | None"
-
-
-class _Candidate(NamedTuple):
-    """A tail in the queue of A*. The first two fields order the queue."""
-
-    loss: float  # against the best path
-    age: int  # falls with time, so that among equals the latest is finished first
-    end_number: int  # of the word end from which the tail leaves
-    sequence: int  # the same for tails with the same words
-    tail: _Tail | None
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class WordLattice:
-    """All that one search with several tokens a state found."""
+    """Each node is the end of a word or a pause, but for the first and the last.
 
-    best: Path  # exactly that of a search with one token
-    ends: list[WordEnd]  # in order of time, from the start of the network to its end
-    settings: SearchSettings
+    Nodes are in order of time. Arcs are in order of target, and the best into each comes first.
+    """
+
+    settings: SearchSettings  # of the search
+    pronunciations: Sequence[Pronunciation]
+    # For each node:
+    words: np.ndarray  # the number of its pronunciation, or NO_WORD
+    frames: np.ndarray
+    scores: np.ndarray  # of the best path so far
+    word_scores: np.ndarray  # ln of the pronunciation's probability
+    # For each arc:
+    sources: np.ndarray
+    targets: np.ndarray
+    path_scores: np.ndarray  # of the best path that ends with it
+    language: np.ndarray  # unscaled
 
     @classmethod
-    def search(
-        cls, network: SearchNetwork, blocks: Iterable[np.ndarray], settings: SearchSettings
-    ) -> "WordLattice | None":
-        """Search blocks of log scores once. Return None if no path survives."""
-        search = LatticeSearch(network, settings)
-        best = run_search(search, network, blocks, settings)
-        if best is None:
-            return None
-        ends = [WordEnd(pronunciation=None, frame=0, score=0.0, arcs=[])]
-        for node, frame, found in search.word_ends():
-            if not found:
-                return None
-            # The search numbers the network's start -1, and here it is 0.
-            arcs = [Arc(previous + 1, score, language) for previous, score, language in found]
-            ends.append(WordEnd(network.pronunciations.get(node), frame, arcs[0].score, arcs))
-        return cls(best, ends, settings)
+    def from_search(
+        cls, word_ends: bytes, arcs: bytes, network: SearchNetwork, settings: SearchSettings
+    ) -> "WordLattice":
+        """Take over what the compiled search's ``lattice`` returned."""
+        ends = np.frombuffer(word_ends, _WORD_END)[::-1]
+        ways = np.frombuffer(arcs, _ARC)
+        ways = ways[np.lexsort((-ways["score"], ways["target"]))]
+        is_word_end = ends["node"] >= 0
+        return cls(
+            settings=settings,
+            pronunciations=network.pronunciations,
+            words=np.where(is_word_end, network.node_words[ends["node"]], NO_WORD),
+            frames=ends["frame"].copy(),
+            scores=ends["score"].copy(),
+            word_scores=np.where(is_word_end, network.word_scores[ends["node"]], 0),
+            sources=np.searchsorted(ends["record"], ways["source"]).astype(np.int32),
+            targets=np.searchsorted(ends["record"], ways["target"]).astype(np.int32),
+            path_scores=ways["score"].copy(),
+            language=ways["language"].copy(),
+        )
 
-    def paths(self) -> Iterator[Path]:
-        """Yield the best path of each sequence of dictionary words, best first.
+    def pronunciation(self, node: int) -> Pronunciation | None:
+        """Return the word or pause that ends at a node."""
+        number = self.words[node]
+        return None if number == NO_WORD else self.pronunciations[number]
 
-        This is A* from the end. A tail is ranked by its loss against the best arcs, which is
-        exact, so of two tails with the same words from one word end the first is the better.
-        """
-        sequences: dict[tuple[int, str], int] = {}  # numbered, each by its rest and first word
-        expanded = set()
-        ages = count(start=0, step=-1)
-        queue = [_Candidate(loss=0.0, age=0, end_number=len(self.ends) - 1, sequence=-1, tail=None)]
-        while queue:
-            loss, _, end_number, sequence, tail = heapq.heappop(queue)
-            if (end_number, sequence) in expanded:
-                continue
-            expanded.add((end_number, sequence))
-            end = self.ends[end_number]
-            if end_number == 0:
-                yield self._path(tail)
-            if end.pronunciation:
-                sequence = sequences.setdefault((sequence, end.pronunciation.word), len(sequences))
-            for arc in reversed(end.arcs):
-                longer = _Candidate(
-                    loss=loss + (end.score - arc.score),
-                    age=next(ages),
-                    end_number=arc.previous,
-                    sequence=sequence,
-                    tail=_Tail(end, arc, tail),
-                )
-                heapq.heappush(queue, longer)
+    @cached_property
+    def first_arcs(self) -> np.ndarray:
+        """The first arc into each node, and then the number of arcs."""
+        return np.searchsorted(self.targets, np.arange(len(self.words) + 1))
 
-    def _path(self, tail: _Tail | None) -> Path:
+    @cached_property
+    def ends_a_word(self) -> np.ndarray:
+        """Whether each arc is a word, and so bears the penalty."""
+        used, numbers = np.unique(self.words, return_inverse=True)
+        is_word = [word != NO_WORD and not is_pause(self.pronunciations[word]) for word in used]
+        return np.asarray(np.array(is_word)[numbers][self.targets])
+
+    @cached_property
+    def gains(self) -> np.ndarray:
+        """What each arc adds to a path's score."""
+        return np.asarray(self.path_scores - self.scores[self.sources])
+
+    @cached_property
+    def acoustic(self) -> np.ndarray:
+        """Each arc's emissions and transitions."""
+        settings = self.settings
+        word_costs = settings.pronunciation_scale * self.word_scores[self.targets]
+        word_costs += settings.penalty * self.ends_a_word
+        return np.asarray(self.gains - settings.grammar_scale * self.language - word_costs)
+
+    def best_under(self, *, grammar_scale: float, penalty: float) -> Path:
+        """Return the path that would be the best with another scale and penalty."""
+        gains = self.gains + (grammar_scale - self.settings.grammar_scale) * self.language
+        gains += (penalty - self.settings.penalty) * self.ends_a_word
+        return self.path(lattice_sums.best_arcs(self.sources, self.targets, gains), gains)
+
+    def posteriors(self, balance: float) -> np.ndarray:
+        """Return each arc's probability, where a path's is proportional to exp(score / balance)."""
+        scaled = self.gains / balance
+        return np.asarray(lattice_sums.arc_posteriors(self.sources, self.targets, scaled))
+
+    def path(self, arcs: Sequence[int], gains: np.ndarray) -> Path:
+        """Return the path along some arcs, each of which adds its entry in ``gains``."""
         words, total = [], 0.0
-        while tail:
-            end, arc, tail = tail
-            before = self.ends[arc.previous]
+        for arc in arcs:
             entered_at = total
-            total = total + arc.score - before.score
-            if end.pronunciation:
+            total += float(gains[arc])
+            if pronunciation := self.pronunciation(self.targets[arc]):
                 word = WordVisit(
-                    pronunciation=end.pronunciation,
-                    start=before.frame,
-                    end=end.frame,
+                    pronunciation=pronunciation,
+                    start=int(self.frames[self.sources[arc]]),
+                    end=int(self.frames[self.targets[arc]]),
                     entered_at=entered_at,
                     left_at=total,
-                    language=arc.language,
+                    language=float(self.language[arc]),
                 )
                 words.append(word)
         return Path(total, words)
-
-    def to_slf(self, dictionary: Dictionary, period: int, details: WordDetails | None) -> Lattice:
-        """Return the lattice in HVite's form. With ``details``, its links list their models."""
-        nodes, links = [], []
-        for number, end in enumerate(self.ends):
-            seconds = end.frame * period * 1e-7
-            if end.pronunciation:
-                word = end.pronunciation.word
-                variant = 1 + dictionary.words[word].index(end.pronunciation)
-                nodes.append(Node(word=word, time=seconds, variant=variant))
-            else:
-                nodes.append(Node(word=None, time=seconds))
-            links += [self._link(arc, number, period, details) for arc in end.arcs]
-        return Lattice(nodes, links)
-
-    def _link(self, arc: Arc, end_number: int, period: int, details: WordDetails | None) -> Link:
-        """Make one link. Its ``a=`` has the transitions, but not the word's own costs."""
-        before, end = self.ends[arc.previous], self.ends[end_number]
-        if end.pronunciation is None:
-            return Link(arc.previous, end_number, language=arc.language, acoustic=0.0)
-        settings = self.settings
-        log_probability = math.log(end.pronunciation.probability)
-        word_cost = settings.penalty + settings.pronunciation_scale * log_probability
-        acoustic = arc.score - before.score - settings.grammar_scale * arc.language - word_cost
-        visits = details.models(end.pronunciation, before.frame, end.frame) if details else ()
-        models = tuple(
-            (visit.name, (visit.end - visit.start) * period * 1e-7, visit.score) for visit in visits
-        )
-        return Link(
-            arc.previous, end_number, language=arc.language, acoustic=acoustic, models=models
-        )

@@ -1,18 +1,15 @@
 """Searches that end in a path or in an error that says why there is none."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
-import numpy as np
-
 from svmhtk.decoding.durations import least_frames
-from svmhtk.decoding.lattices import WordLattice
-from svmhtk.decoding.paths import Path
-from svmhtk.decoding.search import SearchSettings, best_path
+from svmhtk.decoding.search import Found, Scores, search
 from svmhtk.decoding.search_network import SearchNetwork
+from svmhtk.decoding.settings import SearchSettings
 from svmhtk.errors import SvmhtkError, mismatch
 
 
@@ -28,46 +25,27 @@ class BeamWidening(NamedTuple):
 
 
 class PathFinder:
-    """One network, ready for any number of utterances and threads.
-
-    Each search takes an utterance's blocks of log scores. Its ``name`` and its number of
-    ``frames`` are for the message of a ``NoPathError``.
-    """
+    """One network, ready for any number of utterances and threads."""
 
     def __init__(self, network: SearchNetwork) -> None:
         self.network = network
 
-    def best_path(
+    def search(
         self,
-        blocks: Iterable[np.ndarray],
+        scores: Scores,
         settings: SearchSettings,
         *,
         name: str,
-        frames: int,
         widening: BeamWidening | None = None,
-    ) -> Path:
-        """Return the best path. With ``widening``, try wider beams until one survives."""
-        if widening:
-            blocks = list(blocks)
-        path = best_path(self.network, blocks, settings)
-        while path is None and widening:
-            wider = settings.beam + widening.step
-            if not settings.beam < wider <= widening.limit:
-                break
-            settings = replace(settings, beam=wider)
-            path = best_path(self.network, blocks, settings)
-        if path is None:
-            raise self._no_path(settings, name, frames)
-        return path
+    ) -> Found:
+        """Search, as often as ``widening`` or the settings' retries allow, until a path survives.
 
-    def lattice(
-        self, blocks: Iterable[np.ndarray], settings: SearchSettings, *, name: str, frames: int
-    ) -> WordLattice:
-        """Return the lattice of a search with several tokens a state, which has the best path."""
-        lattice = WordLattice.search(self.network, blocks, settings)
-        if lattice is None:
-            raise self._no_path(settings, name, frames)
-        return lattice
+        ``name`` is for the message of a ``NoPathError``.
+        """
+        for attempt in _attempts(settings, widening):
+            if found := search(self.network, scores, attempt):
+                return found
+        raise self._no_path(attempt, name, frames=len(scores))
 
     @cached_property
     def _least_frames(self) -> float:
@@ -92,3 +70,14 @@ class PathFinder:
             cause = f"no path of the network takes exactly {frames} frames"
         place, found = f"{name}: frame {frames - 1}", f"none in {frames} frames ({cause})"
         return NoPathError(str(mismatch(place, "a path to the end of the network", found)))
+
+
+def _attempts(settings: SearchSettings, widening: BeamWidening | None) -> Iterator[SearchSettings]:
+    """Yield the settings, and then ever wider ones."""
+    yield settings
+    while widening and settings.beam < settings.beam + widening.step <= widening.limit:
+        settings = replace(settings, beam=settings.beam + widening.step)
+        yield settings
+    while settings.retries:
+        settings = settings.widened()
+        yield settings

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from svmhtk.decoding.paths import Path, StateVisit, WordVisit
-from svmhtk.decoding.search import SearchSettings
+from svmhtk.decoding.paths import Path, StateVisit, WordVisit, is_pause
+from svmhtk.decoding.settings import SearchSettings
 from svmhtk.formats.labels import Label, strip_context
 
 OUTPUT_LETTERS = "NCSTWMX"
@@ -34,7 +34,8 @@ def to_labels(path: Path, settings: SearchSettings, period: int, letters: str = 
             auxiliary = []
             if segment.model and "M" not in letters:
                 auxiliary.append(_name_and_score(segment.model, letters))
-            if settings.detailed and number == 0 and "W" not in letters:
+            starts_word = number == 0 and not is_pause(word.pronunciation)
+            if settings.detailed and starts_word and "W" not in letters:
                 language = settings.grammar_scale * word.language + settings.penalty
                 auxiliary.append((word.pronunciation.word, 0.0 if "S" in letters else language))
             start = end = None
@@ -78,7 +79,8 @@ def _segments(word: WordVisit, settings: SearchSettings) -> Iterator[_Segment]:
             for model in word.models
             for state in model.states
         ]
-        yield from _state_segments(named, word.end, word.left_at - settings.penalty)
+        penalty = 0.0 if is_pause(word.pronunciation) else settings.penalty
+        yield from _state_segments(named, word.end, word.left_at - penalty)
     elif word.pronunciation.output:
         yield _Segment(word.pronunciation.output, word.start, word.end, word.score)
 

@@ -8,6 +8,16 @@ from dataclasses import dataclass, replace
 from svmhtk.formats.dictionary import Pronunciation
 
 
+def pause_between_words(phone: str) -> Pronunciation:
+    """Return a pause that an n-gram's search may put in. It is no word, and has no penalty."""
+    return Pronunciation(word="", output="", probability=1.0, phones=(phone,), place="a pause")
+
+
+def is_pause(pronunciation: Pronunciation) -> bool:
+    """Tell whether this came from ``pause_between_words``."""
+    return not pronunciation.word
+
+
 @dataclass(frozen=True)
 class StateVisit:
     """A stay in one emitting state, which lasts until the next state or the model's end."""
@@ -60,6 +70,7 @@ class WordVisit:
     left_at: float
     language: float  # unscaled link scores since the previous word
     models: tuple[ModelVisit, ...] = ()  # empty unless models or states were traced
+    confidence: float | None = None  # from 0 to 1, if a lattice was asked for it
 
     @property
     def score(self) -> float:
@@ -76,7 +87,7 @@ class Path:
 
     def dictionary_words(self) -> list[str]:
         """Return the words as the dictionary spells them, hidden ones included."""
-        return [word.pronunciation.word for word in self.words]
+        return [word.pronunciation.word for word in self.words if not is_pause(word.pronunciation)]
 
     def written_words(self) -> list[str]:
         """Return the output symbols of the words that are not hidden."""

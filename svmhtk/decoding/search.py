@@ -1,65 +1,77 @@
 """Run cython_ext/viterbi.pyx over a network, and unfold its best path."""
 
-import math
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, Protocol
 
 import numpy as np
-from svmhtk_kernels.viterbi import Level, Search
+from svmhtk_kernels.viterbi import RecordKind, Search, TokenSetSearch
 
+from svmhtk.decoding.lattices import WordLattice
 from svmhtk.decoding.paths import ModelVisit, Path, StateVisit, WordVisit
 from svmhtk.decoding.search_network import SearchNetwork
+from svmhtk.decoding.settings import SearchSettings
 
-_BLOCK_FRAMES = 1024  # bounds the float64 copy, and the wait for Ctrl-C
-
-
-@dataclass(frozen=True, kw_only=True)
-class SearchSettings:
-    """How paths are scored, pruned and traced.
-
-    A path scores its emissions and transitions, plus ``grammar_scale`` times its link scores.
-    Each word adds ``penalty``, and ``pronunciation_scale`` times ln of its probability.
-    """
-
-    grammar_scale: float = 1.0
-    penalty: float = 0.0
-    pronunciation_scale: float = 1.0
-    beam: float = math.inf  # below the frame's best token
-    word_beam: float = math.inf  # below the frame's best word end
-    most_models: int = 0  # that stay active; 0 is any number
-    trace_models: bool = False
-    trace_states: bool = False
-    tokens: int = 1  # in each state; a lattice needs several
-
-    @property
-    def detailed(self) -> bool:
-        """Whether paths show what lies inside their words."""
-        return self.trace_models or self.trace_states
+_BLOCK_FRAMES = 256  # bounds the float64 copy, and the wait for Ctrl-C
 
 
-def best_path(
-    network: SearchNetwork, blocks: Iterable[np.ndarray], settings: SearchSettings
-) -> Path | None:
-    """Search consecutive (frames, columns) blocks of log scores. Return None if no path is left."""
-    return run_search(Search(network, settings), network, blocks, settings)
+class ScoresOnDemand(Protocol):
+    """Log scores that are computed only for the states that the search reaches."""
+
+    def __len__(self) -> int:
+        """Return the number of frames."""
+
+    def __getitem__(self, span: slice) -> "ScoresOnDemand":
+        """Return the scores of some of the frames."""
+
+    def blocks(self) -> Iterator[tuple[np.ndarray, object]]:
+        """Yield room for each few frames, with a filler as in cython_ext/column_filler.pxi."""
 
 
-def run_search(
-    search: Search, network: SearchNetwork, blocks: Iterable[np.ndarray], settings: SearchSettings
-) -> Path | None:
-    """Feed a compiled search all its scores, and return its best path if it has one."""
+Scores = np.ndarray | ScoresOnDemand  # an array is (frames, columns)
+
+
+class Found(NamedTuple):
+    """What one search found."""
+
+    best: Path
+    lattice: WordLattice | None  # if the settings keep rivals
+
+
+def search(network: SearchNetwork, scores: Scores, settings: SearchSettings) -> Found | None:
+    """Search one utterance's log scores. Return None if no path is left at the end."""
     if settings.detailed and network.phones is None:
         raise ValueError("tracing models or states needs a network built with keep_phones")
-    for block in blocks:
+    if settings.tokens > 1 and network.ngrams:
+        raise ValueError("a prefix tree has one token a state, and its rivals need rival_beam")
+    engine_type = TokenSetSearch if settings.tokens > 1 else Search
+    engine = engine_type(network, settings, len(scores))
+    for block, filler in _blocks(scores):
         if block.ndim != 2 or block.shape[1] < network.width:
             raise ValueError(f"expected {network.width} score columns, found {block.shape}")
-        for first in range(0, len(block), _BLOCK_FRAMES):
-            search.feed(np.ascontiguousarray(block[first : first + _BLOCK_FRAMES], np.float64))
-    found = search.finish()
+        engine.feed(block, filler)
+    found = engine.best_path()
     if found is None:
         return None
     score, records = found
-    return Path(score, _unfold(records, network, settings.grammar_scale))
+    best = Path(score, _unfold(records, network, settings.grammar_scale))
+    if not settings.keeps_rivals:
+        return Found(best, lattice=None)
+    word_ends, arcs = engine.lattice(settings.rival_beam or np.inf)
+    return Found(best, WordLattice.from_search(word_ends, arcs, network, settings))
+
+
+def best_path(network: SearchNetwork, scores: Scores, settings: SearchSettings) -> Path | None:
+    """Return the best path of a search, or None if no path is left at the end."""
+    found = search(network, scores, settings)
+    return found.best if found else None
+
+
+def _blocks(scores: Scores) -> Iterator[tuple[np.ndarray, object]]:
+    if not isinstance(scores, np.ndarray):
+        yield from scores.blocks()
+        return
+    for first in range(0, len(scores), _BLOCK_FRAMES):
+        yield np.ascontiguousarray(scores[first : first + _BLOCK_FRAMES], np.float64), None
 
 
 def _unfold(
@@ -72,17 +84,18 @@ def _unfold(
     models: list[ModelVisit] = []
     states: list[StateVisit] = []
     word_start, word_score = 0, 0.0
-    for level, node, state, frame, score, language in records:
-        if level == Level.STATE:
+    node_types = network.nodes["type"]
+    for kind, node, state, frame, score, language in records:
+        if kind == RecordKind.STATE:
             states.append(StateVisit(number=state, start=frame, entered_at=score))
-        elif level == Level.MODEL:
+        elif kind == RecordKind.MODEL:
             if models:
                 start, entered_at = models[-1].end, models[-1].left_at
             else:
                 start, entered_at = word_start, word_score + grammar_scale * language
-            assert network.phones is not None  # run_search has checked
+            assert network.phones is not None  # search has checked
             model = ModelVisit(
-                name=network.phones[network.node_types[node]],
+                name=network.phones[node_types[node]],
                 start=start,
                 end=frame,
                 entered_at=entered_at,
@@ -93,7 +106,7 @@ def _unfold(
             states = []
         else:
             word = WordVisit(
-                pronunciation=network.pronunciations[node],
+                pronunciation=network.pronunciations[network.node_words[node]],
                 start=word_start,
                 end=frame,
                 entered_at=word_score,

@@ -13,7 +13,7 @@ from svmhtk.formats.config import Config
 from svmhtk.formats.dictionary import Dictionary
 from svmhtk.hmm.silence import find_silence
 from svmhtk.recognition.aligner import Aligner
-from svmhtk.recognition.score_sources import ModelSource, UtteranceScores
+from svmhtk.recognition.score_sources import ModelSource
 from svmhtk.runtime.resources import Resources
 
 BINS = 10
@@ -70,12 +70,12 @@ def measure_reliability(
     aligner = Aligner(source, dictionary, config=config, silence=silence if has_silence else None)
 
     def of_one(utterance: TranscribedUtterance) -> Reliability | None:
-        logs = np.vstack(list(source.score(utterance.features.frames, utterance.entry.path).blocks))
+        scores = source.score(utterance.features.frames, utterance.entry.path)
         try:
-            path = aligner.search(UtteranceScores.of(logs), utterance.labels, utterance.entry.name)
+            path = aligner.search(scores, utterance.labels, utterance.entry.name)
         except NoPathError:
             return None
-        return Reliability.of(np.exp(logs), aligner.frame_columns(path))
+        return Reliability.of(np.exp(np.asarray(scores.values)), aligner.frame_columns(path))
 
     parts = [part for part in resources.map_in_order(of_one, utterances) if part]
     if not parts:

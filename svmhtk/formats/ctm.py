@@ -1,4 +1,7 @@
-"""NIST's time-marked words, as sclite reads them: ``file channel start duration word``."""
+"""NIST's time-marked words, as sclite reads them: ``file channel start duration word``.
+
+A sixth column, if there is one, is the confidence.
+"""
 
 import os
 import re
@@ -14,12 +17,13 @@ def ctm_name(name: str) -> str:
     return _one_field(os.path.splitext(os.path.basename(name))[0])
 
 
-def format_ctm(name: str, words: Sequence[Label]) -> list[str]:
+def format_ctm(name: str, words: Sequence[Label], confidences: Sequence[float | None]) -> list[str]:
     """Return the lines of one utterance."""
     lines = []
-    for word in words:
+    for word, confidence in zip(words, confidences, strict=True):
         start, end = (word.start or 0) / 1e7, (word.end or 0) / 1e7
-        lines.append(f"{ctm_name(name)} 1 {start:.3f} {end - start:.3f} {_one_field(word.name)}")
+        line = f"{ctm_name(name)} 1 {start:.3f} {end - start:.3f} {_one_field(word.name)}"
+        lines.append(line if confidence is None else f"{line} {confidence:.4f}")
     return lines or [NO_WORDS + ctm_name(name)]
 
 

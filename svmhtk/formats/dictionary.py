@@ -16,6 +16,7 @@ class Pronunciation:
     probability: float
     phones: tuple[str, ...]
     place: str
+    variant: int = 1  # its number among the word's pronunciations
 
 
 @dataclass(frozen=True)
@@ -52,10 +53,16 @@ def read_dictionary(path: str) -> Dictionary:
                 raise mismatch(place, "a pronunciation probability in (0, 1]", fields[0])
             del fields[0]
         phones = tuple(unquote(field, place) for field in fields)
+        variants = words.setdefault(word, [])
         pronunciation = Pronunciation(
-            word=word, output=output, probability=probability, phones=phones, place=place
+            word=word,
+            output=output,
+            probability=probability,
+            phones=phones,
+            place=place,
+            variant=len(variants) + 1,
         )
-        words.setdefault(word, []).append(pronunciation)
+        variants.append(pronunciation)
     if not words:
         raise mismatch(path, "at least one word", "an empty file")
     return Dictionary(path, words)

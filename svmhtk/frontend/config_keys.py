@@ -17,7 +17,7 @@ _MODULES = (
     dict.fromkeys(_CODING_KEYS.split(), ("HPARM",))
     | dict.fromkeys(_FILE_KEYS.split(), ("HPARM", "HWAVE", "HSHELL"))
     | {"NONUMESCAPES": ("HSHELL",)}
-    | dict.fromkeys(("ALLOWCXTEXP", "FORCECXTEXP", "ALLOWXWRDEXP"), ("HNET",))
+    | dict.fromkeys(("ALLOWCXTEXP", "FORCECXTEXP", "ALLOWXWRDEXP", "CFWORDBOUNDARY"), ("HNET",))
 )
 # Keys that would change results, each with the one value (if any) at which it does nothing.
 _NEUTRAL: dict[str, bool | float | str | None] = {
@@ -32,7 +32,7 @@ _NEUTRAL: dict[str, bool | float | str | None] = {
     **dict.fromkeys(("V1COMPAT", "USESILDET", "SAVEASVQ"), False),
     **dict.fromkeys(("FORCEOUT", "FORCELEFTBI", "FORCERIGHTBI"), False),
     **dict.fromkeys(("STRIPTRIPHONES", "IGNORECASE", "STRIPCONTEXT", "NISTSCORE"), False),
-    **dict.fromkeys(("RAWMITFORMAT", "FACTORLM"), False),
+    "FACTORLM": False,
     **dict.fromkeys(("CMEANDIR", "CMEANMASK", "CMEANPATHMASK", "MATTRANFN", "VQTABLE")),
     **dict.fromkeys(("VARSCALEDIR", "VARSCALEMASK", "VARSCALEPATHMASK", "VARSCALEFN")),
     **dict.fromkeys(("SIDEXFORMMASK", "SIDEXFORMEXT", "HEADERSIZE")),

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,34 +10,62 @@ from svmhtk.formats.mmf import State
 from svmhtk.runtime.instruction_sets import vector_kernels
 
 _LEAST_WEIGHT = 1e-5  # HTK passes over lighter components
-_BLOCK_FRAMES = 256
 
 
-class MixtureScorer:
+@dataclass(frozen=True, kw_only=True)
+class Mixtures:
     """The mixtures of some states, laid out for cython_ext/gaussians.pxi."""
 
-    def __init__(self, states: Sequence[State]) -> None:
+    starts: np.ndarray  # of each state's components, and then their count
+    constants: np.ndarray  # of each component
+    terms: np.ndarray  # (components, features, 2)
+
+    @classmethod
+    def of(cls, states: Sequence[State]) -> "Mixtures":
+        """Lay out the states, each of which becomes one column of scores."""
         mixtures = [
             [(weight, gaussian) for weight, gaussian in state.mixture if weight > _LEAST_WEIGHT]
             for state in states
         ]
         components = [component for mixture in mixtures for component in mixture]
-        self._starts = np.cumsum([0, *map(len, mixtures)], dtype=np.int32)
-        self._constants = np.array(
-            [math.log(weight) - gaussian.gconst / 2 for weight, gaussian in components]
-        )
+        constants = [math.log(weight) - gaussian.gconst / 2 for weight, gaussian in components]
         # (x - mean)^2 / (2 variance) = (x gain - mean gain)^2
         gains = 1 / np.sqrt(2 * np.array([gaussian.variance for _, gaussian in components]))
         means = np.array([gaussian.mean for _, gaussian in components])
-        self._terms = np.stack([gains, means * gains], axis=2)
+        return cls(
+            starts=np.cumsum([0, *map(len, mixtures)], dtype=np.int32),
+            constants=np.array(constants),
+            terms=np.stack([gains, means * gains], axis=2),
+        )
 
-    def blocks(self, frames: np.ndarray) -> Iterator[np.ndarray]:
-        """Yield the (frames, states) log densities, a block at a time."""
-        if frames.shape[1] != self._terms.shape[1]:
-            raise ValueError(f"expected {self._terms.shape[1]} columns, found {frames.shape[1]}")
-        simd = vector_kernels()
-        for first in range(0, len(frames), _BLOCK_FRAMES):
-            block = np.ascontiguousarray(frames[first : first + _BLOCK_FRAMES], np.float64)
-            scores = np.empty((len(block), len(self._starts) - 1))
-            simd.score_mixtures(block, self._terms, self._constants, self._starts, scores)
-            yield scores
+    @property
+    def dimension(self) -> int:
+        """The number of features in a frame."""
+        return int(self.terms.shape[1])
+
+
+class MixtureScores:
+    """The log densities of some frames. A state's are computed only if the search asks for them."""
+
+    def __init__(self, mixtures: Mixtures, frames: np.ndarray) -> None:
+        if frames.shape[1] != mixtures.dimension:
+            raise ValueError(f"expected {mixtures.dimension} columns, found {frames.shape[1]}")
+        self._mixtures = mixtures
+        self._frames = frames
+
+    def __len__(self) -> int:
+        return len(self._frames)
+
+    def __getitem__(self, span: slice) -> "MixtureScores":
+        return MixtureScores(self._mixtures, self._frames[span])
+
+    def blocks(self) -> Iterator[tuple[np.ndarray, object]]:
+        """Yield room for the scores of a few frames, with the capsule that fills its columns."""
+        simd, mixtures = vector_kernels(), self._mixtures
+        size = simd.MIXTURE_BLOCK_FRAMES
+        room = np.zeros((size, len(mixtures.starts) - 1))
+        block = simd.MixtureBlock(mixtures.terms, mixtures.constants, mixtures.starts, room)
+        for first in range(0, len(self._frames), size):
+            frames = np.ascontiguousarray(self._frames[first : first + size], np.float64)
+            block.load(frames)
+            yield room[: len(frames)], block.filler()

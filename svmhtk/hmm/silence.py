@@ -1,6 +1,7 @@
 """Optional silence between words, and the phone that a dictionary has for it."""
 
 from svmhtk.formats.dictionary import Dictionary, Pronunciation
+from svmhtk.hmm.topology import Topology
 
 PAUSE = "optional silence"  # a word of our own, which no dictionary is likely to have
 SHORT_PAUSE = "sp"  # HTK's name for the tee model between words
@@ -13,6 +14,13 @@ def with_pause(dictionary: Dictionary, silence: str) -> Dictionary:
         word=PAUSE, output="", probability=1.0, phones=(silence,), place=dictionary.path
     )
     return Dictionary(dictionary.path, dictionary.words | {PAUSE: [pause]})
+
+
+def listed_silence(dictionary: Dictionary, topology: Topology) -> str | None:
+    """Return the HMM for silence, which the dictionary need not mention, or None."""
+    plain = {name for name in topology.physical_of if "+" not in name and "-" not in name}
+    silence = find_silence(dictionary, candidates=plain - {SHORT_PAUSE})
+    return silence if silence in plain else None
 
 
 def find_silence(dictionary: Dictionary, candidates: set[str] | None = None) -> str:

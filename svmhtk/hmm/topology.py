@@ -4,10 +4,12 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from svmhtk.errors import listing, mismatch
+from svmhtk.formats.cache import Arrays, pack_names, unpack_names
 from svmhtk.formats.hmmlist import Listed, read_hmmlist
 from svmhtk.formats.mmf import HmmSet, State, read_mmf
 
@@ -40,7 +42,36 @@ class Topology:
         """Return the topology in which each HMM has its physical name and no other."""
         return cls(hmms, physical_of={name: name for name in hmms})
 
-    @property
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> "Topology":
+        """Return the topology that ``to_arrays`` flattened."""
+        columns, transitions = arrays["hmm_columns"].tolist(), arrays["hmm_transitions"]
+        hmms, column, cell = {}, 0, 0
+        for name, size in zip(
+            unpack_names(arrays["hmm_names"]), arrays["hmm_sizes"].tolist(), strict=True
+        ):
+            emitting = size - 2
+            hmms[name] = HmmShape(
+                columns=tuple(columns[column : column + emitting]),
+                transitions=transitions[cell : cell + size * size].reshape(size, size),
+            )
+            column, cell = column + emitting, cell + size * size
+        logical, physical = unpack_names(arrays["logical"]), unpack_names(arrays["physical"])
+        return cls(hmms, dict(zip(logical, physical, strict=True)))
+
+    def to_arrays(self) -> Arrays:
+        """Return the whole topology as a few flat arrays, for the cache."""
+        shapes = self.hmms.values()
+        return {
+            "hmm_names": pack_names(self.hmms),
+            "hmm_sizes": np.array([len(shape.transitions) for shape in shapes]),
+            "hmm_columns": np.array([column for shape in shapes for column in shape.columns]),
+            "hmm_transitions": np.concatenate([shape.transitions.ravel() for shape in shapes]),
+            "logical": pack_names(self.physical_of),
+            "physical": pack_names(self.physical_of.values()),
+        }
+
+    @cached_property
     def width(self) -> int:
         """The number of score columns that the states need."""
         return 1 + max(max(shape.columns) for shape in self.hmms.values())

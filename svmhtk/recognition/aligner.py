@@ -6,7 +6,7 @@ import numpy as np
 
 from svmhtk.decoding.path_finder import BeamWidening
 from svmhtk.decoding.paths import Path
-from svmhtk.decoding.search import SearchSettings
+from svmhtk.decoding.settings import SearchSettings
 from svmhtk.decoding.word_networks import transcript_network
 from svmhtk.errors import mismatch
 from svmhtk.formats.config import NO_CONFIG, Config
@@ -59,9 +59,7 @@ class Aligner:
             words = [self.boundary, *words, self.boundary]
         network = transcript_network(words, place or name, self._pause)
         finder = self._lexicon.path_finder(network, self.settings)
-        return finder.best_path(
-            scores.blocks, self.settings, name=name, frames=scores.frames, widening=self._widening
-        )
+        return finder.search(scores.values, self.settings, name=name, widening=self._widening).best
 
     def frame_columns(self, path: Path) -> np.ndarray:
         """Return the score column of each frame of a path whose states were traced."""

@@ -2,16 +2,24 @@
 
 import os
 from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
 
 from svmhtk.errors import mismatch
+from svmhtk.formats.cache import Arrays, cached, pack_names, unpack_names
 from svmhtk.formats.config import Config
-from svmhtk.formats.hmmlist import Listed
+from svmhtk.formats.hmmlist import read_hmmlist
+from svmhtk.formats.kinds import Kind
 from svmhtk.formats.mmf import read_mmf
 from svmhtk.formats.parameters import Parameters
 from svmhtk.formats.script import Entry
 from svmhtk.frontend.reader import FeatureReader
-from svmhtk.hmm.topology import from_hmm_set
+from svmhtk.hmm.mixtures import Mixtures
+from svmhtk.hmm.topology import Topology, from_hmm_set
 from svmhtk.recognition.score_sources import GaussianSource
+
+_BYTES_WORTH_CACHING = 2 << 20
 
 
 class HmmFiles:
@@ -20,33 +28,57 @@ class HmmFiles:
     def __init__(
         self,
         mmf_paths: Sequence[str],
-        listed: dict[str, Listed],
+        hmmlist_path: str,
         *,
         config: Config,
         folder: str | None = None,
         extension: str = "",
     ) -> None:
-        own_files = {}
-        if folder or extension:
-            suffix = f".{extension}" if extension else ""
-            for name in sorted({entry.physical for entry in listed.values()}):
-                own_files[name] = os.path.join(folder or "", name + suffix)
-        hmm_set = read_mmf(mmf_paths, own_files)
-        topology, states = from_hmm_set(hmm_set, listed)
-        self.paths = [*mmf_paths, *filter(os.path.isfile, own_files.values())]
-        self.source = GaussianSource(topology, states)
-        self._kind = hmm_set.kind
-        self._dimension = hmm_set.dimension
+        self.paths = list(mmf_paths)
+        self._hmmlist_path = hmmlist_path
+        self._folder, self._extension = folder, extension
+
+        files = [Path(path) for path in (hmmlist_path, *mmf_paths)]
+        # A pipe can be read only once, so it cannot be both digested and parsed.
+        is_cacheable = not (folder or extension) and all(path.is_file() for path in files)
+        if is_cacheable and sum(path.stat().st_size for path in files) >= _BYTES_WORTH_CACHING:
+            names = pack_names(path.name for path in files[1:])  # which a bare definition takes
+            arrays = cached("hmms", [names.tobytes(), *map(Path.read_bytes, files)], self._parse)
+        else:
+            arrays = self._parse()
+
+        self._mixtures = Mixtures(
+            starts=arrays["starts"], constants=arrays["constants"], terms=arrays["terms"]
+        )
+        self.source = GaussianSource(Topology.from_arrays(arrays), self._mixtures)
+        self._kinds = [Kind.parse(name, hmmlist_path) for name in unpack_names(arrays["kinds"])]
         self._reader = FeatureReader.from_config(config)
 
     def read_features(self, entry: Entry) -> Parameters:
         """Return one utterance's features, and refuse any that the HMMs were not made for."""
         features = self._reader.read(entry)
-        place = f"{entry.path}: header"
-        if self._kind not in (None, features.kind):
-            raise mismatch(place, f"the HMMs' parameter kind {self._kind}", features.kind)
-        if features.frames.shape[1] != self._dimension:
-            raise mismatch(
-                place, f"the HMMs' dimension of {self._dimension}", features.frames.shape[1]
-            )
+        place, dimension = f"{entry.path}: header", self._mixtures.dimension
+        if self._kinds and features.kind not in self._kinds:
+            raise mismatch(place, f"the HMMs' parameter kind {self._kinds[0]}", features.kind)
+        if features.frames.shape[1] != dimension:
+            raise mismatch(place, f"the HMMs' dimension of {dimension}", features.frames.shape[1])
         return features
+
+    def _parse(self) -> Arrays:
+        listed = read_hmmlist(self._hmmlist_path)
+        own_files = {}
+        if self._folder or self._extension:
+            suffix = f".{self._extension}" if self._extension else ""
+            for name in sorted({entry.physical for entry in listed.values()}):
+                own_files[name] = os.path.join(self._folder or "", name + suffix)
+        hmm_set = read_mmf(self.paths, own_files)
+        self.paths += filter(os.path.isfile, own_files.values())
+        topology, states = from_hmm_set(hmm_set, listed)
+        mixtures = Mixtures.of(states)
+        kinds: np.ndarray = pack_names([str(hmm_set.kind)] if hmm_set.kind else [])
+        return topology.to_arrays() | {
+            "starts": mixtures.starts,
+            "constants": mixtures.constants,
+            "terms": mixtures.terms,
+            "kinds": kinds,
+        }

@@ -8,7 +8,7 @@ from svmhtk.batch.jobs import Done, Job, JobList, Shard, Task, require_apart
 from svmhtk.batch.planning import BatchOptions, Listing, plan_batch
 from svmhtk.batch.runner import Summary, run_batch
 from svmhtk.decoding.path_labels import to_labels, word_labels
-from svmhtk.decoding.search import SearchSettings
+from svmhtk.decoding.settings import SearchSettings
 from svmhtk.formats.ctm import ctm_name, format_ctm
 from svmhtk.formats.labels import format_transcription
 from svmhtk.formats.mlf import MLF_HEADER, format_mlf_entry
@@ -17,7 +17,7 @@ from svmhtk.formats.parameters import Parameters
 from svmhtk.formats.script import Entry, derived_name
 from svmhtk.formats.slf import write_slf
 from svmhtk.recognition.list_searches import LatticeFiles, ListSearch
-from svmhtk.recognition.recogniser import Alternatives
+from svmhtk.recognition.recogniser import Alternatives, Recognition
 from svmhtk.recognition.score_sources import ScoreSource
 from svmhtk.runtime.resources import Resources
 
@@ -30,6 +30,7 @@ class LabelFiles:
     extension: str = "rec"
     mlf_path: str | None = None
     ctm_path: str | None = None
+    confidences: bool = False  # as a sixth column of the CTM
     lattice_extension: str | None = None  # if lattices are wanted
     alternatives: int = 1  # word sequences for each utterance
     letters: str = ""  # of HVite's -o
@@ -41,6 +42,11 @@ class LabelFiles:
         if self.mlf_path:
             return False
         return not self.ctm_path or self.folder is not None
+
+    @property
+    def need_rivals(self) -> bool:
+        """Whether the search must yield a lattice."""
+        return bool(self.confidences or self.lattice_extension or self.alternatives > 1)
 
     @property
     def lattices(self) -> LatticeFiles | None:
@@ -153,7 +159,7 @@ class Transcriber(Task):
         if outputs.mlf_path:
             lines.append(format_mlf_entry(job.output, labels, octal=outputs.octal))
         if outputs.ctm_path:
-            lines.append(format_ctm(entry.name, word_labels(found.best, features.period)))
+            lines.append(self._ctm_lines(entry, found, features.period))
         words = " ".join(found.best.dictionary_words())
         trace = f"{entry.name}: {words} [{len(features.frames)} frames] {found.best.score:.2f}"
         return Done(
@@ -163,6 +169,13 @@ class Transcriber(Task):
             fallbacks=found.fallbacks,
             trace=trace,
         )
+
+    def _ctm_lines(self, entry: Entry, found: Recognition, period: int) -> list[str]:
+        best = found.best
+        if self.outputs.confidences and found.alternatives:
+            best = found.alternatives.best_with_confidences()
+        confidences = [word.confidence for word in best.words if word.pronunciation.output]
+        return format_ctm(entry.name, word_labels(best, period), confidences)
 
     def _write_lattice(self, entry: Entry, alternatives: Alternatives, period: int) -> None:
         if self.outputs.lattices:

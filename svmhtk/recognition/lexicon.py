@@ -1,14 +1,23 @@
 """A dictionary joined to one set of HMMs."""
 
+import logging
+
+from svmhtk.decoding.expansion import expand_network
 from svmhtk.decoding.path_finder import PathFinder
-from svmhtk.decoding.search import SearchSettings
-from svmhtk.decoding.search_network import build_network
+from svmhtk.decoding.search import Scores
+from svmhtk.decoding.settings import SearchSettings
+from svmhtk.decoding.word_details import WordDetails
+from svmhtk.errors import listing
+from svmhtk.formats.arpa import ArpaFile
 from svmhtk.formats.config import Config
 from svmhtk.formats.dictionary import Dictionary
 from svmhtk.formats.slf import Lattice
-from svmhtk.hmm.contexts import expand_contexts
-from svmhtk.hmm.silence import with_pause
+from svmhtk.hmm.contexts import choose_contexts
+from svmhtk.hmm.silence import SHORT_PAUSE, with_pause
 from svmhtk.hmm.topology import Topology
+from svmhtk.recognition.prepared_trees import prepare_tree
+
+log = logging.getLogger(__name__)
 
 
 class Lexicon:
@@ -20,13 +29,36 @@ class Lexicon:
     def __init__(
         self, dictionary: Dictionary, topology: Topology, *, config: Config, silence: str | None
     ) -> None:
-        self.dictionary = expand_contexts(dictionary, topology.physical_of, config)
-        if silence:
-            self.dictionary = with_pause(self.dictionary, silence)
-        self._topology = topology
+        self._dictionary = with_pause(dictionary, silence) if silence else dictionary
+        self._contexts = choose_contexts(dictionary, topology, config, silence=silence)
+        self._silence = silence
+        self._edge = self._contexts.edge_context(silence)
 
     def path_finder(self, words: Lattice, settings: SearchSettings) -> PathFinder:
         """Expand a word network into HMMs, in as much detail as ``settings`` will trace."""
-        return PathFinder(
-            build_network(words, self.dictionary, self._topology, keep_phones=settings.detailed)
+        network = expand_network(
+            words, self._dictionary, self._contexts, keep_phones=settings.detailed, edge=self._edge
+        )
+        return PathFinder(network)
+
+    def ngram_path_finder(self, arpa: ArpaFile) -> PathFinder:
+        """Prepare a prefix tree of a language model's words, and warn of those that it lacks."""
+        listed = self._contexts.topology.physical_of
+        pauses = [phone for phone in (self._silence, SHORT_PAUSE) if phone and phone in listed]
+        tree = prepare_tree(arpa, self._dictionary, self._contexts, pauses=pauses, edge=self._edge)
+        log.debug("contexts are %s; pauses: %s", self._contexts.expansion.value, pauses or "none")
+        for words, owner, other in (
+            (tree.without_pronunciation, arpa.path, self._dictionary.path),
+            (tree.without_probability, self._dictionary.path, arpa.path),
+        ):
+            if words:
+                message = "%s lacks %d of the words in %s, which cannot be recognised: %s"
+                log.warning(message, other, len(words), owner, listing(words))
+                log.debug("all of those: %s", " ".join(words))
+        return PathFinder(tree.network)
+
+    def details(self, scores: Scores, settings: SearchSettings) -> WordDetails:
+        """Prepare to find the models and states inside one utterance's words."""
+        return WordDetails(
+            self._contexts, scores, trace_states=settings.trace_states, edge=self._edge
         )

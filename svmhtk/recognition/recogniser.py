@@ -1,19 +1,24 @@
 """Find the words of an utterance."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Generic, TypeVar
 
 import numpy as np
 
+from svmhtk.decoding import n_best
+from svmhtk.decoding.confidences import with_confidences
 from svmhtk.decoding.lattices import WordLattice
 from svmhtk.decoding.path_finder import PathFinder
 from svmhtk.decoding.paths import Path
-from svmhtk.decoding.search import SearchSettings
+from svmhtk.decoding.settings import SearchSettings
+from svmhtk.decoding.slf_lattices import to_slf
 from svmhtk.decoding.word_details import WordDetails
+from svmhtk.formats.arpa import ArpaFile
 from svmhtk.formats.config import NO_CONFIG, Config
 from svmhtk.formats.dictionary import Dictionary
 from svmhtk.formats.slf import Lattice
+from svmhtk.hmm.silence import listed_silence
 from svmhtk.recognition.lexicon import Lexicon
 from svmhtk.recognition.score_sources import ScoreSource, UtteranceScores
 
@@ -22,30 +27,33 @@ Source = TypeVar("Source", bound=ScoreSource, covariant=True)
 
 @dataclass(frozen=True, kw_only=True)
 class Alternatives:
-    """What a search with several tokens a state knows besides the best path."""
+    """What a search that keeps rivals knows besides the best path."""
 
+    best: Path
     lattice: WordLattice
-    dictionary: Dictionary
+    settings: SearchSettings
     details: WordDetails | None  # if models or states are traced
+    balance: float  # divides the scores, to give probabilities
 
     def best_paths(self, count: int) -> list[Path]:
         """Return the best path of each of the ``count`` best word sequences."""
-        best = self.lattice.best
         others = (
             path
-            for path in self.lattice.paths()
-            if path.dictionary_words() != best.dictionary_words()
+            for path in n_best.best_paths(self.lattice)
+            if path.dictionary_words() != self.best.dictionary_words()
         )
         rivals = list(islice(others, count - 1))
         if self.details:
-            grammar_scale = self.lattice.settings.grammar_scale
-            rivals = [self.details.added_to(path, grammar_scale) for path in rivals]
-        return [best, *rivals]
+            rivals = [self.details.added_to(path, self.settings.grammar_scale) for path in rivals]
+        return [self.best, *rivals]
+
+    def best_with_confidences(self) -> Path:
+        """Return the best path, with the posterior probability of each word."""
+        return with_confidences(self.best, self.lattice, self.balance)
 
     def to_slf(self, period: int) -> Lattice:
         """Return the lattice as HVite writes it, for frames that are ``period`` apart."""
-        details = self.details if self.lattice.settings.trace_models else None
-        return self.lattice.to_slf(self.dictionary, period, details)
+        return to_slf(self.lattice, period, self.details if self.settings.trace_models else None)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,22 +61,23 @@ class Recognition:
     """The result for one utterance."""
 
     best: Path
-    alternatives: Alternatives | None = None  # if the settings have several tokens a state
+    alternatives: Alternatives | None = None  # if the settings keep rivals
     fallbacks: int = 0  # frames that were left to cvxpy
 
 
 class Recogniser(Generic[Source]):
-    """A source of scores, a dictionary and a word network. Any number of threads may share one.
+    """A source of scores, a dictionary and a language. Any number of threads may share one.
 
-    ``network`` is None if each utterance brings its own. ``settings`` default to the source's.
-    ``silence`` is the phone of the word ``PAUSE``, for a network that has it.
+    ``language`` is a word network, an n-gram, or None if each utterance brings its own network.
+    ``settings`` default to the source's. ``silence`` is the phone of the word ``PAUSE``, for a
+    network that has it. An n-gram finds its own.
     """
 
     def __init__(
         self,
         source: Source,
         dictionary: Dictionary,
-        network: Lattice | None,
+        language: Lattice | ArpaFile | None,
         *,
         settings: SearchSettings | None = None,
         config: Config = NO_CONFIG,
@@ -76,15 +85,19 @@ class Recogniser(Generic[Source]):
     ) -> None:
         self.source = source
         self.settings = settings or source.default_settings
+        if isinstance(language, ArpaFile):
+            silence = listed_silence(dictionary, source.topology)
         self._lexicon = Lexicon(dictionary, source.topology, config=config, silence=silence)
         self._shared_finder = None
-        if network is not None:
-            self._shared_finder = self._lexicon.path_finder(network, self.settings)
+        if isinstance(language, ArpaFile):
+            self._shared_finder = self._lexicon.ngram_path_finder(language)
+        elif language is not None:
+            self._shared_finder = self._lexicon.path_finder(language, self.settings)
 
     @property
     def has_grammar_scores(self) -> bool:
         """Whether the grammar scale can make a difference."""
-        return bool(self._finder().network.link_scores.any())
+        return self._finder().network.has_grammar_scores
 
     def recognise(
         self, frames: np.ndarray, name: str, *, network: Lattice | None = None
@@ -106,21 +119,24 @@ class Recogniser(Generic[Source]):
         """
         settings = settings or self.settings
         finder = self._finder(network)
-        if settings.tokens == 1:
-            best = finder.best_path(scores.blocks, settings, name=name, frames=scores.frames)
-            return Recognition(best=best, fallbacks=scores.fallbacks)
+        details = self._lexicon.details(scores.values, settings) if settings.detailed else None
+        if details and finder.network.ngrams:  # it is cheaper to look into the few words that won
+            untraced = replace(settings, trace_models=False, trace_states=False)
+            best, lattice = finder.search(scores.values, untraced, name=name)
+            best = details.added_to(best, settings.grammar_scale)
+        else:
+            best, lattice = finder.search(scores.values, settings, name=name)
 
-        blocks = list(scores.blocks)
-        lattice = finder.lattice(blocks, settings, name=name, frames=scores.frames)
-        details = None
-        if settings.detailed:
-            details = WordDetails(
-                self.source.topology, np.concatenate(blocks), trace_states=settings.trace_states
+        alternatives = None
+        if lattice:
+            alternatives = Alternatives(
+                best=best,
+                lattice=lattice,
+                settings=settings,
+                details=details,
+                balance=settings.balance(self.source.usual_grammar_scale),
             )
-        alternatives = Alternatives(
-            lattice=lattice, dictionary=self._lexicon.dictionary, details=details
-        )
-        return Recognition(best=lattice.best, alternatives=alternatives, fallbacks=scores.fallbacks)
+        return Recognition(best=best, alternatives=alternatives, fallbacks=scores.fallbacks)
 
     def _finder(self, network: Lattice | None = None) -> PathFinder:
         if network is not None:

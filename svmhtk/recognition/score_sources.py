@@ -1,30 +1,28 @@
 """The two sources of scores for a search: kernel models and Gaussian HMMs."""
 
-from collections.abc import Iterable, Sequence
+import math
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from svmhtk.acoustic.scorer import Scorer
-from svmhtk.decoding.search import SearchSettings
-from svmhtk.formats.mmf import State
+from svmhtk.decoding.search import Scores
+from svmhtk.decoding.settings import SearchSettings
 from svmhtk.frontend.normalisation import Normalisation
-from svmhtk.hmm.mixtures import MixtureScorer
+from svmhtk.hmm.mixtures import Mixtures, MixtureScores
 from svmhtk.hmm.topology import Topology
 from svmhtk.runtime.resources import ONE_THREAD, Resources
+
+# The grammar scales that balance an n-gram against log densities and against log posteriors.
+_SCALE_FOR_GAUSSIANS = 14.0
+_SCALE_FOR_POSTERIORS = 5.0
 
 
 class UtteranceScores(NamedTuple):
     """The log scores of one utterance."""
 
-    blocks: Iterable[np.ndarray]  # consecutive, each (frames, columns); they may be read only once
-    frames: int
+    values: Scores
     fallbacks: int = 0  # frames that were left to cvxpy
-
-    @classmethod
-    def of(cls, scores: np.ndarray, fallbacks: int = 0) -> "UtteranceScores":
-        """Wrap scores that are in one (frames, columns) array."""
-        return cls(blocks=[scores], frames=len(scores), fallbacks=fallbacks)
 
 
 class ScoreSource(Protocol):
@@ -32,6 +30,7 @@ class ScoreSource(Protocol):
 
     topology: Topology
     default_settings: SearchSettings  # with the penalty and grammar scale that suit the scores
+    usual_grammar_scale: float  # with an n-gram, for scores of this kind
 
     def score(self, frames: np.ndarray, name: str) -> UtteranceScores:
         """Score one whole utterance's features. ``name`` is for messages."""
@@ -59,6 +58,8 @@ class ModelSource:
         self.default_settings = SearchSettings(
             grammar_scale=model.grammar_scale, penalty=model.penalty
         )
+        per_nat = scorer.options.acoustic_scale / math.log(scorer.options.log_base)
+        self.usual_grammar_scale = _SCALE_FOR_POSTERIORS * per_nat
         self._resources = resources
         self._shifted = shifted
         self._guarded = guarded
@@ -72,22 +73,23 @@ class ModelSource:
             shifted=self._shifted,
             guarded=self._guarded,
         )
-        return UtteranceScores.of(scores.values, scores.fallbacks)
+        return UtteranceScores(scores.values, scores.fallbacks)
 
 
 class GaussianSource:
-    """The log densities of Gaussian mixtures. ``states`` are in the order of their columns."""
+    """The log densities of Gaussian mixtures. Each state is a column."""
 
     def __init__(
-        self, topology: Topology, states: Sequence[State], *, scaling: Normalisation | None = None
+        self, topology: Topology, mixtures: Mixtures, *, scaling: Normalisation | None = None
     ) -> None:
         self.topology = topology
         self.default_settings = SearchSettings()
-        self._mixtures = MixtureScorer(states)
+        self.usual_grammar_scale = _SCALE_FOR_GAUSSIANS
+        self._mixtures = mixtures
         self._scaling = scaling
 
     def score(self, frames: np.ndarray, name: str) -> UtteranceScores:
-        """Score the frames a block at a time, as the search asks for them."""
+        """Return scores that are computed as the search asks for them."""
         if self._scaling:
             frames = self._scaling.apply(frames)
-        return UtteranceScores(blocks=self._mixtures.blocks(frames), frames=len(frames))
+        return UtteranceScores(MixtureScores(self._mixtures, frames))

@@ -4,10 +4,10 @@ import random
 import re
 
 import pytest
+from helpers.random_systems import build_network
 from oracles import accepted_sequences
 
 from svmhtk.decoding.grammar_compiler import compile_grammar
-from svmhtk.decoding.search_network import build_network
 from svmhtk.formats.dictionary import Dictionary, Pronunciation
 from svmhtk.formats.grammar import read_grammar
 from svmhtk.formats.slf import read_slf

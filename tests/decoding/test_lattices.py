@@ -7,17 +7,18 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers.random_systems import plain_best_score, random_system, rescore
+from helpers.random_systems import build_network, plain_best_score, random_system, rescore
 from oracles import REFERENCE, TASK, accepted_sequences, assert_same_labels
 
 from svmhtk import SvmhtkError
 from svmhtk.decoding.durations import least_frames
-from svmhtk.decoding.lattices import WordLattice
-from svmhtk.decoding.search import SearchSettings, best_path
-from svmhtk.decoding.search_network import build_network
+from svmhtk.decoding.n_best import best_paths
+from svmhtk.decoding.search import best_path, search
+from svmhtk.decoding.settings import SearchSettings
 from svmhtk.decoding.word_details import WordDetails
 from svmhtk.formats.mlf import read_mlf
 from svmhtk.formats.slf import Lattice, Link, Node, read_slf
+from svmhtk.hmm.contexts import PhoneContexts
 
 SCORES = [REFERENCE / "scores" / f"utt{number}.sco" for number in range(5)]
 HMMS, WORDS = ("-H", TASK / "hmmdefs"), (TASK / "dict", TASK / "hmmlist")
@@ -59,16 +60,16 @@ def test_alternatives_against_enumeration():
         settings = SearchSettings(
             grammar_scale=scale, penalty=penalty, pronunciation_scale=pronunciation_scale, tokens=50
         )
-        best = best_path(network, [scores], settings)
-        found = WordLattice.search(network, [scores], settings)
+        best = best_path(network, scores, settings)
+        found = search(network, scores, settings)
         assert (best is None) == (found is None)
         if not found:
             continue
-        paths = list(islice(found.paths(), 6))
+        paths = list(islice(best_paths(found.lattice), 6))
         assert paths[0].score == pytest.approx(best.score, abs=1e-9)
         assert len(set(map(words_of, paths))) == len(paths)
         assert all(a.score >= b.score - 1e-9 for a, b in pairwise(paths))
-        details = WordDetails(topology, scores, trace_states=True)
+        details = WordDetails(PhoneContexts(topology), scores, trace_states=True)
         for path in paths:  # each is a real path, with the score that it claims
             detailed = details.added_to(path, settings.grammar_scale)
             assert rescore(detailed, topology, scores, settings) == len(scores) or not path.words
@@ -96,8 +97,8 @@ def test_one_lattice_search_also_gives_the_plain_best_path(limits, tracing):
     for rng, _, network in systems(150):
         scores = -5 * rng.random((12, 6))
         plain = SearchSettings(**limits, **tracing)
-        best = best_path(network, [scores], plain)
-        lattice = WordLattice.search(network, [scores], replace(plain, tokens=4))
+        best = best_path(network, scores, plain)
+        lattice = search(network, scores, replace(plain, tokens=4))
         assert (lattice.best if lattice else None) == best
         paths += best is not None
     assert paths > 20
@@ -105,7 +106,7 @@ def test_one_lattice_search_also_gives_the_plain_best_path(limits, tracing):
 
 def test_the_frames_needed_are_the_fewest_that_have_a_path():
     for _, _, network in systems(100):
-        fits = (n for n in range(60) if best_path(network, [np.zeros((n, 6))], SearchSettings()))
+        fits = (n for n in range(60) if best_path(network, np.zeros((n, 6)), SearchSettings()))
         assert least_frames(network) == next(fits, math.inf)
 
 
@@ -113,13 +114,11 @@ def test_loose_limits_change_nothing_and_tight_ones_never_gain():
     pruned = {"word_beam": 0, "most_models": 0}
     for rng, _, network in systems(150):
         scores, settings = -5 * rng.random((15, 6)), SearchSettings()
-        if not (best := best_path(network, [scores], settings)):
+        if not (best := best_path(network, scores, settings)):
             continue
-        assert (
-            best_path(network, [scores], replace(settings, word_beam=1e4, most_models=99)) == best
-        )
+        assert best_path(network, scores, replace(settings, word_beam=1e4, most_models=99)) == best
         for name, value in (("word_beam", 0.01), ("most_models", 1)):
-            path = best_path(network, [scores], replace(settings, **{name: value}))
+            path = best_path(network, scores, replace(settings, **{name: value}))
             assert not path or path.score <= best.score + 1e-9
             pruned[name] += not path or path.score < best.score - 1e-9
     assert min(pruned.values()) > 5

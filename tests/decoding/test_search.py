@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers.random_systems import plain_best_score, random_system, rescore
+from helpers.random_systems import build_network, plain_best_score, random_system, rescore
 
 from svmhtk import SvmhtkError
-from svmhtk.decoding.search import SearchSettings, best_path
-from svmhtk.decoding.search_network import build_network
+from svmhtk.decoding.search import best_path
+from svmhtk.decoding.settings import SearchSettings
 from svmhtk.formats.dictionary import Dictionary, Pronunciation
 from svmhtk.formats.slf import Lattice, Link, Node
 from svmhtk.hmm.topology import left_to_right
@@ -33,10 +33,10 @@ def test_random_networks():
             assert "at least one frame" in str(error)
             outcomes["empty cycle"] += 1
             continue
-        path = best_path(network, np.array_split(scores, 3), settings)
+        path = best_path(network, scores, settings)
         wanted = plain_best_score(*system, scores, settings)
         assert (path.score if path else -math.inf) == pytest.approx(wanted, abs=1e-9), seed
-        joined = best_path(build_network(*system), [scores], replace(settings, trace_states=False))
+        joined = best_path(build_network(*system), scores, replace(settings, trace_states=False))
         assert (joined.score if joined else -math.inf) == pytest.approx(wanted, abs=1e-9), seed
         outcomes["found" if path else "no path"] += 1
         if path:
@@ -59,7 +59,7 @@ def test_a_long_path_survives_record_collection():
     spoken = np.random.default_rng(0).integers(3, size=10_000)
     scores = -20.0 * (np.repeat(2 * spoken[:, None] + [0, 1], 2)[:, None] != np.arange(6))
     settings = SearchSettings(trace_states=True)
-    path = best_path(network, [scores], settings)
+    path = best_path(network, scores, settings)
     assert ["abc".index(word.pronunciation.word) for word in path.words] == spoken.tolist()
     assert rescore(path, topology, scores, settings) == len(scores)
 
@@ -68,5 +68,5 @@ def test_the_beam_drops_a_late_winner():
     network, _ = word_loop()
     scores = np.array([[0, -99, -5, -99, -99, -99], [-99, -20, -99, 0, -99, -99]], float)
     for beam, word in ((math.inf, "b"), (7, "b"), (4, "a")):
-        path = best_path(network, [scores], SearchSettings(beam=beam))
+        path = best_path(network, scores, SearchSettings(beam=beam))
         assert [visit.pronunciation.word for visit in path.words] == [word]

@@ -6,9 +6,16 @@ from functools import cache
 import numpy as np
 import pytest
 
+from svmhtk.decoding.expansion import expand_network
 from svmhtk.formats.dictionary import Dictionary, Pronunciation
 from svmhtk.formats.slf import Lattice, Link, Node
+from svmhtk.hmm.contexts import PhoneContexts
 from svmhtk.hmm.topology import HmmShape, Topology
+
+
+def build_network(lattice, dictionary, topology, keep_phones=False):
+    """Expand a network whose phones have no contexts."""
+    return expand_network(lattice, dictionary, PhoneContexts(topology), keep_phones=keep_phones)
 
 
 def random_system(rng):

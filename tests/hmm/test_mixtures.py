@@ -3,9 +3,15 @@
 import numpy as np
 import oracles
 import pytest
+from helpers.random_systems import build_network
 
+from svmhtk.decoding.search import best_path
+from svmhtk.decoding.settings import SearchSettings
+from svmhtk.decoding.word_networks import transcript_network
+from svmhtk.formats.dictionary import Dictionary, Pronunciation
 from svmhtk.formats.mmf import Gaussian, State
-from svmhtk.hmm.mixtures import MixtureScorer
+from svmhtk.hmm.mixtures import Mixtures, MixtureScores
+from svmhtk.hmm.topology import left_to_right
 
 
 @pytest.mark.parametrize("frames", [1, 13, 300])
@@ -18,4 +24,16 @@ def test_mixtures_against_float64(simd, frames):
     states = [State([(w, component()) for w in rng.dirichlet([5] * size)]) for size in (1, 16, 3)]
     x = rng.normal(1e4, 6, (frames, 5))
     wanted = np.transpose([oracles.mixture_log_density(state.mixture, x) for state in states])
-    np.testing.assert_allclose(np.vstack([*MixtureScorer(states).blocks(x)]), wanted, rtol=1e-9)
+
+    # Scores exist only once a search has asked for them, so search through each state in turn.
+    scores = MixtureScores(Mixtures.of(states), x)
+    dictionary = Dictionary(
+        "", {name: [Pronunciation(name, name, 1, (name,), "")] for name in "abc"}
+    )
+    topology = left_to_right("abc", "", self_loops=np.full(3, 0.5))
+    for column, name in enumerate("abc"):
+        network = build_network(transcript_network([name], ""), dictionary, topology)
+        ends = range(1, frames + 1)
+        totals = [best_path(network, scores[:end], SearchSettings()).score for end in ends]
+        each = np.diff(totals, prepend=0) - np.log(0.5)
+        np.testing.assert_allclose(each, wanted[:, column], rtol=1e-9)

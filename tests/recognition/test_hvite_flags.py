@@ -50,7 +50,7 @@ def test_a_file_for_each_hmm(svmhtk, refused, write, extension):
 def test_contexts(svmhtk, refused, write):
     triphones = decode("-i", "out.mlf", hmms=TASK / "trilist")
     cross = write("cross", "FORCECXTEXP = T\nALLOWXWRDEXP = T\n")
-    refused([*triphones, "-C", cross], "cross-word contexts", "not supported")
+    refused([*triphones, "-C", cross], "phones from the HMM list", "'n-o+T' in 'UNO'")
     lines = (TASK / "trilist").read_text().splitlines()
     needed = next(line for line in lines if line.startswith("u-n+o"))
     write("fewer", "\n".join(line for line in lines if line != needed))

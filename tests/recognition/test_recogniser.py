@@ -9,7 +9,7 @@ from oracles import FORMAT_1
 from svmhtk.acoustic.scorer import Scorer
 from svmhtk.acoustic.storage import load_model
 from svmhtk.decoding.path_finder import NoPathError
-from svmhtk.decoding.search import SearchSettings
+from svmhtk.decoding.settings import SearchSettings
 from svmhtk.formats.dictionary import read_dictionary
 from svmhtk.formats.parameters import read_parameters
 from svmhtk.formats.slf import read_slf
@@ -33,7 +33,7 @@ def dictionary():
 
 
 def sure_scores(columns):
-    return UtteranceScores.of(np.float32(-50 * (1 - np.eye(5)[columns])))
+    return UtteranceScores(np.float32(-50 * (1 - np.eye(5)[columns])))
 
 
 def test_recognition_and_its_alternatives(source, dictionary):

@@ -117,7 +117,7 @@ class Experiment:
                 entries(name),
                 labels(f"{name}.mlf", "lab"),
                 self.dictionary,
-                reader=ModelInput(source, config),
+                read_features=ModelInput(source, config).read,
                 resources=RESOURCES,
             )
 

@@ -19,7 +19,7 @@ _HOW_TO_RUN = {
     "display",
     "version",
 }
-_FILE_NAMES = {"scripts", "arguments", "configs", "config", "model", "mmfs", "mlfs"}
+_FILE_NAMES = {"scripts", "arguments", "configs", "config", "model", "lm", "mmfs", "mlfs"}
 
 
 def add_batch_options(parser: argparse.ArgumentParser, *, cluster: bool = True) -> None:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 
+from svmhtk.hmm.mixtures import Mixtures
 from svmhtk.recognition.score_sources import GaussianSource
 from svmhtk.runtime.resources import Resources
 from svmhtk.training.aligned_corpus import AlignedCorpus
@@ -26,7 +27,8 @@ def train_by_viterbi(
             frames = scaling.apply(data.frames[data.columns == column])
             mixtures[column] = reestimate(mixture, frames, components=components)
         states = [mixture.as_state() for mixture in mixtures]
-        corpus = corpus.realigned(GaussianSource(data.topology, states, scaling=scaling), resources)
+        source = GaussianSource(data.topology, Mixtures.of(states), scaling=scaling)
+        corpus = corpus.realigned(source, resources)
 
         gaussians = sum(len(mixture.weights) for mixture in mixtures)
         total = sum(alignment.path.score for alignment in corpus.alignments if alignment.path)

@@ -12,7 +12,7 @@ from svmhtk.acoustic.posteriors.options import ScoringOptions
 from svmhtk.acoustic.weighting import Weighting, score_spread
 from svmhtk.corpus.utterances import TranscribedUtterance
 from svmhtk.decoding.path_finder import NoPathError
-from svmhtk.decoding.search import SearchSettings
+from svmhtk.decoding.settings import SearchSettings
 from svmhtk.errors import mismatch
 from svmhtk.evaluation.comparison import Matching
 from svmhtk.evaluation.tally import Sentence, Tally
@@ -65,7 +65,7 @@ class DevelopmentSet:
         settings = SearchSettings(grammar_scale=grammar_scale, penalty=penalty)
 
         def recognise(number: int) -> Sentence:
-            own = UtteranceScores.of(scores[self._starts[number] : self._starts[number + 1]])
+            own = UtteranceScores(scores[self._starts[number] : self._starts[number + 1]])
             name = self._utterances[number].entry.name
             try:
                 words = self._recogniser.search(own, name, settings=settings).best.written_words()

@@ -1,0 +1,300 @@
+"""One network for all of an n-gram's words, in which those that begin alike share their models.
+
+A path goes round this cycle for each word::
+
+    hub -> opening -> head -> middle ... -> WORD_NAME -> tail -> WORD_BOUNDARY -> [pause] -> hub
+
+At a *hub* it knows the context on its left, and which ones its last word's tail allows on the
+right. An *opening* chooses one of those. Up to WORD_NAME, each link that narrows the choice of
+words is a *branch*, where cython_ext/look_ahead.pxi brings in the language model. After that the
+word is in the token's history, so all the words that end alike can share their tails.
+"""
+
+import math
+from collections import deque
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from svmhtk_kernels.viterbi import NodeType
+
+from svmhtk.decoding.ngram_tables import BRANCH, tabulate_ngrams
+from svmhtk.decoding.paths import pause_between_words
+from svmhtk.decoding.search_network import NetworkBuilder, SearchNetwork
+from svmhtk.decoding.vocabulary import Vocabulary
+from svmhtk.errors import mismatch
+from svmhtk.formats.arpa import BackOffModel
+from svmhtk.formats.dictionary import Pronunciation
+from svmhtk.hmm.contexts import NO_CONTEXT, PhoneContexts, Phones
+from svmhtk.hmm.topology import HmmShape, Topology
+
+_UNSKIPPABLE = "{} unskipped"  # the name of a pause's HMM; it has a space, which no listed one has
+
+
+def build_prefix_tree(
+    model: BackOffModel,
+    vocabulary: Vocabulary,
+    contexts: PhoneContexts,
+    *,
+    pauses: list[str],
+    edge: str,
+) -> SearchNetwork:
+    """Return the network. One of the phones ``pauses`` may come before and after each word.
+
+    ``edge`` is the context that the first and last words find beyond them.
+    """
+    tree = _Tree(contexts, list(vocabulary.numbers))
+    words = [*(vocabulary.numbers[word] for word in tree.positions), vocabulary.sentence_end]
+    ngrams = tabulate_ngrams(
+        model, np.array(words), np.array(tree.branches, BRANCH), start=vocabulary.sentence_start
+    )
+    builder = NetworkBuilder(_with_pause_models(contexts, pauses), keep_phones=False)
+    start, end = _Cycle(builder, tree, contexts, pauses=pauses, edge=edge).build()
+    return builder.finish(start=start, end=end, ngrams=ngrams)
+
+
+def _with_pause_models(contexts: PhoneContexts, pauses: list[str]) -> Topology:
+    """Add a copy of each pause's HMM that takes at least a frame. Not to pause is free."""
+    hmms = dict(contexts.topology.hmms)
+    for phone in pauses:
+        shape = hmms[contexts.topology.physical_of[phone]]
+        transitions = shape.transitions.copy()
+        transitions[0, -1] = 0
+        hmms[_UNSKIPPABLE.format(phone)] = HmmShape(shape.columns, transitions)
+    return replace(contexts.topology, hmms=hmms)
+
+
+@dataclass(eq=False)
+class _Fork:
+    """A place in the tree, with the words below it."""
+
+    example: Pronunciation  # one of those, for messages
+    children: dict[object, "_Fork"] = field(default_factory=dict)
+    words: list[Pronunciation] = field(default_factory=list)  # that have only their tails left
+    first: int = 0  # position
+    end: int = 0
+    branch: int = 0
+    word_branches: list[int] = field(default_factory=list)
+
+
+class _Tree:
+    """The pronunciations, sorted by first context, then by head, then by each middle model."""
+
+    def __init__(self, contexts: PhoneContexts, pronunciations: list[Pronunciation]) -> None:
+        self.root = _Fork(pronunciations[0])
+        for pronunciation in pronunciations:
+            spelling = contexts.spelling(pronunciation)
+            keys: list[object] = [spelling.first_context]
+            if spelling.first_context is not None and not spelling.tail_follows_previous_word:
+                keys += [spelling.head, *contexts.models(spelling.middle, pronunciation)]
+            fork = self.root
+            for key in keys:
+                if key not in fork.children:
+                    fork.children[key] = _Fork(pronunciation)
+                fork = fork.children[key]
+            fork.words.append(pronunciation)
+
+        self.positions: list[Pronunciation] = []
+        self.branches: list[tuple[int, int, bool]] = []  # in BRANCH's fields
+        self._number_positions()
+        self._number_branches()
+        self.end_branch = self._add_word_branch(len(self.positions))
+
+    def _number_positions(self) -> None:
+        """Go depth first, so that the words below any fork are consecutive."""
+        stack = [(self.root, False)]
+        while stack:
+            fork, is_done = stack.pop()
+            if is_done:
+                fork.end = len(self.positions)
+                continue
+            fork.first = len(self.positions)
+            self.positions += fork.words
+            stack.append((fork, True))
+            stack += [(child, False) for child in fork.children.values()]
+
+    def _number_branches(self) -> None:
+        """Go breadth first, so that the branches which are tried together are cached together."""
+        queue = deque([self.root])
+        while queue:
+            fork = queue.popleft()
+            for position in range(fork.first, fork.first + len(fork.words)):
+                fork.word_branches.append(self._add_word_branch(position))
+            for child in fork.children.values():
+                child.branch = len(self.branches)
+                self.branches.append((child.first, child.end, False))
+                queue.append(child)
+
+    def _add_word_branch(self, position: int) -> int:
+        self.branches.append((position, position + 1, True))
+        return len(self.branches) - 1
+
+
+Rights = tuple[str, ...]  # the contexts that may come next
+Ways = list[tuple[int, int]]  # each a node, and the branch that leads to it
+
+
+class _Cycle:
+    """Adds the nodes of the module's diagram. Each part is made when a path first needs it."""
+
+    def __init__(
+        self,
+        builder: NetworkBuilder,
+        tree: _Tree,
+        contexts: PhoneContexts,
+        *,
+        pauses: list[str],
+        edge: str,
+    ) -> None:
+        self._builder = builder
+        self._tree = tree
+        self._contexts = contexts
+        self._pauses = [pause_between_words(phone) for phone in pauses]
+        self._edge = edge
+        openings = {key for key in tree.root.children if isinstance(key, str)}
+        self._any_right = tuple(sorted(openings | {edge}))
+        self._end = builder.add_node()
+        self._nodes: dict[object, int] = {}
+        self._ways: dict[_Fork, Ways] = {}
+        self._unlinked_hubs: list[tuple[int, str, Rights]] = []
+
+    def build(self) -> tuple[int, int]:
+        """Add all the nodes and links, and return the start and the end."""
+        start = self._builder.add_node()
+        self._link_to_hub(start, self._edge, self._any_right)
+        while self._unlinked_hubs:
+            self._link_hub(*self._unlinked_hubs.pop())
+        return start, self._end
+
+    def _link_to_hub(self, source: int, left: str, rights: Rights) -> None:
+        """Lead to a hub, both directly and through each pause that may come here."""
+        self._builder.link(source, self._hub(left, rights))
+        for pause in self._pauses:
+            context = self._contexts.spelling(pause).first_context
+            if context is None:
+                self._builder.link(source, self._pause(pause, left, rights))
+            elif context in rights:
+                self._builder.link(source, self._pause(pause, context, self._any_right))
+
+    def _pause(self, pause: Pronunciation, left: str, rights: Rights) -> int:
+        key = ("pause", pause, left, rights)
+        if key not in self._nodes:
+            hmm, _ = self._builder.add_models((_UNSKIPPABLE.format(pause.phones[0]),))
+            pause_end = self._builder.add_node(NodeType.PAUSE_END, pause, after=[hmm])
+            self._builder.link(pause_end, self._hub(left, rights))
+            self._nodes[key] = hmm
+        return self._nodes[key]
+
+    def _hub(self, left: str, rights: Rights) -> int:
+        key = ("hub", left, rights)
+        if key not in self._nodes:
+            self._nodes[key] = self._builder.add_node()
+            self._unlinked_hubs.append((self._nodes[key], left, rights))
+        return self._nodes[key]
+
+    def _link_hub(self, hub: int, left: str, rights: Rights) -> None:
+        forks = self._tree.root.children
+        for right in rights:
+            if right in forks:
+                self._builder.link(hub, self._opening(left, right), branch=forks[right].branch)
+        if self._edge in rights:
+            self._builder.link(hub, self._end, branch=self._tree.end_branch)
+        if None in forks:  # words such as noises, which contexts pass through
+            for word, branch in zip(forks[None].words, forks[None].word_branches, strict=True):
+                name = self._builder.add_node(NodeType.WORD_NAME, word)
+                self._builder.link(hub, name, branch=branch)
+                self._add_tails(name, word, left=left, last_context=left, rights=rights)
+
+    def _opening(self, left: str, right: str) -> int:
+        key = ("opening", left, right)
+        if key in self._nodes:
+            return self._nodes[key]
+        opening = self._nodes[key] = self._builder.add_node()
+        fork = self._tree.root.children[right]
+        ways = self._names(fork, left)
+        for child in fork.children.values():
+            head = self._contexts.spelling(child.example).head
+            ways.append((self._head(child, head, left), child.branch))
+        for target, branch in ways:
+            self._builder.link(opening, target, branch=branch)
+        return opening
+
+    def _head(self, fork: _Fork, head: Phones, left: str) -> int:
+        models = self._contexts.models(head, fork.example, left=left)
+        key = ("head", fork, models)
+        if key not in self._nodes:
+            self._nodes[key], last = self._builder.add_models(models)
+            for target, branch in self._ways_from(fork):
+                self._builder.link(last, target, branch=branch)
+        return self._nodes[key]
+
+    def _ways_from(self, top: _Fork) -> Ways:
+        """Return the ways on from a head, and add the middles and names below it."""
+        if top in self._ways:
+            return self._ways[top]
+        self._ways[top] = []
+        stack: list[tuple[_Fork, int | None]] = [(top, None)]
+        while stack:
+            fork, node = stack.pop()
+            ways = self._names(fork, NO_CONTEXT)
+            for model, child in fork.children.items():
+                hmm, _ = self._builder.add_models((str(model),))
+                ways.append((hmm, child.branch))
+                stack.append((child, hmm))
+            if node is None:
+                self._ways[top] = ways
+                continue
+            for target, branch in ways:
+                self._builder.link(node, target, branch=branch)
+        return self._ways[top]
+
+    def _names(self, fork: _Fork, left: str) -> Ways:
+        """Add a WORD_NAME node for each word of a fork, which leads on to the word's tails."""
+        ways = []
+        for word, branch in zip(fork.words, fork.word_branches, strict=True):
+            spelling = self._contexts.spelling(word)
+            assert spelling.last_context is not None  # the word has a first context
+            key = ("tails", spelling.tail, spelling.last_context, left)
+            if key not in self._nodes:
+                self._nodes[key] = self._builder.add_node(may_merge=False)
+                self._add_tails(
+                    self._nodes[key],
+                    word,
+                    left=left,
+                    last_context=spelling.last_context,
+                    rights=self._any_right,
+                )
+            self._require_a_frame(word)
+            name = self._builder.add_node(NodeType.WORD_NAME, word)
+            self._builder.link(name, self._nodes[key])
+            ways.append((name, branch))
+        return ways
+
+    def _add_tails(
+        self, source: int, word: Pronunciation, *, left: str, last_context: str, rights: Rights
+    ) -> None:
+        spelling = self._contexts.spelling(word)
+        groups = self._contexts.tails(word, left=left, rights=rights)
+        if spelling.first_context is None:
+            self._require_a_frame(word)
+            before = self._contexts.models(spelling.head + spelling.middle, word, left=left)
+            source = self._builder.append_models(source, before)
+        for models, group in groups.items():
+            last = self._builder.append_models(source, models)
+            self._builder.link(last, self._boundary(last_context, tuple(group)))
+
+    def _boundary(self, left: str, rights: Rights) -> int:
+        key = ("boundary", left, rights)
+        if key not in self._nodes:
+            self._nodes[key] = self._builder.add_node(NodeType.WORD_BOUNDARY, may_merge=False)
+            self._link_to_hub(self._nodes[key], left, rights)
+        return self._nodes[key]
+
+    def _require_a_frame(self, word: Pronunciation) -> None:
+        """Refuse a word that could be repeated without end in no time."""
+        topology = self._contexts.topology
+        for phone in word.phones:
+            name = topology.physical_of.get(phone)
+            if name is None or math.isclose(topology.hmms[name].transitions[0, -1], 0):
+                return
+        found = f"{word.word!r}, which has no phones or only tee models"
+        raise mismatch(word.place, "words that take at least one frame", found)

@@ -1,0 +1,88 @@
+"""How a search scores, prunes and traces its paths."""
+
+import math
+from dataclasses import dataclass, replace
+
+# The default pruning for n-grams. Beams are in units of the grammar scale, which is what makes
+# any acoustic scores comparable with log probabilities. docs/results.md has the measurements.
+_BEAM = 13.0
+_WORD_BEAM = 7.0
+_MOST_MODELS = 6000
+_RETRIES = 2
+_RIVAL_BEAM = 6.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchSettings:
+    """The settings of one search.
+
+    A path scores its emissions and transitions, plus ``grammar_scale`` times its link scores or
+    n-gram log probabilities. Each word adds ``penalty``, and ``pronunciation_scale`` times ln of
+    its pronunciation's probability.
+    """
+
+    grammar_scale: float = 1.0
+    penalty: float = 0.0
+    pronunciation_scale: float = 1.0
+    beam: float = math.inf  # below the frame's best token
+    word_beam: float = math.inf  # below the frame's best word end
+    most_models: int = 0  # that stay active; 0 is any number
+    retries: int = 0  # with wider pruning, where every path is lost
+    trace_models: bool = False
+    trace_states: bool = False
+    # There are two ways to a lattice. HVite's keeps several tokens in each state. The other keeps
+    # a note of each token that loses a merge by less than rival_beam, which costs far less.
+    tokens: int = 1
+    rival_beam: float = 0.0
+
+    @property
+    def detailed(self) -> bool:
+        """Whether paths show what lies inside their words."""
+        return self.trace_models or self.trace_states
+
+    @property
+    def keeps_rivals(self) -> bool:
+        """Whether the search yields a lattice."""
+        return self.tokens > 1 or self.rival_beam > 0
+
+    def weighted(self, *, grammar_scale: float | None, penalty: float | None) -> "SearchSettings":
+        """Return these settings with whichever of the two weights are given."""
+        return replace(
+            self,
+            grammar_scale=self.grammar_scale if grammar_scale is None else grammar_scale,
+            penalty=self.penalty if penalty is None else penalty,
+        )
+
+    def balance(self, usual_scale: float) -> float:
+        """Return the difference of scores that stands for a factor of e in probability.
+
+        That is the grammar scale, unless it is below the ``usual_scale`` for the acoustic scores.
+        """
+        return max(self.grammar_scale, usual_scale)
+
+    def with_default_pruning(self, usual_scale: float) -> "SearchSettings":
+        """Return these settings with the beams and the cap that suit an n-gram."""
+        unit = self.balance(usual_scale)
+        return replace(
+            self,
+            beam=_BEAM * unit + abs(self.penalty),
+            word_beam=_WORD_BEAM * unit,
+            most_models=_MOST_MODELS,
+            retries=_RETRIES,
+        )
+
+    def with_default_rivals(self, usual_scale: float) -> "SearchSettings":
+        """Return these settings, made to yield a lattice if they do not already."""
+        if self.keeps_rivals:
+            return self
+        return replace(self, rival_beam=_RIVAL_BEAM * self.balance(usual_scale))
+
+    def widened(self) -> "SearchSettings":
+        """Return the settings for a retry."""
+        return replace(
+            self,
+            beam=2 * self.beam,
+            word_beam=2 * self.word_beam,
+            most_models=4 * self.most_models,
+            retries=self.retries - 1,
+        )

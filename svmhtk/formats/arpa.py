@@ -1,0 +1,170 @@
+"""Back-off n-gram models in the ARPA format, as SRILM, KenLM, IRSTLM and HLM write them."""
+
+import gzip
+import io
+import math
+import re
+import zlib
+from array import array
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from svmhtk.errors import SvmhtkError, mismatch
+from svmhtk.formats.text import BLANKS
+from svmhtk.limits import require_within_limit
+
+_GZIP_MAGIC = b"\x1f\x8b"
+_FIELD = re.compile(r"\S+", re.ASCII)  # a word may hold other kinds of space
+_COUNT = re.compile(r"ngram\s+(\d{1,9})\s*=\s*(\d{1,18})", re.ASCII)
+_IMPOSSIBLE = -99.0  # the format's own stand-in for log10 of zero
+_IRSTLM_FORMS = ("iARPA", "qARPA")  # they look like ARPA files, but their numbers mean otherwise
+
+
+class Ngrams(NamedTuple):
+    """The n-grams of one order. Logarithms are natural ones."""
+
+    words: np.ndarray  # (n-grams, order) numbers in the vocabulary
+    log_probabilities: np.ndarray
+    back_offs: np.ndarray  # 0 where the file has none
+
+
+@dataclass(frozen=True)
+class BackOffModel:
+    """P(w | h) is that of the n-gram h w if there is one, else back_off(h) P(w | h less a word)."""
+
+    path: str
+    vocabulary: list[str]
+    orders: list[Ngrams]  # from the unigrams up
+
+    def sentence_marks(self) -> tuple[str, str]:
+        """Return the words for a sentence's start and end, which the vocabulary may lack."""
+        for start, end in (("<s>", "</s>"), ("!ENTER", "!EXIT"), ("<S>", "</S>")):
+            if start in self.vocabulary or end in self.vocabulary:
+                return start, end
+        return "<s>", "</s>"
+
+
+@dataclass(frozen=True)
+class ArpaFile:
+    """An ARPA file's bytes, plain or gzipped. They are read once, so that it can be a pipe."""
+
+    path: str
+    data: bytes
+
+    @classmethod
+    def read(cls, path: str) -> "ArpaFile":
+        """Read the file, but do not parse it yet."""
+        with open(path, "rb") as file:
+            return cls(path, file.read())
+
+    def parse(self) -> BackOffModel:
+        """Return the model. Any text before ``\\data\\`` or after ``\\end\\`` is a comment."""
+        stored = io.BytesIO(self.data)
+        stream = gzip.GzipFile(fileobj=stored) if self.data.startswith(_GZIP_MAGIC) else stored
+        text = io.TextIOWrapper(stream, "utf-8-sig", "surrogateescape")
+        try:
+            model = _Parser(self.path, text).model()
+            text.read()  # gzip checks its sum only at the end
+        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            raise mismatch(self.path, "a whole gzip file", f"a damaged one ({error})") from None
+        return model
+
+
+class _Parser:
+    """Reads the sections in turn. ``line`` is the one that has been read and not yet used."""
+
+    def __init__(self, path: str, text: Iterator[str]) -> None:
+        self.path = path
+        self.lines = enumerate(text, start=1)
+        self.number, self.line = 0, ""
+        self.word_numbers: dict[str, int] = {}
+
+    @property
+    def place(self) -> str:
+        return f"{self.path}:{self.number}"
+
+    def advance(self) -> None:
+        """Move to the next line that is not blank. At the end of the file, ``line`` is empty."""
+        self.line = ""
+        for number, line in self.lines:
+            self.number, self.line = number, line.strip(BLANKS)
+            if self.line:
+                return
+
+    def unexpected(self, expected: str) -> SvmhtkError:
+        found = repr(self.line[:80]) if self.line else "the end of the file (truncated?)"
+        return mismatch(self.place, expected, found)
+
+    def model(self) -> BackOffModel:
+        self.skip_comments()
+        orders = []
+        for order, count in enumerate(self.counts(), start=1):
+            heading = f"\\{order}-grams:"
+            if self.line == heading:
+                self.advance()
+            elif count:
+                raise self.unexpected(heading)
+            orders.append(self.ngrams(order, count))
+        if self.line != "\\end\\":
+            raise self.unexpected("\\end\\")
+        return BackOffModel(self.path, vocabulary=list(self.word_numbers), orders=orders)
+
+    def skip_comments(self) -> None:
+        while self.line != "\\data\\":
+            self.advance()
+            if self.line.startswith(_IRSTLM_FORMS):
+                found = f"IRSTLM's {self.line[:5]} (convert it with compile-lm --text=yes)"
+                raise mismatch(self.place, "an ARPA file", found)
+            if "\0" in self.line:
+                raise mismatch(self.place, "an ARPA file", "NUL bytes (a binary or UTF-16 file)")
+            if not self.line:
+                raise mismatch(self.path, "an ARPA file, which has a line \\data\\", "no such line")
+        self.advance()
+
+    def counts(self) -> list[int]:
+        counts: list[int] = []
+        while (match := _COUNT.fullmatch(self.line)) and int(match[1]) == len(counts) + 1:
+            counts.append(int(match[2]))
+            require_within_limit(len(counts), "words in an n-gram", self.place)
+            require_within_limit(sum(counts), "n-grams", self.place)
+            self.advance()
+        if not counts or not counts[0]:
+            raise self.unexpected("'ngram 1=' and a count above 0")
+        return counts
+
+    def ngrams(self, order: int, count: int) -> Ngrams:
+        """Read lines up to the next heading."""
+        words, logs = array("i"), array("f")
+        start, number_of = self.place, self.word_numbers.__getitem__
+        while self.line and self.line[0] != "\\":
+            fields = _FIELD.findall(self.line)
+            if len(fields) == order + 1:
+                fields.append("0")
+            try:
+                log_probability, back_off = float(fields[0]), float(fields[order + 1])
+            except (ValueError, IndexError):
+                log_probability = back_off = math.nan
+            if len(fields) != order + 2 or not (log_probability < 99 and back_off < 99):
+                said = "1 word" if order == 1 else f"{order} words"
+                raise self.unexpected(f"a log probability, {said} and perhaps a back-off weight")
+            if order == 1:
+                self.word_numbers.setdefault(fields[1], len(self.word_numbers))
+            try:
+                words.extend(map(number_of, fields[1:-1]))
+            except KeyError as unknown:
+                raise mismatch(self.place, "words that have unigrams", unknown) from None
+            logs.extend((log_probability, back_off))
+            self.advance()
+        if not self.line:
+            raise self.unexpected("\\end\\")
+        if len(logs) != 2 * count:
+            raise mismatch(start, f"the {count} {order}-grams of the header", len(logs) // 2)
+        natural = np.maximum(np.array(logs), _IMPOSSIBLE).reshape(count, 2) * math.log(10)
+        return Ngrams(
+            words=np.array(words, np.int32).reshape(count, order),
+            log_probabilities=natural[:, 0],
+            back_offs=natural[:, 1],
+        )
