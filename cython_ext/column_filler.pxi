@@ -1,6 +1,6 @@
 # How the search asks for scores on demand. A capsule carries this from one module to the other.
 
 cdef struct ColumnFiller:
-    # Compute one column of the current block of scores, unless that has been done.
+    # Compute one column of the current block of scores.
     void (*fill)(void* scorer, int column) noexcept nogil
     void* scorer

@@ -54,7 +54,6 @@ cdef class MixtureBlock:
     cdef const double[::1] constants
     cdef const int32_t[::1] state_starts
     cdef double[:, ::1] out
-    cdef uint8_t[::1] is_filled
     cdef Scratch room
     cdef vd* x
     cdef vd* logs
@@ -64,7 +63,7 @@ cdef class MixtureBlock:
     def __cinit__(self, terms, constants, state_starts, out):
         cdef Py_ssize_t state, most_components = 1
         self.terms, self.constants, self.state_starts = terms, constants, state_starts
-        self.out, self.is_filled = out, bytearray(out.shape[1])
+        self.out = out
         self.dimension = self.terms.shape[1]
         for state in range(self.out.shape[1]):
             most_components = max(
@@ -83,7 +82,6 @@ cdef class MixtureBlock:
         """Take the next frames, at most MIXTURE_BLOCK_FRAMES of them."""
         cdef Py_ssize_t vector, first
         self.count = frames.shape[0]
-        self.is_filled[:] = 0
         for vector in range(WIDTH * BLOCK_TILES):
             first = min(vector * LANES, self.count - 1)
             gather(
@@ -95,9 +93,6 @@ cdef class MixtureBlock:
         cdef Py_ssize_t start = self.state_starts[state], tile, c, column, first, lane
         cdef Py_ssize_t size = self.state_starts[state + 1] - start
         cdef vd scores
-        if self.is_filled[state]:
-            return
-        self.is_filled[state] = True
         for tile in range((self.count + WIDTH * LANES - 1) // (WIDTH * LANES)):
             for c in range(size):
                 score_component(

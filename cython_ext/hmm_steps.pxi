@@ -28,6 +28,7 @@ cdef class Hmms:
     cdef Token* snapshot  # of one HMM's tokens
     cdef int most_slots, block
     cdef ColumnFiller* filler
+    cdef int32_t* scored_blocks  # for each column, the latest block in which it was asked for
 
     def __cinit__(self, tables):
         cdef const int32_t[::1] starts = tables.starts, columns = tables.columns
@@ -37,6 +38,7 @@ cdef class Hmms:
         self.arc_scores = tables.arc_scores
         self.hmms = <Hmm*>zeroed(tee_scores.shape[0], sizeof(Hmm))
         self.rows = <Row*>zeroed(columns.shape[0], sizeof(Row))
+        self.scored_blocks = <int32_t*>zeroed(tables.columns.max(initial=0) + 1, sizeof(int32_t))
         self.most_slots = 1
         for row in range(columns.shape[0]):
             self.rows[row] = Row(-INFINITY, -INFINITY, columns[row], False)
@@ -56,6 +58,7 @@ cdef class Hmms:
         free(self.hmms)
         free(self.rows)
         free(self.snapshot)
+        free(self.scored_blocks)
 
     cdef void summarise_arcs(self, Hmm* hmm) noexcept:
         cdef int row, arc, state
@@ -86,7 +89,12 @@ cdef class Hmms:
         if self.filler and hmm.scored_block != self.block:
             hmm.scored_block = self.block
             for row in range(hmm.first_row, hmm.first_row + hmm.states):
-                self.filler.fill(self.filler.scorer, self.rows[row].column)
+                self.require_column(self.rows[row].column)
+
+    cdef inline void require_column(self, int column) noexcept nogil:
+        if self.filler and self.scored_blocks[column] != self.block:
+            self.scored_blocks[column] = self.block
+            self.filler.fill(self.filler.scorer, column)
 
     cdef inline int first_row(self, int hmm) noexcept nogil:
         return self.hmms[hmm].first_row
@@ -128,6 +136,17 @@ cdef class Hmms:
                 stay = stay if stay > threshold else -INFINITY
             stay += scores[rows[state].column]
             tokens[state + 1].score, top = stay, max(top, stay)
+        return top
+
+    cdef inline double outlook(
+        self, int hmm, const Token* tokens, const double* scores
+    ) noexcept nogil:
+        """The best score that an HMM's tokens will have if their emissions stay as they are."""
+        cdef const Row* rows = self.rows + self.hmms[hmm].first_row
+        cdef double top = -INFINITY
+        cdef Py_ssize_t state
+        for state in range(self.hmms[hmm].states):
+            top = max(top, tokens[state + 1].score + FORESEEN_FRAMES * scores[rows[state].column])
         return top
 
     cdef inline int best_source(self, const Token* tokens, int row, double* top) noexcept nogil:

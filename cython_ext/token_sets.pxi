@@ -42,7 +42,9 @@ cdef class TokenSetSearch(Search):
             if self.member(source, rank).score == -INFINITY:
                 break
 
-    cdef void merge(self, TokenSet kept, TokenSet added, double gain, float language) noexcept nogil:
+    cdef void merge(
+        self, TokenSet kept, TokenSet added, double gain, float language
+    ) noexcept nogil:
         """Merge two sets into ``kept``, which wins ties."""
         cdef int i = 0, j = 0, total = 0, word
         cdef Token token
@@ -84,7 +86,7 @@ cdef class TokenSetSearch(Search):
         cdef double best = -INFINITY
         for i in range(self.active.count):
             self.hmms.require_scores(active[i].instance.type)
-            active[i].best = self.step_sets(active[i].instance, scores)
+            active[i].best = active[i].outlook = self.step_sets(active[i].instance, scores)
             active[i].exit = self.hmms.exit_token(
                 active[i].instance.type, tokens_of(active[i].instance)
             ).score

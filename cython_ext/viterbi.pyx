@@ -11,6 +11,10 @@ Each frame has four steps:
 3. ``leave_models`` passes on the tokens that leave an HMM.
 4. ``sweep`` passes tokens through the nodes that take no time, in the order of the nodes.
 
+Under an n-gram the beam and the cap go by an instance's *outlook*: its score with the present
+emission counted a few times more. A path whose state has ceased to fit then makes way early, and no
+token enters a model that would be dropped next (Nolden, Schlueter and Ney, Interspeech 2011).
+
 With no beam and no cap the result is exact. svmhtk/decoding/search_network.py lays out the arrays.
 """
 
@@ -37,12 +41,17 @@ cpdef enum NodeType:  # besides these, a node's type is the number of its HMM
 cdef struct Node:
     int32_t type
     int32_t first_link
-    int32_t merges  # whether tokens can meet here, and so must wait for the sweep
 
 cdef struct Link:
     double score
     int32_t target
-    int32_t branch  # of the prefix tree, whose look-ahead replaces the score; or -1
+    int32_t branch  # of the prefix tree, whose look-ahead replaces the score; or as below
+    int32_t column  # in a prefix tree, that of the next state to emit; or -1
+    int32_t merges  # whether tokens can meet at the target, and so must wait there
+
+cpdef enum:
+    NO_BRANCH = -1
+    FIRST_CHOICE = -2  # choice n is the branch FIRST_CHOICE - n
 
 cdef struct Token:
     double score
@@ -53,6 +62,7 @@ cdef Token DEAD = Token(-INFINITY, 0, -1)
 
 cdef enum:
     DEEPEST_PASSAGE = 16  # nodes that a token may cross by recursion
+    FORESEEN_FRAMES = 2  # in an outlook
 
 include "arrays.pxi"
 include "hmm_steps.pxi"
@@ -64,6 +74,7 @@ include "lattice_arcs.pxi"
 cdef struct Active:  # an HMM instance, and what pruning needs to know of it
     Instance* instance
     double best  # of its states' scores
+    double outlook  # under an n-gram; otherwise the same
     double exit  # the score of the token that leaves it
 
 
@@ -80,6 +91,8 @@ cdef class Search:
     cdef bint trace_models, trace_states, has_ngrams, out_of_memory
     # A token must beat these to stay in an HMM, to pass between nodes, and to end a word.
     cdef double threshold, link_threshold, word_threshold
+    cdef double least_outlook  # with which it may enter a model
+    cdef const double* scores  # of the present frame
 
     cdef Hmms hmms
     cdef Instances instances
@@ -88,6 +101,7 @@ cdef class Search:
     cdef Records records
     cdef Array active  # of Active
     cdef Array ranking  # of double
+    cdef Array leavers  # of Instance*
     cdef Token result
 
     def __cinit__(self, network, settings, int frames):
@@ -101,6 +115,7 @@ cdef class Search:
         self.trace_models, self.trace_states = settings.detailed, settings.trace_states
         self.has_ngrams = network.ngrams is not None
         self.threshold = self.link_threshold = self.word_threshold = -INFINITY
+        self.least_outlook = -INFINITY
         self.result = DEAD
 
         cdef int node_count = self.nodes.shape[0] - 1
@@ -113,8 +128,9 @@ cdef class Search:
         self.waiting = WaitingList(node_count)
         self.records = Records()
         self.active, self.ranking = Array(sizeof(Active)), Array(sizeof(double))
+        self.leavers = Array(sizeof(Instance*))
         if self.has_ngrams:
-            self.look_ahead = LookAhead(network.ngrams)
+            self.look_ahead = LookAhead(network.ngrams, network.tree)
 
     def __init__(self, network, settings, int frames):
         cdef int state = network.ngrams.start_state if self.has_ngrams else 0
@@ -158,6 +174,7 @@ cdef class Search:
         """Consume one frame."""
         if self.records.are_due_for_collection():
             self.collect_records()
+        self.scores = scores
         self.threshold = self.step_models(scores) - self.beam
         self.frame += 1
         self.result = DEAD
@@ -173,9 +190,12 @@ cdef class Search:
         cdef Token* tokens
         cdef double top, best = -INFINITY
         for i in range(count):
-            if i + 8 < count:
-                prefetch(active[i + 8].instance)
-                prefetch(tokens_of(active[i + 8].instance) + 3)
+            if self.has_ngrams and i + 12 < count:  # a tree's tables are far larger than the cache
+                prefetch(active[i + 12].instance)
+                prefetch(tokens_of(active[i + 12].instance) + 3)
+                prefetch(self.hmms.hmms + active[i + 8].instance.type)
+                prefetch(self.hmms.rows + self.hmms.first_row(active[i + 4].instance.type))
+                prefetch(self.hmms.rows + self.hmms.first_row(active[i + 4].instance.type) + 3)
             instance = active[i].instance
             tokens = tokens_of(instance)
             self.hmms.require_scores(instance.type)
@@ -184,7 +204,9 @@ cdef class Search:
             else:
                 top = self.step_any(instance, scores)
             tokens[0] = DEAD
-            active[i].best = top
+            active[i].best = active[i].outlook = top
+            if self.has_ngrams:
+                active[i].outlook = self.hmms.outlook(instance.type, tokens, scores)
             active[i].exit = self.hmms.exit_token(instance.type, tokens).score
             best = max(best, top)
         return best
@@ -213,14 +235,19 @@ cdef class Search:
         cdef Active* active = <Active*>self.active.items
         cdef Py_ssize_t i, kept = 0
         cdef double least = self.least_within_cap(), best_word_end = -INFINITY
+        cdef double lift = 0  # the sum of the survivors' outlooks less their scores
         cdef bint has_word_beam = self.word_beam < INFINITY
+        if self.has_ngrams:
+            for i in range(self.active.count):
+                least = max(least, active[i].outlook - self.beam)
         for i in range(self.active.count):
-            if active[i].best < least:
+            if active[i].outlook < least:
                 self.instances.release(active[i].instance)
                 continue
             if has_word_beam and active[i].exit + self.best_word_cost > best_word_end:
                 best_word_end = max(best_word_end, self.score_at_word_end(active + i))
             if active[i].best > self.threshold:
+                lift += active[i].outlook - active[i].best
                 active[kept] = active[i]
                 kept += 1
             else:
@@ -230,13 +257,15 @@ cdef class Search:
         if not self.has_ngrams:
             return
         if self.frame < self.frames:
-            # A tree fans out widely, so it pays not to enter what the cap would drop next.
-            self.link_threshold = max(self.threshold, least)
+            # Between models a token has no emission, so it is taken to have an average one.
+            self.least_outlook = least
+            self.link_threshold = max(self.threshold, least - lift / max(kept, 1))
         else:
+            self.least_outlook = -INFINITY
             self.word_threshold = -INFINITY  # the best word may not be able to end a sentence
 
     cdef double least_within_cap(self) noexcept nogil:
-        """The score of the last instance that the cap allows. Any that tie with it stay too."""
+        """The outlook of the last instance that the cap allows. Any that tie with it stay too."""
         cdef Active* active = <Active*>self.active.items
         cdef Py_ssize_t i, count = 0
         if not self.most_models or self.active.count <= self.most_models:
@@ -246,7 +275,7 @@ cdef class Search:
             return -INFINITY
         cdef double* scores = <double*>self.ranking.items
         for i in range(self.active.count):
-            scores[count] = active[i].best
+            scores[count] = active[i].outlook
             count += active[i].best > self.threshold
         if count < self.most_models:
             return -INFINITY
@@ -272,15 +301,28 @@ cdef class Search:
 
     cdef void leave_models(self) noexcept nogil:
         """Pass on each HMM's exit token. A tee waits, since a token may yet cross it."""
-        cdef Py_ssize_t i
-        cdef Active* active
+        cdef Active* active = <Active*>self.active.items
+        cdef Py_ssize_t i, count = 0
+        cdef const Link* link
+        if not self.leavers.reserve(self.active.count):
+            self.out_of_memory = True
+            return
+        cdef Instance** leavers = <Instance**>self.leavers.items
         for i in range(self.active.count):
-            active = <Active*>self.active.items + i  # the array moves as it grows
-            if active.exit > self.link_threshold:
-                if self.hmms.is_tee(active.instance.type):
-                    self.waiting.add(active.instance)
-                else:
-                    self.leave(active.instance)
+            leavers[count] = active[i].instance
+            count += active[i].exit > self.link_threshold
+        for i in range(count):
+            if self.has_ngrams and i + 6 < count:
+                prefetch(&self.nodes[leavers[i + 6].node])
+                prefetch(&self.links[self.nodes[leavers[i + 4].node].first_link])
+                link = &self.links[self.nodes[leavers[i + 2].node].first_link]
+                prefetch(&self.nodes[link.target])
+                prefetch(self.look_ahead.slot(leavers[i + 2].state, link.branch))
+                prefetch(self.instances.bucket(link.target, leavers[i + 2].state))
+            if self.hmms.is_tee(leavers[i].type):
+                self.waiting.add(leavers[i])
+            else:
+                self.leave(leavers[i])
 
     cdef void sweep(self) noexcept nogil:
         """Empty the waiting list. A node that takes no time comes after all its predecessors."""
@@ -315,39 +357,56 @@ cdef class Search:
                 self.records.note(&token, MODEL, node, self.frame, 0)
         elif node_type == WORD_NAME:
             self.records.note(&token, NAME, node, self.frame, 0)
-        elif node_type == WORD_BOUNDARY:
-            self.records.note_word(&token, self.records.latest_name(token.history), self.frame)
-        elif node_type != NULL_NODE:
+        elif node_type == WORD_END:
             self.records.note_word(&token, node, self.frame)
+        elif node_type != NULL_NODE:
+            self.end_word_in_tree(&token, node, promised)
         if node == self.end_node:
             self.result = token
         self.follow_links(token, node, state, promised, depth)
+
+    cdef inline void end_word_in_tree(self, Token* token, int node, float promised) noexcept nogil:
+        """Record a word or a pause, with a score that leaves out the next word's look-ahead."""
+        cdef double score = token.score
+        if self.nodes[node].type == WORD_BOUNDARY:
+            node = self.records.latest_name(token.history)
+        token.score -= self.grammar_scale * promised
+        self.records.note_word(token, node, self.frame)
+        token.score = score
 
     cdef inline void follow_links(
         self, Token token, int node, int state, float promised, int depth
     ) noexcept nogil:
         cdef const Link* links = &self.links[0]
-        cdef Py_ssize_t link
-        cdef int target
-        cdef double change
+        cdef const Link* link
+        cdef Py_ssize_t number
+        cdef double change, least
         cdef Token onward = token
         cdef Step step
-        for link in range(self.nodes[node].first_link, self.nodes[node + 1].first_link):
-            if links[link].branch < 0:
-                step = Step(state=state, paid=<float>links[link].score, promised=promised)
-                change = links[link].score
+        for number in range(self.nodes[node].first_link, self.nodes[node + 1].first_link):
+            link, least = links + number, self.link_threshold
+            if link.column >= 0 and self.least_outlook > -INFINITY:
+                self.hmms.require_column(link.column)
+                least = max(least, self.least_outlook - FORESEEN_FRAMES * self.scores[link.column])
+                if token.score < least:  # the look-ahead could only take more away
+                    continue
+            if link.branch == NO_BRANCH:
+                step = Step(state=state, paid=<float>link.score, promised=promised)
+                change = link.score
             else:
-                step = self.look_ahead.step(state, links[link].branch)
+                if link.branch >= 0:
+                    step = self.look_ahead.step(state, link.branch)
+                else:
+                    step = self.look_ahead.choose(state, FIRST_CHOICE - link.branch)
                 change = <double>step.paid + step.promised - promised
             onward.score = token.score + self.grammar_scale * change
-            if not onward.score > self.link_threshold:
+            if not onward.score > least:
                 continue
             onward.language = token.language + step.paid
-            target = links[link].target
-            if self.nodes[target].merges or depth == DEEPEST_PASSAGE:
-                self.arrive(onward, node, target, step.state, step.promised)
+            if link.merges or depth == DEEPEST_PASSAGE:
+                self.arrive(onward, node, link.target, step.state, step.promised)
             else:
-                self.cross(onward, target, step.state, step.promised, depth + 1)
+                self.cross(onward, link.target, step.state, step.promised, depth + 1)
 
     cdef inline void arrive(
         self, Token token, int source, int node, int state, float promised

@@ -3,6 +3,7 @@
 import argparse
 from collections.abc import Callable
 from dataclasses import replace
+from typing import TypeVar
 
 from svmhtk.acoustic.model import AcousticModel
 from svmhtk.acoustic.model_input import ModelInput
@@ -25,10 +26,12 @@ from svmhtk.formats.parameters import Parameters
 from svmhtk.formats.script import Entry
 from svmhtk.formats.slf import read_slf
 from svmhtk.recognition.hmm_files import HmmFiles
-from svmhtk.recognition.recogniser import Recogniser, Source
-from svmhtk.recognition.score_sources import ModelSource
+from svmhtk.recognition.recogniser import Recogniser
+from svmhtk.recognition.score_sources import ModelSource, ScoreSource
 from svmhtk.training.tuning.on_lattices import tune_on_lattices
 from svmhtk.training.tuning.tuner import SETTINGS, tune
+
+Source = TypeVar("Source", bound=ScoreSource)
 
 USAGE = (
     "(MODEL -o MODEL2 | -H MMF --hmmlist FILE) (-w NETWORK | --lm ARPA)\n"

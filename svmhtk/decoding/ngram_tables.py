@@ -7,7 +7,9 @@ import numpy as np
 from svmhtk.errors import mismatch
 from svmhtk.formats.arpa import BackOffModel
 
-HISTORY = np.dtype([("first_successor", "i4"), ("shorter", "i4"), ("back_off", "f4")])
+HISTORY = np.dtype(
+    [("first_successor", "i4"), ("shorter", "i4"), ("back_off", "f4"), ("best", "f4")]
+)
 SUCCESSOR = np.dtype([("position", "i4"), ("state", "i4"), ("log_probability", "f4")])
 BRANCH = np.dtype([("first", "i4"), ("end", "i4"), ("is_word", "i4")])
 NOT_IN_MODEL = -1  # in place of a word's number
@@ -24,13 +26,20 @@ class NgramTables:
 
     histories: np.ndarray  # of HISTORY, with one more row where the last one's successors end
     successors: np.ndarray  # of SUCCESSOR
-    branches: np.ndarray  # of BRANCH: the positions below each branch of the tree
     start_state: int
 
 
-def tabulate_ngrams(
-    model: BackOffModel, words: np.ndarray, branches: np.ndarray, *, start: int
-) -> NgramTables:
+@dataclass(frozen=True, kw_only=True)
+class TreeTables:
+    """Which positions lie ahead of each place in a prefix tree."""
+
+    branches: np.ndarray  # of BRANCH
+    openings: np.ndarray  # for each position, the number of its first branch
+    choice_starts: np.ndarray  # of each choice in the next array, and then the end of the last
+    choices: np.ndarray  # of openings; the number after the last opening stands for any
+
+
+def tabulate_ngrams(model: BackOffModel, words: np.ndarray, *, start: int) -> NgramTables:
     """Make the tables, given the number of the word at each position and of the ``start`` word.
 
     The start and the end of a sentence may be ``NOT_IN_MODEL``, and then they cost nothing.
@@ -61,10 +70,13 @@ def tabulate_ngrams(
     histories["first_successor"] = np.searchsorted(trie.parents[nodes], np.arange(states + 1))
     histories["shorter"][:-1] = trie.shorter[:states]
     histories["back_off"][:-1] = trie.back_offs[:states]
+    best = np.full(states, -np.inf, np.float32)
+    np.maximum.at(best, trie.parents[nodes], successors["log_probability"])
+    for _ in model.orders:  # each pass settles the histories that are one word longer
+        best = np.maximum(best, trie.back_offs[:states] + best[trie.shorter[:states]])
+    histories["best"][:-1] = best
     start_state = _ROOT if start == NOT_IN_MODEL else 1 + start
-    return NgramTables(
-        histories=histories, successors=successors, branches=branches, start_state=start_state
-    )
+    return NgramTables(histories=histories, successors=successors, start_state=start_state)
 
 
 class _Trie:

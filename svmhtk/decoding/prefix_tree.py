@@ -7,19 +7,23 @@ A path goes round this cycle for each word::
 At a *hub* it knows the context on its left, and which ones its last word's tail allows on the
 right. An *opening* chooses one of those. Up to WORD_NAME, each link that narrows the choice of
 words is a *branch*, where cython_ext/look_ahead.pxi brings in the language model. After that the
-word is in the token's history, so all the words that end alike can share their tails.
+word is in the token's history, so all the words that end alike can share their tails. The link
+to a tail is a branch too, which looks ahead to the next word.
 """
 
 import math
+import statistics
 from collections import deque
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from svmhtk_kernels.viterbi import NodeType
+from svmhtk_kernels.viterbi import FIRST_CHOICE, NodeType
 
-from svmhtk.decoding.ngram_tables import BRANCH, tabulate_ngrams
+from svmhtk.decoding.hmm_tables import starts_of
+from svmhtk.decoding.ngram_tables import BRANCH, TreeTables, tabulate_ngrams
 from svmhtk.decoding.paths import pause_between_words
-from svmhtk.decoding.search_network import NetworkBuilder, SearchNetwork
+from svmhtk.decoding.search_network import NO_COLUMN, NetworkBuilder, SearchNetwork
 from svmhtk.decoding.vocabulary import Vocabulary
 from svmhtk.errors import mismatch
 from svmhtk.formats.arpa import BackOffModel
@@ -43,13 +47,38 @@ def build_prefix_tree(
     ``edge`` is the context that the first and last words find beyond them.
     """
     tree = _Tree(contexts, list(vocabulary.numbers))
-    words = [*(vocabulary.numbers[word] for word in tree.positions), vocabulary.sentence_end]
-    ngrams = tabulate_ngrams(
-        model, np.array(words), np.array(tree.branches, BRANCH), start=vocabulary.sentence_start
-    )
     builder = NetworkBuilder(_with_pause_models(contexts, pauses), keep_phones=False)
     start, end = _Cycle(builder, tree, contexts, pauses=pauses, edge=edge).build()
-    return builder.finish(start=start, end=end, ngrams=ngrams)
+    words = [*(vocabulary.numbers[word] for word in tree.positions), vocabulary.sentence_end]
+    network = builder.finish(start=start, end=end)
+    _add_next_columns(network, openings_are_phones=contexts.cross_words)
+    return replace(
+        network,
+        ngrams=tabulate_ngrams(model, np.array(words), start=vocabulary.sentence_start),
+        tree=tree.tables(),
+    )
+
+
+def _add_next_columns(network: SearchNetwork, *, openings_are_phones: bool) -> None:
+    """Tell each link which state will emit next, so that the search can shun one that fits badly.
+
+    An opening or a word's name leads to many models of one phone, and takes their commonest state.
+    """
+    types, first_links = network.nodes["type"][:-1], network.nodes["first_link"]
+    targets, branches = network.links["target"], network.links["branch"]
+    columns = np.full(len(types), NO_COLUMN)
+    columns[types >= 0] = network.hmms.columns[network.hmms.starts[types[types >= 0]]]
+
+    names = np.flatnonzero(types == NodeType.WORD_NAME)
+    after_names = np.unique(targets[first_links[names]])
+    groups = [after_names[types[after_names] == NodeType.NULL_NODE], names]
+    if openings_are_phones:
+        chosen = np.unique(targets[branches >= 0])
+        groups.append(chosen[(types[chosen] == NodeType.NULL_NODE) & (chosen != network.end)])
+    for node in np.concatenate(groups).tolist():
+        onward = columns[targets[first_links[node] : first_links[node + 1]]]
+        columns[node] = statistics.mode(onward.tolist())
+    network.links["column"] = columns[targets]
 
 
 def _with_pause_models(contexts: PhoneContexts, pauses: list[str]) -> Topology:
@@ -95,9 +124,34 @@ class _Tree:
 
         self.positions: list[Pronunciation] = []
         self.branches: list[tuple[int, int, bool]] = []  # in BRANCH's fields
+        self._openings = {context: number for number, context in enumerate(self.root.children)}
+        self._choices: dict[tuple[int, ...], int] = {}
         self._number_positions()
         self._number_branches()
         self.end_branch = self._add_word_branch(len(self.positions))
+
+    def choice(self, contexts: Iterable[str] | None) -> int:
+        """Return the branch that promises the best word to start with one of ``contexts``.
+
+        None stands for any word, or for the end of the sentence.
+        """
+        openings: tuple[int, ...] = (len(self._openings) + 1,)
+        if contexts is not None:
+            keys = (*contexts, None)  # a word that shows no context can always come
+            openings = tuple(self._openings[key] for key in keys if key in self._openings)
+        return int(FIRST_CHOICE - self._choices.setdefault(openings, len(self._choices)))
+
+    def tables(self) -> TreeTables:
+        """Return the branches and the choices as arrays."""
+        openings = np.full(len(self.positions) + 1, len(self._openings), np.int32)
+        for opening, fork in enumerate(self.root.children.values()):
+            openings[fork.first : fork.end] = opening
+        return TreeTables(
+            branches=np.array(self.branches, BRANCH),
+            openings=openings,
+            choice_starts=starts_of([len(choice) for choice in self._choices]),
+            choices=np.array([opening for choice in self._choices for opening in choice], np.int32),
+        )
 
     def _number_positions(self) -> None:
         """Go depth first, so that the words below any fork are consecutive."""
@@ -159,8 +213,9 @@ class _Cycle:
 
     def build(self) -> tuple[int, int]:
         """Add all the nodes and links, and return the start and the end."""
-        start = self._builder.add_node()
-        self._link_to_hub(start, self._edge, self._any_right)
+        start, before_words = self._builder.add_node(), self._builder.add_node()
+        self._builder.link(start, before_words, branch=self._choice(self._any_right))
+        self._link_to_hub(before_words, self._edge, self._any_right)
         while self._unlinked_hubs:
             self._link_hub(*self._unlinked_hubs.pop())
         return start, self._end
@@ -174,6 +229,11 @@ class _Cycle:
                 self._builder.link(source, self._pause(pause, left, rights))
             elif context in rights:
                 self._builder.link(source, self._pause(pause, context, self._any_right))
+
+    def _choice(self, rights: Rights) -> int:
+        """Return the branch that looks ahead to the next word, where ``rights`` may follow."""
+        # The edge's context is that of a pause, after which any word may come.
+        return self._tree.choice(None if self._edge in rights else rights)
 
     def _pause(self, pause: Pronunciation, left: str, rights: Rights) -> int:
         key = ("pause", pause, left, rights)
@@ -279,7 +339,8 @@ class _Cycle:
             before = self._contexts.models(spelling.head + spelling.middle, word, left=left)
             source = self._builder.append_models(source, before)
         for models, group in groups.items():
-            last = self._builder.append_models(source, models)
+            first, last = self._builder.add_models(models)
+            self._builder.link(source, first, branch=self._choice(tuple(group)))
             self._builder.link(last, self._boundary(last_context, tuple(group)))
 
     def _boundary(self, left: str, rights: Rights) -> int:

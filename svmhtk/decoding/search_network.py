@@ -6,16 +6,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from svmhtk_kernels.viterbi import NodeType
+from svmhtk_kernels.viterbi import NO_BRANCH, NodeType
 
 from svmhtk.decoding.hmm_tables import HmmTables, starts_of, tabulate
-from svmhtk.decoding.ngram_tables import NgramTables
+from svmhtk.decoding.ngram_tables import NgramTables, TreeTables
 from svmhtk.formats.dictionary import Pronunciation
 from svmhtk.hmm.topology import Topology
 
-NODE = np.dtype([("type", "i4"), ("first_link", "i4"), ("merges", "i4")])
-LINK = np.dtype([("score", "f8"), ("target", "i4"), ("branch", "i4")])
-NO_BRANCH = NO_WORD = -1
+NODE = np.dtype([("type", "i4"), ("first_link", "i4")])
+LINK = np.dtype(
+    [("score", "f8"), ("target", "i4"), ("branch", "i4"), ("column", "i4"), ("merges", "i4")]
+)
+NO_COLUMN = NO_WORD = -1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,7 +37,9 @@ class SearchNetwork:
     pronunciations: Sequence[Pronunciation]
     start: int
     end: int
-    ngrams: NgramTables | None = None  # for a prefix tree
+    # Only a prefix tree has these.
+    ngrams: NgramTables | None = None
+    tree: TreeTables | None = None
 
     @property
     def has_grammar_scores(self) -> bool:
@@ -63,7 +67,9 @@ class NetworkBuilder:
         self._keep_phones = keep_phones
         self._types: list[int] = []
         self._words: list[int] = []
-        self._links: list[list[tuple[float, int, int]]] = []  # each node's, in LINK's fields
+        self._links: list[
+            list[tuple[int, float, int]]
+        ] = []  # each node's targets, scores and branches
         self._never_merging: list[int] = []
         self._hmm_numbers: dict[tuple[str, ...], int] = {}  # by the phones that each HMM joins
         self._word_numbers: dict[Pronunciation, int] = {}
@@ -118,24 +124,29 @@ class NetworkBuilder:
         self, source: int, target: int, *, score: float = 0.0, branch: int = NO_BRANCH
     ) -> None:
         """Add a link, with an unscaled ``score`` or else a ``branch`` of the prefix tree."""
-        self._links[source].append((score, target, branch))
+        self._links[source].append((target, score, branch))
 
-    def finish(self, *, start: int, end: int, ngrams: NgramTables | None = None) -> SearchNetwork:
+    def finish(self, *, start: int, end: int) -> SearchNetwork:
         """Return the network, or raise ``InstantCycleError``."""
         hmms = tabulate(list(self._hmm_numbers), self._topology)
         is_tee = np.isfinite(hmms.tee_scores).tolist()
         order = self._sweep_order([node_type < 0 or is_tee[node_type] for node_type in self._types])
         position = np.argsort(order)
 
-        links = np.array([link for node in order for link in self._links[node]], LINK)
+        rows = [
+            (score, target, branch, NO_COLUMN, False)
+            for node in order
+            for target, score, branch in self._links[node]
+        ]
+        links = np.array(rows, LINK)
         links["target"] = position[links["target"]]
         types = np.array(self._types)[order]
         merges = np.bincount(links["target"], minlength=len(order)) > 1
         merges[links["target"][links["branch"] != NO_BRANCH]] = True  # backing off joins states
         merges[position[self._never_merging]] = False
+        links["merges"] = (merges | (types >= 0))[links["target"]]
         nodes = np.zeros(len(order) + 1, NODE)
         nodes["type"][:-1] = types
-        nodes["merges"][:-1] = merges | (types >= 0)
         nodes["first_link"] = starts_of([len(self._links[node]) for node in order])
 
         node_words = np.array(self._words, np.int32)[order]
@@ -151,14 +162,13 @@ class NetworkBuilder:
             pronunciations=list(self._word_numbers),
             start=int(position[start]),
             end=int(position[end]),
-            ngrams=ngrams,
         )
 
     def _sweep_order(self, instant: list[bool]) -> list[int]:
         """Sort the nodes so that each ``instant`` one follows all its predecessors (Kahn)."""
         waiting = [0] * len(instant)  # for so many predecessors
         for outgoing in self._links:
-            for _, target, _ in outgoing:
+            for target, _, _ in outgoing:
                 if instant[target]:
                     waiting[target] += 1
         ready = deque(node for node, count in enumerate(waiting) if count == 0)
@@ -166,7 +176,7 @@ class NetworkBuilder:
         while ready:
             node = ready.popleft()
             order.append(node)
-            for _, target, _ in self._links[node]:
+            for target, _, _ in self._links[node]:
                 if instant[target]:
                     waiting[target] -= 1
                     if waiting[target] == 0:

@@ -37,7 +37,8 @@ def common_vocabulary(
     """Match the words by their spelling. The search adds the phones ``pauses`` by itself."""
     number_of = {word: number for number, word in enumerate(model.vocabulary)}
     start, end = model.sentence_marks()
-    numbers, matched, without_pronunciation = {}, {start, end}, []
+    numbers: dict[Pronunciation, int] = {}
+    matched, without_pronunciation = {start, end}, []
     for written, number in number_of.items():
         word = written
         if word not in dictionary.words and unescape(word) not in number_of:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from svmhtk.decoding.hmm_tables import HmmTables
-from svmhtk.decoding.ngram_tables import NgramTables
+from svmhtk.decoding.ngram_tables import NgramTables, TreeTables
 from svmhtk.decoding.paths import pause_between_words
 from svmhtk.decoding.prefix_tree import build_prefix_tree
 from svmhtk.decoding.search_network import SearchNetwork
@@ -16,8 +16,6 @@ from svmhtk.formats.arpa import ArpaFile
 from svmhtk.formats.cache import Arrays, cached, pack_names, unpack_names
 from svmhtk.formats.dictionary import Dictionary
 from svmhtk.hmm.contexts import PhoneContexts
-
-_HMM_TABLES = [table.name for table in fields(HmmTables)]
 
 
 class PreparedTree(NamedTuple):
@@ -40,9 +38,11 @@ def prepare_tree(
         model = arpa.parse()
         vocabulary = common_vocabulary(dictionary, model, pauses)
         network = build_prefix_tree(model, vocabulary, contexts, pauses=pauses, edge=edge)
-        assert network.ngrams
+        assert network.ngrams and network.tree
         number_of = {entry: number for number, entry in enumerate(sayable)}
-        return {name: getattr(network.hmms, name) for name in _HMM_TABLES} | {
+        return {
+            **vars(network.hmms),
+            **vars(network.tree),
             "nodes": network.nodes,
             "links": network.links,
             "node_words": network.node_words,
@@ -51,7 +51,6 @@ def prepare_tree(
             "terminals": np.array([network.start, network.end, network.ngrams.start_state]),
             "histories": network.ngrams.histories,
             "successors": network.ngrams.successors,
-            "branches": network.ngrams.branches,
             "without_pronunciation": pack_names(vocabulary.without_pronunciation),
             "without_probability": pack_names(vocabulary.without_probability),
         }
@@ -59,7 +58,7 @@ def prepare_tree(
     arrays = cached("tree", _causes(arpa, dictionary, contexts, [*pauses, edge]), build)
     start, end, start_state = arrays["terminals"].tolist()
     network = SearchNetwork(
-        hmms=HmmTables(**{name: arrays[name] for name in _HMM_TABLES}),
+        hmms=HmmTables(**{table.name: arrays[table.name] for table in fields(HmmTables)}),
         phones=None,
         width=contexts.topology.width,
         nodes=arrays["nodes"],
@@ -72,9 +71,9 @@ def prepare_tree(
         ngrams=NgramTables(
             histories=arrays["histories"],
             successors=arrays["successors"],
-            branches=arrays["branches"],
             start_state=start_state,
         ),
+        tree=TreeTables(**{table.name: arrays[table.name] for table in fields(TreeTables)}),
     )
     return PreparedTree(
         network,

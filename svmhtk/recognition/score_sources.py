@@ -14,7 +14,7 @@ from svmhtk.hmm.topology import Topology
 from svmhtk.runtime.resources import ONE_THREAD, Resources
 
 # The grammar scales that balance an n-gram against log densities and against log posteriors.
-_SCALE_FOR_GAUSSIANS = 14.0
+_SCALE_FOR_GAUSSIANS = 12.0
 _SCALE_FOR_POSTERIORS = 5.0
 
 
@@ -85,6 +85,9 @@ class GaussianSource:
         self.topology = topology
         self.default_settings = SearchSettings()
         self.usual_grammar_scale = _SCALE_FOR_GAUSSIANS
+        if len(mixtures.constants) == topology.width == mixtures.dimension:
+            # One Gaussian for each feature: these pass a kernel model's scores through.
+            self.usual_grammar_scale = _SCALE_FOR_POSTERIORS
         self._mixtures = mixtures
         self._scaling = scaling
 

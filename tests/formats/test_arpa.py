@@ -10,7 +10,7 @@ import pytest
 from helpers.ngrams import arpa_text, random_ngrams, sentence_logs
 
 from svmhtk import SvmhtkError
-from svmhtk.decoding.ngram_tables import BRANCH, tabulate_ngrams
+from svmhtk.decoding.ngram_tables import tabulate_ngrams
 from svmhtk.formats.arpa import ArpaFile
 
 KENLM = Path(__file__).parents[1] / "kenlm"
@@ -41,7 +41,7 @@ def table_logs(model, sentences):
     """Walk the tables that the search reads, with each word at the position of its number."""
     number = {word: n for n, word in enumerate(model.vocabulary)}
     words = np.array([*number.values(), number["</s>"]])
-    tables = tabulate_ngrams(model, words, np.zeros(0, BRANCH), start=number["<s>"])
+    tables = tabulate_ngrams(model, words, start=number["<s>"])
     for sentence in sentences:
         state, logs = tables.start_state, []
         for position in [*(number[word] for word in sentence), len(words) - 1]:
