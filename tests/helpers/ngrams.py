@@ -5,6 +5,20 @@ from itertools import product
 
 from svmhtk.formats.arpa import ArpaFile
 
+DIGITS = ["AÑO", "CERO", "CINCO", "CUATRO", "DOS", "NUEVE", "OCHO", "SEIS", "SIETE", "TRES", "UNO"]
+
+
+def digit_bigram(words=DIGITS, marks=("<s>", "</s>")):
+    """The text of an ARPA file for the reference task."""
+    unigrams = [
+        f"-99 {marks[0]} -0.1",
+        f"-0.8 {marks[1]}",
+        *(f"-1.1 {word} -0.2" for word in words),
+    ]
+    bigrams = [f"-0.6 {first} {second}" for first, second in zip(words, words[3:], strict=False)]
+    header = ["\\data\\", f"ngram 1={len(unigrams)}", f"ngram 2={len(bigrams)}"]
+    return "\n".join([*header, "\\1-grams:", *unigrams, "\\2-grams:", *bigrams, "\\end\\", ""])
+
 
 def random_ngrams(rng, words, order, closed=False):
     """Unless they are ``closed``, an n-gram's prefix and suffix may be missing.

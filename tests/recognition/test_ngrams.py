@@ -5,9 +5,11 @@ import math
 import pickle
 import shutil
 import subprocess
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
+from helpers.ngrams import DIGITS, digit_bigram
 from oracles import REFERENCE, TASK, assert_same_labels
 
 import svmhtk as api
@@ -15,23 +17,11 @@ from svmhtk.formats.mlf import read_mlf
 from svmhtk.formats.slf import read_slf
 
 SCORES = [REFERENCE / "scores" / f"utt{number}.sco" for number in range(5)]
-WORDS = ["AÑO", "CERO", "CINCO", "CUATRO", "DOS", "NUEVE", "OCHO", "SEIS", "SIETE", "TRES", "UNO"]
-
-
-def bigram(words=WORDS, marks=("<s>", "</s>")):
-    unigrams = [
-        f"-99 {marks[0]} -0.1",
-        f"-0.8 {marks[1]}",
-        *(f"-1.1 {word} -0.2" for word in words),
-    ]
-    bigrams = [f"-0.6 {first} {second}" for first, second in zip(words, words[3:], strict=False)]
-    header = ["\\data\\", f"ngram 1={len(unigrams)}", f"ngram 2={len(bigrams)}"]
-    return "\n".join([*header, "\\1-grams:", *unigrams, "\\2-grams:", *bigrams, "\\end\\", ""])
 
 
 @pytest.fixture
 def decode(svmhtk, write):
-    write("lm", bigram())
+    write("lm", digit_bigram())
 
     def run(*options, lm="lm", dictionary=TASK / "dict", hmms="hmmlist", files=SCORES, status=0):
         task = ["-H", TASK / "hmmdefs", "--lm", lm, "-s", 2, "-p", -1, "-l", "*", "-i", "out.mlf"]
@@ -55,16 +45,16 @@ def test_scores_are_scaled_natural_logs(decode):
     assert (labels[0].name, labels[0].auxiliary) == ("sil", ())
     _, language = next(label.auxiliary[0] for label in labels if label.auxiliary)
     assert language == pytest.approx(2 * math.log(10) * (-0.1 - 1.1) - 1, abs=1e-4)
-    assert all(a.end == b.start for a, b in zip(labels, labels[1:], strict=False))
+    assert all(a.end == b.start for a, b in pairwise(labels))
 
 
 @pytest.mark.parametrize(
     "text",
     [
-        gzip.compress(bigram().encode()),
-        bigram(marks=("!ENTER", "!EXIT")),
-        bigram().replace("AÑO", "A\\303\\221O"),
-        bigram().replace("1=13", "1=14").replace("-0.8 </s>", "-0.8 </s>\n-2 <unk>"),
+        gzip.compress(digit_bigram().encode()),
+        digit_bigram(marks=("!ENTER", "!EXIT")),
+        digit_bigram().replace("AÑO", "A\\303\\221O"),
+        digit_bigram().replace("1=13", "1=14").replace("-0.8 </s>", "-0.8 </s>\n-2 <unk>"),
     ],
 )
 def test_each_toolkits_file_gives_the_same(decode, write, text):
@@ -75,7 +65,7 @@ def test_each_toolkits_file_gives_the_same(decode, write, text):
 
 
 def test_missing_words_are_named_from_the_cache_too(decode, write):
-    write("lm", bigram([*WORDS[2:], "MIL", "CIEN", "ONCE"]))
+    write("lm", digit_bigram([*DIGITS[2:], "MIL", "CIEN", "ONCE"]))
     for _ in range(2):
         messages = decode().err
         assert (
@@ -84,7 +74,7 @@ def test_missing_words_are_named_from_the_cache_too(decode, write):
         )
         assert "lm lacks 2 of the words in" in messages
         assert "recognised: AÑO, CERO\n" in messages
-    write("lm", bigram([word.lower() for word in WORDS]))
+    write("lm", digit_bigram([word.lower() for word in DIGITS]))
     assert "capitals count" in decode(status=1).err
 
 
@@ -167,17 +157,17 @@ def test_shards_merge_and_a_new_language_model_is_not_resumed(decode, svmhtk, wr
 
     decode("--resume")
     assert "5 of them earlier" in decode("--resume").err
-    write("lm", bigram(WORDS[::-1]))
+    write("lm", digit_bigram(DIGITS[::-1]))
     assert "earlier" not in decode("--resume").err
 
 
 def test_the_language_model_is_no_output(decode):
     assert "apart from the inputs" in decode("--ctm", "lm", status=1).err
-    assert Path("lm").read_text() == bigram()
+    assert Path("lm").read_text() == digit_bigram()
 
 
 def test_tuning_on_lattices_repairs_a_bad_penalty(digits, svmhtk, write):
-    write("lm", bigram())
+    write("lm", digit_bigram())
     write("words.mlf", '#!MLF!#\n"*one.lab"\nUNO\nDOS\n.\n"*two.lab"\nOCHO\nTRES\n.\n')
     task = ["-S", "digits.scp", "-I", "words.mlf", "--lm", "lm", "--dict", TASK / "dict"]
     svmhtk("tune", "model", *task, "-o", "bad", "-p", 35, "-s", 2)
@@ -215,7 +205,7 @@ def test_gaussians_are_tuned_to_what_decode_then_gives(svmhtk, decode):
 def test_python_words_have_four_fields_and_a_confidence(digits, write):
     model = api.load("model")
     scores = model.score(model.features("one.fea"))
-    first, second = model.ngram_decoder(write("lm", bigram()), TASK / "dict").decode(scores)
+    first, second = model.ngram_decoder(write("lm", digit_bigram()), TASK / "dict").decode(scores)
     text, start, end, score = first
     assert (text, second.text) == ("UNO", "DOS")
     assert first == api.Word(text, start, end, score)

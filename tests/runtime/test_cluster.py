@@ -14,6 +14,7 @@ import numpy as np
 import oracles
 import pytest
 from helpers.lists import DECODE, NETWORK, SCORE, contents, make_list, start, wait_for
+from helpers.ngrams import digit_bigram
 
 
 @pytest.fixture
@@ -50,6 +51,8 @@ def test_a_cluster_gives_the_outputs_of_one_process(svmhtk, digits, write, clust
         scores = ["-H", f"{out}/hmmdefs", "-S", f"{out}/scores.scp"]
         task = ["-w", NETWORK, oracles.TASK / "dict", f"{out}/hmmlist"]
         svmhtk("decode", *scores, "-l", out, "-m", *task, *option)
+        ngram = ["--lm", write("lm", digit_bigram()), "--ctm", f"{out}/lm.ctm", *task[2:]]
+        svmhtk("decode", *scores, *ngram, *option)
         svmhtk("train", "--table", "table.csv", "--calibrate", "platt", "-o", f"{out}/m", *option)
     assert contents("there") == contents("here")
     with distributed.Client(cluster.option[1]) as client:

@@ -98,7 +98,7 @@ def context(topology: Topology, phones: dict[str, int]) -> fst.VectorFst:
 
 def composed(
     model: BackOffModel, vocabulary: Vocabulary, words: list[int], topology: Topology
-) -> fst.VectorFst:
+) -> fst.MutableFst:
     """Return the whole graph, from HMMs to words."""
     names = sorted({phone for entry in vocabulary.numbers for phone in entry.phones} | {"sil"})
     phones = {name: number + 1 for number, name in enumerate(names)}
@@ -116,7 +116,7 @@ def composed(
 
 
 def as_network(
-    graph: fst.VectorFst, said: list[Pronunciation], topology: Topology
+    graph: fst.MutableFst, said: list[Pronunciation], topology: Topology
 ) -> SearchNetwork:
     """Make a null node of each state, and a node of each distinct label on the way into one."""
     end = graph.num_states()
