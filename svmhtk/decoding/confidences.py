@@ -17,19 +17,39 @@ def with_confidences(path: Path, lattice: WordLattice, balance: float) -> Path:
     IEEE Transactions on Speech and Audio Processing 9(3), 2001. ``balance`` divides the scores.
     """
     posteriors = lattice.posteriors(balance)
-    starts, ends = lattice.frames[lattice.sources], lattice.frames[lattice.targets]
-    arcs_of = _arcs_by_word(lattice)
-    words = []
-    for word in path.words:
-        arcs = arcs_of[word.pronunciation.word]
-        if word.start == word.end:  # it has no frame, so only arcs at the same instant count
-            sums = posteriors[arcs[(starts[arcs] == word.start) & (ends[arcs] == word.end)]].sum()
-        else:
-            arcs = arcs[(starts[arcs] < word.end) & (ends[arcs] > word.start)]
-            frames = np.arange(word.start, word.end)[:, None]
-            sums = ((starts[arcs] <= frames) & (frames < ends[arcs])) @ posteriors[arcs]
-        words.append(replace(word, confidence=min(float(np.max(sums)), 1.0)))
+    arcs_by_word = _arcs_by_word(lattice)
+    rivals = {
+        word: _Occurrences(lattice, arcs_by_word[word], posteriors)
+        for word in {visit.pronunciation.word for visit in path.words}
+    }
+    words = [
+        replace(visit, confidence=rivals[visit.pronunciation.word].peak(visit.start, visit.end))
+        for visit in path.words
+    ]
     return Path(path.score, words)
+
+
+class _Occurrences:
+    """One word's arcs, in order of their starts."""
+
+    def __init__(self, lattice: WordLattice, arcs: np.ndarray, posteriors: np.ndarray) -> None:
+        arcs = arcs[np.argsort(lattice.sources[arcs], kind="stable")]
+        self._starts = lattice.frames[lattice.sources[arcs]]
+        # A word of tee models may have no frame. It counts as having the next one.
+        self._ends = np.maximum(lattice.frames[lattice.targets[arcs]], self._starts + 1)
+        self._posteriors = posteriors[arcs]
+        self._longest = int((self._ends - self._starts).max())
+
+    def peak(self, start: int, end: int) -> float:
+        """Return the greatest sum of posteriors at any of these frames."""
+        end = max(end, start + 1)
+        near = slice(*np.searchsorted(self._starts, [start - self._longest, end]))
+        changes = np.zeros(end - start + 1)
+        np.add.at(changes, np.clip(self._starts[near], start, end) - start, self._posteriors[near])
+        np.subtract.at(
+            changes, np.clip(self._ends[near], start, end) - start, self._posteriors[near]
+        )
+        return min(float(np.cumsum(changes).max()), 1.0)
 
 
 def _arcs_by_word(lattice: WordLattice) -> dict[str, np.ndarray]:
