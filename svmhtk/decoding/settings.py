@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 # The default pruning for n-grams. Beams are in units of the grammar scale, which is what makes
 # any acoustic scores comparable with log probabilities. docs/results.md has the measurements.
 _BEAM = 17.0
-_WORD_BEAM = 7.0
+_WORD_BEAM = 8.0
 _MOST_MODELS = 2500
 _RETRIES = 2
 _RIVAL_BEAM = 6.0

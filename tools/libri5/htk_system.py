@@ -12,7 +12,7 @@ __all__ = ["GRAMMAR_SCALE", "PENALTY", "HtkSystem", "Run", "run_svmhtk"]
 
 # `svmhtk tune` chose these on dev. docs/results.md has the command.
 GRAMMAR_SCALE = 12
-PENALTY = -21
+PENALTY = -23
 
 
 class HtkSystem:
