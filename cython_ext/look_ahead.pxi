@@ -111,7 +111,9 @@ cdef class LookAhead:
         cdef Branch branch = self.branches[number]
         cdef History history = self.histories[state]
         cdef Py_ssize_t end = self.histories[state + 1].first_successor
-        cdef Py_ssize_t at = self.first_from(branch.first, history.first_successor, end)
+        cdef Py_ssize_t at = branch.first  # in state 0, which has every position
+        if state:
+            at = self.first_from(branch.first, history.first_successor, end)
         cdef bint has_ngram = at < end and self.successors[at].position < branch.end
         cdef float best = -INFINITY
         cdef Step shorter
@@ -137,6 +139,8 @@ cdef class LookAhead:
         cdef Py_ssize_t half, count = high - low
         while count > 1:  # with no branch on the positions, which could not be predicted
             half = count // 2
+            prefetch(&self.successors[low + half // 2])
+            prefetch(&self.successors[low + half + half // 2])
             low += half * (self.successors[low + half - 1].position < position)
             count -= half
         return low + (count == 1 and self.successors[low].position < position)
