@@ -8,15 +8,20 @@ from svmhtk.decoding.lattices import WordLattice
 from svmhtk.decoding.paths import Path
 from svmhtk.decoding.search_network import NO_WORD
 
+# Raw posteriors are too sure, because frames are not independent and a lattice lacks most paths.
+# These two corrections were chosen by normalised cross entropy, on a fifth of libri5 dev.
+_FLATTENING = 2.0
+_MOST_CONFIDENCE = 0.99
+
 
 def with_confidences(path: Path, lattice: WordLattice, balance: float) -> Path:
     """Return the path with a confidence for each word.
 
     At each frame, the posteriors of all the arcs with that word add up, whatever their times and
     pronunciations. The confidence is the greatest such sum within the word: C_max in Wessel et al.,
-    IEEE Transactions on Speech and Audio Processing 9(3), 2001. ``balance`` divides the scores.
+    IEEE Transactions on Speech and Audio Processing 9(3), 2001. ``balance`` is the search's.
     """
-    posteriors = lattice.posteriors(balance)
+    posteriors = lattice.posteriors(_FLATTENING * balance)
     arcs_by_word = _arcs_by_word(lattice)
     rivals = {
         word: _Occurrences(lattice, arcs_by_word[word], posteriors)
@@ -49,7 +54,7 @@ class _Occurrences:
         np.subtract.at(
             changes, np.clip(self._ends[near], start, end) - start, self._posteriors[near]
         )
-        return min(float(np.cumsum(changes).max()), 1.0)
+        return min(float(np.cumsum(changes).max()), _MOST_CONFIDENCE)
 
 
 def _arcs_by_word(lattice: WordLattice) -> dict[str, np.ndarray]:

@@ -33,7 +33,7 @@ class Alternatives:
     lattice: WordLattice
     settings: SearchSettings
     details: WordDetails | None  # if models or states are traced
-    balance: float  # divides the scores, to give probabilities
+    balance: float  # between the scores and log probabilities
 
     def best_paths(self, count: int) -> list[Path]:
         """Return the best path of each of the ``count`` best word sequences."""
