@@ -13,18 +13,16 @@ to a tail is a branch too, which looks ahead to the next word.
 
 import math
 import statistics
-from collections import deque
-from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
-from svmhtk_kernels.viterbi import FIRST_CHOICE, NodeType
+from svmhtk_kernels.viterbi import NodeType
 
-from svmhtk.decoding.hmm_tables import starts_of
-from svmhtk.decoding.ngram_tables import BRANCH, TreeTables, tabulate_ngrams
+from svmhtk.decoding.ngram_tables import tabulate_ngrams
 from svmhtk.decoding.paths import pause_between_words
 from svmhtk.decoding.search_network import NO_COLUMN, NetworkBuilder, SearchNetwork
 from svmhtk.decoding.vocabulary import Vocabulary
+from svmhtk.decoding.word_tree import Fork, WordTree
 from svmhtk.errors import mismatch
 from svmhtk.formats.arpa import BackOffModel
 from svmhtk.formats.dictionary import Pronunciation
@@ -46,7 +44,7 @@ def build_prefix_tree(
 
     ``edge`` is the context that the first and last words find beyond them.
     """
-    tree = _Tree(contexts, list(vocabulary.numbers))
+    tree = WordTree(contexts, list(vocabulary.numbers))
     builder = NetworkBuilder(_with_pause_models(contexts, pauses), keep_phones=False)
     start, end = _Cycle(builder, tree, contexts, pauses=pauses, edge=edge).build()
     words = [*(vocabulary.numbers[word] for word in tree.positions), vocabulary.sentence_end]
@@ -92,97 +90,6 @@ def _with_pause_models(contexts: PhoneContexts, pauses: list[str]) -> Topology:
     return replace(contexts.topology, hmms=hmms)
 
 
-@dataclass(eq=False)
-class _Fork:
-    """A place in the tree, with the words below it."""
-
-    example: Pronunciation  # one of those, for messages
-    children: dict[object, "_Fork"] = field(default_factory=dict)
-    words: list[Pronunciation] = field(default_factory=list)  # that have only their tails left
-    first: int = 0  # position
-    end: int = 0
-    branch: int = 0
-    word_branches: list[int] = field(default_factory=list)
-
-
-class _Tree:
-    """The pronunciations, sorted by first context, then by head, then by each middle model."""
-
-    def __init__(self, contexts: PhoneContexts, pronunciations: list[Pronunciation]) -> None:
-        self.root = _Fork(pronunciations[0])
-        for pronunciation in pronunciations:
-            spelling = contexts.spelling(pronunciation)
-            keys: list[object] = [spelling.first_context]
-            if spelling.first_context is not None and not spelling.tail_follows_previous_word:
-                keys += [spelling.head, *contexts.models(spelling.middle, pronunciation)]
-            fork = self.root
-            for key in keys:
-                if key not in fork.children:
-                    fork.children[key] = _Fork(pronunciation)
-                fork = fork.children[key]
-            fork.words.append(pronunciation)
-
-        self.positions: list[Pronunciation] = []
-        self.branches: list[tuple[int, int, bool]] = []  # in BRANCH's fields
-        self._openings = {context: number for number, context in enumerate(self.root.children)}
-        self._choices: dict[tuple[int, ...], int] = {}
-        self._number_positions()
-        self._number_branches()
-        self.end_branch = self._add_word_branch(len(self.positions))
-
-    def choice(self, contexts: Iterable[str] | None) -> int:
-        """Return the branch that promises the best word to start with one of ``contexts``.
-
-        None stands for any word, or for the end of the sentence.
-        """
-        openings: tuple[int, ...] = (len(self._openings) + 1,)
-        if contexts is not None:
-            keys = (*contexts, None)  # a word that shows no context can always come
-            openings = tuple(self._openings[key] for key in keys if key in self._openings)
-        return int(FIRST_CHOICE - self._choices.setdefault(openings, len(self._choices)))
-
-    def tables(self) -> TreeTables:
-        """Return the branches and the choices as arrays."""
-        openings = np.full(len(self.positions) + 1, len(self._openings), np.int32)
-        for opening, fork in enumerate(self.root.children.values()):
-            openings[fork.first : fork.end] = opening
-        return TreeTables(
-            branches=np.array(self.branches, BRANCH),
-            openings=openings,
-            choice_starts=starts_of([len(choice) for choice in self._choices]),
-            choices=np.array([opening for choice in self._choices for opening in choice], np.int32),
-        )
-
-    def _number_positions(self) -> None:
-        """Go depth first, so that the words below any fork are consecutive."""
-        stack = [(self.root, False)]
-        while stack:
-            fork, is_done = stack.pop()
-            if is_done:
-                fork.end = len(self.positions)
-                continue
-            fork.first = len(self.positions)
-            self.positions += fork.words
-            stack.append((fork, True))
-            stack += [(child, False) for child in fork.children.values()]
-
-    def _number_branches(self) -> None:
-        """Go breadth first, so that the branches which are tried together are cached together."""
-        queue = deque([self.root])
-        while queue:
-            fork = queue.popleft()
-            for position in range(fork.first, fork.first + len(fork.words)):
-                fork.word_branches.append(self._add_word_branch(position))
-            for child in fork.children.values():
-                child.branch = len(self.branches)
-                self.branches.append((child.first, child.end, False))
-                queue.append(child)
-
-    def _add_word_branch(self, position: int) -> int:
-        self.branches.append((position, position + 1, True))
-        return len(self.branches) - 1
-
-
 Rights = tuple[str, ...]  # the contexts that may come next
 Ways = list[tuple[int, int]]  # each a node, and the branch that leads to it
 
@@ -193,7 +100,7 @@ class _Cycle:
     def __init__(
         self,
         builder: NetworkBuilder,
-        tree: _Tree,
+        tree: WordTree,
         contexts: PhoneContexts,
         *,
         pauses: list[str],
@@ -208,7 +115,7 @@ class _Cycle:
         self._any_right = tuple(sorted(openings | {edge}))
         self._end = builder.add_node()
         self._nodes: dict[object, int] = {}
-        self._ways: dict[_Fork, Ways] = {}
+        self._ways: dict[Fork, Ways] = {}
         self._unlinked_hubs: list[tuple[int, str, Rights]] = []
 
     def build(self) -> tuple[int, int]:
@@ -278,7 +185,7 @@ class _Cycle:
             self._builder.link(opening, target, branch=branch)
         return opening
 
-    def _head(self, fork: _Fork, head: Phones, left: str) -> int:
+    def _head(self, fork: Fork, head: Phones, left: str) -> int:
         models = self._contexts.models(head, fork.example, left=left)
         key = ("head", fork, models)
         if key not in self._nodes:
@@ -287,12 +194,12 @@ class _Cycle:
                 self._builder.link(last, target, branch=branch)
         return self._nodes[key]
 
-    def _ways_from(self, top: _Fork) -> Ways:
+    def _ways_from(self, top: Fork) -> Ways:
         """Return the ways on from a head, and add the middles and names below it."""
         if top in self._ways:
             return self._ways[top]
         self._ways[top] = []
-        stack: list[tuple[_Fork, int | None]] = [(top, None)]
+        stack: list[tuple[Fork, int | None]] = [(top, None)]
         while stack:
             fork, node = stack.pop()
             ways = self._names(fork, NO_CONTEXT)
@@ -307,7 +214,7 @@ class _Cycle:
                 self._builder.link(node, target, branch=branch)
         return self._ways[top]
 
-    def _names(self, fork: _Fork, left: str) -> Ways:
+    def _names(self, fork: Fork, left: str) -> Ways:
         """Add a WORD_NAME node for each word of a fork, which leads on to the word's tails."""
         ways = []
         for word, branch in zip(fork.words, fork.word_branches, strict=True):

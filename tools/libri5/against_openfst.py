@@ -195,7 +195,8 @@ def main() -> None:
             best = best_path(network, scores.values, settings) or best_path(
                 network, scores.values, settings.widened()
             )
-            lines += [f'"*/{path.stem}.rec"', *(best.written_words() if best else []), "."]
+            heard = best.written_words() if best else []
+            lines += [f'"*/{path.stem}.rec"', *heard, "."]
         seconds = time.perf_counter() - started
         mlf.write_text("\n".join([*lines, ""]))
         errors, words = system.errors(mlf)
