@@ -134,7 +134,7 @@ class _Cycle:
             context = self._contexts.spelling(pause).first_context
             if context is None:
                 self._builder.link(source, self._pause(pause, left, rights))
-            elif context in rights:
+            elif context == self._edge and context in rights:
                 self._builder.link(source, self._pause(pause, context, self._any_right))
 
     def _choice(self, rights: Rights) -> int:

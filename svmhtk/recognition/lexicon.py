@@ -47,6 +47,8 @@ class Lexicon:
         pauses = [phone for phone in (self._silence, SHORT_PAUSE) if phone and phone in listed]
         tree = prepare_tree(arpa, self._dictionary, self._contexts, pauses=pauses, edge=self._edge)
         log.debug("contexts are %s; pauses: %s", self._contexts.expansion.value, pauses or "none")
+        if not pauses:
+            log.warning("the HMM list has no sil or sp, so there can be no pauses between words")
         for words, owner, other in (
             (tree.without_pronunciation, arpa.path, self._dictionary.path),
             (tree.without_probability, self._dictionary.path, arpa.path),
