@@ -17,6 +17,11 @@ from svmhtk.cli.main import main
 from svmhtk.runtime import instruction_sets
 
 
+def pytest_collection_modifyitems(items):
+    """Start the slowest folders first, so that no worker is left with one of them at the end."""
+    items.sort(key=lambda item: item.path.parent.name not in ("recipes", "tools"))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def own_cache(tmp_path_factory):
     """Keep the tests out of the user's cache folder."""

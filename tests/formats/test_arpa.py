@@ -12,8 +12,9 @@ from helpers.ngrams import arpa_text, random_ngrams, sentence_logs
 from svmhtk import SvmhtkError
 from svmhtk.decoding.ngram_tables import tabulate_ngrams
 from svmhtk.formats.arpa import ArpaFile
+from svmhtk.formats.mlf import read_mlf
 
-KENLM = Path(__file__).parents[1] / "kenlm"
+KENLM = Path(__file__).parents[1] / "kenlm_answers"
 CLEAN = """\\data\\
 ngram 1=4
 ngram 2=2
@@ -130,8 +131,6 @@ def test_kenlms_recorded_answers():
 
 def test_kenlm_on_the_real_trigram(libri5):
     kenlm = pytest.importorskip("kenlm")
-    from svmhtk.formats.mlf import read_mlf
-
     path = str(libri5 / "trigram.arpa.gz")
     model, oracle = ArpaFile.read(path).parse(), kenlm.Model(path)
     known = set(model.vocabulary)
