@@ -25,6 +25,7 @@ cdef struct Branch:
     int32_t first  # position
     int32_t end
     int32_t is_word  # the word at that position is now known
+    float best  # unigram of those positions
 
 cdef struct Step:
     int32_t state
@@ -73,6 +74,8 @@ cdef class LookAhead:
         """What becomes of a token in ``state`` that enters ``branch``."""
         cdef CachedStep* cached = self.slot(state, branch)
         cdef Step step
+        if state == 0 and not self.branches[branch].is_word:
+            return Step(state=0, paid=0, promised=self.branches[branch].best)
         if cached.state_plus_one == state + 1 and cached.branch == branch:
             return cached.step
         step = self.compute(state, branch)

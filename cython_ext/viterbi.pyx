@@ -42,12 +42,17 @@ cdef struct Node:
     int32_t type
     int32_t first_link
 
+cpdef enum Passage:  # what a token does at a link's target
+    CROSS = 0  # it goes straight on, since no other can meet it there
+    WAIT = 1  # for the sweep
+    STAY = 2  # until a later frame, since the target is an HMM with no tee
+
 cdef struct Link:
     double score
     int32_t target
     int32_t branch  # of the prefix tree, whose look-ahead replaces the score; or as below
     int32_t column  # in a prefix tree, that of the next state to emit; or -1
-    int32_t merges  # whether tokens can meet at the target, and so must wait there
+    int32_t passage
 
 cpdef enum:
     NO_BRANCH = -1
@@ -57,6 +62,13 @@ cdef struct Token:
     double score
     float language  # unscaled log probability since the last word end
     int32_t history  # the latest record, or -1
+
+cdef struct Entrant:  # a token on its way into an HMM
+    Token token
+    int32_t source
+    int32_t node
+    int32_t state
+    float promised
 
 cdef Token DEAD = Token(-INFINITY, 0, -1)
 
@@ -102,6 +114,7 @@ cdef class Search:
     cdef Array active  # of Active
     cdef Array ranking  # of double
     cdef Array leavers  # of Instance*
+    cdef Array entrants  # of Entrant
     cdef Token result
 
     def __cinit__(self, network, settings, int frames):
@@ -128,7 +141,7 @@ cdef class Search:
         self.waiting = WaitingList(node_count)
         self.records = Records()
         self.active, self.ranking = Array(sizeof(Active)), Array(sizeof(double))
-        self.leavers = Array(sizeof(Instance*))
+        self.leavers, self.entrants = Array(sizeof(Instance*)), Array(sizeof(Entrant))
         if self.has_ngrams:
             self.look_ahead = LookAhead(network.ngrams, network.tree)
 
@@ -316,9 +329,8 @@ cdef class Search:
                 prefetch(&self.nodes[leavers[i + 6].node])
                 prefetch(&self.links[self.nodes[leavers[i + 4].node].first_link])
                 link = &self.links[self.nodes[leavers[i + 2].node].first_link]
-                prefetch(&self.nodes[link.target])
                 prefetch(self.look_ahead.slot(leavers[i + 2].state, link.branch))
-                prefetch(self.instances.bucket(link.target, leavers[i + 2].state))
+                prefetch(&self.look_ahead.branches[max(link.branch, 0)])
             if self.hmms.is_tee(leavers[i].type):
                 self.waiting.add(leavers[i])
             else:
@@ -332,6 +344,22 @@ cdef class Search:
             if instance.type < 0:
                 self.instances.release(instance)
             instance = self.waiting.take_first()
+        self.admit_entrants()
+
+    cdef void admit_entrants(self) noexcept nogil:
+        """Put tokens into their HMMs. In a batch, the waits for memory can overlap."""
+        cdef Entrant* entrants = <Entrant*>self.entrants.items
+        cdef Entrant* new
+        cdef Py_ssize_t i, count = self.entrants.count
+        for i in range(count):
+            if i + 12 < count:
+                prefetch(self.instances.bucket(entrants[i + 12].node, entrants[i + 12].state))
+                prefetch(&self.nodes[entrants[i + 12].node])
+                prefetch(self.instances.bucket(entrants[i + 6].node, entrants[i + 6].state)[0])
+                prefetch(self.hmms.hmms + self.nodes[entrants[i + 6].node].type)
+            new = entrants + i
+            self.arrive(new.token, new.source, new.node, new.state, new.promised)
+        self.entrants.count = 0
 
     cdef void leave(self, Instance* instance) noexcept nogil:
         """Pass on the token that leaves an instance."""
@@ -403,10 +431,19 @@ cdef class Search:
             if not onward.score > least:
                 continue
             onward.language = token.language + step.paid
-            if link.merges or depth == DEEPEST_PASSAGE:
+            if link.passage == STAY and self.has_ngrams:
+                self.queue(Entrant(onward, node, link.target, step.state, step.promised))
+            elif link.passage != CROSS or depth == DEEPEST_PASSAGE:
                 self.arrive(onward, node, link.target, step.state, step.promised)
             else:
                 self.cross(onward, link.target, step.state, step.promised, depth + 1)
+
+    cdef inline void queue(self, Entrant entrant) noexcept nogil:
+        if not self.entrants.reserve(self.entrants.count + 1):
+            self.out_of_memory = True
+            return
+        (<Entrant*>self.entrants.items)[self.entrants.count] = entrant
+        self.entrants.count += 1
 
     cdef inline void arrive(
         self, Token token, int source, int node, int state, float promised

@@ -11,7 +11,7 @@ HISTORY = np.dtype(
     [("first_successor", "i4"), ("shorter", "i4"), ("back_off", "f4"), ("best", "f4")]
 )
 SUCCESSOR = np.dtype([("position", "i4"), ("state", "i4"), ("log_probability", "f4")])
-BRANCH = np.dtype([("first", "i4"), ("end", "i4"), ("is_word", "i4")])
+BRANCH = np.dtype([("first", "i4"), ("end", "i4"), ("is_word", "i4"), ("best", "f4")])
 NOT_IN_MODEL = -1  # in place of a word's number
 
 _ROOT = 0  # the empty history

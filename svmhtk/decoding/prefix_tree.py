@@ -50,11 +50,9 @@ def build_prefix_tree(
     words = [*(vocabulary.numbers[word] for word in tree.positions), vocabulary.sentence_end]
     network = builder.finish(start=start, end=end)
     _add_next_columns(network, openings_are_phones=contexts.cross_words)
-    return replace(
-        network,
-        ngrams=tabulate_ngrams(model, np.array(words), start=vocabulary.sentence_start),
-        tree=tree.tables(),
-    )
+    ngrams = tabulate_ngrams(model, np.array(words), start=vocabulary.sentence_start)
+    unigrams = ngrams.successors["log_probability"][: len(words)]
+    return replace(network, ngrams=ngrams, tree=tree.tables(unigrams))
 
 
 def _add_next_columns(network: SearchNetwork, *, openings_are_phones: bool) -> None:

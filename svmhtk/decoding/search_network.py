@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from svmhtk_kernels.viterbi import NO_BRANCH, NodeType
+from svmhtk_kernels.viterbi import NO_BRANCH, NodeType, Passage
 
 from svmhtk.decoding.hmm_tables import HmmTables, starts_of, tabulate
 from svmhtk.decoding.ngram_tables import NgramTables, TreeTables
@@ -15,7 +15,7 @@ from svmhtk.hmm.topology import Topology
 
 NODE = np.dtype([("type", "i4"), ("first_link", "i4")])
 LINK = np.dtype(
-    [("score", "f8"), ("target", "i4"), ("branch", "i4"), ("column", "i4"), ("merges", "i4")]
+    [("score", "f8"), ("target", "i4"), ("branch", "i4"), ("column", "i4"), ("passage", "i4")]
 )
 NO_COLUMN = NO_WORD = -1
 
@@ -130,11 +130,12 @@ class NetworkBuilder:
         """Return the network, or raise ``InstantCycleError``."""
         hmms = tabulate(list(self._hmm_numbers), self._topology)
         is_tee = np.isfinite(hmms.tee_scores).tolist()
-        order = self._sweep_order([node_type < 0 or is_tee[node_type] for node_type in self._types])
+        instant = [node_type < 0 or is_tee[node_type] for node_type in self._types]
+        order = self._sweep_order(instant)
         position = np.argsort(order)
 
         rows = [
-            (score, target, branch, NO_COLUMN, False)
+            (score, target, branch, NO_COLUMN, Passage.CROSS)
             for node in order
             for target, score, branch in self._links[node]
         ]
@@ -144,7 +145,10 @@ class NetworkBuilder:
         merges = np.bincount(links["target"], minlength=len(order)) > 1
         merges[links["target"][links["branch"] != NO_BRANCH]] = True  # backing off joins states
         merges[position[self._never_merging]] = False
-        links["merges"] = (merges | (types >= 0))[links["target"]]
+        passages = np.where(merges | (types >= 0), Passage.WAIT, Passage.CROSS)
+        links["passage"] = np.where(np.array(instant)[order], passages, Passage.STAY)[
+            links["target"]
+        ]
         nodes = np.zeros(len(order) + 1, NODE)
         nodes["type"][:-1] = types
         nodes["first_link"] = starts_of([len(self._links[node]) for node in order])

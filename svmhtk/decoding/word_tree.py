@@ -44,7 +44,7 @@ class WordTree:
             fork.words.append(pronunciation)
 
         self.positions: list[Pronunciation] = []
-        self.branches: list[tuple[int, int, bool]] = []  # in BRANCH's fields
+        self.branches: list[tuple[int, int, bool]] = []  # as BRANCH begins
         self._openings = {context: number for number, context in enumerate(self.root.children)}
         self._choices: dict[tuple[int, ...], int] = {}
         self._number_positions()
@@ -62,13 +62,15 @@ class WordTree:
             openings = tuple(self._openings[key] for key in keys if key in self._openings)
         return int(FIRST_CHOICE - self._choices.setdefault(openings, len(self._choices)))
 
-    def tables(self) -> TreeTables:
-        """Return the branches and the choices as arrays."""
+    def tables(self, unigrams: np.ndarray) -> TreeTables:
+        """Return the branches and the choices as arrays, given each position's log probability."""
+        logs = unigrams.tolist()
+        branches = [(first, end, word, max(logs[first:end])) for first, end, word in self.branches]
         openings = np.full(len(self.positions) + 1, len(self._openings), np.int32)
         for opening, fork in enumerate(self.root.children.values()):
             openings[fork.first : fork.end] = opening
         return TreeTables(
-            branches=np.array(self.branches, BRANCH),
+            branches=np.array(branches, BRANCH),
             openings=openings,
             choice_starts=starts_of([len(choice) for choice in self._choices]),
             choices=np.array([opening for choice in self._choices for opening in choice], np.int32),

@@ -80,7 +80,11 @@ def main() -> None:
 
     def theirs(pruning: str) -> None:
         started = time.perf_counter()
-        subprocess.run(["HDecode", *pruning.split(), *map(str, arguments)], check=True)
+        subprocess.run(
+            ["HDecode", *pruning.split(), *map(str, arguments)],
+            check=True,
+            stdout=subprocess.DEVNULL,
+        )
         report("HDecode", pruning, time.perf_counter() - started)
 
     print("| Decoder | Pruning | Errors | Seconds | Times real time |\n" + "|---" * 5 + "|")
