@@ -113,7 +113,7 @@ cdef class Search:
     cdef Records records
     cdef Array active  # of Active
     cdef Array ranking  # of double
-    cdef Array leavers  # of Instance*
+    cdef Array leavers  # of Active
     cdef Array entrants  # of Entrant
     cdef Token result
 
@@ -141,7 +141,7 @@ cdef class Search:
         self.waiting = WaitingList(node_count)
         self.records = Records()
         self.active, self.ranking = Array(sizeof(Active)), Array(sizeof(double))
-        self.leavers, self.entrants = Array(sizeof(Instance*)), Array(sizeof(Entrant))
+        self.leavers, self.entrants = Array(sizeof(Active)), Array(sizeof(Entrant))
         if self.has_ngrams:
             self.look_ahead = LookAhead(network.ngrams, network.tree)
 
@@ -320,21 +320,44 @@ cdef class Search:
         if not self.leavers.reserve(self.active.count):
             self.out_of_memory = True
             return
-        cdef Instance** leavers = <Instance**>self.leavers.items
+        cdef Active* leavers = <Active*>self.leavers.items
+        cdef bint keeps_rivals = self.rival_beam > 0 or self.instances.width > 1
         for i in range(self.active.count):
-            leavers[count] = active[i].instance
+            leavers[count] = active[i]
             count += active[i].exit > self.link_threshold
         for i in range(count):
             if self.has_ngrams and i + 6 < count:
-                prefetch(&self.nodes[leavers[i + 6].node])
-                prefetch(&self.links[self.nodes[leavers[i + 4].node].first_link])
-                link = &self.links[self.nodes[leavers[i + 2].node].first_link]
-                prefetch(self.look_ahead.slot(leavers[i + 2].state, link.branch))
+                prefetch(&self.nodes[leavers[i + 6].instance.node])
+                prefetch(&self.links[self.nodes[leavers[i + 4].instance.node].first_link])
+                link = &self.links[self.nodes[leavers[i + 2].instance.node].first_link]
+                prefetch(self.look_ahead.slot(leavers[i + 2].instance.state, link.branch))
                 prefetch(&self.look_ahead.branches[max(link.branch, 0)])
-            if self.hmms.is_tee(leavers[i].type):
-                self.waiting.add(leavers[i])
-            else:
-                self.leave(leavers[i])
+            if self.hmms.is_tee(leavers[i].instance.type):
+                self.waiting.add(leavers[i].instance)
+            elif self.has_ngrams or keeps_rivals or not self.has_lost_already(leavers + i):
+                self.leave(leavers[i].instance)
+
+    cdef inline bint has_lost_already(self, const Active* leaver) noexcept nogil:
+        """Whether a token ends a word only to meet a better one, as most in a word loop do."""
+        cdef const Link* link = self.only_link(leaver.instance.node)
+        if link == NULL or self.nodes[link.target].type != WORD_END:
+            return False
+        cdef double score = leaver.exit + self.word_cost(link.target)
+        link = self.only_link(link.target)
+        cdef Instance* meeting
+        while link:
+            score += self.grammar_scale * link.score
+            meeting = self.instances.find(link.target, 0)
+            if meeting and score < tokens_of(meeting).score:
+                return True
+            if self.nodes[link.target].type != NULL_NODE:
+                break
+            link = self.only_link(link.target)
+        return False
+
+    cdef inline const Link* only_link(self, int node) noexcept nogil:
+        cdef int first = self.nodes[node].first_link
+        return &self.links[first] if self.nodes[node + 1].first_link == first + 1 else NULL
 
     cdef void sweep(self) noexcept nogil:
         """Empty the waiting list. A node that takes no time comes after all its predecessors."""
@@ -391,7 +414,10 @@ cdef class Search:
             self.end_word_in_tree(&token, node, promised)
         if node == self.end_node:
             self.result = token
-        self.follow_links(token, node, state, promised, depth)
+        if self.has_ngrams:
+            self.follow_branches(token, node, state, promised, depth)
+        else:
+            self.follow_links(token, node, depth)
 
     cdef inline void end_word_in_tree(self, Token* token, int node, float promised) noexcept nogil:
         """Record a word or a pause, with a score that leaves out the next word's look-ahead."""
@@ -402,9 +428,27 @@ cdef class Search:
         self.records.note_word(token, node, self.frame)
         token.score = score
 
-    cdef inline void follow_links(
+    cdef inline void follow_links(self, Token token, int node, int depth) noexcept nogil:
+        """Send a token along each link from a node of a word network."""
+        cdef const Link* links = &self.links[0]
+        cdef const Link* link
+        cdef Py_ssize_t number
+        cdef Token onward = token
+        for number in range(self.nodes[node].first_link, self.nodes[node + 1].first_link):
+            link = links + number
+            onward.score = token.score + self.grammar_scale * link.score
+            if not onward.score > self.link_threshold:
+                continue
+            onward.language = token.language + <float>link.score
+            if link.passage == CROSS and depth < DEEPEST_PASSAGE:
+                self.cross(onward, link.target, 0, 0, depth + 1)
+            else:
+                self.arrive(onward, node, link.target, 0, 0)
+
+    cdef inline void follow_branches(
         self, Token token, int node, int state, float promised, int depth
     ) noexcept nogil:
+        """Send a token along each link from a node of a prefix tree, where it may be worth it."""
         cdef const Link* links = &self.links[0]
         cdef const Link* link
         cdef Py_ssize_t number
@@ -419,21 +463,19 @@ cdef class Search:
                 if token.score < least:  # the look-ahead could only take more away
                     continue
             if link.branch == NO_BRANCH:
-                step = Step(state=state, paid=<float>link.score, promised=promised)
-                change = link.score
+                step = Step(state=state, paid=0, promised=promised)
+            elif link.branch >= 0:
+                step = self.look_ahead.step(state, link.branch)
             else:
-                if link.branch >= 0:
-                    step = self.look_ahead.step(state, link.branch)
-                else:
-                    step = self.look_ahead.choose(state, FIRST_CHOICE - link.branch)
-                change = <double>step.paid + step.promised - promised
+                step = self.look_ahead.choose(state, FIRST_CHOICE - link.branch)
+            change = <double>step.paid + step.promised - promised
             onward.score = token.score + self.grammar_scale * change
             if not onward.score > least:
                 continue
             onward.language = token.language + step.paid
-            if link.passage == STAY and self.has_ngrams:
+            if link.passage == STAY:
                 self.queue(Entrant(onward, node, link.target, step.state, step.promised))
-            elif link.passage != CROSS or depth == DEEPEST_PASSAGE:
+            elif link.passage == WAIT or depth == DEEPEST_PASSAGE:
                 self.arrive(onward, node, link.target, step.state, step.promised)
             else:
                 self.cross(onward, link.target, step.state, step.promised, depth + 1)

@@ -153,6 +153,8 @@ class NetworkBuilder:
         nodes["type"][:-1] = types
         nodes["first_link"] = starts_of([len(self._links[node]) for node in order])
 
+        _bypass_lone_entries(nodes, links)
+
         node_words = np.array(self._words, np.int32)[order]
         log_probabilities = [math.log(word.probability) for word in self._word_numbers]
         return SearchNetwork(
@@ -188,3 +190,16 @@ class NetworkBuilder:
         if len(order) < len(instant):
             raise InstantCycleError([node for node, count in enumerate(waiting) if count])
         return order
+
+
+def _bypass_lone_entries(nodes: np.ndarray, links: np.ndarray) -> None:
+    """Link straight to an HMM, past a null node that has no other way in or out."""
+    types, first_links = nodes["type"][:-1], nodes["first_link"]
+    is_lone = (types == NodeType.NULL_NODE) & (np.diff(first_links) == 1)
+    bypasses = np.flatnonzero((links["passage"] == Passage.CROSS) & is_lone[links["target"]])
+    onward = links[first_links[links["target"][bypasses]]]
+    ways_in = np.bincount(links["target"], minlength=len(types))
+    is_plain = (onward["score"] == 0) & (onward["branch"] == NO_BRANCH)
+    is_plain &= (onward["passage"] == Passage.STAY) & (ways_in[onward["target"]] == 1)
+    links["target"][bypasses[is_plain]] = onward["target"][is_plain]
+    links["passage"][bypasses[is_plain]] = Passage.STAY

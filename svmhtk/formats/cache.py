@@ -6,7 +6,6 @@ The cache only ever saves time. An entry that cannot be read or written is prepa
 import hashlib
 import logging
 import os
-import zipfile
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -52,6 +51,8 @@ def unpack_names(packed: np.ndarray) -> list[str]:
 
 
 def _read(path: Path) -> Arrays | None:
+    import zipfile  # here, because most commands never use the cache
+
     try:
         # An archive has a checksum for each array, so a damaged one is noticed.
         with open(path, "rb") as file, np.load(file, allow_pickle=False) as archive:
