@@ -15,6 +15,7 @@ cdef inline void score_component(
     for column in range(WIDTH):
         sums[column] = splat_d(constant)
     for feature in range(dimension):
+        prefetch(terms + 2 * (feature + 2 * dimension))  # a large system does not fit in the cache
         for column in range(WIDTH):
             distance = x[column * dimension + feature] * terms[2 * feature] - terms[2 * feature + 1]
             sums[column] -= distance * distance

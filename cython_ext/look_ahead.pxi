@@ -6,8 +6,11 @@
 # the back-off weight at once and takes the shorter history. That is exact, and it lets tokens from
 # many histories merge early.
 #
-# A word's last phone has a model for each *choice* of what may follow: a few of the *openings*,
-# which are the tree's first branches. There a token is promised the best next word of its choice.
+# The branches of one fork are tried together, frame after frame. So their steps for one history
+# are worked out together, as a *fan*, and kept for a while.
+#
+# A word's last phone has a model for each *choice* of what may follow: a few of the root's
+# branches. There a token is promised the best next word of its choice.
 # svmhtk/decoding/ngram_tables.py lays out the arrays.
 
 cdef struct History:  # a state of the language model; 0 is the empty one, which has every word
@@ -21,25 +24,26 @@ cdef struct Successor:  # those of one history are in order of position
     int32_t state  # after the word
     float log_probability
 
-cdef struct Branch:
+cdef struct Branch:  # those of one fork are consecutive, and in order of position
     int32_t first  # position
     int32_t end
     int32_t is_word  # the word at that position is now known
-    float best  # unigram of those positions
+    int32_t siblings  # how many branches its fork has
 
-cdef struct Step:
+cdef struct Step:  # what becomes of a token that enters a branch
     int32_t state
     float paid
     float promised
 
-cdef struct CachedStep:
+cdef struct KnownFan:
     int32_t state_plus_one  # so that zeroed memory is empty
-    int32_t branch
-    Step step
+    int32_t fork  # the number of its first branch
+    int32_t first_step
 
 cdef enum:
-    CACHED_STEPS = 1 << 16
-    CACHED_ROWS = 1 << 12
+    ROOT = 0  # the fork
+    KNOWN_FANS = 1 << 15
+    KEPT_STEPS = 1 << 17
 
 
 @cython.final
@@ -47,93 +51,94 @@ cdef class LookAhead:
     cdef const History[::1] histories
     cdef const Successor[::1] successors
     cdef const Branch[::1] branches
-    cdef const int32_t[::1] openings, choice_starts, choices
-    cdef CachedStep* cache
-    cdef float* rows
-    cdef int32_t* row_states  # each plus one
-    cdef Py_ssize_t row_length
+    cdef const int32_t[::1] choice_starts, choices
+    cdef KnownFan* known
+    cdef Array steps  # of Step
+    cdef bint out_of_memory
 
     def __cinit__(self, ngrams, tree):
         self.histories, self.successors = ngrams.histories, ngrams.successors
-        self.branches, self.openings = tree.branches, tree.openings
+        self.branches = tree.branches
         self.choice_starts, self.choices = tree.choice_starts, tree.choices
-        self.row_length = tree.openings.max() + 2
-        self.rows = <float*>zeroed(CACHED_ROWS * self.row_length, sizeof(float))
-        self.row_states = <int32_t*>zeroed(CACHED_ROWS, sizeof(int32_t))
-        self.cache = <CachedStep*>zeroed(CACHED_STEPS, sizeof(CachedStep))
+        self.known = <KnownFan*>zeroed(KNOWN_FANS, sizeof(KnownFan))
+        self.steps = Array(sizeof(Step))
+        if not self.steps.reserve(KEPT_STEPS + tree.branches["siblings"].max()):
+            raise MemoryError()
 
     def __dealloc__(self):
-        free(self.cache)
-        free(self.rows)
-        free(self.row_states)
+        free(self.known)
 
-    cdef inline CachedStep* slot(self, int state, int branch) noexcept nogil:
-        return self.cache + (scattered(state, branch) & (CACHED_STEPS - 1))
+    cdef inline void forget_if_full(self) noexcept nogil:
+        """Make room for new fans. Call it only when none is in use."""
+        if self.steps.count > KEPT_STEPS:
+            self.steps.count = 0
+            memset(self.known, 0, KNOWN_FANS * sizeof(KnownFan))
 
-    cdef inline Step step(self, int state, int branch) noexcept nogil:
-        """What becomes of a token in ``state`` that enters ``branch``."""
-        cdef CachedStep* cached = self.slot(state, branch)
-        cdef Step step
-        if state == 0 and not self.branches[branch].is_word:
-            return Step(state=0, paid=0, promised=self.branches[branch].best)
-        if cached.state_plus_one == state + 1 and cached.branch == branch:
-            return cached.step
-        step = self.compute(state, branch)
-        cached[0] = CachedStep(state_plus_one=state + 1, branch=branch, step=step)
-        return step
+    cdef inline Step* step_at(self, Py_ssize_t index) noexcept nogil:
+        """The steps may move whenever a fan is made."""
+        return <Step*>self.steps.items + index
 
-    cdef inline Step choose(self, int state, int number) noexcept nogil:
-        """What is promised to a token that will go on with one of some openings."""
-        cdef const float* row = self.row(state)
+    cdef inline KnownFan* slot(self, int state, int fork) noexcept nogil:
+        return self.known + (scattered(state, fork) & (KNOWN_FANS - 1))
+
+    cdef inline Py_ssize_t fan(self, int state, int fork) noexcept nogil:
+        """The index of the step along a fork's first branch. The others follow it."""
+        cdef KnownFan* known = self.slot(state, fork)
+        if known.state_plus_one != state + 1 or known.fork != fork:
+            known[0] = KnownFan(state + 1, fork, self.make_fan(state, fork))
+        return known.first_step
+
+    cdef inline float best_choice(self, int state, const Step* root, int choice) noexcept nogil:
+        """What is promised to a token that will go on along one of some branches of the root."""
+        cdef Py_ssize_t at, first = self.choice_starts[choice], end = self.choice_starts[choice + 1]
         cdef float best = -INFINITY
-        cdef Py_ssize_t choice
-        for choice in range(self.choice_starts[number], self.choice_starts[number + 1]):
-            best = max(best, row[self.choices[choice]])
-        return Step(state=state, paid=0, promised=best)
+        if first == end:  # any word may come
+            return self.histories[state].best
+        for at in range(first, end):
+            best = max(best, root[self.choices[at]].paid + root[self.choices[at]].promised)
+        return best
 
-    cdef inline const float* row(self, int state) noexcept nogil:
-        """The best log probability of each opening, and then of all. Another call may spoil it."""
-        cdef Py_ssize_t slot = scattered(state, 0) & (CACHED_ROWS - 1)
-        if self.row_states[slot] != state + 1:
-            self.fill_row(state, self.rows + slot * self.row_length)
-            self.row_states[slot] = state + 1
-        return self.rows + slot * self.row_length
-
-    cdef void fill_row(self, int state, float* row) noexcept nogil:
+    cdef Py_ssize_t make_fan(self, int state, int fork) noexcept nogil:
+        """Back off on every branch, and then put right those for which the history has n-grams."""
         cdef History history = self.histories[state]
-        cdef const float* shorter = self.row(history.shorter) if state else NULL
-        cdef Py_ssize_t at, opening
-        for opening in range(self.row_length):
-            row[opening] = shorter[opening] + history.back_off if state else -INFINITY
-        for at in range(history.first_successor, self.histories[state + 1].first_successor):
-            opening = self.openings[self.successors[at].position]
-            row[opening] = max(row[opening], self.successors[at].log_probability)
-        row[self.row_length - 1] = history.best
+        cdef Py_ssize_t i, count = self.branches[fork].siblings
+        cdef Py_ssize_t shorter = self.fan(history.shorter, fork) if state else 0
+        cdef Py_ssize_t first = self.steps.count
+        if not self.steps.reserve(first + count):
+            self.out_of_memory = True
+            return 0
+        self.steps.count += count
+        cdef Step* steps = self.step_at(first)
+        for i in range(count):
+            steps[i] = self.step_at(shorter + i)[0] if state else Step(0, 0, -INFINITY)
+            steps[i].paid += history.back_off
+        self.apply_ngrams(state, &self.branches[fork], steps)
+        return first
 
-    cdef Step compute(self, int state, int number) noexcept nogil:
-        cdef Branch branch = self.branches[number]
-        cdef History history = self.histories[state]
+    cdef inline void apply_ngrams(
+        self, int state, const Branch* branch, Step* step
+    ) noexcept nogil:
+        """Walk a history's successors and a fork's branches together, as both are in order."""
         cdef Py_ssize_t end = self.histories[state + 1].first_successor
         cdef Py_ssize_t at = branch.first  # in state 0, which has every position
+        cdef int end_position = branch[branch.siblings - 1].end, after
+        cdef float best
         if state:
-            at = self.first_from(branch.first, history.first_successor, end)
-        cdef bint has_ngram = at < end and self.successors[at].position < branch.end
-        cdef float best = -INFINITY
-        cdef Step shorter
-        if has_ngram and branch.is_word:
-            state = self.successors[at].state
-            best = self.histories[state].best if state else 0  # only the sentence's end leads to 0
-            return Step(state=state, paid=self.successors[at].log_probability, promised=best)
-        if state:
-            shorter = self.step(history.shorter, number)
-            shorter.paid += history.back_off
-            if not has_ngram:
-                return shorter
-            best = shorter.paid + shorter.promised
-        while at < end and self.successors[at].position < branch.end:
-            best = max(best, self.successors[at].log_probability)
-            at += 1
-        return Step(state=state, paid=0, promised=best)
+            at = self.first_from(branch.first, self.histories[state].first_successor, end)
+        while at < end and self.successors[at].position < end_position:
+            while branch.end <= self.successors[at].position:
+                branch, step = branch + 1, step + 1
+            if branch.is_word:
+                after = self.successors[at].state
+                best = self.histories[after].best if after else 0  # 0 follows the sentence's end
+                step[0] = Step(state=after, paid=self.successors[at].log_probability, promised=best)
+                at += 1
+                continue
+            best = step.paid + step.promised
+            while at < end and self.successors[at].position < branch.end:
+                best = max(best, self.successors[at].log_probability)
+                at += 1
+            step[0] = Step(state=state, paid=0, promised=best)
 
     cdef inline Py_ssize_t first_from(
         self, int position, Py_ssize_t low, Py_ssize_t high

@@ -22,7 +22,7 @@ from cpython.pycapsule cimport PyCapsule_GetPointer
 from libc.math cimport INFINITY
 from libc.stdint cimport int16_t, int32_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free, malloc, realloc
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
 include "column_filler.pxi"
 
@@ -41,6 +41,7 @@ cpdef enum NodeType:  # besides these, a node's type is the number of its HMM
 cdef struct Node:
     int32_t type
     int32_t first_link
+    int32_t fork  # of the prefix tree, whose branches its links are; or NO_BRANCH or FIRST_CHOICE
 
 cpdef enum Passage:  # what a token does at a link's target
     CROSS = 0  # it goes straight on, since no other can meet it there
@@ -74,6 +75,7 @@ cdef Token DEAD = Token(-INFINITY, 0, -1)
 
 cdef enum:
     DEEPEST_PASSAGE = 16  # nodes that a token may cross by recursion
+    LINKS_AT_ONCE = 64  # the bits of a mask
     FORESEEN_FRAMES = 2  # in an outlook
 
 include "arrays.pxi"
@@ -182,11 +184,15 @@ cdef class Search:
     cdef require_memory(self):
         if self.out_of_memory or self.records.out_of_memory:
             raise MemoryError()
+        if self.has_ngrams and self.look_ahead.out_of_memory:
+            raise MemoryError()
 
     cdef void advance(self, const double* scores) noexcept nogil:
         """Consume one frame."""
         if self.records.are_due_for_collection():
             self.collect_records()
+        if self.has_ngrams:
+            self.look_ahead.forget_if_full()
         self.scores = scores
         self.threshold = self.step_models(scores) - self.beam
         self.frame += 1
@@ -316,7 +322,6 @@ cdef class Search:
         """Pass on each HMM's exit token. A tee waits, since a token may yet cross it."""
         cdef Active* active = <Active*>self.active.items
         cdef Py_ssize_t i, count = 0
-        cdef const Link* link
         if not self.leavers.reserve(self.active.count):
             self.out_of_memory = True
             return
@@ -326,16 +331,26 @@ cdef class Search:
             leavers[count] = active[i]
             count += active[i].exit > self.link_threshold
         for i in range(count):
-            if self.has_ngrams and i + 6 < count:
-                prefetch(&self.nodes[leavers[i + 6].instance.node])
-                prefetch(&self.links[self.nodes[leavers[i + 4].instance.node].first_link])
-                link = &self.links[self.nodes[leavers[i + 2].instance.node].first_link]
-                prefetch(self.look_ahead.slot(leavers[i + 2].instance.state, link.branch))
-                prefetch(&self.look_ahead.branches[max(link.branch, 0)])
+            if self.has_ngrams and i + 8 < count:
+                prefetch(&self.nodes[leavers[i + 8].instance.node])
+                self.prefetch_links(leavers[i + 5].instance)
+                self.prefetch_fan(leavers[i + 2].instance)
             if self.hmms.is_tee(leavers[i].instance.type):
                 self.waiting.add(leavers[i].instance)
             elif self.has_ngrams or keeps_rivals or not self.has_lost_already(leavers + i):
                 self.leave(leavers[i].instance)
+
+    cdef inline void prefetch_links(self, const Instance* instance) noexcept nogil:
+        cdef Node node = self.nodes[instance.node]
+        prefetch(&self.links[node.first_link])
+        prefetch(&self.links[node.first_link] + 2)
+        prefetch(self.look_ahead.slot(instance.state, node.fork))
+        prefetch(&self.look_ahead.histories[instance.state])
+
+    cdef inline void prefetch_fan(self, const Instance* instance) noexcept nogil:
+        cdef int fork = self.nodes[instance.node].fork
+        prefetch(self.look_ahead.step_at(self.look_ahead.slot(instance.state, fork).first_step))
+        prefetch(&self.look_ahead.branches[max(fork, 0)])
 
     cdef inline bint has_lost_already(self, const Active* leaver) noexcept nogil:
         """Whether a token ends a word only to meet a better one, as most in a word loop do."""
@@ -414,10 +429,12 @@ cdef class Search:
             self.end_word_in_tree(&token, node, promised)
         if node == self.end_node:
             self.result = token
-        if self.has_ngrams:
-            self.follow_branches(token, node, state, promised, depth)
-        else:
+        if not self.has_ngrams:
             self.follow_links(token, node, depth)
+        elif self.nodes[node].fork >= 0:
+            self.follow_fork(token, node, state, promised, depth)
+        else:
+            self.follow_choices(token, node, state, promised, depth)
 
     cdef inline void end_word_in_tree(self, Token* token, int node, float promised) noexcept nogil:
         """Record a word or a pause, with a score that leaves out the next word's look-ahead."""
@@ -445,40 +462,71 @@ cdef class Search:
             else:
                 self.arrive(onward, node, link.target, 0, 0)
 
-    cdef inline void follow_branches(
+    cdef inline void follow_fork(
         self, Token token, int node, int state, float promised, int depth
     ) noexcept nogil:
-        """Send a token along each link from a node of a prefix tree, where it may be worth it."""
-        cdef const Link* links = &self.links[0]
+        """Send a token along those branches of a fork where it may be worth it."""
+        cdef Py_ssize_t first = self.nodes[node].first_link, end = self.nodes[node + 1].first_link
+        cdef Py_ssize_t i, fan = self.look_ahead.fan(state, self.nodes[node].fork)
+        cdef const Link* links
+        cdef const Step* steps
+        cdef uint64_t passing
+        fan -= self.nodes[node].fork  # so that a branch's number finds its step
+        while first < end:
+            # Few pass, and which do cannot be predicted, so all are tried with no branch.
+            links, steps, passing = &self.links[first], self.look_ahead.step_at(fan), 0
+            for i in range(min(end - first, LINKS_AT_ONCE)):
+                passing |= <uint64_t>(
+                    self.score_after(token, promised, steps[links[i].branch])
+                    > self.least_for(links + i)
+                ) << i
+            while passing:
+                i = lowest_bit(passing)
+                passing &= passing - 1
+                steps = self.look_ahead.step_at(fan)
+                self.take_step(token, node, promised, links + i, steps[links[i].branch], depth)
+            first += LINKS_AT_ONCE
+
+    cdef inline void follow_choices(
+        self, Token token, int node, int state, float promised, int depth
+    ) noexcept nogil:
+        """Send a token along links of a prefix tree that leave its state as it is."""
         cdef const Link* link
-        cdef Py_ssize_t number
-        cdef double change, least
-        cdef Token onward = token
-        cdef Step step
+        cdef Py_ssize_t number, root = 0
+        cdef Step step = Step(state=state, paid=0, promised=promised)
+        if self.nodes[node].fork != NO_BRANCH:
+            root = self.look_ahead.fan(state, ROOT)
         for number in range(self.nodes[node].first_link, self.nodes[node + 1].first_link):
-            link, least = links + number, self.link_threshold
-            if link.column >= 0 and self.least_outlook > -INFINITY:
-                self.hmms.require_column(link.column)
-                least = max(least, self.least_outlook - FORESEEN_FRAMES * self.scores[link.column])
-                if token.score < least:  # the look-ahead could only take more away
-                    continue
-            if link.branch == NO_BRANCH:
-                step = Step(state=state, paid=0, promised=promised)
-            elif link.branch >= 0:
-                step = self.look_ahead.step(state, link.branch)
-            else:
-                step = self.look_ahead.choose(state, FIRST_CHOICE - link.branch)
-            change = <double>step.paid + step.promised - promised
-            onward.score = token.score + self.grammar_scale * change
-            if not onward.score > least:
-                continue
-            onward.language = token.language + step.paid
-            if link.passage == STAY:
-                self.queue(Entrant(onward, node, link.target, step.state, step.promised))
-            elif link.passage == WAIT or depth == DEEPEST_PASSAGE:
-                self.arrive(onward, node, link.target, step.state, step.promised)
-            else:
-                self.cross(onward, link.target, step.state, step.promised, depth + 1)
+            link = &self.links[number]
+            if link.branch != NO_BRANCH:
+                step.promised = self.look_ahead.best_choice(
+                    state, self.look_ahead.step_at(root), FIRST_CHOICE - link.branch
+                )
+            if self.score_after(token, promised, step) > self.least_for(link):
+                self.take_step(token, node, promised, link, step, depth)
+
+    cdef inline double score_after(self, Token token, float promised, Step step) noexcept nogil:
+        return token.score + self.grammar_scale * (<double>step.paid + step.promised - promised)
+
+    cdef inline double least_for(self, const Link* link) noexcept nogil:
+        """The score that a token must beat to take a link, given how the next state fits."""
+        if link.column < 0 or self.least_outlook == -INFINITY:
+            return self.link_threshold
+        self.hmms.require_column(link.column)
+        cdef double least = self.least_outlook - FORESEEN_FRAMES * self.scores[link.column]
+        return max(self.link_threshold, least)
+
+    cdef inline void take_step(
+        self, Token token, int node, float promised, const Link* link, Step step, int depth
+    ) noexcept nogil:
+        token.score = self.score_after(token, promised, step)
+        token.language += step.paid
+        if link.passage == STAY:
+            self.queue(Entrant(token, node, link.target, step.state, step.promised))
+        elif link.passage == WAIT or depth == DEEPEST_PASSAGE:
+            self.arrive(token, node, link.target, step.state, step.promised)
+        else:
+            self.cross(token, link.target, step.state, step.promised, depth + 1)
 
     cdef inline void queue(self, Entrant entrant) noexcept nogil:
         if not self.entrants.reserve(self.entrants.count + 1):

@@ -11,7 +11,7 @@ HISTORY = np.dtype(
     [("first_successor", "i4"), ("shorter", "i4"), ("back_off", "f4"), ("best", "f4")]
 )
 SUCCESSOR = np.dtype([("position", "i4"), ("state", "i4"), ("log_probability", "f4")])
-BRANCH = np.dtype([("first", "i4"), ("end", "i4"), ("is_word", "i4"), ("best", "f4")])
+BRANCH = np.dtype([("first", "i4"), ("end", "i4"), ("is_word", "i4"), ("siblings", "i4")])
 NOT_IN_MODEL = -1  # in place of a word's number
 
 _ROOT = 0  # the empty history
@@ -34,9 +34,8 @@ class TreeTables:
     """Which positions lie ahead of each place in a prefix tree."""
 
     branches: np.ndarray  # of BRANCH
-    openings: np.ndarray  # for each position, the number of its first branch
     choice_starts: np.ndarray  # of each choice in the next array, and then the end of the last
-    choices: np.ndarray  # of openings; the number after the last opening stands for any
+    choices: np.ndarray  # of the root's branches; a choice of none stands for any word
 
 
 def tabulate_ngrams(model: BackOffModel, words: np.ndarray, *, start: int) -> NgramTables:

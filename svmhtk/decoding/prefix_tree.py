@@ -16,7 +16,7 @@ import statistics
 from dataclasses import replace
 
 import numpy as np
-from svmhtk_kernels.viterbi import NodeType
+from svmhtk_kernels.viterbi import FIRST_CHOICE, NodeType
 
 from svmhtk.decoding.ngram_tables import tabulate_ngrams
 from svmhtk.decoding.paths import pause_between_words
@@ -49,10 +49,20 @@ def build_prefix_tree(
     start, end = _Cycle(builder, tree, contexts, pauses=pauses, edge=edge).build()
     words = [*(vocabulary.numbers[word] for word in tree.positions), vocabulary.sentence_end]
     network = builder.finish(start=start, end=end)
+    _add_forks(network, tree)
     _add_next_columns(network, openings_are_phones=contexts.cross_words)
     ngrams = tabulate_ngrams(model, np.array(words), start=vocabulary.sentence_start)
-    unigrams = ngrams.successors["log_probability"][: len(words)]
-    return replace(network, ngrams=ngrams, tree=tree.tables(unigrams))
+    return replace(network, ngrams=ngrams, tree=tree.tables())
+
+
+def _add_forks(network: SearchNetwork, tree: WordTree) -> None:
+    """Tell each node which fork its links belong to. Either all of them are branches or none is."""
+    first_links = network.nodes["first_link"]
+    linked = np.flatnonzero(np.diff(first_links))
+    branches = network.links["branch"][first_links[linked]]
+    network.nodes["fork"][linked] = np.where(
+        branches >= 0, tree.forks_of(branches), np.maximum(branches, FIRST_CHOICE)
+    )
 
 
 def _add_next_columns(network: SearchNetwork, *, openings_are_phones: bool) -> None:
@@ -163,11 +173,11 @@ class _Cycle:
                 self._builder.link(hub, self._opening(left, right), branch=forks[right].branch)
         if self._edge in rights:
             self._builder.link(hub, self._end, branch=self._tree.end_branch)
-        if None in forks:  # words such as noises, which contexts pass through
-            for word, branch in zip(forks[None].words, forks[None].word_branches, strict=True):
-                name = self._builder.add_node(NodeType.WORD_NAME, word)
-                self._builder.link(hub, name, branch=branch)
-                self._add_tails(name, word, left=left, last_context=left, rights=rights)
+        root = self._tree.root  # its own words are those, such as noises, that show no context
+        for word, branch in zip(root.words, root.word_branches, strict=True):
+            name = self._builder.add_node(NodeType.WORD_NAME, word)
+            self._builder.link(hub, name, branch=branch)
+            self._add_tails(name, word, left=left, last_context=left, rights=rights)
 
     def _opening(self, left: str, right: str) -> int:
         key = ("opening", left, right)

@@ -13,7 +13,7 @@ from svmhtk.decoding.ngram_tables import NgramTables, TreeTables
 from svmhtk.formats.dictionary import Pronunciation
 from svmhtk.hmm.topology import Topology
 
-NODE = np.dtype([("type", "i4"), ("first_link", "i4")])
+NODE = np.dtype([("type", "i4"), ("first_link", "i4"), ("fork", "i4")])
 LINK = np.dtype(
     [("score", "f8"), ("target", "i4"), ("branch", "i4"), ("column", "i4"), ("passage", "i4")]
 )
@@ -150,7 +150,7 @@ class NetworkBuilder:
             links["target"]
         ]
         nodes = np.zeros(len(order) + 1, NODE)
-        nodes["type"][:-1] = types
+        nodes["type"][:-1], nodes["fork"] = types, NO_BRANCH
         nodes["first_link"] = starts_of([len(self._links[node]) for node in order])
 
         _bypass_lone_entries(nodes, links)

@@ -33,9 +33,11 @@ class WordTree:
         self.root = Fork(pronunciations[0])
         for pronunciation in pronunciations:
             spelling = contexts.spelling(pronunciation)
-            keys: list[object] = [spelling.first_context]
-            if spelling.first_context is not None and not spelling.tail_follows_previous_word:
-                keys += [spelling.head, *contexts.models(spelling.middle, pronunciation)]
+            keys: list[object] = []  # a word that shows no context, such as a noise, has none
+            if spelling.first_context is not None:
+                keys.append(spelling.first_context)
+                if not spelling.tail_follows_previous_word:
+                    keys += [spelling.head, *contexts.models(spelling.middle, pronunciation)]
             fork = self.root
             for key in keys:
                 if key not in fork.children:
@@ -44,37 +46,37 @@ class WordTree:
             fork.words.append(pronunciation)
 
         self.positions: list[Pronunciation] = []
-        self.branches: list[tuple[int, int, bool]] = []  # as BRANCH begins
-        self._openings = {context: number for number, context in enumerate(self.root.children)}
+        self.branches: list[tuple[int, int, bool, int]] = []  # as BRANCH
+        self._first_branches: list[int] = []  # of each fork
         self._choices: dict[tuple[int, ...], int] = {}
         self._number_positions()
         self._number_branches()
-        self.end_branch = self._add_word_branch(len(self.positions))
+        self.end_branch = len(self.root.words) + len(self.root.children)
 
     def choice(self, contexts: Iterable[str] | None) -> int:
         """Return the branch that promises the best word to start with one of ``contexts``.
 
         None stands for any word, or for the end of the sentence.
         """
-        openings: tuple[int, ...] = (len(self._openings) + 1,)
+        branches: list[int] = []
         if contexts is not None:
-            keys = (*contexts, None)  # a word that shows no context can always come
-            openings = tuple(self._openings[key] for key in keys if key in self._openings)
-        return int(FIRST_CHOICE - self._choices.setdefault(openings, len(self._choices)))
+            openings = self.root.children
+            branches = [openings[key].branch for key in contexts if key in openings]
+            branches += self.root.word_branches  # a word that shows no context can always come
+        return int(FIRST_CHOICE - self._choices.setdefault(tuple(branches), len(self._choices)))
 
-    def tables(self, unigrams: np.ndarray) -> TreeTables:
-        """Return the branches and the choices as arrays, given each position's log probability."""
-        logs = unigrams.tolist()
-        branches = [(first, end, word, max(logs[first:end])) for first, end, word in self.branches]
-        openings = np.full(len(self.positions) + 1, len(self._openings), np.int32)
-        for opening, fork in enumerate(self.root.children.values()):
-            openings[fork.first : fork.end] = opening
+    def tables(self) -> TreeTables:
+        """Return the branches and the choices as arrays."""
         return TreeTables(
-            branches=np.array(branches, BRANCH),
-            openings=openings,
+            branches=np.array(self.branches, BRANCH),
             choice_starts=starts_of([len(choice) for choice in self._choices]),
-            choices=np.array([opening for choice in self._choices for opening in choice], np.int32),
+            choices=np.array([branch for choice in self._choices for branch in choice], np.int32),
         )
+
+    def forks_of(self, branches: np.ndarray) -> np.ndarray:
+        """Return the first branch of the fork that each of ``branches`` belongs to."""
+        firsts = np.array(self._first_branches)
+        return firsts[np.searchsorted(firsts, branches, side="right") - 1]
 
     def _number_positions(self) -> None:
         """Go depth first, so that the words below any fork are consecutive."""
@@ -87,20 +89,21 @@ class WordTree:
             fork.first = len(self.positions)
             self.positions += fork.words
             stack.append((fork, True))
-            stack += [(child, False) for child in fork.children.values()]
+            stack += [(child, False) for child in reversed(fork.children.values())]
 
     def _number_branches(self) -> None:
-        """Go breadth first, so that the branches which are tried together are cached together."""
+        """Go breadth first, so that the branches of any fork are consecutive."""
         queue = deque([self.root])
         while queue:
             fork = queue.popleft()
-            for position in range(fork.first, fork.first + len(fork.words)):
-                fork.word_branches.append(self._add_word_branch(position))
+            first = len(self.branches)
+            self._first_branches.append(first)
+            spans = [(fork.first + n, fork.first + n + 1, True) for n in range(len(fork.words))]
+            fork.word_branches = list(range(first, first + len(spans)))
             for child in fork.children.values():
-                child.branch = len(self.branches)
-                self.branches.append((child.first, child.end, False))
+                child.branch = first + len(spans)
+                spans.append((child.first, child.end, False))
                 queue.append(child)
-
-    def _add_word_branch(self, position: int) -> int:
-        self.branches.append((position, position + 1, True))
-        return len(self.branches) - 1
+            if fork is self.root:
+                spans.append((fork.end, fork.end + 1, True))  # the end of the sentence
+            self.branches += [(*span, len(spans)) for span in spans]
