@@ -5,20 +5,27 @@ from cpython.pycapsule cimport PyCapsule_New
 
 include "column_filler.pxi"
 
+cdef enum:
+    LOOK_AHEAD_TERMS = 160  # about two components
+
 
 cdef inline void score_component(
     const vd* x, const double* terms, Py_ssize_t dimension, double constant, vd* out
 ) noexcept nogil:
+    """``x`` holds a tile of frames, as WIDTH vectors for each feature."""
     cdef vd sums[WIDTH]
     cdef vd distance
     cdef Py_ssize_t feature, column
     for column in range(WIDTH):
         sums[column] = splat_d(constant)
     for feature in range(dimension):
-        prefetch(terms + 2 * (feature + 2 * dimension))  # a large system does not fit in the cache
+        prefetch(terms + LOOK_AHEAD_TERMS)  # a large system does not fit in the cache
         for column in range(WIDTH):
-            distance = x[column * dimension + feature] * terms[2 * feature] - terms[2 * feature + 1]
+            distance = x[column]
+            keep_d(distance)
+            distance = distance * terms[0] - terms[1]
             sums[column] -= distance * distance
+        x, terms = x + WIDTH, terms + 2
     for column in range(WIDTH):
         out[column] = sums[column]
 
@@ -38,7 +45,8 @@ cdef inline vd log_sum(const vd* logs, Py_ssize_t count) noexcept nogil:
 
 cdef enum:
     BLOCK_FRAMES = 48  # a whole number of tiles on every instruction set
-    BLOCK_TILES = BLOCK_FRAMES // (WIDTH * LANES)
+    TILE_FRAMES = WIDTH * LANES
+    BLOCK_TILES = BLOCK_FRAMES // TILE_FRAMES
 
 MIXTURE_BLOCK_FRAMES = BLOCK_FRAMES
 
@@ -81,20 +89,21 @@ cdef class MixtureBlock:
 
     def load(self, const double[:, ::1] frames):
         """Take the next frames, at most MIXTURE_BLOCK_FRAMES of them."""
-        cdef Py_ssize_t vector, first
+        cdef Py_ssize_t frame, feature
+        cdef double* tile
         self.count = frames.shape[0]
-        for vector in range(WIDTH * BLOCK_TILES):
-            first = min(vector * LANES, self.count - 1)
-            gather(
-                &frames[first, 0], self.count - first, self.dimension,
-                self.x + vector * self.dimension,
-            )
+        for frame in range(BLOCK_FRAMES):  # spare lanes repeat the last frame
+            tile = lanes(self.x + frame // TILE_FRAMES * WIDTH * self.dimension)
+            for feature in range(self.dimension):
+                tile[feature * TILE_FRAMES + frame % TILE_FRAMES] = frames[
+                    min(frame, self.count - 1), feature
+                ]
 
     cdef void fill(self, int state) noexcept nogil:
         cdef Py_ssize_t start = self.state_starts[state], tile, c, column, first, lane
         cdef Py_ssize_t size = self.state_starts[state + 1] - start
         cdef vd scores
-        for tile in range((self.count + WIDTH * LANES - 1) // (WIDTH * LANES)):
+        for tile in range((self.count + TILE_FRAMES - 1) // TILE_FRAMES):
             for c in range(size):
                 score_component(
                     self.x + tile * WIDTH * self.dimension, &self.terms[start + c, 0, 0],

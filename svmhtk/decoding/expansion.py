@@ -8,7 +8,7 @@ from svmhtk_kernels.viterbi import NodeType
 from svmhtk.decoding.search_network import InstantCycleError, NetworkBuilder, SearchNetwork
 from svmhtk.errors import listing, mismatch
 from svmhtk.formats.dictionary import Dictionary, Pronunciation
-from svmhtk.formats.slf import Lattice
+from svmhtk.formats.slf import Lattice, Link
 from svmhtk.hmm.contexts import NO_CONTEXT, PhoneContexts
 from svmhtk.limits import require_within_limit
 
@@ -44,7 +44,10 @@ def expand_network(
 
 
 class _SeparateWords:
-    """Each word has an entry node, and then HMMs and a word end for each pronunciation."""
+    """Each word has an entry node, and then HMMs and a word end for each pronunciation.
+
+    Words that are reached in the same ways, as those of a loop are, share their entry node.
+    """
 
     def __init__(
         self,
@@ -57,20 +60,38 @@ class _SeparateWords:
         self._lattice = lattice
         self._dictionary = dictionary
         self._contexts = contexts
-        # The lattice's node for each entry node. They have the same numbers.
-        self.entered = {builder.add_node(): node for node in range(len(lattice.nodes))}
+        self.entered: dict[int, int] = {}  # the lattice's first node for each entry node
 
     def build(self) -> tuple[int, int]:
         """Add all the nodes and links, and return the start and the end."""
         start, end = self._lattice.terminals()
+        links = [link for link in self._lattice.links if link.language != -math.inf]
+        entries = self._add_entries(links, start)
         exits = [
             entry if node.word is None else self._add_word(entry, node.word)
-            for entry, node in enumerate(self._lattice.nodes)
+            for entry, node in zip(entries, self._lattice.nodes, strict=True)
         ]
-        for link in self._lattice.links:
-            if link.language != -math.inf:
-                self._builder.link(exits[link.start], link.end, score=link.language or 0.0)
-        return start, exits[end]
+        for link in links:
+            entry = entries[link.end]
+            if self.entered[entry] == link.end:
+                self._builder.link(exits[link.start], entry, score=link.language or 0.0)
+        return entries[start], exits[end]
+
+    def _add_entries(self, links: list[Link], start: int) -> list[int]:
+        """Return the entry node for each of the lattice's nodes."""
+        ways_in: list[set[tuple[int, float]]] = [set() for _ in self._lattice.nodes]
+        for link in links:
+            ways_in[link.end].add((link.start, link.language or 0.0))
+        shared: dict[object, int] = {}
+        entries = []
+        for number, node in enumerate(self._lattice.nodes):
+            may_share = node.word is not None and number != start
+            key = frozenset(ways_in[number]) if may_share else number
+            if key not in shared:
+                shared[key] = self._builder.add_node()
+                self.entered[shared[key]] = number
+            entries.append(shared[key])
+        return entries
 
     def _add_word(self, entry: int, word: str) -> int:
         """Add a word's pronunciations after the node ``entry``, and return its exit node."""
