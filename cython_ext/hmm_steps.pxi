@@ -6,7 +6,7 @@ cdef struct Row:  # the usual two ways into a state or the exit, or -inf
     int32_t column
     bint irregular  # there are other arcs too, so the full list must be tried
 
-cdef enum Shape:  # of an HMM's emitting states
+cdef enum Shape:  # of an HMM's emitting states. Only the last of a chain leads to the exit.
     CHAIN, SKIPS_AHEAD, LOOPS_BACK
 
 cdef struct Hmm:
@@ -15,6 +15,30 @@ cdef struct Hmm:
     int32_t states
     Shape shape
     int32_t scored_block  # the latest block in which its columns were asked for
+
+
+cdef inline double step_chain(
+    const Row* rows, Py_ssize_t states, Token* tokens, const double* scores, double threshold
+) noexcept nogil:
+    """The commonest case of Search.step_any: no skips or tracing. Returns the best score."""
+    cdef double advance, stay, top = -INFINITY
+    cdef Py_ssize_t state
+    for state in range(states - 1, -1, -1):
+        advance = tokens[state].score + rows[state].advance
+        stay = tokens[state + 1].score + rows[state].stay
+        # An index, because a branch on the scores could not be predicted.
+        copy_past(tokens + state + 1, tokens + state + (stay > advance))
+        stay = max(advance, stay)
+        if threshold > -INFINITY:  # the compiler hoists this test out of the loop
+            stay = stay if stay > threshold else -INFINITY
+        stay += scores[rows[state].column]
+        tokens[state + 1].score, top = stay, max(top, stay)
+    return top
+
+
+cdef inline void copy_past(Token* token, const Token* source) noexcept nogil:
+    """Copy all of a token but its score, in one move."""
+    memmove(&token.language, &source.language, sizeof(Token) - sizeof(double))
 
 
 @cython.final
@@ -73,7 +97,7 @@ cdef class Hmms:
                     self.rows[row].irregular = True
                     if self.arc_sources[arc] > state:
                         hmm.shape = LOOPS_BACK
-                    elif hmm.shape == CHAIN and state <= hmm.states:
+                    elif hmm.shape == CHAIN:
                         hmm.shape = SKIPS_AHEAD
 
     cdef start_block(self, filler):
@@ -102,9 +126,6 @@ cdef class Hmms:
     cdef inline int slots(self, int hmm) noexcept nogil:
         return self.hmms[hmm].states + 1
 
-    cdef inline bint is_chain(self, int hmm) noexcept nogil:
-        return self.hmms[hmm].shape == CHAIN
-
     cdef inline double tee_score(self, int hmm) noexcept nogil:
         return self.hmms[hmm].tee
 
@@ -116,27 +137,6 @@ cdef class Hmms:
         if self.hmms[hmm].shape != LOOPS_BACK:
             return tokens
         return <Token*>memcpy(self.snapshot, tokens, self.slots(hmm) * sizeof(Token))
-
-    cdef inline double step_chain(
-        self, int hmm, Token* tokens, const double* scores, double threshold
-    ) noexcept nogil:
-        """The commonest case of Search.step_any: no skips or tracing. Returns the best score."""
-        cdef const Row* rows = self.rows + self.hmms[hmm].first_row
-        cdef double advance, stay, top = -INFINITY
-        cdef Py_ssize_t state
-        cdef const Token* source
-        for state in range(self.hmms[hmm].states - 1, -1, -1):
-            advance = tokens[state].score + rows[state].advance
-            stay = tokens[state + 1].score + rows[state].stay
-            # An index, because a branch on the scores could not be predicted.
-            source = tokens + state + (stay > advance)
-            tokens[state + 1].language, tokens[state + 1].history = source.language, source.history
-            stay = max(advance, stay)
-            if threshold > -INFINITY:  # the compiler hoists this test out of the loop
-                stay = stay if stay > threshold else -INFINITY
-            stay += scores[rows[state].column]
-            tokens[state + 1].score, top = stay, max(top, stay)
-        return top
 
     cdef inline double outlook(
         self, int hmm, const Token* tokens, const double* scores

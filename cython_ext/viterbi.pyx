@@ -22,7 +22,7 @@ from cpython.pycapsule cimport PyCapsule_GetPointer
 from libc.math cimport INFINITY
 from libc.stdint cimport int16_t, int32_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free, malloc, realloc
-from libc.string cimport memcpy, memset
+from libc.string cimport memcpy, memmove, memset
 
 include "column_filler.pxi"
 
@@ -205,28 +205,39 @@ cdef class Search:
         """Move every token one frame on inside its HMM, and return the best score."""
         cdef Active* active = <Active*>self.active.items
         cdef Py_ssize_t i, count = self.active.count
+        cdef const Hmm* hmms = self.hmms.hmms
+        cdef const Row* all_rows = self.hmms.rows
+        cdef bint has_ngrams = self.has_ngrams, trace_states = self.trace_states
         cdef Instance* instance
+        cdef const Hmm* hmm
+        cdef const Row* rows
         cdef Token* tokens
-        cdef double top, best = -INFINITY
+        cdef double top, best = -INFINITY, threshold = self.threshold
         for i in range(count):
-            if self.has_ngrams and i + 12 < count:  # a tree's tables are far larger than the cache
+            if has_ngrams and i + 12 < count:  # a tree's tables are far larger than the cache
                 prefetch(active[i + 12].instance)
                 prefetch(tokens_of(active[i + 12].instance) + 3)
-                prefetch(self.hmms.hmms + active[i + 8].instance.type)
-                prefetch(self.hmms.rows + self.hmms.first_row(active[i + 4].instance.type))
-                prefetch(self.hmms.rows + self.hmms.first_row(active[i + 4].instance.type) + 3)
+                prefetch(hmms + active[i + 8].instance.type)
+                prefetch(all_rows + hmms[active[i + 4].instance.type].first_row)
+                prefetch(all_rows + hmms[active[i + 4].instance.type].first_row + 3)
             instance = active[i].instance
-            tokens = tokens_of(instance)
+            hmm, tokens = hmms + instance.type, tokens_of(instance)
             self.hmms.require_scores(instance.type)
-            if self.hmms.is_chain(instance.type) and not self.trace_states:
-                top = self.hmms.step_chain(instance.type, tokens, scores, self.threshold)
+            if hmm.shape == CHAIN and not trace_states:
+                rows = all_rows + hmm.first_row
+                if hmm.states == 3:  # as a constant, it lets the compiler unroll the loop
+                    top = step_chain(rows, 3, tokens, scores, threshold)
+                else:
+                    top = step_chain(rows, hmm.states, tokens, scores, threshold)
+                tokens[0] = DEAD
+                active[i].exit = tokens[hmm.states].score + rows[hmm.states].advance
             else:
                 top = self.step_any(instance, scores)
-            tokens[0] = DEAD
+                tokens[0] = DEAD
+                active[i].exit = self.hmms.exit_token(instance.type, tokens).score
             active[i].best = active[i].outlook = top
-            if self.has_ngrams:
+            if has_ngrams:
                 active[i].outlook = self.hmms.outlook(instance.type, tokens, scores)
-            active[i].exit = self.hmms.exit_token(instance.type, tokens).score
             best = max(best, top)
         return best
 
