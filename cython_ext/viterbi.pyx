@@ -71,6 +71,10 @@ cdef struct Entrant:  # a token on its way into an HMM
     int32_t state
     float promised
 
+# A token pays only this share of its look-ahead until its word is known. Paid in full, it has a rare
+# long word pruned beside short ones, which pay for the same frames later.
+cdef double LOOK_AHEAD_SHARE = 0.8
+
 cdef Token DEAD = Token(-INFINITY, 0, -1)
 
 cdef enum:
@@ -99,7 +103,7 @@ cdef class Search:
     cdef const Link[::1] links
     cdef const double[::1] word_scores
     cdef int end_node, frame, frames
-    cdef double grammar_scale, penalty, pronunciation_scale, best_word_cost
+    cdef double grammar_scale, look_ahead_scale, penalty, pronunciation_scale, best_word_cost
     cdef double beam, word_beam, rival_beam
     cdef Py_ssize_t most_models
     cdef bint trace_models, trace_states, has_ngrams, out_of_memory
@@ -123,6 +127,7 @@ cdef class Search:
         self.nodes, self.links, self.word_scores = network.nodes, network.links, network.word_scores
         self.end_node, self.frames = network.end, frames
         self.grammar_scale, self.penalty = settings.grammar_scale, settings.penalty
+        self.look_ahead_scale = LOOK_AHEAD_SHARE * self.grammar_scale
         self.pronunciation_scale = settings.pronunciation_scale
         self.best_word_cost = self.penalty + (self.pronunciation_scale * network.word_scores).max()
         self.beam, self.word_beam = settings.beam, settings.word_beam
@@ -452,7 +457,7 @@ cdef class Search:
         cdef double score = token.score
         if self.nodes[node].type == WORD_BOUNDARY:
             node = self.records.latest_name(token.history)
-        token.score -= self.grammar_scale * promised
+        token.score -= self.look_ahead_scale * promised
         self.records.note_word(token, node, self.frame)
         token.score = score
 
@@ -517,7 +522,8 @@ cdef class Search:
                 self.take_step(token, node, promised, link, step, depth)
 
     cdef inline double score_after(self, Token token, float promised, Step step) noexcept nogil:
-        return token.score + self.grammar_scale * (<double>step.paid + step.promised - promised)
+        cdef double foreseen = self.look_ahead_scale * (<double>step.promised - promised)
+        return token.score + self.grammar_scale * step.paid + foreseen
 
     cdef inline double least_for(self, const Link* link) noexcept nogil:
         """The score that a token must beat to take a link, given how the next state fits."""

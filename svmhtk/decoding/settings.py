@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 # any acoustic scores comparable with log probabilities. docs/results.md has the measurements.
 _BEAM = 17.0
 _WORD_BEAM = 8.0
-_MOST_MODELS = 2500
+_MOST_MODELS = 3000
 _RETRIES = 2
 _RIVAL_BEAM = 6.0
 

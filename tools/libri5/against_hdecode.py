@@ -18,7 +18,7 @@ from svmhtk.formats.arpa import ArpaFile
 from svmhtk.formats.parameters import read_parameters
 
 # The first of each is the headline, and they run next to each other.
-OUR_PRUNING = ["", "-t 227 -v 96 -u 5000", "-t 200 -v 80 -u 1200", "-t 170 -v 70 -u 600"]
+OUR_PRUNING = ["", "-t 227 -v 96 -u 6000", "-t 227 -v 96 -u 1500", "-t 170 -v 70 -u 600"]
 HDECODE_PRUNING = ["-t 170.0 170.0 -v 110.0 -u 6000", "-t 130.0 130.0 -v 80.0 -u 3000"]
 HDECODE_PRUNING += ["-t 110.0 110.0 -v 70.0 -u 1500"]
 
