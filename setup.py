@@ -22,6 +22,7 @@ PORTABLE_MODULES = (
     "cpu",
     "finishing",
     "lattice_sums",
+    "moments",
     "platt",
     "viterbi",
 )

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import ArrayLike, NDArray
 
+    from svmhtk.hmm.speaker_transforms import SpeakerTransform
+
 FileName = str | os.PathLike[str]
 
 
@@ -44,15 +46,17 @@ class Model:
     """An acoustic model. Any number of threads may share one."""
 
     def __init__(self, path: FileName, *, config: FileName | None = None) -> None:
+        from svmhtk.acoustic.low_rank_scorer import scorer_for
         from svmhtk.acoustic.model_input import ModelInput
-        from svmhtk.acoustic.scorer import Scorer
         from svmhtk.acoustic.storage import load_model
         from svmhtk.frontend.config_keys import load_config
 
         self._model = load_model(os.fspath(path))
         self._config = load_config([os.fspath(config)] if config else [])
         self._input = ModelInput(self._model, self._config)
-        self._scorer = Scorer(self._model, source=os.fspath(path))
+        self._scorer = scorer_for(self._model, source=os.fspath(path))
+        self._path = os.fspath(path)
+        self._speaker: SpeakerTransform | None = None
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -73,7 +77,41 @@ class Model:
         """Read audio or an HTK feature file as (frames, dimension) features."""
         from svmhtk.formats.script import Entry
 
-        return self._input.read(Entry(name=os.fspath(path), path=os.fspath(path))).frames
+        entry = Entry(name=os.fspath(path), path=os.fspath(path))
+        if self._speaker is None:
+            return self._input.read(entry).frames
+        features, own_mean = self._input.read_with_mean(entry)
+        return self._speaker.apply(features.frames, own_mean)
+
+    def adapted(self, paths: Sequence[FileName], *, decoder: Decoder | None = None) -> Model:
+        """Return this model for the one speaker of some files: its ``features`` are adapted.
+
+        The model must be from ``--recipe tied``. The first pass is that of ``decoder``, or else a
+        phone loop. With too little speech the features stay as they are.
+        """
+        from copy import copy
+
+        from svmhtk.formats.script import Entry
+        from svmhtk.recognition.adaptation import Adapter, phone_loop, speaker_targets_of
+        from svmhtk.recognition.list_searches import SharedNetwork
+        from svmhtk.recognition.score_sources import source_for
+
+        if isinstance(paths, str | os.PathLike):
+            paths = [paths]
+        targets, source = speaker_targets_of(self._model, self._path), source_for(self._scorer)
+        adapter = Adapter(
+            reader=self._input,
+            source=source,
+            first_pass=SharedNetwork(decoder._recogniser.for_first_pass())
+            if decoder
+            else phone_loop(source, self._model.completed(self._config)),
+            targets=targets,
+            skips_bad_files=False,
+        )
+        other = copy(self)
+        names = [os.fspath(path) for path in paths]
+        other._speaker = adapter([Entry(name=name, path=name) for name in names])
+        return other
 
     def score(self, features: ArrayLike, *, threads: int = 1) -> NDArray[np.float32]:
         """Turn one utterance's features into (frames, classes) scores.
@@ -141,9 +179,9 @@ class Decoder:
         from svmhtk.formats.dictionary import read_dictionary
         from svmhtk.formats.slf import read_slf
         from svmhtk.recognition.recogniser import Recogniser
-        from svmhtk.recognition.score_sources import ModelSource
+        from svmhtk.recognition.score_sources import source_for
 
-        source = ModelSource(model._scorer)
+        source = source_for(model._scorer)
         settings = source.default_settings.weighted(grammar_scale=grammar_scale, penalty=penalty)
         if beam:
             settings = replace(settings, beam=beam)
@@ -157,7 +195,7 @@ class Decoder:
             read_dictionary(os.fspath(dictionary)),
             ArpaFile.read(os.fspath(network)) if is_ngram else read_slf(os.fspath(network)),
             settings=settings,
-            config=model._config,
+            config=model._model.completed(model._config),
         )
 
     def decode(self, scores: ArrayLike) -> list[Word]:

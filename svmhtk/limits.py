@@ -5,6 +5,7 @@ from svmhtk.errors import mismatch
 MOST = {
     "classes": 32_767,
     "classes for one-vs-one": 2000,
+    "phones with contexts": 100,  # the HMM list has a name for every three
     "features": 8191,  # an HTK file cannot hold wider rows
     "vectors": 1 << 24,
     "values in the vectors": 1 << 31,

@@ -1,61 +1,87 @@
 """The acoustic model: all that scoring and decoding need."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
+from svmhtk.acoustic.machines.low_rank import LowRankMachine
 from svmhtk.acoustic.machines.protocol import Machine
 from svmhtk.acoustic.posteriors.options import MARGIN_METHODS, ScoringOptions
 from svmhtk.errors import mismatch
+from svmhtk.formats.config import Config, Setting
 from svmhtk.frontend.normalisation import Normalisation
 from svmhtk.frontend.projection import Projection
+from svmhtk.hmm.speaker_transforms import SpeakerTargets
 from svmhtk.hmm.topology import Topology
 
 
 @dataclass(frozen=True, kw_only=True)
-class AcousticModel:
-    """A machine, with the front end before it and the HMMs after it.
+class ModelBase:
+    """The front end before a machine, and the HMMs after it.
 
-    Features pass through ``projection``, ``normalisation``, ``machine`` and ``scoring`` in turn.
+    Features pass through ``projection``, ``normalisation``, the machine and ``scoring`` in turn.
     """
 
     classes: tuple[str, ...]  # in the order of the score columns
-    class_labels: tuple[int, ...]  # of each; one that the machine lacks had no training frames
     front_end: dict[str, Any]  # those FrontEnd settings that are known; none is guessed
     frame_period: int | None = None  # of the training features, even if their coding is unknown
-    first_index: int = 1  # of the first feature, in LIBSVM rows
     projection: Projection | None = None
     normalisation: Normalisation
-    machine: Machine
     scoring: ScoringOptions  # the defaults
     priors: np.ndarray | None = None  # of each column
     topology: Topology
     penalty: float = 0.0  # the decoder's default -p
     grammar_scale: float = 1.0  # the decoder's default -s
 
-    def __post_init__(self) -> None:
-        trained = self.machine.class_labels
-        consistent = (
-            len(set(self.class_labels) & set(trained)) == len(trained)
-            and len(self.classes) == len(self.class_labels) == len(set(self.class_labels))
-            and len(self.classes) >= self.topology.width
-            and self.normalisation.origin.shape == (self.dimension,)
-            and (self.priors is None or self.priors.shape == (len(self.classes),))
-            and (not self.projection or self.projection.matrix.shape[1:] == (self.dimension,))
-        )
-        if not consistent:
-            raise ValueError("the parts of the model do not agree")
-
     @property
     def dimension(self) -> int:
-        """The number of values in each of the machine's vectors."""
-        return self.machine.expansion.dimension
+        """The number of values that the machine takes for each frame."""
+        return len(self.normalisation.origin)
 
     @property
     def input_dimension(self) -> int:
         """The number of features in a frame, before any projection."""
         return self.projection.input_dimension if self.projection else self.dimension
+
+    def projected(self, frames: np.ndarray) -> np.ndarray:
+        """Return one whole utterance's features as the normalisation takes them."""
+        return self.projection.apply(frames) if self.projection else frames
+
+    def posterior_options(self) -> ScoringOptions:
+        """Return the options that give ln p."""
+        return self.scoring.unweighted()
+
+    def completed(self, config: Config) -> Config:
+        """Return ``config`` with whatever the model's HMM list needs for its contexts."""
+        return config
+
+    def _fits_machine_of(self, dimension: int) -> bool:
+        return (
+            len(self.classes) >= self.topology.width
+            and self.normalisation.origin.shape == (dimension,)
+            and (self.priors is None or self.priors.shape == (len(self.classes),))
+            and (not self.projection or self.projection.matrix.shape[1:] == (dimension,))
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class AcousticModel(ModelBase):
+    """A model whose machine is a kernel expansion: an SVM, or plain prototypes."""
+
+    class_labels: tuple[int, ...]  # of each class; one that the machine lacks had no frames
+    first_index: int = 1  # of the first feature, in LIBSVM rows
+    machine: Machine
+
+    def __post_init__(self) -> None:
+        trained = self.machine.class_labels
+        consistent = (
+            len(set(self.class_labels) & set(trained)) == len(trained)
+            and len(self.classes) == len(self.class_labels) == len(set(self.class_labels))
+            and self._fits_machine_of(self.machine.expansion.dimension)
+        )
+        if not consistent:
+            raise ValueError("the parts of the model do not agree")
 
     @property
     def machine_columns(self) -> np.ndarray:
@@ -67,10 +93,6 @@ class AcousticModel:
         """The classes that had no training frames."""
         labelled = zip(self.classes, self.class_labels, strict=True)
         return [name for name, label in labelled if label not in self.machine.class_labels]
-
-    def projected(self, frames: np.ndarray) -> np.ndarray:
-        """Return one whole utterance's features as the normalisation takes them."""
-        return self.projection.apply(frames) if self.projection else frames
 
     def posterior_options(self) -> ScoringOptions:
         """Return the options that give ln p, even if the model's own give margins."""
@@ -91,3 +113,37 @@ class AcousticModel:
         if options.prior_weight and self.priors is None:
             found = "none (give them to convert with --priors)"
             raise mismatch(source, "class priors for --prior-weight", found)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TiedModel(ModelBase):
+    """A model for thousands of tied states, which can adapt to speakers."""
+
+    machine: LowRankMachine
+    speaker_targets: SpeakerTargets
+    context_keys: dict[str, bool] = field(default_factory=dict)  # such as FORCECXTEXP
+
+    def __post_init__(self) -> None:
+        consistent = (
+            len(self.classes) == len(self.machine.bias)
+            and self.priors is not None
+            and self.speaker_targets.means.shape == (len(self.classes), self.input_dimension)
+            and self._fits_machine_of(self.machine.dimension)
+        )
+        if not consistent:
+            raise ValueError("the parts of the model do not agree")
+
+    @property
+    def context_settings(self) -> list[Setting]:
+        """The context keys, as lines of a config."""
+        return [
+            Setting("", name, "T" if value else "F", "the model")
+            for name, value in self.context_keys.items()
+        ]
+
+    def completed(self, config: Config) -> Config:
+        """Return ``config`` with the model's context keys, unless it sets them itself."""
+        return Config((*self.context_settings, *config.settings))
+
+
+AnyModel = AcousticModel | TiedModel

@@ -1,19 +1,33 @@
 """Read audio or features for one model, and refuse what it was not made for."""
 
-from svmhtk.acoustic.model import AcousticModel
+from typing import Protocol
+
+import numpy as np
+
+from svmhtk.acoustic.model import ModelBase
 from svmhtk.errors import mismatch
 from svmhtk.formats.config import Config
 from svmhtk.formats.parameters import Parameters
 from svmhtk.formats.script import Entry
-from svmhtk.frontend.qualifiers import convert_kind
+from svmhtk.frontend.qualifiers import convert_kind, removed_mean
 from svmhtk.frontend.reader import FeatureReader
 from svmhtk.frontend.settings import FrontEnd
+
+
+class FeatureSource(Protocol):
+    """A way to read the features that some source of scores takes."""
+
+    def read(self, entry: Entry) -> Parameters:
+        """Return one utterance's features, before any projection."""
+
+    def needs(self, entry: Entry) -> object:
+        """Return whatever else decides them, for the journal."""
 
 
 class ModelInput:
     """A model's own front end. ``config`` may add to its settings, but not change them."""
 
-    def __init__(self, model: AcousticModel, config: Config) -> None:
+    def __init__(self, model: ModelBase, config: Config) -> None:
         self.dimension = model.input_dimension
         self.period = model.frame_period or model.front_end.get("targetrate")  # or None
         settings = FrontEnd.from_config(config, fixed=model.front_end)
@@ -21,7 +35,20 @@ class ModelInput:
 
     def read(self, entry: Entry) -> Parameters:
         """Return one utterance's features, before any projection."""
+        return self._converted(self._reader.read_unconverted(entry), entry)
+
+    def read_with_mean(self, entry: Entry) -> tuple[Parameters, np.ndarray]:
+        """Return the features, and what _Z took from each of their frames."""
         stored = self._reader.read_unconverted(entry)
+        return self._converted(stored, entry), removed_mean(
+            stored, self._reader.settings, entry.path
+        )
+
+    def needs(self, entry: Entry) -> object:
+        """Return what decides an utterance's features besides its file and the config: nothing."""
+        return None
+
+    def _converted(self, stored: Parameters, entry: Entry) -> Parameters:
         features = convert_kind(stored, self._reader.settings, entry.path)
         place = f"{entry.path}: header"
         if "Z" in stored.kind and "Z" not in features.kind:

@@ -98,6 +98,11 @@ class JobList:
     def __iter__(self) -> Iterator[Job]:
         return self._read(self._numbers())
 
+    def entries(self, *, of_all_shards: bool = False) -> Iterator[Entry]:
+        """Yield the inputs of this run's jobs, or of the whole list."""
+        for job in self._read(range(self.total) if of_all_shards else self._numbers()):
+            yield job.entry
+
     def _numbers(self) -> range:
         if self.shard is None:
             return range(self.total)

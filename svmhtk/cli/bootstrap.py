@@ -1,17 +1,27 @@
 """svmhtk bootstrap: a recogniser from recordings and transcripts."""
 
 import argparse
+from dataclasses import replace
 
 from svmhtk.acoustic.storage import save_model
 from svmhtk.cli.options.label import add_label_options, label_finder
-from svmhtk.cli.options.resources import chosen_resources
+from svmhtk.cli.options.resources import add_scheduler_option, chosen_resources
 from svmhtk.cli.options.standard import input_entries
+from svmhtk.cli.options.tied import (
+    OPTIONAL_PARTS,
+    TIED_FLAGS,
+    add_tied_options,
+    chosen_tied_settings,
+    refuse_given,
+    tied_recipe,
+)
 from svmhtk.cli.options.training import add_training_options, chosen_training, shared_training
 from svmhtk.cli.options.values import flag_name, positive_int
-from svmhtk.corpus.transcripts import read_transcribed
+from svmhtk.corpus.transcripts import read_transcribed, with_default_coding
 from svmhtk.errors import UsageError
 from svmhtk.formats.dictionary import read_dictionary
 from svmhtk.formats.output import require_writable
+from svmhtk.formats.script import Entry
 from svmhtk.recipes.bootstrap import RECIPES, bootstrap
 from svmhtk.recipes.settings import BEST_FRAMES_PER_CLASS, BootstrapSettings
 from svmhtk.training.checkpoint import checkpoint_beside
@@ -41,19 +51,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--states", type=positive_int, metavar="N", help="of each HMM (3; 8 for whole words)")
     add("--silence", metavar="PHONE", help="the dictionary's phone for silence (sil)")
     add("--alignment", metavar="MLF", help="also write the final state alignment, for train")
-    add("--recipe", choices=list(RECIPES), help="(best; paper if a machine's option is given)")
+    add("--recipe", choices=[*RECIPES, "tied"], help="(best; paper if a machine's option is given)")
     add(
         "--without",
         action="append",
         default=[],
-        choices=("splicing", "speed", "realignment"),
-        help="of best; repeatable",
+        choices=OPTIONAL_PARTS,
+        help="of best or tied; repeatable",
     )
-    add("--noisy-copies", action="store_true", help="with best: also train on audio with noise")
+    add(
+        "--noisy-copies",
+        action="store_true",
+        help="with best or tied: also train on audio with noise",
+    )
     frames_default = f"{BEST_FRAMES_PER_CLASS} an epoch; {SPEECH_FRAMES_PER_CLASS} for paper"
     add_training_options(parser, frames_default=frames_default, calibration_default="platt")
+    add_tied_options(parser)
+    add("--tied-states", type=positive_int, metavar="N", help="with tied: at most (by the speech)")
+    add("--questions", metavar="FILE", help="with tied: HHEd's QS commands (found from the data)")
+    add_scheduler_option(parser)
     parser.set_defaults(machine=None, kernel=None)
-    parser.epilog = "Of the machine's options, the best recipe takes --size, --epochs and --noise."
+    parser.epilog = "Of the machine's options, best and tied take --size, --epochs and --noise."
 
 
 def run(args: argparse.Namespace) -> int:
@@ -64,14 +82,13 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError(f"--states: expected at most {_MOST_STATES}, found {args.states}")
     if args.alignment == args.output:
         raise UsageError("-o and --alignment name one file")
+    if args.recipe == "tied":
+        return _run_tied(args)
+    refuse_given(
+        args, [*TIED_FLAGS, "tied_states", "questions", "scheduler"], "is for --recipe tied"
+    )
     settings = _chosen_settings(args)
-    entries = list(input_entries(args))
-    inputs = [args.dict, *args.mlfs, *args.scripts, *args.configs]
-    inputs += [entry.path for entry in entries]
-    if args.alignment:
-        require_writable(args.alignment, inputs)
-    require_writable(args.output, inputs)
-
+    entries = _entries(args)
     with checkpoint_beside(args.output) as checkpoint_path:
         resources = chosen_resources(args, checkpoint_path)
         dictionary = read_dictionary(args.dict)
@@ -88,6 +105,32 @@ def run(args: argparse.Namespace) -> int:
     if args.alignment:
         corpus.write_mlf(args.alignment)
     return 0
+
+
+def _run_tied(args: argparse.Namespace) -> int:
+    refuse_given(args, ["machine", "kernel", "alignment"], "is not for --recipe tied")
+    settings = replace(
+        chosen_tied_settings(args),
+        states=args.states,
+        silence=args.silence,
+        tied_states=args.tied_states,
+        questions_path=args.questions,
+    )
+    entries = _entries(args)
+    with tied_recipe(args, entries, with_default_coding(args.config, entries), settings) as recipe:
+        save_model(recipe.from_nothing(), args.output)
+    return 0
+
+
+def _entries(args: argparse.Namespace) -> list[Entry]:
+    """Return the utterances, once it is clear that no output would replace an input."""
+    entries = list(input_entries(args))
+    inputs = [args.dict, args.speakers, args.questions, *args.mlfs, *args.scripts, *args.configs]
+    inputs += [entry.path for entry in entries]
+    if args.alignment:
+        require_writable(args.alignment, inputs)
+    require_writable(args.output, inputs)
+    return entries
 
 
 def _chosen_settings(args: argparse.Namespace) -> BootstrapSettings:

@@ -4,7 +4,7 @@ import argparse
 
 from svmhtk.acoustic.classification import classify
 from svmhtk.acoustic.posteriors.options import MARGIN_METHODS
-from svmhtk.acoustic.storage import load_model
+from svmhtk.acoustic.storage import load_expansion_model
 from svmhtk.cli.options.resources import add_threads_option, chosen_resources
 from svmhtk.cli.options.scoring import add_posterior_options, chosen_scoring, refuse_scoring
 from svmhtk.cli.options.standard import exact_arguments
@@ -35,7 +35,7 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError("--label-column none needs -o FILE")
     if args.output:
         require_writable(args.output, [model_path, table_path])
-    model = load_model(model_path)
+    model = load_expansion_model(model_path, purpose="classify")
     model.require_no_projection(model_path, purpose="a table")
     options = None
     if args.posteriors:

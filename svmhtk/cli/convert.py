@@ -5,7 +5,7 @@ import os
 import shlex
 from dataclasses import replace
 
-from svmhtk.acoustic.storage import load_model, save_model
+from svmhtk.acoustic.storage import load_expansion_model, save_model
 from svmhtk.cli.options.scoring import (
     add_scoring_options,
     chosen_scoring,
@@ -104,7 +104,7 @@ def _to_libsvm(args: argparse.Namespace) -> None:
         raise UsageError("-o LIBSVM_MODEL is required")
     if given_scoring(args) or any(getattr(args, name) for name in _FROM_LIBSVM_FLAGS):
         raise UsageError("--to libsvm takes only MODEL and -o")
-    model = load_model(source)
+    model = load_expansion_model(source, purpose="LIBSVM")
     export_libsvm(model, source, args.output)
     if model.normalisation.source != "none":
         log.info("scale LIBSVM's input with: svm-scale -r %s", shlex.quote(f"{args.output}.range"))

@@ -2,8 +2,8 @@
 
 import argparse
 
-from svmhtk.acoustic.model_input import ModelInput
-from svmhtk.acoustic.scorer import Scorer
+from svmhtk.acoustic.low_rank_scorer import scorer_for
+from svmhtk.acoustic.model_input import FeatureSource, ModelInput
 from svmhtk.acoustic.storage import load_model
 from svmhtk.cli.options.batch import add_batch_options, chosen_batch_options
 from svmhtk.cli.options.label import add_label_options, label_finder
@@ -14,6 +14,7 @@ from svmhtk.cli.options.scoring import (
     refuse_scoring,
 )
 from svmhtk.cli.options.search import add_search_options, check_search_options, chosen_settings
+from svmhtk.cli.options.speakers import add_speaker_options, chosen_speakers
 from svmhtk.cli.options.standard import (
     input_entries,
 )
@@ -24,12 +25,14 @@ from svmhtk.decoding.path_labels import OUTPUT_LETTERS
 from svmhtk.decoding.settings import SearchSettings
 from svmhtk.errors import UsageError
 from svmhtk.formats.arpa import ArpaFile
+from svmhtk.formats.config import Config
 from svmhtk.formats.dictionary import read_dictionary
 from svmhtk.formats.hmmlist import read_hmmlist
 from svmhtk.formats.slf import Lattice, read_slf
 from svmhtk.formats.text import NUMBER
 from svmhtk.frontend.config_keys import flag
 from svmhtk.limits import require_within_limit
+from svmhtk.recognition.adaptation import Adapter, adapt_to_list, speaker_targets_of
 from svmhtk.recognition.aligner import Aligner
 from svmhtk.recognition.hmm_files import HmmFiles
 from svmhtk.recognition.label_files import LabelFiles, Transcriber, lattice_header
@@ -41,7 +44,7 @@ from svmhtk.recognition.list_searches import (
     SharedNetwork,
 )
 from svmhtk.recognition.recogniser import Recogniser
-from svmhtk.recognition.score_sources import ModelSource, ScoreSource
+from svmhtk.recognition.score_sources import ScoreSource, source_for
 
 USAGE = (
     "(-H MMF | --model MODEL) (-w NETWORK | --lm ARPA | -a -I WORDS.mlf) [options]\n"
@@ -88,6 +91,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-f", dest="states", action="store_true", help="write states")
     add_search_options(parser)
     add_batch_options(parser)
+    add_speaker_options(parser)
     add_scoring_options(parser, "scoring, with --model (which may hold other defaults)")
 
 
@@ -111,6 +115,7 @@ def run(args: argparse.Namespace) -> int:
     """Recognise or align the list, and write its labels."""
     _check_usage(args)
     resources, outputs = chosen_resources(args), _chosen_outputs(args)
+    speakers, root = chosen_speakers(args), resources.working_folder
     uses_models_own_list = bool(args.model) and len(args.arguments) == 1
     leading = ["DICTIONARY"] if uses_models_own_list else ["DICTIONARY", "HMMLIST"]
     jobs = outputs.jobs(
@@ -118,18 +123,20 @@ def run(args: argparse.Namespace) -> int:
     )
 
     source: ScoreSource
-    scoring = None
+    reader: FeatureSource
+    scoring, config = None, args.config
     if args.model:
         listed = None if uses_models_own_list else read_hmmlist(args.arguments[1])
         model = load_model(args.model)
         scoring = chosen_scoring(args, model.scoring)
-        source = ModelSource(
-            Scorer(model, scoring, source=args.model),
+        source = source_for(
+            scorer_for(model, scoring, source=args.model),
             topology=model.topology.under_list(listed),
             resources=resources.for_each_of(len(jobs)),
         )
-        read_features = ModelInput(model, args.config).read
-        source_files = [args.model]
+        reader, source_files = ModelInput(model, config), [args.model]
+        config = model.completed(config)
+        targets = speaker_targets_of(model, args.model) if speakers else None
     else:
         hmms = HmmFiles(
             args.mmfs,
@@ -138,20 +145,33 @@ def run(args: argparse.Namespace) -> int:
             folder=args.hmm_folder,
             extension=args.hmm_extension,
         )
-        source, read_features, source_files = hmms.source, hmms.read_features, hmms.paths
+        source, reader, source_files = hmms.source, hmms, hmms.paths
 
     settings = chosen_settings(args, source, wants_rivals=outputs.need_rivals)
+    searches = _chosen_searches(args, source, settings, config=config, root=root)
+    if speakers:
+        assert isinstance(reader, ModelInput) and targets  # speakers need --model
+        first_pass = searches.for_first_pass()
+        reader = adapt_to_list(
+            Adapter(
+                reader=reader, source=source, first_pass=first_pass, targets=targets, root=root
+            ),
+            speakers,
+            whole_list=jobs.entries(of_all_shards=True),
+            wanted=jobs.entries(),
+            resources=resources,
+        )
     language_path = args.lm or args.network
     transcriber = Transcriber(
-        read_features=read_features,
+        reader=reader,
         source=source,
-        searches=_chosen_searches(args, source, settings, root=resources.working_folder),
+        searches=searches,
         settings=settings,
         outputs=outputs,
         lattice_header=lattice_header(
             settings, network_path=language_path, dictionary_path=args.arguments[0]
         ),
-        root=resources.working_folder,
+        root=root,
     )
     sources = [*source_files, *args.arguments[:2]]
     if language_path:
@@ -181,7 +201,12 @@ def _allows_rivals(args: argparse.Namespace) -> bool:
 
 
 def _chosen_searches(
-    args: argparse.Namespace, source: ScoreSource, settings: SearchSettings, *, root: str
+    args: argparse.Namespace,
+    source: ScoreSource,
+    settings: SearchSettings,
+    *,
+    config: Config,
+    root: str,
 ) -> ListSearch:
     dictionary = read_dictionary(args.arguments[0])
     if args.align:  # only here does HVite widen its beam
@@ -190,7 +215,7 @@ def _chosen_searches(
             source,
             dictionary,
             settings=settings,
-            config=args.config,
+            config=config,
             boundary=args.boundary,
             widening=widening,
         )
@@ -201,7 +226,7 @@ def _chosen_searches(
         language = ArpaFile.read(args.lm)
     elif not lattices:
         language = read_slf(args.network)
-    recogniser = Recogniser(source, dictionary, language, settings=settings, config=args.config)
+    recogniser = Recogniser(source, dictionary, language, settings=settings, config=config)
     return OwnLattices(recogniser, lattices, root) if lattices else SharedNetwork(recogniser)
 
 
@@ -228,6 +253,8 @@ def _check_usage(args: argparse.Namespace) -> None:
         raise UsageError("--confidence needs --ctm FILE")
     if gaussian:
         refuse_scoring(args, needed="--model")
+        if args.speakers or args.speaker_mask:
+            raise UsageError("--speakers and --speaker-mask need --model")
     if unknown := set(args.letters) - set(OUTPUT_LETTERS):
         raise UsageError(f"-o {min(unknown)} is not supported; choose from {OUTPUT_LETTERS}")
     check_search_options(args)

@@ -3,8 +3,8 @@
 import argparse
 import os
 
+from svmhtk.acoustic.low_rank_scorer import scorer_for
 from svmhtk.acoustic.model_input import ModelInput
-from svmhtk.acoustic.scorer import Scorer
 from svmhtk.acoustic.storage import load_model
 from svmhtk.cli.options.standard import (
     input_entries,
@@ -19,7 +19,7 @@ from svmhtk.formats.dictionary import read_dictionary
 from svmhtk.formats.output import atomic_output, require_writable
 from svmhtk.formats.slf import read_slf
 from svmhtk.recognition.recogniser import Recogniser
-from svmhtk.recognition.score_sources import ModelSource
+from svmhtk.recognition.score_sources import source_for
 
 USAGE = "MODEL FILE [-w NETWORK --dict DICTIONARY] -o PICTURE [options]"
 
@@ -52,12 +52,15 @@ def run(args: argparse.Namespace) -> int:
     features = ModelInput(model, args.config).read(entry)
     recogniser = None
     if args.network:
-        source = ModelSource(Scorer(model, source=path))
+        source = source_for(scorer_for(model, source=path))
         recogniser = Recogniser(
-            source, read_dictionary(args.dict), read_slf(args.network), config=args.config
+            source,
+            read_dictionary(args.dict),
+            read_slf(args.network),
+            config=model.completed(args.config),
         )
     picture = plot_posteriors(
-        Scorer(model, model.posterior_options(), source=path),
+        scorer_for(model, model.posterior_options(), source=path),
         entry,
         features,
         recogniser=recogniser,

@@ -2,8 +2,8 @@
 
 import argparse
 
+from svmhtk.acoustic.low_rank_scorer import scorer_for
 from svmhtk.acoustic.model_input import ModelInput
-from svmhtk.acoustic.scorer import Scorer
 from svmhtk.acoustic.storage import load_model
 from svmhtk.cli.options.comparison import add_comparison_options, chosen_matching
 from svmhtk.cli.options.label import label_finder
@@ -67,7 +67,7 @@ def _reliability(args: argparse.Namespace, finder: LabelFinder) -> ModelReliabil
     utterances = read_references(
         entries, finder, dictionary, read_features=reader.read, resources=resources
     )
-    scorer = Scorer(model, model.posterior_options(), source=args.model)
+    scorer = scorer_for(model, model.posterior_options(), source=args.model)
     bins = measure_reliability(
         scorer, utterances, dictionary, config=args.config, resources=resources
     )

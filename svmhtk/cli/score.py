@@ -3,14 +3,17 @@
 import argparse
 import os
 
-from svmhtk.acoustic.scorer import Scorer
+from svmhtk.acoustic.low_rank_scorer import AnyScorer, scorer_for
+from svmhtk.acoustic.model_input import FeatureSource, ModelInput
 from svmhtk.acoustic.storage import load_model
+from svmhtk.batch.jobs import JobList
 from svmhtk.cli.options.batch import add_batch_options, chosen_batch_options
 from svmhtk.cli.options.resources import chosen_resources
 from svmhtk.cli.options.scoring import (
     add_scoring_options,
     chosen_scoring,
 )
+from svmhtk.cli.options.speakers import add_speaker_options, chosen_speakers
 from svmhtk.cli.options.standard import (
     input_entries,
 )
@@ -33,7 +36,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--format", choices=list(EXTENSIONS), default="hvite", help="of the score files (hvite)")
     add("--top", type=positive_int, metavar="N", help="classes a frame in slf (5)")
     add("--mirror", action="store_true", help="keep the inputs' folders under DIR")
+    add("--lm", metavar="ARPA", help="with speakers: adapt from words, not from a phone loop")
+    add("--dict", metavar="FILE", help="the pronunciations for --lm")
     add_batch_options(parser)
+    add_speaker_options(parser)
     add_scoring_options(parser, "scoring (the model may hold other defaults)")
 
 
@@ -41,6 +47,10 @@ def run(args: argparse.Namespace) -> int:
     """Score the list, and print the HVite command that decodes it."""
     if not args.folder:
         raise UsageError("-l DIR is required")
+    if bool(args.lm) != bool(args.dict):
+        raise UsageError("--lm and --dict go together")
+    if args.lm and not (args.speakers or args.speaker_mask):
+        raise UsageError("--lm is for adaptation, which needs --speakers or --speaker-mask")
     if args.top and args.format != "slf":
         log.warning("--top has no effect with --format %s", args.format)
     files = ScoreFiles(
@@ -55,16 +65,48 @@ def run(args: argparse.Namespace) -> int:
     jobs = files.jobs(input_entries(args, "MODEL"), args.shard)
     path = args.arguments[0]
     model = load_model(path)
-    scorer = Scorer(model, chosen_scoring(args, model.scoring), source=path)
+    scorer = scorer_for(model, chosen_scoring(args, model.scoring), source=path)
     summary = write_score_files(
         scorer,
         jobs,
         files,
         model_path=path,
-        config=args.config,
+        reader=_chosen_reader(args, scorer, jobs),
         options=chosen_batch_options(args),
         resources=chosen_resources(args),
     )
     if files.for_hvite and summary.done and not args.shard:
         log.info("decode with: %s", hvite_command(model, args.folder))
     return conclude(summary, scorer.options)
+
+
+def _chosen_reader(args: argparse.Namespace, scorer: AnyScorer, jobs: JobList) -> FeatureSource:
+    """Return the model's front end, adapted to the list's speakers if they are named."""
+    reader, speakers = ModelInput(scorer.model, args.config), chosen_speakers(args)
+    if not speakers:
+        return reader
+    # Only a first pass needs the decoder, and most runs are spared the time to import it.
+    from svmhtk.recognition import adaptation
+    from svmhtk.recognition.score_sources import source_for
+
+    targets = adaptation.speaker_targets_of(scorer.model, args.arguments[0])
+    source, config = source_for(scorer), scorer.model.completed(args.config)
+    if args.lm:
+        first_pass = adaptation.ngram_pass(source, config, arpa=args.lm, dictionary=args.dict)
+    else:
+        first_pass = adaptation.phone_loop(source, config)
+    resources = chosen_resources(args)
+    adapter = adaptation.Adapter(
+        reader=reader,
+        source=source,
+        first_pass=first_pass,
+        targets=targets,
+        root=resources.working_folder,
+    )
+    return adaptation.adapt_to_list(
+        adapter,
+        speakers,
+        whole_list=jobs.entries(of_all_shards=True),
+        wanted=jobs.entries(),
+        resources=resources,
+    )

@@ -1,4 +1,4 @@
-"""svmhtk train: a model from aligned features or from a table."""
+"""svmhtk train: a model from aligned features, from a table, or on an HTK system's states."""
 
 import argparse
 from dataclasses import replace
@@ -13,17 +13,30 @@ from svmhtk.cli.options.data import (
 )
 from svmhtk.cli.options.label import label_finder
 from svmhtk.cli.options.resources import add_scheduler_option, chosen_resources
+from svmhtk.cli.options.standard import input_entries
+from svmhtk.cli.options.tied import (
+    OPTIONAL_PARTS,
+    TIED_FLAGS,
+    add_tied_options,
+    chosen_tied_settings,
+    refuse_given,
+    tied_recipe,
+)
 from svmhtk.cli.options.training import add_training_options, chosen_training
 from svmhtk.corpus.state_labels import read_aligned
 from svmhtk.corpus.table_rows import label_table
 from svmhtk.errors import UsageError
 from svmhtk.formats.output import require_writable
 from svmhtk.formats.tables import read_table
+from svmhtk.recognition.hmm_files import HmmFiles
 from svmhtk.training.checkpoint import checkpoint_beside
-from svmhtk.training.options import SMO_MACHINES, SPEECH_FRAMES_PER_CLASS
+from svmhtk.training.options import KERNELS, MACHINES, SMO_MACHINES, SPEECH_FRAMES_PER_CLASS
 from svmhtk.training.trainer import train_model
 
-USAGE = "(-S LIST -I STATES.mlf | --table FILE) -o MODEL [options]"
+USAGE = (
+    "(-S LIST -I STATES.mlf | --table FILE) -o MODEL [options]\n"
+    "   or: --recipe tied -H MMF --hmmlist FILE -S LIST -I WORDS.mlf --dict DICTIONARY -o MODEL"
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,12 +54,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         calibration_default="none for one-vs-one, otherwise platt",
     )
     add_scheduler_option(parser)
+    add("--recipe", choices=["tied"], help="align words with -H, and train on its tied states")
+    add("--dict", metavar="FILE", help="with tied: the pronunciations")
+    add(
+        "--without", action="append", default=[], choices=OPTIONAL_PARTS, help="of tied; repeatable"
+    )
+    add("--noisy-copies", action="store_true", help="with tied: also train on audio with noise")
+    add_tied_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     """Read the labelled frames, train, and write the model."""
     if not args.output:
         raise UsageError("-o MODEL is required")
+    if args.recipe:
+        return _run_tied(args)
+    refuse_given(args, [*TIED_FLAGS, "dict", "without", "noisy_copies"], "is for --recipe tied")
     if args.classes and not args.table:
         raise UsageError("--classes is for --table")
     if args.valid and not args.search and args.machine in SMO_MACHINES:
@@ -88,4 +111,21 @@ def run(args: argparse.Namespace) -> int:
             )
         model = train_model(data, options, resources, valid=read_valid(args, data))
         save_model(model, args.output)
+    return 0
+
+
+def _run_tied(args: argparse.Namespace) -> int:
+    unsuited = ["table", "valid", "label_column", "classes", "no_scaling"]
+    refuse_given(args, unsuited, "is not for --recipe tied")
+    if (args.machine, args.kernel) != (MACHINES[0], KERNELS[0]):
+        raise UsageError("--machine and --kernel are not for --recipe tied")
+    if not (args.mmfs and args.hmmlist and args.dict):
+        raise UsageError("--recipe tied needs -H MMF, --hmmlist FILE and --dict DICTIONARY")
+    settings = chosen_tied_settings(args)
+    entries = list(input_entries(args))
+    inputs = [*data_files(args, entries), args.dict, args.speakers, args.hmmlist, *args.mmfs]
+    require_writable(args.output, inputs)
+    hmms = HmmFiles(args.mmfs, args.hmmlist, config=args.config)
+    with tied_recipe(args, entries, args.config, settings) as recipe:
+        save_model(recipe.from_htk_system(hmms), args.output)
     return 0

@@ -1,17 +1,17 @@
 """svmhtk tune: a model's scoring and decoding defaults, from development data."""
 
 import argparse
-from collections.abc import Callable
 from dataclasses import replace
-from typing import TypeVar
+from typing import TypeVar, cast
 
-from svmhtk.acoustic.model import AcousticModel
-from svmhtk.acoustic.model_input import ModelInput
-from svmhtk.acoustic.scorer import Scorer
+from svmhtk.acoustic.low_rank_scorer import scorer_for
+from svmhtk.acoustic.model import AnyModel
+from svmhtk.acoustic.model_input import FeatureSource, ModelInput
 from svmhtk.acoustic.storage import load_model, save_model
 from svmhtk.cli.options.label import add_equivalence_option, add_label_options, label_finder
 from svmhtk.cli.options.resources import add_threads_option, chosen_resources
 from svmhtk.cli.options.scoring import add_scoring_options, chosen_scoring, refuse_scoring
+from svmhtk.cli.options.speakers import add_speaker_options, chosen_speakers
 from svmhtk.cli.options.standard import input_entries
 from svmhtk.cli.options.values import finite
 from svmhtk.cli.reporting import print_lines
@@ -19,15 +19,17 @@ from svmhtk.corpus.transcripts import read_references
 from svmhtk.corpus.utterances import TranscribedUtterance
 from svmhtk.errors import UsageError
 from svmhtk.formats.arpa import ArpaFile
-from svmhtk.formats.dictionary import read_dictionary
+from svmhtk.formats.config import Config
+from svmhtk.formats.dictionary import Dictionary, read_dictionary
 from svmhtk.formats.hmmlist import read_hmmlist
 from svmhtk.formats.output import require_writable
-from svmhtk.formats.parameters import Parameters
 from svmhtk.formats.script import Entry
 from svmhtk.formats.slf import read_slf
+from svmhtk.recognition.adaptation import Adapter, adapt_to_list, speaker_targets_of
 from svmhtk.recognition.hmm_files import HmmFiles
+from svmhtk.recognition.list_searches import SharedNetwork
 from svmhtk.recognition.recogniser import Recogniser
-from svmhtk.recognition.score_sources import ModelSource, ScoreSource
+from svmhtk.recognition.score_sources import ModelSource, ScoreSource, source_for
 from svmhtk.training.tuning.on_lattices import tune_on_lattices
 from svmhtk.training.tuning.tuner import SETTINGS, tune
 
@@ -58,6 +60,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-p", "--penalty", type=finite, metavar="P", help="keep this penalty")
     add("-s", "--grammar-scale", type=finite, metavar="S", help="keep this grammar scale")
     add_threads_option(parser)
+    add_speaker_options(parser)
     add_scoring_options(parser, "scoring (a value that is given is kept, not searched)")
 
 
@@ -68,7 +71,7 @@ def run(args: argparse.Namespace) -> int:
     if args.mmfs:
         before, best = _tune_gaussians(args, entries)
     else:
-        inputs = [args.network, args.lm, args.dict, args.hmmlist]
+        inputs = [args.network, args.lm, args.dict, args.hmmlist, args.speakers]
         inputs += [*args.mlfs, *args.scripts, *args.configs]
         require_writable(args.output, inputs + [entry.path for entry in entries])
         before, best = _tune_model(args, entries)
@@ -86,6 +89,8 @@ def _check_usage(args: argparse.Namespace) -> None:
             )
         return
     refuse_scoring(args, needed="a MODEL")
+    if args.speakers or args.speaker_mask:
+        raise UsageError("--speakers and --speaker-mask need a MODEL")
     if args.output:
         raise UsageError("with -H the settings are only printed, so -o has no use")
     if not (args.hmmlist and (args.network or args.lm) and args.dict):
@@ -96,10 +101,24 @@ def _tune_model(args: argparse.Namespace, entries: list[Entry]) -> tuple[object,
     path = args.arguments[0]
     model = _with_given_settings(load_model(path), args)
     listed = read_hmmlist(args.hmmlist) if args.hmmlist else None
-    source = ModelSource(Scorer(model, source=path), topology=model.topology.under_list(listed))
-    recogniser, utterances = _task(args, source, entries, ModelInput(model, args.config).read)
-    resources, fixed = chosen_resources(args), _given(args)
-    if args.lm or args.on_lattices:
+    source = source_for(scorer_for(model, source=path), topology=model.topology.under_list(listed))
+    dictionary, resources, fixed = read_dictionary(args.dict), chosen_resources(args), _given(args)
+    recogniser = _recogniser(args, source, dictionary, model.completed(args.config))
+    plain = ModelInput(model, args.config)
+    reader: FeatureSource = plain
+    if speakers := chosen_speakers(args):
+        adapter = Adapter(
+            reader=plain,
+            source=source,
+            first_pass=SharedNetwork(recogniser.for_first_pass()),
+            targets=speaker_targets_of(model, path),
+        )
+        reader = adapt_to_list(
+            adapter, speakers, whole_list=entries, wanted=entries, resources=resources
+        )
+    utterances = _references(args, entries, dictionary, reader)
+
+    if args.lm or args.on_lattices or not isinstance(source, ModelSource):
         first, weights = tune_on_lattices(
             recogniser, utterances, resources, fixed=fixed, equivalences=args.equivalences
         )
@@ -107,52 +126,55 @@ def _tune_model(args: argparse.Namespace, entries: list[Entry]) -> tuple[object,
         save_model(tuned, args.output)
         return first, weights
     before, best = tune(
-        recogniser, utterances, resources, fixed=fixed, equivalences=args.equivalences
+        cast(Recogniser[ModelSource], recogniser),
+        utterances,
+        resources,
+        fixed=fixed,
+        equivalences=args.equivalences,
     )
-    save_model(best.applied_to(model), args.output)
+    save_model(best.applied_to(source.scorer.model), args.output)
     return before, best
 
 
 def _tune_gaussians(args: argparse.Namespace, entries: list[Entry]) -> tuple[object, object]:
     hmms = HmmFiles(args.mmfs, args.hmmlist, config=args.config)
-    recogniser, utterances = _task(args, hmms.source, entries, hmms.read_features)
+    dictionary = read_dictionary(args.dict)
     return tune_on_lattices(
-        recogniser,
-        utterances,
+        _recogniser(args, hmms.source, dictionary, args.config),
+        _references(args, entries, dictionary, hmms),
         chosen_resources(args),
         fixed=_given(args),
         equivalences=args.equivalences,
     )
 
 
-def _task(
-    args: argparse.Namespace,
-    source: Source,
-    entries: list[Entry],
-    read_features: Callable[[Entry], Parameters],
-) -> tuple[Recogniser[Source], list[TranscribedUtterance]]:
-    """Return the recogniser to tune, and the utterances to tune it on."""
-    dictionary = read_dictionary(args.dict)
+def _recogniser(
+    args: argparse.Namespace, source: Source, dictionary: Dictionary, config: Config
+) -> Recogniser[Source]:
     language = ArpaFile.read(args.lm) if args.lm else read_slf(args.network)
     settings = source.default_settings.weighted(
         grammar_scale=args.grammar_scale, penalty=args.penalty
     )
-    recogniser = Recogniser(source, dictionary, language, settings=settings, config=args.config)
-    utterances = read_references(
+    return Recogniser(source, dictionary, language, settings=settings, config=config)
+
+
+def _references(
+    args: argparse.Namespace, entries: list[Entry], dictionary: Dictionary, reader: FeatureSource
+) -> list[TranscribedUtterance]:
+    return read_references(
         entries,
         label_finder(args),
         dictionary,
-        read_features=read_features,
+        read_features=reader.read,
         resources=chosen_resources(args),
     )
-    return recogniser, utterances
 
 
 def _given(args: argparse.Namespace) -> list[str]:
     return [name for name in SETTINGS if getattr(args, name) is not None]
 
 
-def _with_given_settings(model: AcousticModel, args: argparse.Namespace) -> AcousticModel:
+def _with_given_settings(model: AnyModel, args: argparse.Namespace) -> AnyModel:
     model = replace(model, scoring=chosen_scoring(args, model.scoring))
     if args.penalty is not None:
         model = replace(model, penalty=args.penalty)

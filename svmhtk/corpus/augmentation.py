@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -39,6 +40,22 @@ def _padded_size(samples: np.ndarray) -> int:
     return 1 << (len(samples) + 256).bit_length()
 
 
+@dataclass(frozen=True, kw_only=True)
+class CopySettings:
+    """The altered copies that each recording gets."""
+
+    speeds: tuple[float, ...] = ()
+    noisy: bool = False
+    seed: int = 0
+
+    def alterations(self, number: int) -> list[Alteration]:
+        """Return the way to make each copy of utterance ``number``."""
+        alterations: list[Alteration] = [partial(at_speed, speed=speed) for speed in self.speeds]
+        if self.noisy:
+            alterations.append(partial(with_noise, rng=np.random.default_rng([self.seed, number])))
+        return alterations
+
+
 def altered_copies(
     entries: Sequence[Entry],
     reader: FeatureReader,
@@ -49,13 +66,11 @@ def altered_copies(
     resources: Resources,
 ) -> Copies:
     """Code a copy of each recording at each of ``speeds``, and if ``noisy`` one with noise."""
+    settings = CopySettings(speeds=tuple(speeds), noisy=noisy, seed=seed)
 
     def copies_of(number: int) -> list[np.ndarray]:
-        alterations: list[Alteration] = [partial(at_speed, speed=speed) for speed in speeds]
-        if noisy:
-            alterations.append(partial(with_noise, rng=np.random.default_rng([seed, number])))
         copies = []
-        for alteration in alterations:
+        for alteration in settings.alterations(number):
             with suppress(SvmhtkError):  # a faster copy may be shorter than one window
                 copies.append(reader.read(entries[number], alteration).frames)
         return copies

@@ -5,8 +5,16 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from svmhtk.corpus.frame_store import Transcribed
 from svmhtk.corpus.label_finder import LabelFinder
-from svmhtk.corpus.utterances import TranscribedUtterance, Utterance, front_end_record, read_all
+from svmhtk.corpus.speakers import Speakers
+from svmhtk.corpus.utterances import (
+    TranscribedUtterance,
+    Utterance,
+    front_end_record,
+    read_all,
+    require_usable,
+)
 from svmhtk.errors import SvmhtkError, mismatch
 from svmhtk.formats.config import NO_CONFIG, Config, Setting
 from svmhtk.formats.dictionary import Dictionary
@@ -50,15 +58,8 @@ def read_transcribed(
 ) -> TranscribedCorpus:
     """Read training utterances. Audio gets the default coding, unless ``config`` has its own."""
     _require_known_words(entries, finder, dictionary)
-    coding = config
-    reader = FeatureReader.from_config(config)
-    if not reader.settings.codes_audio and _starts_with_audio(entries, reader):
-        defaults = [
-            Setting("", name, value, "the default coding")
-            for name, value in _DEFAULT_CODING.items()
-        ]
-        coding = Config((*defaults, *config.settings))
-        reader = FeatureReader.from_config(coding)
+    coding = with_default_coding(config, entries)
+    reader = FeatureReader.from_config(coding)
 
     def read(entry: Entry) -> TranscribedUtterance:
         words = finder.find(entry.name).words()
@@ -68,6 +69,38 @@ def read_transcribed(
     return TranscribedCorpus(
         utterances=utterances, front_end=front_end_record(utterances, coding), config=config
     )
+
+
+def find_transcripts(
+    entries: Sequence[Entry],
+    finder: LabelFinder,
+    dictionary: Dictionary,
+    *,
+    speakers: Speakers | None,
+    skip_bad: bool,
+) -> list[Transcribed]:
+    """Return each entry with its words and its speaker, before any is read."""
+    _require_known_words(entries, finder, dictionary)
+    found, errors = [], []
+    for entry in entries:
+        try:
+            words = finder.find(entry.name).words()
+            found.append(Transcribed(entry, words, speakers.of(entry) if speakers else None))
+        except SvmhtkError as error:
+            errors.append(error)
+    require_usable(errors, len(entries), skip_bad=skip_bad)
+    return found
+
+
+def with_default_coding(config: Config, entries: Sequence[Entry]) -> Config:
+    """Return ``config`` with a coding for audio, if the entries need one and it has none."""
+    reader = FeatureReader.from_config(config)
+    if reader.settings.codes_audio or not _starts_with_audio(entries, reader):
+        return config
+    defaults = [
+        Setting("", name, value, "the default coding") for name, value in _DEFAULT_CODING.items()
+    ]
+    return Config((*defaults, *config.settings))
 
 
 def read_references(

@@ -60,16 +60,22 @@ def read_all(
             else:
                 utterances.append(outcome)
             advance()
-    if errors and not (skip_bad and utterances):
+    require_usable(errors, len(entries), skip_bad=skip_bad)
+    return utterances
+
+
+def require_usable(errors: Sequence[SvmhtkError], total: int, *, skip_bad: bool | None) -> None:
+    """Raise the first of a list's ``errors``, or only warn if ``skip_bad`` and others are good."""
+    has_good = len(errors) < total
+    if errors and not (skip_bad and has_good):
         message = str(errors[0])
-        if len(entries) > 1:
-            message += f"; {len(errors)} of {len(entries)} utterances are bad"
-        if utterances and skip_bad is False:
+        if total > 1:
+            message += f"; {len(errors)} of {total} utterances are bad"
+        if has_good and skip_bad is False:
             message += " (--skip-bad leaves them out)"
         raise SvmhtkError(message)
     for error in errors:
         log.warning("left out: %s", error)
-    return utterances
 
 
 def front_end_record(utterances: Sequence[Utterance[Any]], config: Config) -> dict[str, Any]:

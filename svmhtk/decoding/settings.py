@@ -8,6 +8,9 @@ from dataclasses import dataclass, replace
 _BEAM = 17.0
 _WORD_BEAM = 8.0
 _MOST_MODELS = 3000
+_FIRST_PASS_BEAM = 12.0
+_FIRST_PASS_WORD_BEAM = 6.0
+_FIRST_PASS_MODELS = 600
 _RETRIES = 2
 _RIVAL_BEAM = 6.0
 
@@ -69,6 +72,21 @@ class SearchSettings:
             word_beam=_WORD_BEAM * unit,
             most_models=_MOST_MODELS,
             retries=_RETRIES,
+        )
+
+    def for_first_pass(self, usual_scale: float) -> "SearchSettings":
+        """Return settings that are quick and trace states, to adapt to a speaker."""
+        unit = self.balance(usual_scale)
+        return replace(
+            self,
+            beam=_FIRST_PASS_BEAM * unit + abs(self.penalty),
+            word_beam=_FIRST_PASS_WORD_BEAM * unit,
+            most_models=_FIRST_PASS_MODELS,
+            retries=_RETRIES,
+            trace_models=True,
+            trace_states=True,
+            tokens=1,
+            rival_beam=0.0,
         )
 
     def with_default_rivals(self, usual_scale: float) -> "SearchSettings":

@@ -22,8 +22,8 @@ def transcript_network(words: Sequence[str], place: str, pause: str | None = Non
     return Lattice(nodes, links, path=place)
 
 
-def loop_network(words: Sequence[str], pause: str) -> Lattice:
-    """Return the network of the grammar ``( [pause] < word [pause] > )``."""
+def loop_network(words: Sequence[str], pause: str | None) -> Lattice:
+    """Return the network of the grammar ``( [pause] < word [pause] > )``. There may be no pause."""
     start, first_pause, before_word, after_word, later_pause, end = range(6)
     nodes = [Node(word) for word in (None, pause, None, None, pause, None, *words)]
     links = [

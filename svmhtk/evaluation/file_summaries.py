@@ -3,13 +3,13 @@
 import math
 import re
 
-from svmhtk.acoustic.model import AcousticModel
+from svmhtk.acoustic.model import AcousticModel, AnyModel
 from svmhtk.acoustic.posteriors.options import ScoringOptions
-from svmhtk.acoustic.storage import load_model
+from svmhtk.acoustic.storage import format_version, load_model
 from svmhtk.formats.audio import has_audio_signature, read_audio
 from svmhtk.formats.config import Config
 from svmhtk.formats.mmf import read_mmf
-from svmhtk.formats.model_file import FORMAT_VERSION, is_model_file
+from svmhtk.formats.model_file import is_model_file
 from svmhtk.formats.parameters import HEADER_BYTES, parse_header, read_parameters
 from svmhtk.formats.script import Entry
 from svmhtk.frontend.reader import FeatureReader
@@ -60,9 +60,9 @@ def _feature_rows(entry: Entry, reader: FeatureReader, start: bytes) -> Rows:
     }
 
 
-def _model_rows(model: AcousticModel) -> Rows:
-    rows: Rows = {"Model format": FORMAT_VERSION, "Classes": len(model.classes)}
-    if model.untrained_classes:
+def _model_rows(model: AnyModel) -> Rows:
+    rows: Rows = {"Model format": format_version(model), "Classes": len(model.classes)}
+    if isinstance(model, AcousticModel) and model.untrained_classes:
         rows["Untrained"] = " ".join(model.untrained_classes)
     rows |= model.machine.summary()
     rows["Priors"] = "no" if model.priors is None else "yes"

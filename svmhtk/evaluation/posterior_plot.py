@@ -5,11 +5,12 @@ import os
 
 import numpy as np
 
-from svmhtk.acoustic.model import AcousticModel
-from svmhtk.acoustic.scorer import Scorer
+from svmhtk.acoustic.low_rank_scorer import AnyScorer
+from svmhtk.acoustic.model import AnyModel, TiedModel
 from svmhtk.decoding.path_labels import word_labels
 from svmhtk.errors import mismatch
 from svmhtk.evaluation.pictures import draw_posteriors
+from svmhtk.formats.labels import strip_context
 from svmhtk.formats.parameters import Parameters
 from svmhtk.formats.script import Entry
 from svmhtk.recognition.recogniser import Recogniser
@@ -17,7 +18,7 @@ from svmhtk.recognition.score_sources import ScoreSource
 
 
 def plot_posteriors(
-    scorer: Scorer,
+    scorer: AnyScorer,
     entry: Entry,
     features: Parameters,
     *,
@@ -57,13 +58,16 @@ def plot_posteriors(
     )
 
 
-def _summed_by_hmm(model: AcousticModel, posteriors: np.ndarray) -> tuple[np.ndarray, list[str]]:
-    """Return each HMM's posteriors, and the HMMs' names. A tied state counts for the largest."""
+def _summed_by_hmm(model: AnyModel, posteriors: np.ndarray) -> tuple[np.ndarray, list[str]]:
+    """Return each HMM's posteriors, and the HMMs' names. A tied state counts for the largest.
+
+    A tied-state model has thousands of HMMs, so those of one phone are taken together.
+    """
     hmms = model.topology.hmms
     hmm_of_column = list(model.classes)  # a class that is in no HMM keeps its own name
     for name in sorted(hmms, key=lambda name: len(hmms[name].columns)):
         for column in hmms[name].columns:
-            hmm_of_column[column] = name
+            hmm_of_column[column] = strip_context(name) if isinstance(model, TiedModel) else name
     names, rows = np.unique(hmm_of_column, return_inverse=True)
     sums = np.zeros((len(names), len(posteriors)))
     np.add.at(sums, rows, posteriors.T)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svmhtk.acoustic.scorer import Scorer
+from svmhtk.acoustic.low_rank_scorer import AnyScorer
 from svmhtk.corpus.utterances import TranscribedUtterance
 from svmhtk.decoding.path_finder import NoPathError
 from svmhtk.errors import mismatch
@@ -13,7 +13,7 @@ from svmhtk.formats.config import Config
 from svmhtk.formats.dictionary import Dictionary
 from svmhtk.hmm.silence import find_silence
 from svmhtk.recognition.aligner import Aligner
-from svmhtk.recognition.score_sources import ModelSource
+from svmhtk.recognition.score_sources import UtteranceScores, source_for
 from svmhtk.runtime.resources import Resources
 
 BINS = 10
@@ -53,7 +53,7 @@ class Reliability:
 
 
 def measure_reliability(
-    scorer: Scorer,
+    scorer: AnyScorer,
     utterances: Sequence[TranscribedUtterance],
     dictionary: Dictionary,
     *,
@@ -64,18 +64,20 @@ def measure_reliability(
 
     Utterances that are too short for their words are left out.
     """
-    source = ModelSource(scorer, shifted=False)
+    source = source_for(scorer)
+    config = scorer.model.completed(config)
     silence = find_silence(dictionary)
     has_silence = silence in source.topology.physical_of
     aligner = Aligner(source, dictionary, config=config, silence=silence if has_silence else None)
 
     def of_one(utterance: TranscribedUtterance) -> Reliability | None:
-        scores = source.score(utterance.features.frames, utterance.entry.path)
+        frames = scorer.model.projected(utterance.features.frames)
+        logs = scorer.score(frames, utterance.entry.path).values
         try:
-            path = aligner.search(scores, utterance.labels, utterance.entry.name)
+            path = aligner.search(UtteranceScores(logs), utterance.labels, utterance.entry.name)
         except NoPathError:
             return None
-        return Reliability.of(np.exp(np.asarray(scores.values)), aligner.frame_columns(path))
+        return Reliability.of(np.exp(logs), aligner.frame_columns(path))
 
     parts = [part for part in resources.map_in_order(of_one, utterances) if part]
     if not parts:

@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 Arrays = dict[str, np.ndarray]
 
-_LAYOUT = 3  # raise this when any entry's arrays change their meaning
+_LAYOUT = 4  # raise this when any entry's arrays change their meaning
 _MOST_BYTES = 2 << 30  # beyond this, the entries that have gone longest unused are removed
 
 

@@ -11,7 +11,7 @@ from safetensors.numpy import save
 from svmhtk.errors import mismatch
 from svmhtk.formats.output import atomic_output
 
-FORMAT_VERSION = 1
+FORMAT_VERSIONS = (1, 2)
 _KEY = "svmhtk"  # one metadata key only: safetensors writes several in no fixed order
 
 
@@ -22,11 +22,13 @@ def is_model_file(path: str) -> bool:
     return start[4:] == b'\0\0\0\0{"'
 
 
-def write_model_file(path: str, description: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
+def write_model_file(
+    path: str, description: dict[str, Any], arrays: dict[str, np.ndarray], *, version: int = 1
+) -> None:
     """Write the arrays, with ``description`` as JSON and a checksum over both."""
     arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
     checksum = _checksum(description, arrays)
-    text = json.dumps({"format": FORMAT_VERSION, "crc32": checksum, "model": description})
+    text = json.dumps({"format": version, "crc32": checksum, "model": description})
     with atomic_output(path) as file:
         file.write(save(arrays, {_KEY: text}))
 
@@ -40,9 +42,9 @@ def read_model_file(path: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     try:
         with safe_open(path, framework="numpy") as file:
             contents = json.loads((file.metadata() or {})[_KEY])
-            if contents["format"] != FORMAT_VERSION:
+            if contents["format"] not in FORMAT_VERSIONS:
                 found = f"format {contents['format']} (upgrade svmhtk)"
-                raise mismatch(place, f"model format {FORMAT_VERSION}", found)
+                raise mismatch(place, f"model format {FORMAT_VERSIONS[-1]} or lower", found)
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         description, stored = contents["model"], contents["crc32"]
     except (SafetensorError, KeyError, TypeError, ValueError) as error:

@@ -1,5 +1,7 @@
 """HTK's conversion on load: add or drop differences, energy and mean removal."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from svmhtk.errors import mismatch
@@ -45,6 +47,17 @@ def convert_kind(stored: Parameters, settings: FrontEnd, path: str) -> Parameter
         kind=target,
         sample_period=stored.sample_period,
     )
+
+
+def removed_mean(stored: Parameters, settings: FrontEnd, path: str) -> np.ndarray:
+    """Return what ``convert_kind`` takes from every frame for _Z. It may be all zeros."""
+    converted = convert_kind(stored, settings, path)
+    if "Z" not in converted.kind or "Z" in stored.kind:
+        return np.zeros(converted.frames.shape[1], np.float32)
+    with_mean = convert_kind(
+        stored, replace(settings, targetkind=converted.kind.without("Z")), path
+    )
+    return np.asarray(with_mean.frames[0] - converted.frames[0])
 
 
 def _obstacle(source: Kind, target: Kind) -> str | None:

@@ -13,6 +13,9 @@ from svmhtk.hmm.topology import Topology
 
 NO_CONTEXT = ""  # at the edge of a network, and between words unless contexts cross them
 
+CONTEXT_KEYS = ("FORCECXTEXP", "ALLOWCXTEXP", "ALLOWXWRDEXP", "CFWORDBOUNDARY")  # HVite's
+CROSS_WORD_KEYS = {"FORCECXTEXP": True, "ALLOWXWRDEXP": True}
+
 
 class Expansion(Enum):
     """How far a phone looks for its neighbours."""

@@ -71,6 +71,41 @@ class Topology:
             "physical": pack_names(self.physical_of.values()),
         }
 
+    @classmethod
+    def from_compact_arrays(cls, arrays: Arrays) -> "Topology":
+        """Return the topology that ``to_compact_arrays`` packed."""
+        sizes = arrays["transition_sizes"].tolist()
+        cells = np.split(arrays["transitions"], np.cumsum(np.square(sizes))[:-1])
+        matrices = [own.reshape(size, size) for own, size in zip(cells, sizes, strict=True)]
+        names = unpack_names(arrays["hmm_names"])
+        columns, first, hmms = arrays["hmm_columns"].tolist(), 0, {}
+        for name, number in zip(names, arrays["hmm_transitions"].tolist(), strict=True):
+            end = first + sizes[number] - 2
+            hmms[name] = HmmShape(tuple(columns[first:end]), matrices[number])
+            first = end
+        physical = [names[number] for number in arrays["physical_numbers"].tolist()]
+        return cls(hmms, dict(zip(unpack_names(arrays["logical_names"]), physical, strict=True)))
+
+    def to_compact_arrays(self) -> Arrays:
+        """Return the topology for a model file, with each transition matrix only once."""
+        shapes = self.hmms.values()
+        distinct = {shape.transitions.tobytes(): shape.transitions for shape in shapes}
+        matrix_numbers = {cells: number for number, cells in enumerate(distinct)}
+        hmm_numbers = {name: number for number, name in enumerate(self.hmms)}
+        return {
+            "transition_sizes": np.array([len(matrix) for matrix in distinct.values()], np.int32),
+            "transitions": np.concatenate([matrix.ravel() for matrix in distinct.values()]),
+            "hmm_names": pack_names(self.hmms),
+            "hmm_columns": np.concatenate([shape.columns for shape in shapes], dtype=np.int32),
+            "hmm_transitions": np.array(
+                [matrix_numbers[shape.transitions.tobytes()] for shape in shapes], np.int32
+            ),
+            "logical_names": pack_names(self.physical_of),
+            "physical_numbers": np.array(
+                [hmm_numbers[name] for name in self.physical_of.values()], np.int32
+            ),
+        }
+
     @cached_property
     def width(self) -> int:
         """The number of score columns that the states need."""

@@ -2,6 +2,7 @@
 
 A frame holds x_j = sqrt(-2 s_j). State j's Gaussian has zero means, GConst 0, and variance
 1 in dimension j and 1e30 elsewhere, so HVite computes its log density as -x_j^2 / 2 = s_j.
+A tied-state model has too many states for that, and takes ``low_rank_coding`` instead.
 """
 
 import os
@@ -10,13 +11,16 @@ import shlex
 
 import numpy as np
 
-from svmhtk.acoustic.model import AcousticModel
+from svmhtk.acoustic.low_rank_scorer import LowRankScorer
+from svmhtk.acoustic.model import AnyModel, TiedModel
+from svmhtk.acoustic.posteriors.options import ScoringOptions
 from svmhtk.errors import listing, mismatch
 from svmhtk.formats.hmmlist import read_hmmlist, write_hmmlist
 from svmhtk.formats.kinds import USER
 from svmhtk.formats.mmf import Gaussian, Hmm, HmmSet, State, write_mmf
 from svmhtk.formats.output import write_lines
 from svmhtk.formats.parameters import HTK_MAX_COLUMNS
+from svmhtk.interop.low_rank_coding import low_rank_gaussians
 
 SCORE_LIST = "scores.scp"
 _IGNORING_VARIANCE = 1e30
@@ -37,15 +41,15 @@ def encode_scores(scores: np.ndarray) -> np.ndarray:
     return np.asarray(np.sqrt(scores, out=scores))
 
 
-def require_fit_for_hvite(model: AcousticModel, model_path: str, folder: str) -> None:
+def require_fit_for_hvite(model: AnyModel, model_path: str, folder: str) -> None:
     """Refuse a model that HVite cannot read, or a folder where the user's files would be lost."""
-    if len(model.classes) > HTK_MAX_COLUMNS:
+    if not isinstance(model, TiedModel) and len(model.classes) > HTK_MAX_COLUMNS:
         found = f"{len(model.classes)} (use 'svmhtk decode --model')"
         raise mismatch(model_path, f"at most the {HTK_MAX_COLUMNS} classes that HVite reads", found)
     _require_nothing_lost(model, folder)
 
 
-def _require_nothing_lost(model: AcousticModel, folder: str) -> None:
+def _require_nothing_lost(model: AnyModel, folder: str) -> None:
     """Check hmmdefs and hmmlist, which are also what people call their own files."""
     existing = os.path.join(folder, "hmmdefs")
     if os.path.isfile(existing):
@@ -63,30 +67,33 @@ def _require_nothing_lost(model: AcousticModel, folder: str) -> None:
             raise mismatch(existing, "no file, or the model's own HMMs", found)
 
 
-def write_hvite_files(model: AcousticModel, folder: str) -> None:
-    """Write hmmdefs, hmmlist, hvite.conf and hvite.args."""
-    count = len(model.classes)
-    variances = np.where(np.eye(count, dtype=bool), 1.0, _IGNORING_VARIANCE)
+def write_hvite_files(model: AnyModel, folder: str, options: ScoringOptions | None = None) -> None:
+    """Write hmmdefs, hmmlist, hvite.conf and hvite.args, for scores made with ``options``."""
+    config = list(_HVITE_CONFIG)
+    if isinstance(model, TiedModel):
+        scorer = LowRankScorer(model, options)
+        gaussians = low_rank_gaussians(scorer.weights, scorer.bias)
+        config += map(str, model.context_settings)
+    else:
+        count = len(model.classes)
+        variances = np.where(np.eye(count, dtype=bool), 1.0, _IGNORING_VARIANCE)
+        gaussians = [Gaussian(mean=np.zeros(count), variance=own, gconst=0.0) for own in variances]
     states = [
-        State(
-            mixture=[(1.0, Gaussian(mean=np.zeros(count), variance=variance, gconst=0.0))],
-            name=name,
-        )
-        for name, variance in zip(model.classes, variances, strict=True)
+        State(mixture=[(1.0, gaussian)], name=name)
+        for name, gaussian in zip(model.classes, gaussians, strict=True)
     ]
     hmms = {
         name: Hmm([states[column] for column in shape.columns], shape.transitions)
         for name, shape in model.topology.hmms.items()
     }
-    write_mmf(
-        os.path.join(folder, "hmmdefs"), HmmSet(kind=USER, dimension=count, hmms=hmms), states
-    )
+    hmm_set = HmmSet(kind=USER, dimension=len(gaussians[0].mean), hmms=hmms)
+    write_mmf(os.path.join(folder, "hmmdefs"), hmm_set, states)
     write_hmmlist(os.path.join(folder, "hmmlist"), model.topology.physical_of)
-    write_lines(os.path.join(folder, "hvite.conf"), _HVITE_CONFIG)
+    write_lines(os.path.join(folder, "hvite.conf"), config)
     write_lines(os.path.join(folder, "hvite.args"), [" ".join(_weights(model))])
 
 
-def hvite_command(model: AcousticModel, folder: str) -> str:
+def hvite_command(model: AnyModel, folder: str) -> str:
     """Return the command that decodes ``folder``. The user supplies NETWORK and DICTIONARY."""
     if folder.startswith("-"):
         folder = os.path.join(".", folder)
@@ -99,7 +106,7 @@ def hvite_command(model: AcousticModel, folder: str) -> str:
     return shlex.join(command)
 
 
-def _weights(model: AcousticModel) -> list[str]:
+def _weights(model: AnyModel) -> list[str]:
     penalty, scale = (
         np.format_float_positional(float(value), trim="0")
         for value in (model.penalty, model.grammar_scale)

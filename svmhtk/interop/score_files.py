@@ -3,19 +3,22 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from svmhtk.acoustic.model_input import ModelInput
-from svmhtk.acoustic.scorer import Scorer
+import numpy as np
+
+from svmhtk.acoustic.low_rank_scorer import AnyScorer, LowRankScorer
+from svmhtk.acoustic.model_input import FeatureSource
+from svmhtk.acoustic.scorer import Scores
 from svmhtk.batch.jobs import Done, Job, JobList, Shard, Task, require_apart
 from svmhtk.batch.planning import BatchOptions, Listing, plan_batch
 from svmhtk.batch.runner import Summary, run_batch
-from svmhtk.formats.config import Config
 from svmhtk.formats.kinds import USER
 from svmhtk.formats.parameters import Parameters, write_parameters
 from svmhtk.formats.script import Entry, derived_name, format_entry, mirrored_name
 from svmhtk.interop import hvite
 from svmhtk.interop.frame_lattices import write_frame_lattice
+from svmhtk.interop.low_rank_coding import encode_bottlenecks
 from svmhtk.runtime.resources import Resources
 
 EXTENSIONS = {"hvite": "sco", "logpost": "sco", "slf": "lat"}  # the usual one of each format
@@ -57,12 +60,12 @@ class ScoreFiles:
 
 
 def write_score_files(
-    scorer: Scorer,
+    scorer: AnyScorer,
     jobs: JobList,
     files: ScoreFiles,
     *,
     model_path: str,
-    config: Config,
+    reader: FeatureSource,
     options: BatchOptions,
     resources: Resources,
 ) -> Summary:
@@ -71,7 +74,7 @@ def write_score_files(
     if files.for_hvite:
         hvite.require_fit_for_hvite(model, model_path, files.folder)
     writer = _ScoreWriter(
-        reader=ModelInput(model, config),
+        reader=reader,
         scorer=scorer,
         score_files=files,
         resources=resources.for_each_of(len(jobs)),
@@ -85,7 +88,7 @@ def write_score_files(
         with suppress(FileNotFoundError):  # should this run die, old scores meet no new models
             os.unlink(files.list_path)
         if files.for_hvite:
-            hvite.write_hvite_files(model, files.folder)
+            hvite.write_hvite_files(model, files.folder, scorer.options)
 
     if jobs.shard is None:
         return run_batch(writer, jobs, plan, resources, on_first_success=write_shared_files)
@@ -96,23 +99,21 @@ def write_score_files(
 
 @dataclass(frozen=True, kw_only=True)
 class _ScoreWriter(Task):
-    reader: ModelInput
-    scorer: Scorer
+    reader: FeatureSource
+    scorer: AnyScorer
     score_files: ScoreFiles
     resources: Resources  # for each utterance
     root: str  # where relative paths start
+
+    def needs(self, job: Job) -> object:
+        return self.reader.needs(job.entry)
 
     def __call__(self, job: Job) -> Done:
         entry = job.entry.under(self.root)
         path = os.path.join(self.root, job.output)
         model, wanted = self.scorer.model, self.score_files
         features = self.reader.read(entry)
-        scores = self.scorer.score(
-            model.projected(features.frames),
-            entry.path,
-            resources=self.resources,
-            shifted=wanted.for_hvite,
-        )
+        scores = self._scores(model.projected(features.frames), entry.path)
         if wanted.format == "slf":
             write_frame_lattice(
                 path,
@@ -123,8 +124,7 @@ class _ScoreWriter(Task):
                 utterance=entry.name,
             )
         else:
-            frames = hvite.encode_scores(scores.values) if wanted.for_hvite else scores.values
-            write_parameters(path, Parameters(frames, period=features.period, kind=USER))
+            write_parameters(path, Parameters(scores.values, period=features.period, kind=USER))
         list_line = format_entry(Entry(name=entry.name, path=job.output))
         return Done(
             seconds=features.seconds,
@@ -133,3 +133,14 @@ class _ScoreWriter(Task):
             fallbacks=scores.fallbacks,
             trace=f"{entry.name} -> {job.output}",
         )
+
+    def _scores(self, frames: np.ndarray, source: str) -> Scores:
+        """Score projected features, and code them if they are for HVite."""
+        scorer, resources = self.scorer, self.resources
+        if not self.score_files.for_hvite:
+            return scorer.score(frames, source, resources=resources)
+        if isinstance(scorer, LowRankScorer):
+            bottlenecks = scorer.bottlenecks(frames, source, resources=resources)
+            return Scores(encode_bottlenecks(bottlenecks), fallbacks=0)
+        scores = scorer.score(frames, source, resources=resources, shifted=True)
+        return replace(scores, values=hvite.encode_scores(scores.values))

@@ -1,6 +1,7 @@
 """Find the times of words that are known."""
 
 from collections.abc import Sequence
+from copy import copy
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from svmhtk.errors import mismatch
 from svmhtk.formats.config import NO_CONFIG, Config
 from svmhtk.formats.dictionary import Dictionary
 from svmhtk.hmm.silence import PAUSE
-from svmhtk.hmm.topology import FIRST_EMITTING_STATE
+from svmhtk.hmm.topology import FIRST_EMITTING_STATE, Topology
 from svmhtk.recognition.lexicon import Lexicon
 from svmhtk.recognition.score_sources import ScoreSource, UtteranceScores
 
@@ -47,6 +48,12 @@ class Aligner:
         if boundary and boundary not in dictionary.words:
             raise mismatch("-b", f"a word from {dictionary.path}", repr(boundary))
 
+    def for_first_pass(self) -> "Aligner":
+        """Return an aligner with default beams, whose paths have their states."""
+        other = copy(self)
+        other.settings = self.settings.for_first_pass(self.source.usual_grammar_scale)
+        return other
+
     def align(self, frames: np.ndarray, words: Sequence[str], name: str) -> Path:
         """Score one utterance's features and align them, or raise ``NoPathError``."""
         return self.search(self.source.score(frames, name), words, name)
@@ -62,13 +69,18 @@ class Aligner:
         return finder.search(scores.values, self.settings, name=name, widening=self._widening).best
 
     def frame_columns(self, path: Path) -> np.ndarray:
-        """Return the score column of each frame of a path whose states were traced."""
-        columns, starts = [], []
-        for word in path.words:
-            for model in word.models:
-                hmm = self.source.topology.hmms[model.name]
-                for state in model.states:
-                    columns.append(hmm.columns[state.number - FIRST_EMITTING_STATE])
-                    starts.append(state.start)
-        lengths = np.diff(starts, append=path.words[-1].end)
-        return np.repeat(np.array(columns, np.int32), lengths)
+        """Return the score column of each frame of one of this aligner's paths."""
+        return frame_columns(path, self.source.topology)
+
+
+def frame_columns(path: Path, topology: Topology) -> np.ndarray:
+    """Return the score column of each frame of a path whose states were traced."""
+    columns, starts = [], []
+    for word in path.words:
+        for model in word.models:
+            hmm = topology.hmms[model.name]
+            for state in model.states:
+                columns.append(hmm.columns[state.number - FIRST_EMITTING_STATE])
+                starts.append(state.start)
+    lengths = np.diff(starts, append=path.words[-1].end)
+    return np.repeat(np.array(columns, np.int32), lengths)

@@ -11,12 +11,12 @@ from svmhtk.formats.cache import Arrays, cached, pack_names, unpack_names
 from svmhtk.formats.config import Config
 from svmhtk.formats.hmmlist import read_hmmlist
 from svmhtk.formats.kinds import Kind
-from svmhtk.formats.mmf import read_mmf
+from svmhtk.formats.mmf import State, read_mmf
 from svmhtk.formats.parameters import Parameters
 from svmhtk.formats.script import Entry
 from svmhtk.frontend.reader import FeatureReader
 from svmhtk.hmm.mixtures import Mixtures
-from svmhtk.hmm.topology import Topology, from_hmm_set
+from svmhtk.hmm.topology import Topology, from_hmm_set, state_aliases
 from svmhtk.recognition.score_sources import GaussianSource
 
 _BYTES_WORTH_CACHING = 2 << 20
@@ -51,10 +51,11 @@ class HmmFiles:
             starts=arrays["starts"], constants=arrays["constants"], terms=arrays["terms"]
         )
         self.source = GaussianSource(Topology.from_arrays(arrays), self._mixtures)
+        self.state_names = tuple(unpack_names(arrays["state_names"]))  # one for each column
         self._kinds = [Kind.parse(name, hmmlist_path) for name in unpack_names(arrays["kinds"])]
         self._reader = FeatureReader.from_config(config)
 
-    def read_features(self, entry: Entry) -> Parameters:
+    def read(self, entry: Entry) -> Parameters:
         """Return one utterance's features, and refuse any that the HMMs were not made for."""
         features = self._reader.read(entry)
         place, dimension = f"{entry.path}: header", self._mixtures.dimension
@@ -63,6 +64,10 @@ class HmmFiles:
         if features.frames.shape[1] != dimension:
             raise mismatch(place, f"the HMMs' dimension of {dimension}", features.frames.shape[1])
         return features
+
+    def needs(self, entry: Entry) -> object:
+        """Return what decides an utterance's features besides its file and the config: nothing."""
+        return None
 
     def _parse(self) -> Arrays:
         listed = read_hmmlist(self._hmmlist_path)
@@ -81,4 +86,14 @@ class HmmFiles:
             "constants": mixtures.constants,
             "terms": mixtures.terms,
             "kinds": kinds,
+            "state_names": pack_names(_state_names(topology, states)),
         }
+
+
+def _state_names(topology: Topology, states: Sequence[State]) -> list[str]:
+    """Name each state by its ~s macro, or else by the first place where it is used."""
+    names = {column: state.name for column, state in enumerate(states) if state.name}
+    if len(names) < len(states):
+        for alias, column in state_aliases(Topology.of(topology.hmms)).items():
+            names.setdefault(column, alias)
+    return [names[column] for column in range(len(states))]

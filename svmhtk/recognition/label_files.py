@@ -1,9 +1,10 @@
 """HVite's job: search each utterance of a list, and write its labels, lattice and CTM lines."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+from svmhtk.acoustic.model_input import FeatureSource
 from svmhtk.batch.jobs import Done, Job, JobList, Shard, Task, require_apart
 from svmhtk.batch.planning import BatchOptions, Listing, plan_batch
 from svmhtk.batch.runner import Summary, run_batch
@@ -13,7 +14,6 @@ from svmhtk.formats.ctm import ctm_name, format_ctm
 from svmhtk.formats.labels import format_transcription
 from svmhtk.formats.mlf import MLF_HEADER, format_mlf_entry
 from svmhtk.formats.output import write_lines
-from svmhtk.formats.parameters import Parameters
 from svmhtk.formats.script import Entry, derived_name
 from svmhtk.formats.slf import write_slf
 from svmhtk.recognition.list_searches import LatticeFiles, ListSearch
@@ -109,7 +109,7 @@ def lattice_header(
 class Transcriber(Task):
     """The steps from one entry of a list to its labels."""
 
-    read_features: Callable[[Entry], Parameters]
+    reader: FeatureSource
     source: ScoreSource
     searches: ListSearch
     settings: SearchSettings  # of those searches
@@ -135,12 +135,12 @@ class Transcriber(Task):
         return files
 
     def needs(self, job: Job) -> object:
-        return self.searches.needs(job.entry)
+        return self.reader.needs(job.entry), self.searches.needs(job.entry)
 
     def __call__(self, job: Job) -> Done:
         entry, outputs = job.entry, self.outputs
         located = entry.under(self.root)
-        features = self.read_features(located)
+        features = self.reader.read(located)
         found = self.searches.search(entry, self.source.score(features.frames, located.path))
         paths = [found.best]
         if found.alternatives:

@@ -2,7 +2,7 @@
 
 import os
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
 from svmhtk.batch.journal import stamp
@@ -35,6 +35,9 @@ class ListSearch(Protocol):
     def needs(self, entry: Entry) -> object:
         """Return whatever else decides that utterance's result, for the journal."""
 
+    def for_first_pass(self) -> "ListSearch":
+        """Return the same search as adaptation needs it: quick, and with its states traced."""
+
 
 @dataclass(frozen=True)
 class SharedNetwork:
@@ -47,6 +50,9 @@ class SharedNetwork:
 
     def needs(self, entry: Entry) -> object:
         return None
+
+    def for_first_pass(self) -> "SharedNetwork":
+        return SharedNetwork(self.recogniser.for_first_pass())
 
 
 @dataclass(frozen=True)
@@ -63,6 +69,9 @@ class OwnLattices:
 
     def needs(self, entry: Entry) -> object:
         return stamp(self.lattices.of(entry))
+
+    def for_first_pass(self) -> "OwnLattices":
+        return replace(self, recogniser=self.recogniser.for_first_pass())
 
 
 @dataclass(frozen=True)
@@ -82,6 +91,9 @@ class OwnTranscripts:
             words, _ = self._transcript(entry)
             return words
         return None
+
+    def for_first_pass(self) -> "OwnTranscripts":
+        return replace(self, aligner=self.aligner.for_first_pass())
 
     def _transcript(self, entry: Entry) -> tuple[list[str], str]:
         """Return the words and their place. They may be none only if there is a boundary word."""

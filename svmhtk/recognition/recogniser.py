@@ -1,5 +1,6 @@
 """Find the words of an utterance."""
 
+from copy import copy
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Generic, TypeVar
@@ -88,6 +89,7 @@ class Recogniser(Generic[Source]):
         if isinstance(language, ArpaFile):
             silence = listed_silence(dictionary, source.topology)
         self._lexicon = Lexicon(dictionary, source.topology, config=config, silence=silence)
+        self._network = language if isinstance(language, Lattice) else None
         self._shared_finder = None
         if isinstance(language, ArpaFile):
             self._shared_finder = self._lexicon.ngram_path_finder(language)
@@ -98,6 +100,14 @@ class Recogniser(Generic[Source]):
     def has_grammar_scores(self) -> bool:
         """Whether the grammar scale can make a difference."""
         return self._finder().network.has_grammar_scores
+
+    def for_first_pass(self) -> "Recogniser[Source]":
+        """Return a quicker recogniser of the same words, whose paths have their states."""
+        other = copy(self)
+        other.settings = self.settings.for_first_pass(self.source.usual_grammar_scale)
+        if self._network is not None and not self.settings.detailed:
+            other._shared_finder = self._lexicon.path_finder(self._network, other.settings)
+        return other
 
     def recognise(
         self, frames: np.ndarray, name: str, *, network: Lattice | None = None

@@ -1,10 +1,11 @@
-"""The two sources of scores for a search: kernel models and Gaussian HMMs."""
+"""The sources of scores for a search: kernel models of both kinds, and Gaussian HMMs."""
 
 import math
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from svmhtk.acoustic.low_rank_scorer import AnyScorer, LowRankScorer, LowRankScores
 from svmhtk.acoustic.scorer import Scorer
 from svmhtk.decoding.search import Scores
 from svmhtk.decoding.settings import SearchSettings
@@ -16,6 +17,7 @@ from svmhtk.runtime.resources import ONE_THREAD, Resources
 # The grammar scales that balance an n-gram against log densities and against log posteriors.
 _SCALE_FOR_GAUSSIANS = 12.0
 _SCALE_FOR_POSTERIORS = 5.0
+SCALE_FOR_TIED_STATES = 8.0
 
 
 class UtteranceScores(NamedTuple):
@@ -74,6 +76,42 @@ class ModelSource:
             guarded=self._guarded,
         )
         return UtteranceScores(scores.values, scores.fallbacks)
+
+
+class LowRankSource:
+    """The scores of a tied-state model, which are computed as the search asks for them."""
+
+    def __init__(
+        self,
+        scorer: LowRankScorer,
+        *,
+        topology: Topology | None = None,
+        resources: Resources = ONE_THREAD,
+    ) -> None:
+        model = scorer.model
+        self.scorer = scorer
+        self.topology = topology or model.topology
+        self.default_settings = SearchSettings(
+            grammar_scale=model.grammar_scale, penalty=model.penalty
+        )
+        per_nat = scorer.options.acoustic_scale / math.log(scorer.options.log_base)
+        self.usual_grammar_scale = SCALE_FOR_TIED_STATES * per_nat
+        self._resources = resources
+
+    def score(self, frames: np.ndarray, name: str) -> UtteranceScores:
+        """Take one whole utterance's features as far as the bottleneck."""
+        projected = self.scorer.model.projected(frames)
+        bottlenecks = self.scorer.bottlenecks(projected, name, resources=self._resources)
+        return UtteranceScores(LowRankScores(self.scorer, bottlenecks))
+
+
+def source_for(
+    scorer: AnyScorer, *, topology: Topology | None = None, resources: Resources = ONE_THREAD
+) -> ModelSource | LowRankSource:
+    """Return the source that suits a model's kind."""
+    if isinstance(scorer, LowRankScorer):
+        return LowRankSource(scorer, topology=topology, resources=resources)
+    return ModelSource(scorer, topology=topology, resources=resources)
 
 
 class GaussianSource:

@@ -23,8 +23,6 @@ except ImportError:
 
 log = logging.getLogger(__name__)
 
-_LEAST_WINDOW = 256  # leaves work for workers that join later
-
 
 class _Resident(distributed.WorkerPlugin):  # type: ignore[misc]
     """The function, as a plugin that the scheduler gives to every worker, also to a late one."""
@@ -86,7 +84,7 @@ class _Collector:
 def cluster_workers(
     work: Callable[[Any], Any], address: str
 ) -> Iterator[tuple[Callable[[Any], Future[Any]], int]]:
-    """Yield the function that submits an item, and the number of items to keep under way."""
+    """Yield the function that submits an item, and the number of threads in all the workers."""
     name = f"svmhtk-{uuid.uuid4().hex}"
     place = f"--scheduler {address}"
     with ExitStack() as stack:
@@ -120,6 +118,6 @@ def cluster_workers(
             return collector.watch(client.submit(_call, name, item, pure=False))
 
         try:
-            yield submit, max(_LEAST_WINDOW, 8 * sum(client.nthreads().values()))
+            yield submit, max(1, sum(client.nthreads().values()))
         except (CancelledError, CommClosedError, distributed.client.ClosedClientError):
             raise SvmhtkError(f"{place}: the connection was lost") from None

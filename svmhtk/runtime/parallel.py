@@ -14,6 +14,7 @@ Result = TypeVar("Result")
 Item_co = TypeVar("Item_co", covariant=True)
 
 _WINDOW_PER_THREAD = 8
+_LEAST_CLUSTER_WINDOW = 256  # leaves work for workers that join later
 
 
 class Items(Protocol[Item_co]):
@@ -30,6 +31,7 @@ class Workers(Generic[Item, Result]):
 
     submit: Callable[[Item], Future[Result]]
     window: int  # how many items under way keep them all busy
+    count: int = 1  # how many items can be worked on at once
 
 
 def finished_future(result: Result) -> Future[Result]:
@@ -47,14 +49,16 @@ def workers(
     if scheduler:
         from svmhtk.runtime.cluster import cluster_workers
 
-        with cluster_workers(work, scheduler) as (submit, window):
-            yield Workers(submit, window)
+        with cluster_workers(work, scheduler) as (submit, count):
+            yield Workers(submit, max(_LEAST_CLUSTER_WINDOW, _WINDOW_PER_THREAD * count), count)
     elif threads <= 1:
         yield Workers(lambda item: finished_future(work(item)), window=1)
     else:
         pool = ThreadPoolExecutor(threads)
         try:
-            yield Workers(lambda item: pool.submit(work, item), window=_WINDOW_PER_THREAD * threads)
+            yield Workers(
+                lambda item: pool.submit(work, item), _WINDOW_PER_THREAD * threads, threads
+            )
         finally:
             pool.shutdown(cancel_futures=True)
 

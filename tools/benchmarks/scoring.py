@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from svmhtk.acoustic.model import AcousticModel
 from svmhtk.acoustic.scorer import Scorer
-from svmhtk.acoustic.storage import load_model
+from svmhtk.acoustic.storage import load_expansion_model
 from svmhtk.formats.libsvm import read_libsvm_model
 from svmhtk.formats.parameters import read_parameters
 from svmhtk.formats.script import read_script
@@ -154,7 +154,7 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     parser.add_argument("--turns", type=int, default=60)
     args = parser.parse_args()
-    model = load_model(str(args.work / "model.svmhtk"))
+    model = load_expansion_model(str(args.work / "model.svmhtk"))
     paths = [path for path, _ in read_script(str(args.work / "dev.scp"))]
     utterances = [read_parameters(path).frames for path in paths]
     blocked = BlockedNumpy(args.work / "libsvm.model")

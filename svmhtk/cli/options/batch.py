@@ -45,9 +45,10 @@ def chosen_batch_options(args: argparse.Namespace) -> BatchOptions:
     flags = {
         name: value for name, value in vars(args).items() if name not in _HOW_TO_RUN | _FILE_NAMES
     }
+    others = filter(None, (getattr(args, name, None) for name in ("speakers", "lm", "dict")))
     return BatchOptions(
         failed_path=args.failed,
         resume=args.resume,
-        protected=[*args.scripts, *args.configs, *getattr(args, "mlfs", ())],
+        protected=[*args.scripts, *args.configs, *getattr(args, "mlfs", ()), *others],
         settings=(flags, [str(setting) for setting in args.config.settings]),
     )

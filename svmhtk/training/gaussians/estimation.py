@@ -41,12 +41,27 @@ def reestimate(mixture: Mixture, frames: np.ndarray, *, components: int) -> Mixt
     if len(frames) == 0:
         return Mixture.flat(frames.shape[1])
     frames = thinned(frames, _MOST_FRAMES).astype(np.float64)
-    while len(mixture.weights) < min(components, len(frames) // _FRAMES_PER_COMPONENT):
-        mixture = _split_heaviest(mixture)
+    mixture = grown(mixture, components=components, frames=len(frames))
     squares = frames**2
     for _ in range(_EM_STEPS if len(mixture.weights) > 1 else 1):
         mixture = _em_step(mixture, frames, squares)
     return mixture
+
+
+def grown(mixture: Mixture, *, components: int, frames: int) -> Mixture:
+    """Split the heaviest Gaussians up to ``components``, as far as a state's ``frames`` allow."""
+    while len(mixture.weights) < min(components, frames // _FRAMES_PER_COMPONENT):
+        mixture = _split_heaviest(mixture)
+    return mixture
+
+
+def from_moments(moments: np.ndarray) -> Mixture:
+    """Estimate a mixture from a row for each Gaussian, as ``moments.py`` adds them up."""
+    moments = moments[moments[:, 0] >= min(1.0, moments[:, 0].max())]
+    sums, squares = np.hsplit(moments[:, 1:], 2)
+    if not moments[:, 0].any():
+        return Mixture.flat(sums.shape[1])
+    return _from_sums(moments[:, :1], sums, squares)
 
 
 def _split_heaviest(mixture: Mixture) -> Mixture:
@@ -73,7 +88,11 @@ def _em_step(mixture: Mixture, frames: np.ndarray, squares: np.ndarray) -> Mixtu
     posteriors = posteriors[:, occupancies >= min(1.0, occupancies.max())]
 
     counts = posteriors.sum(axis=0)[:, None]
-    means = posteriors.T @ frames / counts
-    scatter = posteriors.T @ squares - counts * means**2
+    return _from_sums(counts, posteriors.T @ frames, posteriors.T @ squares)
+
+
+def _from_sums(counts: np.ndarray, sums: np.ndarray, squares: np.ndarray) -> Mixture:
+    means = sums / counts
+    scatter = squares - counts * means**2
     variances = np.maximum((scatter + _PRIOR_FRAMES) / (counts + _PRIOR_FRAMES), _LEAST_VARIANCE)
     return Mixture(weights=counts[:, 0] / counts.sum(), means=means, variances=variances)

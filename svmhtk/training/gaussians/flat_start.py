@@ -19,17 +19,18 @@ def segment_evenly(corpus: TranscribedCorpus, phone_set: PhoneSet) -> AlignedCor
 
     Words that are only silence are dropped from the transcripts, since silence is optional anyway.
     """
-    silence = phone_set.columns[phone_set.silence]
     alignments = []
     for utterance in corpus.utterances:
         words = [word for word in utterance.labels if phone_set.spoken_variants(word)]
-        spoken = [column for word in words for column in phone_set.spoken_columns(word)]
-        columns = _segment(utterance.features, spoken, silence)
+        columns = even_columns(utterance.features, words, phone_set)
         alignments.append(Alignment(replace(utterance, labels=words), columns))
     return AlignedCorpus(alignments=alignments, phone_set=phone_set, front_end=corpus.front_end)
 
 
-def _segment(features: Parameters, spoken: Sequence[int], silence: range) -> np.ndarray:
+def even_columns(features: Parameters, words: Sequence[str], phone_set: PhoneSet) -> np.ndarray:
+    """Return a first state for each frame of one utterance. None of its words is only silence."""
+    silence = phone_set.columns[phone_set.silence]
+    spoken = [column for word in words for column in phone_set.spoken_columns(word)]
     count = len(features.frames)
     quiet = _quiet_frames(features, least_at_ends=len(silence)) if spoken else np.ones(count, bool)
     if count - quiet.sum() < len(spoken):

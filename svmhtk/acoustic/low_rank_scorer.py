@@ -1,0 +1,105 @@
+"""The scoring path of a tied-state model: all the states at once, or each on demand."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from svmhtk.acoustic.model import AnyModel, TiedModel
+from svmhtk.acoustic.posteriors.options import ScoringOptions
+from svmhtk.acoustic.scorer import Scorer, Scores
+from svmhtk.errors import mismatch
+from svmhtk.runtime.instruction_sets import vector_kernels
+from svmhtk.runtime.resources import ONE_THREAD, Resources
+
+_BLOCK_FRAMES = 512
+
+
+class LowRankScorer:
+    """A model with its scale and priors built in. Any number of threads may share one.
+
+    State j scores ``weights[j]`` . h + ``bias[j]``. That differs from its weighted log posterior by
+    an amount that is the same for all the states of a frame, and so changes no path's rank.
+    """
+
+    def __init__(
+        self, model: TiedModel, options: ScoringOptions | None = None, source: str = "model"
+    ) -> None:
+        options = options or model.scoring
+        if options.method != "softmax":
+            raise mismatch(source, "--method softmax for a low-rank machine", options.method)
+        assert model.priors is not None  # a tied model has them
+        self.model = model
+        self.options = options
+        self._per_nat = options.acoustic_scale / math.log(options.log_base)
+        gain = self._per_nat * options.softmax_scale
+        self._offsets = -self._per_nat * options.prior_weight * np.log(model.priors)
+        self.weights = gain * model.machine.weights
+        self.bias = (gain * model.machine.bias + self._offsets).astype(np.float32)
+
+    def bottlenecks(
+        self, frames: np.ndarray, source: str = "frames", *, resources: Resources = ONE_THREAD
+    ) -> np.ndarray:
+        """Return h for each of some features that have been through the model's projection."""
+
+        def of_block(first: int) -> np.ndarray:
+            block = self.model.normalisation.apply(frames[first : first + _BLOCK_FRAMES])
+            return self.model.machine.bottlenecks(block)
+
+        firsts = range(0, max(1, len(frames)), _BLOCK_FRAMES)
+        rows = np.vstack(list(resources.map_in_order(of_block, firsts)))
+        if not (finite := np.isfinite(rows).all(axis=1)).all():
+            place = f"{source}: frame {finite.argmin()}"
+            raise mismatch(place, "finite kernel values", "an overflow (are these features?)")
+        return rows
+
+    def score(
+        self, frames: np.ndarray, source: str = "frames", *, resources: Resources = ONE_THREAD
+    ) -> Scores:
+        """Return the weighted log posteriors of every state, as ``Scorer.score`` does."""
+        rows = self.bottlenecks(frames, source, resources=resources)
+        machine, scale = self.model.machine, self.options.softmax_scale
+        values = np.empty((len(rows), len(self.bias)), np.float32)
+        for first in range(0, len(rows), _BLOCK_FRAMES):
+            logs = scale * (rows[first : first + _BLOCK_FRAMES] @ machine.weights.T + machine.bias)
+            logs -= logs.max(axis=1, keepdims=True)
+            logs -= np.log(np.exp(logs).sum(axis=1, keepdims=True))
+            values[first : first + _BLOCK_FRAMES] = self._per_nat * logs + self._offsets
+        return Scores(values, fallbacks=0)
+
+
+class LowRankScores:
+    """The scores of some frames. A state's are computed only if the search asks for them."""
+
+    def __init__(self, scorer: LowRankScorer, bottlenecks: np.ndarray) -> None:
+        self._scorer = scorer
+        self._bottlenecks = bottlenecks
+
+    def __len__(self) -> int:
+        return len(self._bottlenecks)
+
+    def __getitem__(self, span: slice) -> "LowRankScores":
+        return LowRankScores(self._scorer, self._bottlenecks[span])
+
+    def blocks(self) -> Iterator[tuple[np.ndarray, object]]:
+        """Yield room for the scores of a few frames, with the capsule that fills its columns."""
+        simd, scorer = vector_kernels(), self._scorer
+        size = simd.MIXTURE_BLOCK_FRAMES
+        room = np.zeros((size, len(scorer.bias)))
+        block = simd.LowRankBlock(scorer.weights, scorer.bias, room)
+        for first in range(0, len(self), size):
+            rows = self._bottlenecks[first : first + size]
+            block.load(rows)
+            yield room[: len(rows)], block.filler()
+
+
+AnyScorer = Scorer | LowRankScorer
+
+
+def scorer_for(
+    model: AnyModel, options: ScoringOptions | None = None, source: str = "model"
+) -> AnyScorer:
+    """Make any kind of model ready to score."""
+    if isinstance(model, TiedModel):
+        return LowRankScorer(model, options, source)
+    return Scorer(model, options, source)

@@ -1,0 +1,100 @@
+"""The flags of --recipe tied, which bootstrap and train share."""
+
+import argparse
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from svmhtk.cli.options.label import label_finder
+from svmhtk.cli.options.resources import chosen_resources
+from svmhtk.cli.options.speakers import add_speaker_options, chosen_speakers
+from svmhtk.cli.options.values import flag_name
+from svmhtk.corpus.transcripts import find_transcripts
+from svmhtk.corpus.work_folder import work_folder
+from svmhtk.errors import UsageError
+from svmhtk.formats.config import Config
+from svmhtk.formats.dictionary import read_dictionary
+from svmhtk.formats.output import is_stream
+from svmhtk.formats.script import Entry
+from svmhtk.limits import require_within_limit
+from svmhtk.recipes.tied import TiedRecipe
+from svmhtk.recipes.tied_settings import TiedSettings
+from svmhtk.training.low_rank.settings import STRING_LOSSES
+
+TIED_FLAGS = ("speakers", "speaker_mask", "work", "strings")
+OPTIONAL_PARTS = ("splicing", "speed", "realignment")  # of any recipe that has --without
+_OTHER_MACHINES_FLAGS = (
+    "gamma",
+    "cost",
+    "beta",
+    "search",
+    "calibrate",
+    "alpha",
+    "kmce_epochs",
+    "frames_per_class",
+)
+
+
+def add_tied_options(parser: argparse.ArgumentParser) -> None:
+    """Add the flags that only this recipe has. It also takes --size, --epochs and --noise."""
+    add = parser.add_argument_group("with --recipe tied").add_argument
+    add("--work", metavar="DIR", help="keep the stages' results here (MODEL.work, then removed)")
+    add(
+        "--strings",
+        choices=(*STRING_LOSSES, "none"),
+        help=f"the criterion on whole strings, after that on frames ({STRING_LOSSES[0]})",
+    )
+    add_speaker_options(parser)
+
+
+def refuse_given(args: argparse.Namespace, flags: Iterable[str], reason: str) -> None:
+    """Refuse any of ``flags`` that was given."""
+    for flag in flags:
+        value = getattr(args, flag)
+        if value is not None and value is not False and value != []:
+            raise UsageError(f"{flag_name(flag)} {reason}")
+
+
+def chosen_tied_settings(args: argparse.Namespace) -> TiedSettings:
+    """Return the settings that both verbs' flags decide."""
+    refuse_given(args, _OTHER_MACHINES_FLAGS, "is not for --recipe tied")
+    if args.epochs == 0:
+        raise UsageError("--epochs: expected at least 1")
+    if is_stream(args.output) and not args.work:
+        raise UsageError("--work DIR is required when -o is no file")
+    require_within_limit(args.size or 0, "prototypes", "--size")
+    settings = TiedSettings()
+    machine = replace(settings.machine, size=args.size, epochs=args.epochs, seed=args.seed)
+    if args.noise is not None:
+        machine = replace(machine, perturbation=replace(machine.perturbation, noise=args.noise))
+    if args.strings:
+        machine = replace(machine, string_loss=None if args.strings == "none" else args.strings)
+    if "splicing" in args.without:
+        machine = replace(machine, offsets=(0,))
+    copies = replace(settings.copies, noisy=args.noisy_copies, seed=args.seed)
+    if "speed" in args.without:
+        copies = replace(copies, speeds=())
+    if "realignment" in args.without:
+        settings = replace(settings, share_before_realignment=None)
+    return replace(settings, machine=machine, copies=copies)
+
+
+@contextmanager
+def tied_recipe(
+    args: argparse.Namespace, entries: list[Entry], config: Config, settings: TiedSettings
+) -> Iterator[TiedRecipe]:
+    """Yield the recipe. Its work folder is removed if all goes well, unless --work names it."""
+    speakers, dictionary = chosen_speakers(args), read_dictionary(args.dict)
+    utterances = find_transcripts(
+        entries, label_finder(args), dictionary, speakers=speakers, skip_bad=args.skip_bad
+    )
+    with work_folder(args.work, beside=args.output) as folder:
+        yield TiedRecipe(
+            utterances=utterances,
+            dictionary=dictionary,
+            config=config,
+            settings=settings,
+            folder=folder,
+            resources=chosen_resources(args),
+            skip_bad=args.skip_bad,
+        )

@@ -1,0 +1,135 @@
+"""An affine transform of one speaker's features, by maximum likelihood (fMLLR).
+
+The method is that of M. Gales, Computer Speech and Language 12, 1998. The target is a single
+diagonal Gaussian for each state, which adapts as well as mixtures do (Stemmer, Brugnara and
+Giuliani, ICASSP 2005). A transform is a matrix [A b], and it takes x to A x + b.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+_LEAST_FRAMES = 100  # of speech; with fewer, the features are left as they are
+ENOUGH_FRAMES = 15_000  # more would change a transform little
+_PRIOR_FRAMES = 300  # from the targets themselves, which draw a transform towards the identity
+_SWEEPS = 12  # over the rows of the matrix
+_BLOCK_FRAMES = 1024
+
+
+def identity_transform(dimension: int) -> np.ndarray:
+    """Return the transform that changes nothing."""
+    return np.eye(dimension, dimension + 1)
+
+
+def transformed(frames: np.ndarray, transform: np.ndarray) -> np.ndarray:
+    """Apply a transform to each row, in float32."""
+    matrix = transform.astype(np.float32)
+    return np.asarray(frames @ matrix[:, :-1].T + matrix[:, -1])
+
+
+def square(transform: np.ndarray) -> np.ndarray:
+    """Return a transform with the last row that lets it be multiplied and inverted."""
+    return np.vstack([transform, np.eye(transform.shape[1])[-1]])
+
+
+class TransformSums(NamedTuple):
+    """All that the likelihood of a transform needs of some frames, each extended by a 1."""
+
+    frames: float
+    quadratic: np.ndarray  # for each feature i, the sum of x x' / variance_i
+    linear: np.ndarray  # for each feature i, the sum of x mean_i / variance_i
+
+    def plus(self, other: "TransformSums") -> "TransformSums":
+        """Return the sums of both sets of frames."""
+        return TransformSums(
+            self.frames + other.frames, self.quadratic + other.quadratic, self.linear + other.linear
+        )
+
+    def best_transform(self) -> np.ndarray:
+        """Maximise frames ln|det A| + sum_i (w_i . linear_i - w_i' quadratic_i w_i / 2) by rows."""
+        inverses = np.linalg.inv(self.quadratic)
+        transform = identity_transform(len(self.linear))
+        for _ in range(_SWEEPS):
+            for row, (inverse, linear) in enumerate(zip(inverses, self.linear, strict=True)):
+                cofactors = np.append(np.linalg.inv(transform[:, :-1])[:, row], 0)
+                direction = inverse @ cofactors
+                # The row is step * direction + inverse linear, where a step^2 + b step = frames.
+                a, b = direction @ cofactors, direction @ linear
+                step = (-b + np.sqrt(b * b + 4 * a * self.frames)) / (2 * a)
+                transform[row] = step * direction + inverse @ linear
+        return transform
+
+
+@dataclass(frozen=True, kw_only=True)
+class SpeakerTargets:
+    """The Gaussians that every speaker's features are moved towards.
+
+    They lie in a space of their own, in which their covariances are as near to diagonal as can be.
+    """
+
+    basis: np.ndarray  # the transform from the features into that space
+    means: np.ndarray  # (states, features)
+    variances: np.ndarray
+    occupancies: np.ndarray  # each state's share of the speech; 0 for silence, which is ignored
+
+    def __post_init__(self) -> None:
+        states, dimension = self.means.shape
+        consistent = (
+            self.basis.shape == (dimension, dimension + 1)
+            and self.variances.shape == self.means.shape
+            and self.occupancies.shape == (states,)
+            and (self.variances > 0).all()
+        )
+        if not consistent:
+            raise ValueError("the arrays of the speaker targets do not agree")
+
+    def has_enough_speech(self, states: np.ndarray) -> bool:
+        """Tell whether an alignment has enough frames outside silence to give a transform."""
+        return int(np.count_nonzero(self.occupancies[states])) >= _LEAST_FRAMES
+
+    def transform_for(self, frames: np.ndarray, states: np.ndarray) -> np.ndarray:
+        """Return the best transform of one speaker's features, which are aligned to ``states``."""
+        if not self.has_enough_speech(states):
+            return identity_transform(len(self.basis))
+        is_speech = self.occupancies[states] > 0
+        points, states = transformed(frames[is_speech], self.basis), states[is_speech]
+        sums = self._weighted_sums(points, states, np.ones(len(states), np.float32))
+        basis = square(self.basis)
+        in_basis = square(sums.plus(self.prior_sums()).best_transform())
+        return np.asarray(np.linalg.solve(basis, in_basis @ basis)[:-1])
+
+    def prior_sums(self) -> TransformSums:
+        """Return the expected sums of frames from the targets, whose best transform is none."""
+        weights = (_PRIOR_FRAMES * self.occupancies).astype(np.float32)
+        sums = self._weighted_sums(self.means, np.arange(len(weights)), weights)
+        features = np.arange(len(self.basis))
+        sums.quadratic[:, features, features] += (weights / self.variances.T) @ self.variances
+        return sums
+
+    def _weighted_sums(
+        self, points: np.ndarray, states: np.ndarray, weights: np.ndarray
+    ) -> TransformSums:
+        dimension = len(self.basis)
+        quadratic = np.zeros((dimension, (dimension + 1) ** 2))
+        linear = np.zeros((dimension, dimension + 1))
+        for first in range(0, len(points), _BLOCK_FRAMES):
+            block = slice(first, first + _BLOCK_FRAMES)
+            extended = np.insert(points[block], dimension, 1, axis=1).astype(np.float32)
+            precisions = (weights[block, None] / self.variances[states[block]]).astype(np.float32)
+            products = np.einsum("ti,tj->tij", extended, extended).reshape(len(extended), -1)
+            quadratic += precisions.T @ products
+            linear += (precisions * self.means[states[block]]).T @ extended
+        shape = (dimension, dimension + 1, dimension + 1)
+        return TransformSums(float(weights.sum()), quadratic.reshape(shape), linear)
+
+
+class SpeakerTransform(NamedTuple):
+    """All that is done to one speaker's features."""
+
+    mean: np.ndarray  # of the speaker's cepstra, which replaces each utterance's own
+    matrix: np.ndarray
+
+    def apply(self, frames: np.ndarray, own_mean: np.ndarray) -> np.ndarray:
+        """Adapt an utterance from which the front end has removed ``own_mean``."""
+        return transformed(frames + (own_mean - self.mean).astype(np.float32), self.matrix)

@@ -1,0 +1,88 @@
+"""A kernel model of tied states: from nothing, or on the states of the user's HTK system."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from threadpoolctl import threadpool_limits
+
+from svmhtk.acoustic.model import TiedModel
+from svmhtk.batch.journal import stamp
+from svmhtk.corpus.frame_store import Transcribed, code_corpus
+from svmhtk.corpus.work_folder import WorkFolder
+from svmhtk.formats.config import Config
+from svmhtk.formats.dictionary import Dictionary
+from svmhtk.recipes.tied_gaussians import GaussianStages
+from svmhtk.recipes.tied_kernels import KernelStages
+from svmhtk.recipes.tied_settings import TiedSettings
+from svmhtk.recipes.tied_systems import TiedSystem, aligned_by_htk_system
+from svmhtk.recognition.hmm_files import HmmFiles
+from svmhtk.runtime.resources import Resources
+from svmhtk.training.checkpoint import digest
+from svmhtk.training.stored_passes import StoredCorpus
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TiedRecipe:
+    """One run's inputs. Every stage keeps its result in ``folder``, and resumes from there."""
+
+    utterances: Sequence[Transcribed]
+    dictionary: Dictionary
+    config: Config
+    settings: TiedSettings
+    folder: WorkFolder
+    resources: Resources
+    skip_bad: bool = False
+
+    def from_nothing(self) -> TiedModel:
+        """Go through monophones, triphones and speaker-adapted triphones to the kernel model."""
+        stages = GaussianStages(self.dictionary, self.settings)
+        with threadpool_limits(1):  # our threads already fill the processors
+            corpus = self._coded()
+            log.info("monophones")
+            monophones = stages.monophones(corpus)
+            log.info("triphones")
+            triphones = stages.triphones(corpus, monophones, adapted=False)
+            log.info("triphones on transformed features")
+            triphones = stages.triphones(corpus, triphones, adapted=True)
+            return self._kernel_model(corpus, stages.system_of(triphones))
+
+    def from_htk_system(self, hmms: HmmFiles) -> TiedModel:
+        """Align with the user's Gaussians, and train the kernel model on their states."""
+        with threadpool_limits(1):
+            corpus = self._coded()
+            log.info("aligning with the HTK system")
+            system = aligned_by_htk_system(corpus, hmms, self.dictionary, self.config)
+            return self._kernel_model(corpus, system)
+
+    def _kernel_model(self, corpus: StoredCorpus, system: TiedSystem) -> TiedModel:
+        log.info("speaker transforms")
+        stages = KernelStages.of(corpus, system, self.settings)
+        learnt, share_left = stages.trainer.start(), 1.0
+        if share := self.settings.share_before_realignment:
+            learnt, share_left = stages.trainer.on_frames(learnt, share=share), 1 - share
+            log.info("aligning with the kernel machine")
+            stages = stages.realigned(learnt)
+        learnt = stages.trainer.on_frames(learnt, share=share_left)
+        return stages.model(stages.trainer.on_strings(learnt))
+
+    def _coded(self) -> StoredCorpus:
+        """Code the corpus, under a key that changes with any recording, transcript or setting."""
+        described = [(utterance, stamp(utterance.entry.path)) for utterance in self.utterances]
+        settings = [str(setting) for setting in self.config.settings]
+        store = code_corpus(
+            self.utterances,
+            key=digest(described, settings, self.settings.copies, self.skip_bad),
+            config=self.config,
+            copies=self.settings.copies,
+            folder=self.folder,
+            resources=self.resources,
+            skip_bad=self.skip_bad,
+        )
+        if self.settings.copies.alterations(0) and store.lengths.sum() == store.starts[-1]:
+            log.info(
+                "stored features cannot be sped up or given noise: audio trains a better model"
+            )
+        return StoredCorpus(store=store, folder=self.folder, resources=self.resources)

@@ -1,0 +1,55 @@
+"""The size and the schedule of a low-rank machine. The defaults were chosen on libri5's dev set."""
+
+import math
+from dataclasses import dataclass
+
+STRING_LOSSES = ("mmi", "mce")
+BLOCK_FRAMES = 1024  # threads share out blocks of this many, so their number changes no sum
+_MOST_EPOCHS = 60
+_FRAMES_A_PROTOTYPE = 100  # at least
+
+
+@dataclass(frozen=True, kw_only=True)
+class Perturbation:
+    """How training frames are altered, to stand for other speakers. All are in deviations."""
+
+    mixing: float = 0.1  # of a chunk's features with each other
+    shift: float = 0.1  # of a chunk's features
+    noise: float = 0.2  # of each frame's discriminants
+    adapted_share: float = 0.5  # of the chunks, which have their speaker's transform
+
+
+@dataclass(frozen=True, kw_only=True)
+class LowRankSettings:
+    """All that decides the machine. None leaves a choice to the amount of speech."""
+
+    offsets: tuple[int, ...] = (-12, -9, -6, -3, 0, 3, 6, 9, 12)
+    discriminants: int = 192  # of the spliced frames, from which the groups' features are learnt
+    size: int | None = None  # all the prototypes
+    group_size: int = 96
+    group_width: int = 12
+    rank: int = 128
+    sharpness: float = 2.5  # gamma times a group's total variance, at the start
+
+    epochs: int | None = None  # of cross-entropy, in passes over as many frames as the corpus has
+    rate: float = 6e-3
+    weight_decay: float = 0.0
+    perturbation: Perturbation = Perturbation()
+    seed: int = 0
+
+    string_loss: str | None = "mmi"  # or None to leave that phase out
+    string_share: float = 0.2  # its frames, as a share of those of cross-entropy
+    string_rate: float = 1e-3
+    acoustic_scale: float = 0.5
+    cross_entropy_weight: float = 0.1
+    boost: float = 0.0
+
+    def groups_for(self, frames: int) -> int:
+        """Return the number of groups of prototypes for a corpus of ``frames``."""
+        size = self.size or min(3072, frames // _FRAMES_A_PROTOTYPE)
+        return max(1 if self.size else 4, round(size / self.group_size))
+
+    def frames_to_see(self, frames: int) -> int:
+        """Return the length of the cross-entropy phase: it grows as the root of the corpus."""
+        epochs = self.epochs or min(_MOST_EPOCHS, max(2, 28_000 / math.sqrt(frames)))
+        return round(epochs * frames)
