@@ -10,6 +10,7 @@ from types import SimpleNamespace
 import numpy as np
 import oracles
 import pytest
+from helpers.cluster import cluster  # noqa: F401 (a fixture)
 from helpers.whistles import whistles  # noqa: F401 (a fixture)
 from libsvm import svmutil
 
@@ -120,7 +121,7 @@ def train(tmp_path_factory):
         clusters = np.tile(np.arange(len(labels)), size)
         rows = [{i: v for i, v in enumerate(row, 1) if v} for row in sample(clusters).tolist()]
         path = tmp_path_factory.mktemp("svm") / "libsvm.model"
-        model = svmutil.svm_train([labels[cluster] for cluster in clusters], rows, f"-q {options}")
+        model = svmutil.svm_train([labels[own] for own in clusters], rows, f"-q {options}")
         svmutil.svm_save_model(str(path), model)
         return SimpleNamespace(
             path=path,

@@ -90,6 +90,8 @@ def work_folder(given: str | None, *, beside: str) -> Iterator[WorkFolder]:
     except BaseException:
         if glob(f"*{_SUFFIX}", root_dir=folder.path):
             log.info("the same command resumes from %s", given or folder.path)
+        elif not given:
+            folder.remove()
         raise
     if not given:
         folder.remove()

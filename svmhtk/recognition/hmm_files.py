@@ -47,10 +47,10 @@ class HmmFiles:
         else:
             arrays = self._parse()
 
-        self._mixtures = Mixtures(
+        self.mixtures = Mixtures(
             starts=arrays["starts"], constants=arrays["constants"], terms=arrays["terms"]
         )
-        self.source = GaussianSource(Topology.from_arrays(arrays), self._mixtures)
+        self.source = GaussianSource(Topology.from_arrays(arrays), self.mixtures)
         self.state_names = tuple(unpack_names(arrays["state_names"]))  # one for each column
         self._kinds = [Kind.parse(name, hmmlist_path) for name in unpack_names(arrays["kinds"])]
         self._reader = FeatureReader.from_config(config)
@@ -58,7 +58,7 @@ class HmmFiles:
     def read(self, entry: Entry) -> Parameters:
         """Return one utterance's features, and refuse any that the HMMs were not made for."""
         features = self._reader.read(entry)
-        place, dimension = f"{entry.path}: header", self._mixtures.dimension
+        place, dimension = f"{entry.path}: header", self.mixtures.dimension
         if self._kinds and features.kind not in self._kinds:
             raise mismatch(place, f"the HMMs' parameter kind {self._kinds[0]}", features.kind)
         if features.frames.shape[1] != dimension:

@@ -74,9 +74,7 @@ def given_questions(phone_set: PhoneSet, questions: Sequence[Question], path: st
         if any(answers) and not all(answers):
             tables.append(np.reshape(answers, (len(phones), len(phones))))
     if not tables:
-        expected = (
-            f"questions about the dictionary's phones as neighbours, such as {phones[0]}-*"
-        )
+        expected = f"questions about the dictionary's phones as neighbours, such as {phones[0]}-*"
         raise mismatch(path, expected, "none")
     return np.array(tables)
 

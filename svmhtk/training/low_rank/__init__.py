@@ -2,4 +2,6 @@
 
 ``trainer`` is the way in. ``chunks`` draws the data, ``gradients`` has the machine's derivatives,
 ``frame_loss`` and ``string_loss`` are the two criteria, and ``descent`` runs ``optimiser``'s steps.
+
+This folder may import the shared modules of ``training``, and whatever those may.
 """

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 STRING_LOSSES = ("mmi", "mce")
 BLOCK_FRAMES = 1024  # threads share out blocks of this many, so their number changes no sum
+_EPOCHS_BY_ROOT = 28_000  # over the root of the corpus's frames
 _MOST_EPOCHS = 60
+_LEAST_FRAMES_SEEN = 600_000
 _FRAMES_A_PROTOTYPE = 100  # at least
 
 
@@ -41,8 +43,7 @@ class LowRankSettings:
     string_share: float = 0.2  # its frames, as a share of those of cross-entropy
     string_rate: float = 1e-3
     acoustic_scale: float = 0.5
-    cross_entropy_weight: float = 0.1
-    boost: float = 0.0
+    string_weight: float = 10.0
 
     def groups_for(self, frames: int) -> int:
         """Return the number of groups of prototypes for a corpus of ``frames``."""
@@ -51,5 +52,7 @@ class LowRankSettings:
 
     def frames_to_see(self, frames: int) -> int:
         """Return the length of the cross-entropy phase: it grows as the root of the corpus."""
-        epochs = self.epochs or min(_MOST_EPOCHS, max(2, 28_000 / math.sqrt(frames)))
-        return round(epochs * frames)
+        if self.epochs:
+            return self.epochs * frames
+        epochs = min(_MOST_EPOCHS, max(2, _EPOCHS_BY_ROOT / math.sqrt(frames)))
+        return max(_LEAST_FRAMES_SEEN, round(epochs * frames))

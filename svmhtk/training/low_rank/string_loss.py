@@ -30,8 +30,7 @@ class StringLoss:
     graph: StateGraph = field(repr=False)
     log_priors: np.ndarray = field(repr=False)
     acoustic_scale: float
-    cross_entropy_weight: float
-    boost: float
+    weight: float  # of its gradient by the scaled outputs, beside that of cross-entropy
 
     def __str__(self) -> str:
         return self.name.upper()
@@ -49,7 +48,6 @@ class StringLoss:
         simd.softmax_columns(all_paths, bias - self.log_priors, self.acoustic_scale)
         allowed = _near_the_alignment(states)
         right_paths[:] = _OFF_THE_ALIGNMENT
-        all_paths[allowed] *= np.exp(-self.boost)
         right_paths[allowed] = all_paths[allowed]
 
         log_all, log_right = np.empty((2, _STRINGS))
@@ -57,7 +55,7 @@ class StringLoss:
         simd.state_posteriors(self.graph, right_paths, log_right)
         losses, slopes = self._losses(np.maximum(log_all - log_right, 1e-4))
         all_paths -= right_paths  # the gradient of -ln P by the scaled outputs
-        all_paths *= np.tile(slopes / self.cross_entropy_weight, CHUNK_FRAMES).astype(np.float32)
+        all_paths *= np.tile(self.weight * slopes, CHUNK_FRAMES).astype(np.float32)
 
         FrameLoss().differentiate(outputs, bias, states)
         outputs += all_paths
@@ -69,6 +67,7 @@ class StringLoss:
             return surprise, np.ones_like(surprise)
         rival_share = -np.expm1(-surprise)
         losses = 1 / (1 + np.exp(-_MCE_ALPHA * (np.log(rival_share) + surprise)))
+        # Four over alpha makes the steepest slope that of MMI.
         return losses, 4 * losses * (1 - losses) / rival_share
 
 

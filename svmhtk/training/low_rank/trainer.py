@@ -37,6 +37,7 @@ class Learnt(NamedTuple):
     key: str  # names all that decided it
     discriminants: np.ndarray  # which are fixed at the start
     parameters: Arrays
+    phases: int = 0  # so far; each draws other chunks
 
 
 class MachineParts(NamedTuple):
@@ -116,8 +117,7 @@ class LowRankTrainer:
             graph=StateGraph.of(self.alignment, settings.acoustic_scale),
             log_priors=np.log(self.priors).astype(np.float32),
             acoustic_scale=settings.acoustic_scale,
-            cross_entropy_weight=settings.cross_entropy_weight,
-            boost=settings.boost,
+            weight=settings.string_weight,
         )
         frames = round(settings.string_share * settings.frames_to_see(self.corpus_frames))
         return self._descend(learnt, criterion, frames=frames, rate=settings.string_rate)
@@ -160,7 +160,7 @@ class LowRankTrainer:
         key = digest(learnt.key, self.data_key, self.alignment.key, schedule)
         groups, size, _ = learnt.parameters["prototypes"].shape
         phase = Phase(
-            source=self._source(phase=int(key[:6], 16)),
+            source=self._source(phase=learnt.phases + 1),
             discriminants=learnt.discriminants,
             criterion=criterion,
             frames=frames,
@@ -181,7 +181,7 @@ class LowRankTrainer:
             folder=self.folder,
             resources=self.resources,
         )
-        return Learnt(key, learnt.discriminants, parameters)
+        return Learnt(key, learnt.discriminants, parameters, learnt.phases + 1)
 
 
 def _scaled_discriminants(frames: np.ndarray, states: np.ndarray, count: int) -> np.ndarray:

@@ -1,0 +1,113 @@
+"""The low-rank machine's three ways to scores: all at once, on demand, and through Gaussians."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from helpers.low_rank import random_parameters, reference_outputs
+from scipy.special import log_softmax
+
+from svmhtk.acoustic.low_rank_scorer import LowRankScorer, LowRankScores
+from svmhtk.acoustic.machines.low_rank import LowRankMachine
+from svmhtk.acoustic.model import TiedModel
+from svmhtk.acoustic.posteriors.options import ScoringOptions
+from svmhtk.decoding.search import best_path
+from svmhtk.decoding.word_networks import loop_network
+from svmhtk.errors import SvmhtkError
+from svmhtk.formats.config import NO_CONFIG
+from svmhtk.formats.dictionary import Dictionary, Pronunciation
+from svmhtk.frontend.normalisation import Normalisation
+from svmhtk.hmm.speaker_transforms import SpeakerTargets, identity_transform
+from svmhtk.hmm.topology import left_to_right
+from svmhtk.interop.low_rank_coding import encode_bottlenecks, low_rank_gaussians
+from svmhtk.recognition.aligner import STATE_ALIGNMENT
+from svmhtk.recognition.lexicon import Lexicon
+from svmhtk.runtime.resources import Resources
+
+OPTIONS = ScoringOptions(method="softmax", softmax_scale=0.7, acoustic_scale=2, prior_weight=0.5)
+
+
+def random_model(rng, classes=12):
+    names = tuple(f"p{number // 3}_s{2 + number % 3}" for number in range(classes))
+    return TiedModel(
+        classes=names,
+        front_end={},
+        normalisation=Normalisation.identity(12),
+        machine=LowRankMachine(**random_parameters(rng, classes=classes)),
+        scoring=OPTIONS,
+        priors=rng.dirichlet(np.ones(classes)),
+        topology=left_to_right(names, "classes"),
+        speaker_targets=SpeakerTargets(
+            basis=identity_transform(12),
+            means=np.zeros((classes, 12)),
+            variances=np.ones((classes, 12)),
+            occupancies=np.full(classes, 1 / classes),
+        ),
+    )
+
+
+def reference_scores(model, frames):
+    logs = log_softmax(0.7 * reference_outputs(vars(model.machine), frames), axis=1)
+    return 2 * (logs - 0.5 * np.log(model.priors))
+
+
+@pytest.mark.parametrize("count", [1, 63, 129, 700])
+def test_scores_are_those_of_plain_float64(simd, count):
+    rng = np.random.default_rng(count)
+    model, frames = random_model(rng), 2 * rng.normal(size=(count, 12))
+    found = LowRankScorer(model).score(frames).values
+    np.testing.assert_allclose(found, reference_scores(model, frames), atol=2e-4)
+
+
+def test_a_frame_far_from_every_prototype_goes_to_the_nearest(simd):
+    rng = np.random.default_rng(0)
+    model, frames = random_model(rng), 1e3 * rng.normal(size=(20, 12))
+    found = LowRankScorer(model).score(frames).values
+    np.testing.assert_allclose(found, reference_scores(model, frames), atol=2e-4)
+
+
+def test_neither_threads_nor_other_frames_change_a_bottleneck(simd):
+    rng = np.random.default_rng(1)
+    scorer, frames = LowRankScorer(random_model(rng)), rng.normal(size=(1100, 12))
+    whole = scorer.bottlenecks(frames)
+    assert (scorer.bottlenecks(frames, resources=Resources(threads=3)) == whole).all()
+    assert (scorer.bottlenecks(frames[:201]) == whole[:201]).all()
+
+
+def test_scores_on_demand_give_the_same_path(simd):
+    rng = np.random.default_rng(2)
+    model, frames = random_model(rng), 2 * rng.normal(size=(150, 12))
+    words = {
+        phone: [Pronunciation(phone, phone, 1.0, (phone,), "dict")] for phone in model.topology.hmms
+    }
+    lexicon = Lexicon(Dictionary("dict", words), model.topology, config=NO_CONFIG, silence=None)
+    network = lexicon.path_finder(loop_network(list(words), None), STATE_ALIGNMENT).network
+    scorer = LowRankScorer(model)
+    found = best_path(network, LowRankScores(scorer, scorer.bottlenecks(frames)), STATE_ALIGNMENT)
+    unnormalised = 1.4 * reference_outputs(vars(model.machine), frames) - np.log(model.priors)
+    wanted = best_path(network, unnormalised, STATE_ALIGNMENT)
+    assert found.score == pytest.approx(wanted.score, abs=1e-2)
+    assert [(word.pronunciation, word.end) for word in found.words] == [
+        (word.pronunciation, word.end) for word in wanted.words
+    ]
+    assert len(found.words) > 5
+
+
+def test_gaussians_carry_more_classes_than_htk_has_columns():
+    rng = np.random.default_rng(3)
+    model, frames = random_model(rng, classes=3000), rng.normal(size=(10, 12))
+    scorer = LowRankScorer(model)
+    coded = encode_bottlenecks(scorer.bottlenecks(frames))
+    means = np.array([each.mean for each in low_rank_gaussians(scorer.weights, scorer.bias)])
+    densities = -((coded[:, None] - means) ** 2).sum(axis=2) / 2
+    differences = densities - reference_scores(model, frames)
+    assert coded.shape == (10, 6)
+    assert np.ptp(differences, axis=1).max() < 1e-3
+
+
+def test_overflows_and_other_methods_are_refused():
+    model = random_model(np.random.default_rng(4))
+    with pytest.raises(SvmhtkError, match=r"a\.fea: frame 1: expected finite"):
+        LowRankScorer(model).score(np.array([[0.0] * 12, [3e38] * 12]), "a.fea")
+    with pytest.raises(SvmhtkError, match="--method softmax"):
+        LowRankScorer(model, replace(OPTIONS, method="platt"))

@@ -1,0 +1,121 @@
+"""Time one pass of each kind over libri5's training set, and over ten copies of its list.
+
+The memory is the most that the process held beside its mapped files, which needs Linux. The frames
+are coded with no altered copies, and the larger store takes 3 GB of WORK for a while.
+"""
+
+import argparse
+import re
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+from svmhtk.corpus.augmentation import CopySettings
+from svmhtk.corpus.feature_view import FeatureView
+from svmhtk.corpus.frame_store import code_corpus
+from svmhtk.corpus.label_finder import LabelFinder, LabelIndex
+from svmhtk.corpus.transcripts import find_transcripts
+from svmhtk.corpus.work_folder import WorkFolder
+from svmhtk.formats.dictionary import read_dictionary
+from svmhtk.formats.mlf import read_mlf
+from svmhtk.formats.script import Entry
+from svmhtk.frontend.config_keys import load_config
+from svmhtk.recipes.tied_systems import aligned_by_htk_system
+from svmhtk.recognition.hmm_files import HmmFiles
+from svmhtk.runtime.resources import Resources, available_threads
+from svmhtk.training.gaussians.moments import mixture_moments, standardising_transform
+from svmhtk.training.low_rank.settings import LowRankSettings
+from svmhtk.training.low_rank.trainer import LowRankTrainer
+from svmhtk.training.stored_passes import StoredCorpus
+
+TIMES = 10
+Costs = dict[str, tuple[float, float]]  # the seconds and the megabytes of each pass
+
+
+@contextmanager
+def measured(costs: Costs, title: str) -> Iterator[None]:
+    """Add the cost of what runs inside."""
+    is_over, kilobytes = threading.Event(), [0]
+
+    def watch() -> None:
+        while not is_over.wait(0.05):
+            status = Path("/proc/self/status").read_text()
+            kilobytes.append(int(re.findall(r"RssAnon:\s*(\d+)", status)[0]))
+
+    threading.Thread(target=watch, daemon=True).start()
+    started = time.perf_counter()
+    yield
+    is_over.set()
+    costs[title] = (time.perf_counter() - started, max(kilobytes) / 1000)
+
+
+def pass_costs(source: Path, folder: WorkFolder, times: int) -> Costs:
+    """Run the passes on the training list, repeated."""
+    resources, config = Resources(threads=available_threads()), load_config([f"{source}/mfcc.conf"])
+    dictionary = read_dictionary(f"{source}/dict")
+    paths = [f"{source}/{path}" for path in (source / "train.scp").read_text().split()]
+    finder = LabelFinder(LabelIndex(read_mlf(f"{source}/train.mlf")))
+    entries = [Entry(name=path, path=path) for path in paths] * times
+    utterances = find_transcripts(entries, finder, dictionary, speakers=None, skip_bad=False)
+    hmms = HmmFiles([f"{source}/htk/triphones.mmf"], f"{source}/htk/tiedlist", config=config)
+
+    costs: Costs = {}
+    with measured(costs, "Coding"):
+        store = code_corpus(
+            utterances,
+            key="passes",
+            config=config,
+            copies=CopySettings(),
+            folder=folder,
+            resources=resources,
+            skip_bad=False,
+        )
+    corpus = StoredCorpus(store=store, folder=folder, resources=resources)
+    with measured(costs, "Alignment"):
+        alignment = aligned_by_htk_system(corpus, hmms, dictionary, config).alignment
+    view = FeatureView.by_utterance(store)
+    with measured(costs, "Statistics"):
+        moments = mixture_moments(view, alignment, hmms.mixtures, resources)
+    trainer = LowRankTrainer(
+        data_key="passes",
+        standardising=standardising_transform(moments),
+        plain=view,
+        adapted=None,
+        alignment=alignment,
+        settings=LowRankSettings(epochs=1),
+        folder=folder,
+        resources=resources,
+    )
+    start = trainer.start()
+    with measured(costs, "An epoch"):
+        trainer.on_frames(start)
+    return costs
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name in ("corpus", "work"):
+        parser.add_argument(name, type=Path, metavar=name.upper())
+    args = parser.parse_args()
+    folder, costs = WorkFolder(str(args.work / "passes")), []
+    for times in (1, TIMES):
+        folder.remove()
+        with threadpool_limits(1):
+            costs.append(pass_costs(args.corpus, folder, times))
+    folder.remove()
+    print(
+        f"| Pass | Seconds | With {TIMES} times the speech | Ratio | Peak MB |\n" + "|---" * 5 + "|"
+    )
+    for title, (seconds, _) in costs[0].items():
+        longer, megabytes = costs[1][title]
+        print(
+            f"| {title} | {seconds:.1f} | {longer:.1f} | {longer / seconds:.1f} | {megabytes:.0f} |"
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,203 @@
+"""The figures of the tied recipe on libri5. Each part prints a table, and resumes from WORK.
+
+nothing    bootstrap --recipe tied, and its errors on dev with and without speakers
+htk        train --recipe tied on the states of the corpus's HTK system, beside its Gaussians
+hvite      real HVite on that model's files, if HVite is on PATH
+ablations  short trainings from nothing, each with one ingredient changed
+cluster    a short training on two Dask workers, beside one in a single process
+scale      the time and memory of each kind of pass, on the speech and on ten times as much
+test       the errors of the first two parts on test
+"""
+
+import argparse
+import json
+import re
+import shutil
+import subprocess
+import sys
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+
+from htk_system import GRAMMAR_SCALE, PENALTY, Run, run_svmhtk
+
+from svmhtk.formats.dictionary import read_dictionary
+from svmhtk.formats.mlf import read_mlf
+
+HERE = Path(__file__).parent
+SHORT = ["--epochs", 4]
+ABLATIONS: dict[str, list[object]] = {
+    "The whole recipe": [],
+    "MCE in place of MMI": ["--strings", "mce"],
+    "No criterion on strings": ["--strings", "none"],
+    "No realignment": ["--without", "realignment"],
+    "No speed copies": ["--without", "speed"],
+    "No splicing": ["--without", "splicing"],
+}
+LOOP_WORDS = 500
+LOOP_UTTERANCES = 30
+
+
+class Experiment:
+    """The corpus's lists and the commands on them. No command that has finished runs again."""
+
+    def __init__(self, corpus: Path, work: Path) -> None:
+        self.corpus, self.work = corpus, work
+        self.system = ["-C", corpus / "mfcc.conf", "-H", corpus / "htk/triphones.mmf"]
+        for name in ("train", "dev", "test"):
+            paths = (corpus / f"{name}.scp").read_text().split()
+            (work / f"{name}.scp").write_text("".join(f'"{corpus / path}"\n' for path in paths))
+
+    def once(self, name: str, *arguments: object) -> Run:
+        """Run a command, or recall what it printed and cost."""
+        record = self.work / f"{name}.json"
+        if not record.exists():
+            record.write_text(json.dumps(asdict(run_svmhtk(*arguments))))
+        return Run(**json.loads(record.read_text()))
+
+    def train(self, name: str, verb: str, *options: object) -> Run:
+        """Train the model WORK/NAME.svmhtk."""
+        data = ["-S", self.work / "train.scp", "-I", self.corpus / "train.mlf"]
+        data += ["--dict", self.corpus / "dict", "--speakers", self.corpus / "train.speakers"]
+        model = self.work / f"{name}.svmhtk"
+        return self.once(name, verb, "--recipe", "tied", *data, "-o", model, *options)
+
+    def errors(self, name: str, part: str, *, speakers: bool = False) -> tuple[str, float]:
+        """Decode dev or test. Return the error rate, and the times real time on one thread."""
+        title = f"{name}-{part}-{'adapted' if speakers else 'plain'}"
+        mlf = self.work / f"{title}.mlf"
+        source: list[object] = ["--model", self.work / f"{name}.svmhtk", self.corpus / "dict"]
+        if name == "gaussians":
+            source = [*self.system, "-s", GRAMMAR_SCALE, "-p", PENALTY, self.corpus / "dict"]
+            source.append(self.corpus / "htk/tiedlist")
+        if speakers:
+            source += ["--speakers", self.corpus / f"{part}.speakers"]
+        task = ["--lm", self.corpus / "trigram.arpa.gz", "-S", self.work / f"{part}.scp"]
+        run = self.once(title, "decode", *source, *task, "-l", "*", "-i", mlf, "--threads", 1)
+        references = self.corpus / f"{part}.mlf"
+        report = run_svmhtk("results", "--strict", "-I", references, "/dev/null", mlf).output
+        accuracy = float(re.findall(r"Acc=(\S+)", report)[0])
+        speech = float(re.findall(r"([\d.]+) s of speech", run.messages)[0])
+        return f"{100 - accuracy:.1f}%", speech / run.seconds
+
+    def report_training(self, name: str, run: Run) -> None:
+        """Print what a training cost, and the size of its model."""
+        size = (self.work / f"{name}.svmhtk").stat().st_size / 1e6
+        print(
+            f"Training: {run.seconds / 60:.1f} min, {run.megabytes:.0f} MB. Model: {size:.1f} MB."
+        )
+
+
+def row(*cells: object) -> None:
+    """Print one row of a table."""
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def heading(*titles: str) -> None:
+    """Start a table."""
+    row(*titles)
+    print("|---" * len(titles) + "|")
+
+
+def from_nothing(experiment: Experiment) -> None:
+    experiment.report_training("nothing", experiment.train("nothing", "bootstrap"))
+    heading("From nothing", "Dev", "Times real time")
+    for title, speakers in (("One pass", False), ("With speakers", True)):
+        errors, speed = experiment.errors("nothing", "dev", speakers=speakers)
+        row(title, errors, f"{speed:.0f}")
+
+
+def from_htk_system(experiment: Experiment) -> None:
+    tied_list = ["--hmmlist", experiment.corpus / "htk/tiedlist"]
+    run = experiment.train("htk", "train", *experiment.system, *tied_list)
+    experiment.report_training("htk", run)
+    heading("On HTK's states, in one pass", "Dev", "Times real time")
+    for title, name in (("Its Gaussians", "gaussians"), ("Our kernels", "htk")):
+        errors, speed = experiment.errors(name, "dev")
+        row(title, errors, f"{speed:.0f}")
+
+
+def against_hvite(experiment: Experiment) -> None:
+    """Decode the shortest of dev with a loop of its words, filled up with the commonest others."""
+    if not shutil.which("HVite"):
+        print("HVite is not on PATH.")
+        return
+    corpus, work = experiment.corpus, experiment.work
+    paths = [corpus / path for path in (corpus / "dev.scp").read_text().split()]
+    chosen = sorted(paths, key=lambda path: path.stat().st_size)[:LOOP_UTTERANCES]
+    said = {Path(entry.name).stem: entry.words() for entry in read_mlf(str(corpus / "dev.mlf"))}
+    counts = Counter(word for words in said.values() for word in words)
+    wanted = [word for path in chosen for word in said[path.stem]]
+    wanted += [word for word, _ in counts.most_common()]
+    known = read_dictionary(str(corpus / "dict")).words
+    words = [word for word in dict.fromkeys(wanted) if word in known and word.isalpha()]
+    (work / "loop.gram").write_text(f"( SIL < {' | '.join(words[:LOOP_WORDS])} > SIL )\n")
+    (work / "loop.scp").write_text("".join(f'"{path}"\n' for path in chosen))
+    run_svmhtk("grammar", work / "loop.gram", work / "loop.slf")
+    files = [work / "htk.svmhtk", work / "loop.scp", work / "loop.slf", corpus / "dict"]
+    subprocess.run([sys.executable, HERE.parent / "common/against_hvite.py", *files], check=True)
+
+
+def ablations(experiment: Experiment) -> None:
+    heading("Four epochs", "Dev", "With speakers")
+    for number, (title, options) in enumerate(ABLATIONS.items()):
+        name = f"short{number}"
+        experiment.train(name, "bootstrap", *SHORT, "--work", experiment.work / "stages", *options)
+        cells = [experiment.errors(name, "dev", speakers=each)[0] for each in (False, True)]
+        row(title, *cells)
+
+
+def on_a_cluster(experiment: Experiment) -> None:
+    from distributed import LocalCluster
+
+    experiment.train("short0", "bootstrap", *SHORT, "--work", experiment.work / "stages")
+    with LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    ) as cluster:
+        experiment.train("cluster", "bootstrap", *SHORT, "--scheduler", cluster.scheduler_address)
+    heading("Four epochs", "Dev")
+    row("One process", experiment.errors("short0", "dev")[0])
+    row("Two Dask workers", experiment.errors("cluster", "dev")[0])
+
+
+def at_scale(experiment: Experiment) -> None:
+    command = [sys.executable, HERE / "passes.py", experiment.corpus, experiment.work]
+    subprocess.run(command, check=True)
+
+
+def on_test(experiment: Experiment) -> None:
+    heading("System", "Test")
+    row("HTK's Gaussians", experiment.errors("gaussians", "test")[0])
+    row("Our kernels on their states", experiment.errors("htk", "test")[0])
+    row("From nothing, in one pass", experiment.errors("nothing", "test")[0])
+    row("From nothing, with speakers", experiment.errors("nothing", "test", speakers=True)[0])
+
+
+PARTS: dict[str, Callable[[Experiment], None]] = {
+    "nothing": from_nothing,
+    "htk": from_htk_system,
+    "hvite": against_hvite,
+    "ablations": ablations,
+    "cluster": on_a_cluster,
+    "scale": at_scale,
+    "test": on_test,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    for name in ("corpus", "work"):
+        parser.add_argument(name, type=lambda text: Path(text).absolute(), metavar=name.upper())
+    parser.add_argument("parts", nargs="+", choices=list(PARTS), metavar="PART")
+    args = parser.parse_args()
+    experiment = Experiment(args.corpus, args.work)
+    for part in args.parts:
+        PARTS[part](experiment)
+        print(flush=True)
+
+
+if __name__ == "__main__":
+    main()
