@@ -60,12 +60,10 @@ class TiedRecipe:
     def _kernel_model(self, corpus: StoredCorpus, system: TiedSystem) -> TiedModel:
         log.info("speaker transforms")
         stages = KernelStages.of(corpus, system, self.settings)
-        learnt, share_left = stages.trainer.start(), 1.0
-        if share := self.settings.share_before_realignment:
-            learnt, share_left = stages.trainer.on_frames(learnt, share=share), 1 - share
+        learnt = stages.trainer.on_frames(stages.trainer.start())
+        if self.settings.realignment and self.settings.machine.string_loss:
             log.info("aligning with the kernel machine")
             stages = stages.realigned(learnt)
-        learnt = stages.trainer.on_frames(learnt, share=share_left)
         return stages.model(stages.trainer.on_strings(learnt))
 
     def _coded(self) -> StoredCorpus:

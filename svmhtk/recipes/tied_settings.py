@@ -15,11 +15,10 @@ class TiedSettings:
 
     machine: LowRankSettings = field(default_factory=LowRankSettings)
     copies: CopySettings = _SPEED_COPIES
-    # The share of cross-entropy that comes before the kernel machine aligns the corpus itself.
-    share_before_realignment: float | None = 0.25
+    realignment: bool = True  # by the kernel machine, before its training on strings
     # The model's default -p and -s, which suit an n-gram.
-    penalty: float = -12.0
-    grammar_scale: float = 9.0
+    penalty: float = -22.0
+    grammar_scale: float = 10.0
 
     # The rest are for a start from nothing. None leaves a choice to the dictionary or the data.
     states: int | None = None  # of each phone

@@ -101,7 +101,8 @@ def heading(*titles: str) -> None:
 
 
 def from_nothing(experiment: Experiment) -> None:
-    experiment.report_training("nothing", experiment.train("nothing", "bootstrap"))
+    run = experiment.train("nothing", "bootstrap", "--work", experiment.work / "stages")
+    experiment.report_training("nothing", run)
     heading("From nothing", "Dev", "Times real time")
     for title, speakers in (("One pass", False), ("With speakers", True)):
         errors, speed = experiment.errors("nothing", "dev", speakers=speakers)
@@ -110,7 +111,9 @@ def from_nothing(experiment: Experiment) -> None:
 
 def from_htk_system(experiment: Experiment) -> None:
     tied_list = ["--hmmlist", experiment.corpus / "htk/tiedlist"]
-    run = experiment.train("htk", "train", *experiment.system, *tied_list)
+    run = experiment.train(
+        "htk", "train", *experiment.system, *tied_list, "--work", experiment.work / "htk"
+    )
     experiment.report_training("htk", run)
     heading("On HTK's states, in one pass", "Dev", "Times real time")
     for title, name in (("Its Gaussians", "gaussians"), ("Our kernels", "htk")):

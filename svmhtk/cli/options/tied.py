@@ -75,7 +75,7 @@ def chosen_tied_settings(args: argparse.Namespace) -> TiedSettings:
     if "speed" in args.without:
         copies = replace(copies, speeds=())
     if "realignment" in args.without:
-        settings = replace(settings, share_before_realignment=None)
+        settings = replace(settings, realignment=False)
     return replace(settings, machine=machine, copies=copies)
 
 

@@ -22,7 +22,7 @@ from svmhtk.runtime.progress import SECONDS_BETWEEN_LINES, Interval
 from svmhtk.runtime.resources import MapFunction, Resources
 from svmhtk.training.low_rank.chunks import CHUNK_FRAMES, ChunkSource
 from svmhtk.training.low_rank.frame_loss import FrameLoss
-from svmhtk.training.low_rank.gradients import backpropagate, matmul
+from svmhtk.training.low_rank.gradients import backpropagate
 from svmhtk.training.low_rank.optimiser import Optimiser, parameters_of
 from svmhtk.training.low_rank.settings import BLOCK_FRAMES
 from svmhtk.training.low_rank.string_loss import StringLoss
@@ -63,7 +63,6 @@ class Phase:
     frames: int  # to see
     rate: float
     rate_factors: dict[str, float]  # of each parameter
-    weight_decay: float
 
     @property
     def blocks_a_step(self) -> int:
@@ -86,13 +85,14 @@ class Phase:
 
         def of_block(block: int) -> tuple[float, Arrays]:
             rng = np.random.default_rng([self.source.seed, first, 2, block])
-            inputs = matmul(self.discriminants, chunks.spliced(numbers[block]).T)
+            inputs = self.discriminants @ chunks.spliced(numbers[block]).T
             # Uniform noise is as good as normal, once it has been projected, and far cheaper.
             inputs += (rng.random(inputs.shape, np.float32) - 0.5) * (noise * math.sqrt(12))
             states = chunks.states.ravel()[numbers[block]]
             loss_of = partial(self.criterion.differentiate, states=states)
             return backpropagate(optimiser.parameters, inputs, loss_of)
 
+        largest_first = sorted(optimiser.parameters, key=lambda name: -share.state[name].size)
         total_loss, first_step = 0.0, share.number * _STEPS_A_ROUND + 1
         for step, batch in enumerate(np.split(np.arange(blocks), _STEPS_A_ROUND), first_step):
             losses, gradients = zip(*map_blocks(of_block, batch.tolist()), strict=True)
@@ -100,7 +100,7 @@ class Phase:
             # Averaging shrinks steps that are mostly noise by the root of their number.
             rate = self._rate_at(step) * math.sqrt(min(share.workers, self.blocks_a_step))
             update = partial(self._update, optimiser, gradients, rate, step)
-            list(map_blocks(update, sorted(optimiser.parameters, key=lambda name: name == "bias")))
+            list(map_blocks(update, largest_first))
         return Progress(optimiser.state, total_loss / (blocks * BLOCK_FRAMES))
 
     def _rate_at(self, step: int) -> float:
@@ -113,8 +113,7 @@ class Phase:
         gradient = parts[0][name]
         for part in parts[1:]:
             gradient += part[name]
-        size, decay = rate * self.rate_factors[name], rate * self.weight_decay
-        optimiser.step(name, gradient, size=size, decay=decay, number=step)
+        optimiser.step(name, gradient, size=rate * self.rate_factors[name], number=step)
 
 
 def descend(

@@ -17,7 +17,6 @@ from svmhtk.runtime.instruction_sets import vector_kernels
 # Given the outputs less their bias, replace them with the loss's gradient and return the loss.
 Loss = Callable[[np.ndarray, np.ndarray], float]
 
-matmul = np.matmul
 _rooms = threading.local()
 
 
@@ -37,14 +36,14 @@ def backpropagate(parameters: Arrays, inputs: np.ndarray, loss_of: Loss) -> tupl
     groups, size, width = prototypes.shape
     count = inputs.shape[1]
 
-    features = matmul(projection, inputs, out=room("features", groups * width, count))
+    features = np.matmul(projection, inputs, out=room("features", groups * width, count))
     shares = kernel_shares(prototypes, features, room("shares", groups * size, count))
-    narrowed = matmul(bottleneck, shares)
-    by_outputs = matmul(weights, narrowed, out=room("outputs", len(weights), count))
+    narrowed = bottleneck @ shares
+    by_outputs = np.matmul(weights, narrowed, out=room("outputs", len(weights), count))
     loss = loss_of(by_outputs, parameters["bias"])
 
-    by_narrowed = matmul(weights.T, by_outputs)
-    by_exponents = matmul(bottleneck.T, by_narrowed, out=room("exponents", groups * size, count))
+    by_narrowed = weights.T @ by_outputs
+    by_exponents = np.matmul(bottleneck.T, by_narrowed, out=room("exponents", groups * size, count))
     by_features = room("by_features", groups * width, count)
     by_prototypes = np.empty_like(prototypes)
     extended = np.ones((width + 1, count), np.float32)  # the row of ones gives a plain sum too
@@ -58,9 +57,9 @@ def backpropagate(parameters: Arrays, inputs: np.ndarray, loss_of: Loss) -> tupl
         sums = by_exponents[own_rows] @ extended.T
         by_prototypes[group] = sums[:, :width] - sums[:, width:] * prototypes[group]
     return loss, {
-        "projection": matmul(by_features, inputs.T),
+        "projection": by_features @ inputs.T,
         "prototypes": by_prototypes,
-        "bottleneck": matmul(by_narrowed, shares.T),
-        "weights": matmul(by_outputs, narrowed.T),
+        "bottleneck": by_narrowed @ shares.T,
+        "weights": by_outputs @ narrowed.T,
         "bias": by_outputs @ extended[-1],
     }

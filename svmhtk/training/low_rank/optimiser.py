@@ -11,7 +11,6 @@ import numpy as np
 from svmhtk.formats.cache import Arrays
 
 _MATRICES = ("projection", "bottleneck", "weights")
-_DECAYING = ("bottleneck", "weights")
 _MOMENTUM = 0.9
 _SQUARE_DECAY = 0.99
 _MATRIX_STEP = 0.3  # the root mean square of an orthogonal step, which is about that of Adam's
@@ -35,9 +34,7 @@ class Optimiser:
                 state[f"square {name}"] = np.zeros_like(values)
         return state
 
-    def step(
-        self, name: str, gradient: np.ndarray, *, size: float, decay: float, number: int
-    ) -> None:
+    def step(self, name: str, gradient: np.ndarray, *, size: float, number: int) -> None:
         """Take step ``number`` of one parameter, counting from 1. The gradient is spoilt."""
         values, mean = self.state[name], self.state[f"mean {name}"]
         if name == "bottleneck":  # a group's shares sum to 1, so their mean is only another bias
@@ -45,8 +42,6 @@ class Optimiser:
             by_group -= by_group.mean(axis=2, keepdims=True)
         mean *= _MOMENTUM
         mean += gradient
-        if name in _DECAYING and decay:
-            values *= 1 - decay
         if name in _MATRICES:
             gradient += _MOMENTUM * mean  # Nesterov's look ahead
             values -= orthogonalised(gradient, size * _MATRIX_STEP * math.sqrt(max(values.shape)))

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 STRING_LOSSES = ("mmi", "mce")
 BLOCK_FRAMES = 1024  # threads share out blocks of this many, so their number changes no sum
-_EPOCHS_BY_ROOT = 28_000  # over the root of the corpus's frames
-_MOST_EPOCHS = 60
-_LEAST_FRAMES_SEEN = 600_000
+_EPOCHS_BY_ROOT = 14_000  # over the root of the corpus's frames
+_MOST_EPOCHS = 40
+_LEAST_FRAMES_SEEN = 400_000
 _FRAMES_A_PROTOTYPE = 100  # at least
 
 
@@ -25,8 +25,8 @@ class Perturbation:
 class LowRankSettings:
     """All that decides the machine. None leaves a choice to the amount of speech."""
 
-    offsets: tuple[int, ...] = (-12, -9, -6, -3, 0, 3, 6, 9, 12)
-    discriminants: int = 192  # of the spliced frames, from which the groups' features are learnt
+    offsets: tuple[int, ...] = (-3, 0, 3)  # wider ones fit frames better, but words worse
+    discriminants: int = 192  # at most, of the spliced frames; these the groups are learnt
     size: int | None = None  # all the prototypes
     group_size: int = 96
     group_width: int = 12
@@ -35,15 +35,14 @@ class LowRankSettings:
 
     epochs: int | None = None  # of cross-entropy, in passes over as many frames as the corpus has
     rate: float = 6e-3
-    weight_decay: float = 0.0
     perturbation: Perturbation = Perturbation()
     seed: int = 0
 
     string_loss: str | None = "mmi"  # or None to leave that phase out
-    string_share: float = 0.2  # its frames, as a share of those of cross-entropy
-    string_rate: float = 1e-3
-    acoustic_scale: float = 0.5
-    string_weight: float = 10.0
+    string_share: float = 0.9  # its frames, as a share of those of cross-entropy
+    string_rate: float = 2e-3
+    acoustic_scale: float = 0.15  # in the state graph
+    string_weight: float = 10.0  # beside cross-entropy
 
     def groups_for(self, frames: int) -> int:
         """Return the number of groups of prototypes for a corpus of ``frames``."""

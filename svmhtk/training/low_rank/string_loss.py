@@ -5,6 +5,7 @@ Maximum mutual information (MMI) has the loss -ln P. Minimum classification erro
 second paper's loss, sigmoid(alpha d), where d = ln((1 - P) / P) is the lead of the rival strings.
 """
 
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -19,6 +20,7 @@ from svmhtk.training.low_rank.state_graph import StateGraph
 _STRINGS = BLOCK_FRAMES // CHUNK_FRAMES  # of a block
 _TOLERANCE = 2  # frames by which a right path may lead or lag the alignment
 _OFF_THE_ALIGNMENT = 1e-14  # the likelihood that right paths have there
+_BOOST = 0.1  # the margin that right paths must have for each frame (Povey and others, 2008)
 _MCE_ALPHA = 0.3
 
 
@@ -48,6 +50,7 @@ class StringLoss:
         simd.softmax_columns(all_paths, bias - self.log_priors, self.acoustic_scale)
         allowed = _near_the_alignment(states)
         right_paths[:] = _OFF_THE_ALIGNMENT
+        all_paths[allowed] *= math.exp(-_BOOST)
         right_paths[allowed] = all_paths[allowed]
 
         log_all, log_right = np.empty((2, _STRINGS))

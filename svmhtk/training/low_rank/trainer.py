@@ -102,9 +102,9 @@ class LowRankTrainer:
         parameters = {name: own.astype(np.float32) for name, own in parameters.items()}
         return Learnt(digest(*parameters.values()), discriminants, parameters)
 
-    def on_frames(self, learnt: Learnt, *, share: float = 1.0) -> Learnt:
-        """Descend the cross-entropy, for a ``share`` of the frames that the settings allow."""
-        frames = round(share * self.settings.frames_to_see(self.corpus_frames))
+    def on_frames(self, learnt: Learnt) -> Learnt:
+        """Descend the cross-entropy of single frames."""
+        frames = self.settings.frames_to_see(self.corpus_frames)
         return self._descend(learnt, FrameLoss(), frames=frames, rate=self.settings.rate)
 
     def on_strings(self, learnt: Learnt) -> Learnt:
@@ -156,7 +156,7 @@ class LowRankTrainer:
         self, learnt: Learnt, criterion: FrameLoss | StringLoss, *, frames: int, rate: float
     ) -> Learnt:
         settings = self.settings
-        schedule = (criterion, frames, rate, settings.weight_decay, settings.perturbation)
+        schedule = (criterion, frames, rate, settings.perturbation)
         key = digest(learnt.key, self.data_key, self.alignment.key, schedule)
         groups, size, _ = learnt.parameters["prototypes"].shape
         phase = Phase(
@@ -172,7 +172,6 @@ class LowRankTrainer:
                 "prototypes": 3 * self._deviation,
                 "bias": 1,
             },
-            weight_decay=settings.weight_decay,
         )
         parameters = descend(
             phase,

@@ -101,6 +101,7 @@ def test_the_gradient_of_a_string_loss(simd, strings, name):
 
     def string_loss(at):
         likelihoods = softmax(0.5 * (at + (bias - log_priors)[:, None, None]), axis=0)
+        likelihoods *= np.exp(-0.1 * is_near)
         share = np.exp(
             log_sum_of_paths(graph, likelihoods * is_near) - log_sum_of_paths(graph, likelihoods)
         )
