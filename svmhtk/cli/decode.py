@@ -32,7 +32,6 @@ from svmhtk.formats.slf import Lattice, read_slf
 from svmhtk.formats.text import NUMBER
 from svmhtk.frontend.config_keys import flag
 from svmhtk.limits import require_within_limit
-from svmhtk.recognition.adaptation import Adapter, adapt_to_list, speaker_targets_of
 from svmhtk.recognition.aligner import Aligner
 from svmhtk.recognition.hmm_files import HmmFiles
 from svmhtk.recognition.label_files import LabelFiles, Transcriber, lattice_header
@@ -136,7 +135,6 @@ def run(args: argparse.Namespace) -> int:
         )
         reader, source_files = ModelInput(model, config), [args.model]
         config = model.completed(config)
-        targets = speaker_targets_of(model, args.model) if speakers else None
     else:
         hmms = HmmFiles(
             args.mmfs,
@@ -150,17 +148,16 @@ def run(args: argparse.Namespace) -> int:
     settings = chosen_settings(args, source, wants_rivals=outputs.need_rivals)
     searches = _chosen_searches(args, source, settings, config=config, root=root)
     if speakers:
-        assert isinstance(reader, ModelInput) and targets  # speakers need --model
-        first_pass = searches.for_first_pass()
-        reader = adapt_to_list(
-            Adapter(
-                reader=reader, source=source, first_pass=first_pass, targets=targets, root=root
-            ),
-            speakers,
-            whole_list=jobs.entries(of_all_shards=True),
-            wanted=jobs.entries(),
-            resources=resources,
+        from svmhtk.recognition.adaptation import Adapter, speaker_targets_of
+
+        adapter = Adapter(
+            reader=ModelInput(model, args.config),
+            source=source,
+            first_pass=searches.for_first_pass(),
+            targets=speaker_targets_of(model, args.model),
+            root=root,
         )
+        reader = adapter.for_jobs(jobs, speakers, resources)
     language_path = args.lm or args.network
     transcriber = Transcriber(
         reader=reader,

@@ -1,5 +1,6 @@
 """The ``svmhtk`` command. Scripts start it thousands of times, so it imports little."""
 
+import gc
 import os
 import sys
 
@@ -50,6 +51,8 @@ def main(arguments: list[str] | None = None) -> int:
     """Run a command. Return 0 if everything succeeded, 1 on any failure and 2 on wrong usage."""
     if arguments is None:
         arguments = sys.argv[1:]
+        # Imports and dictionaries make many objects and no garbage, so seldom look for any.
+        gc.set_threshold(100_000)
     verb, *rest = arguments or [""]
     try:
         if verb in ("-h", "--help"):

@@ -103,10 +103,4 @@ def _chosen_reader(args: argparse.Namespace, scorer: AnyScorer, jobs: JobList) -
         targets=targets,
         root=resources.working_folder,
     )
-    return adaptation.adapt_to_list(
-        adapter,
-        speakers,
-        whole_list=jobs.entries(of_all_shards=True),
-        wanted=jobs.entries(),
-        resources=resources,
-    )
+    return adapter.for_jobs(jobs, speakers, resources)

@@ -9,6 +9,7 @@ import numpy as np
 
 from svmhtk.acoustic.model import AnyModel, TiedModel
 from svmhtk.acoustic.model_input import ModelInput
+from svmhtk.batch.jobs import JobList
 from svmhtk.batch.passes import run_pass
 from svmhtk.corpus.speakers import Speakers
 from svmhtk.decoding.path_finder import NoPathError
@@ -99,6 +100,13 @@ class Adapter:
         mean = np.average(means, axis=0, weights=list(map(len, states)))
         matrix = self.targets.transform_for(np.vstack(aligned) - mean, np.concatenate(states))
         return SpeakerTransform(mean, matrix)
+
+    def for_jobs(self, jobs: JobList, speakers: Speakers, resources: Resources) -> "AdaptedInput":
+        """Adapt to the speakers of a batch."""
+        whole_list, wanted = jobs.entries(of_all_shards=True), jobs.entries()
+        return adapt_to_list(
+            self, speakers, whole_list=whole_list, wanted=wanted, resources=resources
+        )
 
 
 @dataclass(frozen=True, kw_only=True)

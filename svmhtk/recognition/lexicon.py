@@ -15,7 +15,6 @@ from svmhtk.formats.slf import Lattice
 from svmhtk.hmm.contexts import choose_contexts
 from svmhtk.hmm.silence import SHORT_PAUSE, with_pause
 from svmhtk.hmm.topology import Topology
-from svmhtk.recognition.prepared_trees import prepare_tree
 
 log = logging.getLogger(__name__)
 
@@ -43,6 +42,9 @@ class Lexicon:
 
     def ngram_path_finder(self, arpa: ArpaFile) -> PathFinder:
         """Prepare a prefix tree of a language model's words, and warn of those that it lacks."""
+        # Here, so that a command with a word network does not wait for these modules.
+        from svmhtk.recognition.prepared_trees import prepare_tree
+
         listed = self._contexts.topology.physical_of
         pauses = [phone for phone in (self._silence, SHORT_PAUSE) if phone and phone in listed]
         tree = prepare_tree(arpa, self._dictionary, self._contexts, pauses=pauses, edge=self._edge)
