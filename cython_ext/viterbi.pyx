@@ -71,8 +71,8 @@ cdef struct Entrant:  # a token on its way into an HMM
     int32_t state
     float promised
 
-# A token pays only this share of its look-ahead until its word is known. Paid in full, it has a rare
-# long word pruned beside short ones, which pay for the same frames later.
+# A token pays only this share of its look-ahead until its word is known. Paid in full, it would
+# have a rare long word pruned beside short ones, which pay for the same frames later.
 cdef double LOOK_AHEAD_SHARE = 0.8
 
 cdef Token DEAD = Token(-INFINITY, 0, -1)

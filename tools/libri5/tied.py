@@ -165,8 +165,8 @@ def on_a_cluster(experiment: Experiment) -> None:
 
 
 def at_scale(experiment: Experiment) -> None:
-    command = [sys.executable, HERE / "passes.py", experiment.corpus, experiment.work]
-    subprocess.run(command, check=True)
+    folders = [experiment.corpus, experiment.work]
+    subprocess.run([sys.executable, HERE / "passes.py", *folders], check=True)
 
 
 def on_test(experiment: Experiment) -> None:
