@@ -1,6 +1,5 @@
 """The scoring path of a tied-state model: all the states at once, or each on demand."""
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -31,9 +30,8 @@ class LowRankScorer:
         assert model.priors is not None  # a tied model has them
         self.model = model
         self.options = options
-        self._per_nat = options.acoustic_scale / math.log(options.log_base)
-        gain = self._per_nat * options.softmax_scale
-        self._offsets = -self._per_nat * options.prior_weight * np.log(model.priors)
+        gain = options.per_nat * options.softmax_scale
+        self._offsets = -options.per_nat * options.prior_weight * np.log(model.priors)
         self.weights = gain * model.machine.weights
         self.bias = (gain * model.machine.bias + self._offsets).astype(np.float32)
 
@@ -64,7 +62,7 @@ class LowRankScorer:
             logs = scale * (rows[first : first + _BLOCK_FRAMES] @ machine.weights.T + machine.bias)
             logs -= logs.max(axis=1, keepdims=True)
             logs -= np.log(np.exp(logs).sum(axis=1, keepdims=True))
-            values[first : first + _BLOCK_FRAMES] = self._per_nat * logs + self._offsets
+            values[first : first + _BLOCK_FRAMES] = self.options.per_nat * logs + self._offsets
         return Scores(values, fallbacks=0)
 
 

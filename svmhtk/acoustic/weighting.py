@@ -1,7 +1,5 @@
 """The last step of scoring: from a rule's logs to the scores that a decoder or a file gets."""
 
-import math
-
 import numpy as np
 from svmhtk_kernels.finishing import finish
 
@@ -17,7 +15,7 @@ class Weighting:
     def __init__(self, model: AcousticModel, options: ScoringOptions) -> None:
         position_of = {label: number for number, label in enumerate(model.machine.class_labels)}
         self._order = np.array([position_of.get(label, _UNTRAINED) for label in model.class_labels])
-        per_nat = options.acoustic_scale / math.log(options.log_base)
+        per_nat = options.per_nat
         self._gain = options.acoustic_scale if options.method in MARGIN_METHODS else per_nat
         self._offsets = np.zeros(len(model.classes))
         if model.priors is not None:

@@ -9,6 +9,7 @@ from svmhtk.cli.options.resources import add_scheduler_option, chosen_resources
 from svmhtk.cli.options.standard import input_entries
 from svmhtk.cli.options.tied import (
     OPTIONAL_PARTS,
+    SVM_FLAGS,
     TIED_FLAGS,
     add_tied_options,
     chosen_tied_settings,
@@ -29,17 +30,7 @@ from svmhtk.training.options import KERNELS, MACHINES, SPEECH_FRAMES_PER_CLASS
 
 USAGE = "-S LIST -I WORDS.mlf --dict DICTIONARY -o MODEL [options]"
 _MOST_STATES = 100
-_PAPER_FLAGS = (
-    "machine",
-    "kernel",
-    "gamma",
-    "cost",
-    "beta",
-    "search",
-    "calibrate",
-    "alpha",
-    "kmce_epochs",
-)
+_PAPER_FLAGS = ("machine", "kernel", *SVM_FLAGS)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

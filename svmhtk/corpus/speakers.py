@@ -40,6 +40,8 @@ class SpeakerFile:
             if speaker_of.setdefault(key, speaker) != speaker:
                 found = f"{speaker_of[key]!r} and {speaker!r}"
                 raise mismatch(place, f"one speaker for {key!r}", found)
+        if not speaker_of:
+            raise mismatch(path, "lines of 'utterance speaker'", "an empty file")
         return cls(path, speaker_of)
 
     def of(self, entry: Entry) -> str:

@@ -1,11 +1,11 @@
 """The sources of scores for a search: kernel models of both kinds, and Gaussian HMMs."""
 
-import math
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from svmhtk.acoustic.low_rank_scorer import AnyScorer, LowRankScorer, LowRankScores
+from svmhtk.acoustic.model import AnyModel
 from svmhtk.acoustic.scorer import Scorer
 from svmhtk.decoding.search import Scores
 from svmhtk.decoding.settings import SearchSettings
@@ -17,7 +17,7 @@ from svmhtk.runtime.resources import ONE_THREAD, Resources
 # The grammar scales that balance an n-gram against log densities and against log posteriors.
 _SCALE_FOR_GAUSSIANS = 12.0
 _SCALE_FOR_POSTERIORS = 5.0
-SCALE_FOR_TIED_STATES = 8.0
+_SCALE_FOR_TIED_STATES = 8.0
 
 
 class UtteranceScores(NamedTuple):
@@ -54,14 +54,10 @@ class ModelSource:
         shifted: bool = True,
         guarded: bool = True,
     ) -> None:
-        model = scorer.model
         self.scorer = scorer
-        self.topology = topology or model.topology
-        self.default_settings = SearchSettings(
-            grammar_scale=model.grammar_scale, penalty=model.penalty
-        )
-        per_nat = scorer.options.acoustic_scale / math.log(scorer.options.log_base)
-        self.usual_grammar_scale = _SCALE_FOR_POSTERIORS * per_nat
+        self.topology = topology or scorer.model.topology
+        self.default_settings = _settings_of(scorer.model)
+        self.usual_grammar_scale = _SCALE_FOR_POSTERIORS * scorer.options.per_nat
         self._resources = resources
         self._shifted = shifted
         self._guarded = guarded
@@ -88,14 +84,10 @@ class LowRankSource:
         topology: Topology | None = None,
         resources: Resources = ONE_THREAD,
     ) -> None:
-        model = scorer.model
         self.scorer = scorer
-        self.topology = topology or model.topology
-        self.default_settings = SearchSettings(
-            grammar_scale=model.grammar_scale, penalty=model.penalty
-        )
-        per_nat = scorer.options.acoustic_scale / math.log(scorer.options.log_base)
-        self.usual_grammar_scale = SCALE_FOR_TIED_STATES * per_nat
+        self.topology = topology or scorer.model.topology
+        self.default_settings = _settings_of(scorer.model)
+        self.usual_grammar_scale = _SCALE_FOR_TIED_STATES * scorer.options.per_nat
         self._resources = resources
 
     def score(self, frames: np.ndarray, name: str) -> UtteranceScores:
@@ -103,6 +95,10 @@ class LowRankSource:
         projected = self.scorer.model.projected(frames)
         bottlenecks = self.scorer.bottlenecks(projected, name, resources=self._resources)
         return UtteranceScores(LowRankScores(self.scorer, bottlenecks))
+
+
+def _settings_of(model: AnyModel) -> SearchSettings:
+    return SearchSettings(grammar_scale=model.grammar_scale, penalty=model.penalty)
 
 
 def source_for(

@@ -20,7 +20,12 @@ def test_a_file_goes_by_the_name_without_folder_or_extension(write):
 
 
 @pytest.mark.parametrize(
-    ("text", "complaint"), [("u1\n", "s:1: expected 'utterance"), ("u a\nu b", "s:2: expected one")]
+    ("text", "complaint"),
+    [
+        ("u1\n", "s:1: expected 'utterance"),
+        ("u a\nu b", "s:2: expected one"),
+        ("\n", "an empty file"),
+    ],
 )
 def test_a_bad_file_is_refused(write, text, complaint):
     with pytest.raises(SvmhtkError, match=complaint):

@@ -49,6 +49,11 @@ class ScoringOptions:
         return self.method in PAIR_METHODS and self.coupling == "wu"
 
     @property
+    def per_nat(self) -> float:
+        """What a factor of e in probability adds to a score."""
+        return self.acoustic_scale / math.log(self.log_base)
+
+    @property
     def can_be_positive(self) -> bool:
         """Whether a score can be above zero, unlike a log posterior."""
         return self.method in MARGIN_METHODS or self.prior_weight != 0

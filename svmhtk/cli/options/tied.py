@@ -23,16 +23,8 @@ from svmhtk.training.low_rank.settings import STRING_LOSSES
 
 TIED_FLAGS = ("speakers", "speaker_mask", "work", "strings")
 OPTIONAL_PARTS = ("splicing", "speed", "realignment")  # of any recipe that has --without
-_OTHER_MACHINES_FLAGS = (
-    "gamma",
-    "cost",
-    "beta",
-    "search",
-    "calibrate",
-    "alpha",
-    "kmce_epochs",
-    "frames_per_class",
-)
+# These describe machines that only the paper's recipe has.
+SVM_FLAGS = ("gamma", "cost", "beta", "search", "calibrate", "alpha", "kmce_epochs")
 
 
 def add_tied_options(parser: argparse.ArgumentParser) -> None:
@@ -57,7 +49,7 @@ def refuse_given(args: argparse.Namespace, flags: Iterable[str], reason: str) ->
 
 def chosen_tied_settings(args: argparse.Namespace) -> TiedSettings:
     """Return the settings that both verbs' flags decide."""
-    refuse_given(args, _OTHER_MACHINES_FLAGS, "is not for --recipe tied")
+    refuse_given(args, [*SVM_FLAGS, "frames_per_class"], "is not for --recipe tied")
     if args.epochs == 0:
         raise UsageError("--epochs: expected at least 1")
     if is_stream(args.output) and not args.work:
