@@ -91,6 +91,8 @@ class Model:
         """
         from copy import copy
 
+        from threadpoolctl import threadpool_limits
+
         from svmhtk.formats.script import Entry
         from svmhtk.recognition.adaptation import Adapter, phone_loop, speaker_targets_of
         from svmhtk.recognition.list_searches import SharedNetwork
@@ -110,7 +112,8 @@ class Model:
         )
         other = copy(self)
         names = [os.fspath(path) for path in paths]
-        other._speaker = adapter([Entry(name=name, path=name) for name in names])
+        with threadpool_limits(1):  # as in the commands, since BLAS's threads change its sums
+            other._speaker = adapter([Entry(name=name, path=name) for name in names])
         return other
 
     def score(self, features: ArrayLike, *, threads: int = 1) -> NDArray[np.float32]:

@@ -114,9 +114,14 @@ def train(tmp_path_factory):
         rng = np.random.default_rng(len(labels) + dimension)
         centres = 1.2 * rng.normal(size=(len(labels), dimension))
 
-        def sample(clusters):
+        def sample(clusters, rng=rng):
             x = centres[clusters] + rng.normal(size=(len(clusters), dimension)) + shift
             return np.float32(x * (rng.random(x.shape) >= zeros)).astype(float)
+
+        def speak(spoken):
+            """The noise is seeded by what is said, so the order of the tests changes nothing."""
+            clusters = [labels.index(label) for label in spoken]
+            return sample(clusters, np.random.default_rng(clusters))
 
         clusters = np.tile(np.arange(len(labels)), size)
         rows = [{i: v for i, v in enumerate(row, 1) if v} for row in sample(clusters).tolist()]
@@ -128,7 +133,7 @@ def train(tmp_path_factory):
             plain=oracles.parse_libsvm(path, dimension),
             libsvm=svmutil.svm_load_model(str(path)),
             frames=sample(rng.integers(len(labels), size=150)),
-            speak=lambda spoken: sample(np.array([labels.index(label) for label in spoken])),
+            speak=speak,
         )
 
     return train

@@ -36,7 +36,7 @@ def test_format_1_with_splicing_stays_readable(svmhtk):
     np.testing.assert_allclose(read_htk("narrow.sco")[::8], wanted, atol=1e-3)
 
 
-def test_damaged_model_files(refused, small, write, monkeypatch):
+def test_damaged_model_files(refused, small, write):
     data = Path("model").read_bytes()
     refused(["info", write("cut", data[:-100])], "cut", "truncated")
     refused(["info", write("flip", data[:-200] + b"\xaa" * 8 + data[-192:])], "flip: checksum")
@@ -44,7 +44,5 @@ def test_damaged_model_files(refused, small, write, monkeypatch):
     description, arrays = model_file.read_model_file("model")
     model_file.write_model_file("wild", description, arrays | {"members": arrays["members"] + 999})
     refused(["info", "wild"], "wild", "consistent")
-    with monkeypatch.context() as patch:
-        patch.setattr(model_file, "FORMAT_VERSION", 2)
-        model_file.write_model_file("newer", description, arrays)
-    refused(["info", "newer"], "newer", "found format 2")
+    model_file.write_model_file("newer", description, arrays, version=3)
+    refused(["info", "newer"], "newer", "found format 3")

@@ -25,7 +25,10 @@ def benchmark_model(an4, tmp_path_factory, script_environment):
     script = TOOLS / "benchmarks/make_model.sh"
     subprocess.run([script, an4, work], env=script_environment, check=True)
     paths = shlex.split((work / "dev.scp").read_text())
-    frames = np.vstack([oracles.read_htk(path) for path in paths])[::16]
+    model = load_model(str(work / "model.svmhtk"))
+    every_frame = np.vstack([oracles.read_htk(path) for path in paths])
+    least_logs = Scorer(model, model.scoring).score(every_frame).values.min(axis=1)
+    frames = np.vstack([every_frame[::16], every_frame[np.argsort(least_logs)[:16]]])
     mean, variance = np.loadtxt(work / "mean_var")
     scaled, plain = (
         (frames - mean) / np.sqrt(variance),
@@ -36,7 +39,7 @@ def benchmark_model(an4, tmp_path_factory, script_environment):
     libsvm = svmutil.svm_load_model(str(work / "libsvm.model"))
     return SimpleNamespace(
         work=work,
-        model=load_model(str(work / "model.svmhtk")),
+        model=model,
         frames=frames,
         margins=margins,
         logs=oracles.coupled(margins, 54, plain.probA, plain.probB),
