@@ -179,6 +179,17 @@ cdef class Search:
             return None
         return self.result.score, self.records.chain(self.result.history)
 
+    def best_partial_path(self):
+        """Return the path of the best token that is still in an HMM, as ``best_path`` does."""
+        cdef Active* active = <Active*>self.active.items
+        cdef Token best = DEAD
+        cdef Py_ssize_t i, slot
+        for i in range(self.active.count):
+            for slot in range(1, active[i].instance.slots):
+                if tokens_of(active[i].instance)[slot].score > best.score:
+                    best = tokens_of(active[i].instance)[slot]
+        return best.score, self.records.chain(best.history)
+
     def lattice(self, double beam):
         """Return the word ends and arcs of the complete paths within ``beam`` of the best.
 

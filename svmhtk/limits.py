@@ -20,6 +20,8 @@ MOST = {
     "n-grams": 500_000_000,
     "tokens a state": 1000,
     "nested includes": 15,
+    "tiers": 1000,
+    "words in a transcript": 500_000,
 }
 
 

@@ -36,16 +36,30 @@ class LowRankScorer:
         self.bias = (gain * model.machine.bias + self._offsets).astype(np.float32)
 
     def bottlenecks(
-        self, frames: np.ndarray, source: str = "frames", *, resources: Resources = ONE_THREAD
+        self,
+        frames: np.ndarray,
+        source: str = "frames",
+        *,
+        resources: Resources = ONE_THREAD,
+        are_projected: bool = True,
     ) -> np.ndarray:
-        """Return h for each of some features that have been through the model's projection."""
+        """Return h for each frame of one utterance.
 
-        def of_block(first: int) -> np.ndarray:
-            block = self.model.normalisation.apply(frames[first : first + _BLOCK_FRAMES])
-            return self.model.machine.bottlenecks(block)
+        Frames that have not been through the model's projection go through it block by block,
+        since an hour of its outputs would take 550 MB.
+        """
+        model = self.model
 
-        firsts = range(0, max(1, len(frames)), _BLOCK_FRAMES)
-        rows = np.vstack(list(resources.map_in_order(of_block, firsts)))
+        def of_block(span: slice) -> np.ndarray:
+            block = frames[span]
+            if model.projection and not are_projected:
+                block = model.projection.of_rows(frames, np.arange(*span.indices(len(frames))))
+            return model.machine.bottlenecks(model.normalisation.apply(block))
+
+        spans = [slice(at, at + _BLOCK_FRAMES) for at in range(0, len(frames), _BLOCK_FRAMES)]
+        rows = np.empty((len(frames), model.machine.rank), np.float32)
+        for span, block in zip(spans, resources.map_in_order(of_block, spans), strict=True):
+            rows[span] = block
         if not (finite := np.isfinite(rows).all(axis=1)).all():
             place = f"{source}: frame {finite.argmin()}"
             raise mismatch(place, "finite kernel values", "an overflow (are these features?)")
@@ -78,6 +92,10 @@ class LowRankScores:
 
     def __getitem__(self, span: slice) -> "LowRankScores":
         return LowRankScores(self._scorer, self._bottlenecks[span])
+
+    def every_state(self) -> np.ndarray:
+        """Return all the (frames, states) scores."""
+        return np.asarray(self._bottlenecks @ self._scorer.weights.T + self._scorer.bias)
 
     def blocks(self) -> Iterator[tuple[np.ndarray, object]]:
         """Yield room for the scores of a few frames, with the capsule that fills its columns."""

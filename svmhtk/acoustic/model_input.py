@@ -31,26 +31,27 @@ class ModelInput:
         self.dimension = model.input_dimension
         self.period = model.frame_period or model.front_end.get("targetrate")  # or None
         settings = FrontEnd.from_config(config, fixed=model.front_end)
-        self._reader = FeatureReader.from_config(config, settings)
+        self.audio_reader = FeatureReader.from_config(config, settings)
 
     def read(self, entry: Entry) -> Parameters:
         """Return one utterance's features, before any projection."""
-        return self._converted(self._reader.read_unconverted(entry), entry)
+        return self._converted(self.audio_reader.read_unconverted(entry), entry.path)
 
     def read_with_mean(self, entry: Entry) -> tuple[Parameters, np.ndarray]:
         """Return the features, and what _Z took from each of their frames."""
-        stored = self._reader.read_unconverted(entry)
-        return self._converted(stored, entry), removed_mean(
-            stored, self._reader.settings, entry.path
-        )
+        return self.with_mean(self.audio_reader.read_unconverted(entry), entry.path)
+
+    def with_mean(self, stored: Parameters, name: str) -> tuple[Parameters, np.ndarray]:
+        """Do the same for statics that have been coded already. ``name`` is for messages."""
+        return self._converted(stored, name), removed_mean(stored, self.audio_reader.settings, name)
 
     def needs(self, entry: Entry) -> object:
         """Return what decides an utterance's features besides its file and the config: nothing."""
         return None
 
-    def _converted(self, stored: Parameters, entry: Entry) -> Parameters:
-        features = convert_kind(stored, self._reader.settings, entry.path)
-        place = f"{entry.path}: header"
+    def _converted(self, stored: Parameters, name: str) -> Parameters:
+        features = convert_kind(stored, self.audio_reader.settings, name)
+        place = f"{name}: header"
         if "Z" in stored.kind and "Z" not in features.kind:
             found = f"{stored.kind} (its means are gone)"
             raise mismatch(place, f"parameter kind {features.kind}", found)

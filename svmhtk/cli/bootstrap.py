@@ -4,9 +4,9 @@ import argparse
 from dataclasses import replace
 
 from svmhtk.acoustic.storage import save_model
-from svmhtk.cli.options.label import add_label_options, label_finder
+from svmhtk.cli.options.label import add_label_options
 from svmhtk.cli.options.resources import add_scheduler_option, chosen_resources
-from svmhtk.cli.options.standard import input_entries
+from svmhtk.cli.options.text import add_language_option, chosen_training_text
 from svmhtk.cli.options.tied import (
     OPTIONAL_PARTS,
     SVM_FLAGS,
@@ -18,17 +18,16 @@ from svmhtk.cli.options.tied import (
 )
 from svmhtk.cli.options.training import add_training_options, chosen_training, shared_training
 from svmhtk.cli.options.values import flag_name, positive_int
-from svmhtk.corpus.transcripts import read_transcribed, with_default_coding
+from svmhtk.corpus.training_text import TrainingText
+from svmhtk.corpus.transcripts import read_transcribed
 from svmhtk.errors import UsageError
-from svmhtk.formats.dictionary import read_dictionary
 from svmhtk.formats.output import require_writable
-from svmhtk.formats.script import Entry
 from svmhtk.recipes.bootstrap import RECIPES, bootstrap
 from svmhtk.recipes.settings import BEST_FRAMES_PER_CLASS, BootstrapSettings
 from svmhtk.training.checkpoint import checkpoint_beside
 from svmhtk.training.options import KERNELS, MACHINES, SPEECH_FRAMES_PER_CLASS
 
-USAGE = "-S LIST -I WORDS.mlf --dict DICTIONARY -o MODEL [options]"
+USAGE = "(FOLDER | -S LIST -I WORDS.mlf) --dict DICTIONARY -o MODEL [options]"
 _MOST_STATES = 100
 _PAPER_FLAGS = ("machine", "kernel", *SVM_FLAGS)
 
@@ -39,6 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-o", dest="output", metavar="MODEL", help="the file to write")
     add_label_options(parser, "the words of each utterance")
     add("--dict", metavar="FILE", help="the pronunciations")
+    add_language_option(parser)
     add("--states", type=positive_int, metavar="N", help="of each HMM (3; 8 for whole words)")
     add("--silence", metavar="PHONE", help="the dictionary's phone for silence (sil)")
     add("--alignment", metavar="MLF", help="also write the final state alignment, for train")
@@ -79,19 +79,18 @@ def run(args: argparse.Namespace) -> int:
         args, [*TIED_FLAGS, "tied_states", "questions", "scheduler"], "is for --recipe tied"
     )
     settings = _chosen_settings(args)
-    entries = _entries(args)
+    text = _training_text(args)
     with checkpoint_beside(args.output) as checkpoint_path:
         resources = chosen_resources(args, checkpoint_path)
-        dictionary = read_dictionary(args.dict)
         transcribed = read_transcribed(
-            entries,
-            label_finder(args),
-            dictionary,
-            config=args.config,
+            text.entries,
+            text.transcripts,
+            text.dictionary,
+            config=text.config,
             resources=resources,
             skip_bad=args.skip_bad,
         )
-        model, corpus = bootstrap(transcribed, dictionary, settings, resources)
+        model, corpus = bootstrap(transcribed, text.dictionary, settings, resources)
         save_model(model, args.output)
     if args.alignment:
         corpus.write_mlf(args.alignment)
@@ -107,21 +106,19 @@ def _run_tied(args: argparse.Namespace) -> int:
         tied_states=args.tied_states,
         questions_path=args.questions,
     )
-    entries = _entries(args)
-    with tied_recipe(args, entries, with_default_coding(args.config, entries), settings) as recipe:
+    with tied_recipe(args, _training_text(args).with_default_coding(), settings) as recipe:
         save_model(recipe.from_nothing(), args.output)
     return 0
 
 
-def _entries(args: argparse.Namespace) -> list[Entry]:
+def _training_text(args: argparse.Namespace) -> TrainingText:
     """Return the utterances, once it is clear that no output would replace an input."""
-    entries = list(input_entries(args))
-    inputs = [args.dict, args.speakers, args.questions, *args.mlfs, *args.scripts, *args.configs]
-    inputs += [entry.path for entry in entries]
+    text = chosen_training_text(args)
+    inputs = [*text.paths, args.speakers, args.questions, *args.configs]
     if args.alignment:
         require_writable(args.alignment, inputs)
     require_writable(args.output, inputs)
-    return entries
+    return text
 
 
 def _chosen_settings(args: argparse.Namespace) -> BootstrapSettings:

@@ -5,6 +5,7 @@ import argparse
 from svmhtk.acoustic.low_rank_scorer import scorer_for
 from svmhtk.acoustic.model_input import FeatureSource, ModelInput
 from svmhtk.acoustic.storage import load_model
+from svmhtk.bundled import model_path
 from svmhtk.cli.options.batch import add_batch_options, chosen_batch_options
 from svmhtk.cli.options.label import add_label_options, label_finder
 from svmhtk.cli.options.resources import chosen_resources
@@ -133,7 +134,7 @@ def run(args: argparse.Namespace) -> int:
             topology=model.topology.under_list(listed),
             resources=resources.for_each_of(len(jobs)),
         )
-        reader, source_files = ModelInput(model, config), [args.model]
+        reader, source_files = ModelInput(model, config), [model_path(args.model)]
         config = model.completed(config)
     else:
         hmms = HmmFiles(
@@ -148,12 +149,12 @@ def run(args: argparse.Namespace) -> int:
     settings = chosen_settings(args, source, wants_rivals=outputs.need_rivals)
     searches = _chosen_searches(args, source, settings, config=config, root=root)
     if speakers:
-        from svmhtk.recognition.adaptation import Adapter, speaker_targets_of
+        from svmhtk.recognition.adaptation import Adapter, SearchPass, speaker_targets_of
 
         adapter = Adapter(
             reader=ModelInput(model, args.config),
             source=source,
-            first_pass=searches.for_first_pass(),
+            first_pass=SearchPass(searches.for_first_pass(), source.topology),
             targets=speaker_targets_of(model, args.model),
             root=root,
         )

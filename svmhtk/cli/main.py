@@ -9,6 +9,7 @@ from svmhtk.version import __version__
 
 VERBS = {
     "demo": "train and test a small recogniser on bundled synthetic speech",
+    "align": "find the words and phones in a folder of recordings, and write TextGrids",
     "features": "code audio or convert parameter files, like HCopy",
     "bootstrap": "train a recogniser from recordings and transcripts alone",
     "train": "train a model from aligned features or a table, like svm-train",
@@ -22,7 +23,7 @@ VERBS = {
     "decode": "recognise or align speech, like HVite",
     "merge": "join the outputs of shards in the order of their list",
     "results": "measure word accuracy, like HResults",
-    "plot": "draw an utterance's posteriors under its decoded words",
+    "plot": "draw an alignment, or an utterance's posteriors under its decoded words",
     "report": "compare systems on one HTML page",
     "info": "summarise a model or an HTK file",
 }

@@ -1,4 +1,4 @@
-"""svmhtk plot: one utterance's posteriors over time, under the decoded words."""
+"""svmhtk plot: an utterance's posteriors under its decoded words, or an alignment."""
 
 import argparse
 import os
@@ -13,15 +13,20 @@ from svmhtk.cli.options.values import (
     finite,
 )
 from svmhtk.errors import UsageError
+from svmhtk.evaluation.alignment_plot import plot_alignment
 from svmhtk.evaluation.pictures import FORMATS
 from svmhtk.evaluation.posterior_plot import plot_posteriors
 from svmhtk.formats.dictionary import read_dictionary
 from svmhtk.formats.output import atomic_output, require_writable
+from svmhtk.formats.script import Entry
 from svmhtk.formats.slf import read_slf
 from svmhtk.recognition.recogniser import Recogniser
 from svmhtk.recognition.score_sources import source_for
 
-USAGE = "MODEL FILE [-w NETWORK --dict DICTIONARY] -o PICTURE [options]"
+USAGE = (
+    "MODEL FILE [-w NETWORK --dict DICTIONARY] -o PICTURE [options]\n"
+    "   or: svmhtk plot NAME.TextGrid RECORDING -o PICTURE [--seconds FROM TO]"
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -47,7 +52,19 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError("-w and --dict go together")
     path = args.arguments[0]
     require_writable(args.output, [path, entry.path])
+    if path.lower().endswith(".textgrid"):
+        if args.network or args.states:
+            raise UsageError("-w, --dict and --states are for a MODEL")
+        picture = plot_alignment(path, entry.path, seconds=args.seconds, file_format=file_format)
+    else:
+        picture = _posteriors(args, entry, file_format)
+    with atomic_output(args.output) as file:
+        file.write(picture)
+    return 0
 
+
+def _posteriors(args: argparse.Namespace, entry: Entry, file_format: str) -> bytes:
+    path = args.arguments[0]
     model = load_model(path)
     features = ModelInput(model, args.config).read(entry)
     recogniser = None
@@ -59,7 +76,7 @@ def run(args: argparse.Namespace) -> int:
             read_slf(args.network),
             config=model.completed(args.config),
         )
-    picture = plot_posteriors(
+    return plot_posteriors(
         scorer_for(model, model.posterior_options(), source=path),
         entry,
         features,
@@ -68,6 +85,3 @@ def run(args: argparse.Namespace) -> int:
         by_state=args.states,
         file_format=file_format,
     )
-    with atomic_output(args.output) as file:
-        file.write(picture)
-    return 0

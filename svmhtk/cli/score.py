@@ -7,6 +7,7 @@ from svmhtk.acoustic.low_rank_scorer import AnyScorer, scorer_for
 from svmhtk.acoustic.model_input import FeatureSource, ModelInput
 from svmhtk.acoustic.storage import load_model
 from svmhtk.batch.jobs import JobList
+from svmhtk.bundled import model_path
 from svmhtk.cli.options.batch import add_batch_options, chosen_batch_options
 from svmhtk.cli.options.resources import chosen_resources
 from svmhtk.cli.options.scoring import (
@@ -70,7 +71,7 @@ def run(args: argparse.Namespace) -> int:
         scorer,
         jobs,
         files,
-        model_path=path,
+        model_path=model_path(path),
         reader=_chosen_reader(args, scorer, jobs),
         options=chosen_batch_options(args),
         resources=chosen_resources(args),

@@ -13,7 +13,7 @@ from svmhtk.cli.options.data import (
 )
 from svmhtk.cli.options.label import label_finder
 from svmhtk.cli.options.resources import add_scheduler_option, chosen_resources
-from svmhtk.cli.options.standard import input_entries
+from svmhtk.cli.options.text import add_language_option, chosen_training_text, names_a_folder
 from svmhtk.cli.options.tied import (
     OPTIONAL_PARTS,
     TIED_FLAGS,
@@ -35,7 +35,8 @@ from svmhtk.training.trainer import train_model
 
 USAGE = (
     "(-S LIST -I STATES.mlf | --table FILE) -o MODEL [options]\n"
-    "   or: --recipe tied -H MMF --hmmlist FILE -S LIST -I WORDS.mlf --dict DICTIONARY -o MODEL"
+    "   or: --recipe tied -H MMF --hmmlist FILE (FOLDER | -S LIST -I WORDS.mlf)\n"
+    "       --dict DICTIONARY -o MODEL [options]"
 )
 
 
@@ -60,6 +61,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--without", action="append", default=[], choices=OPTIONAL_PARTS, help="of tied; repeatable"
     )
     add("--noisy-copies", action="store_true", help="with tied: also train on audio with noise")
+    add_language_option(parser)
     add_tied_options(parser)
 
 
@@ -69,7 +71,10 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError("-o MODEL is required")
     if args.recipe:
         return _run_tied(args)
-    refuse_given(args, [*TIED_FLAGS, "dict", "without", "noisy_copies"], "is for --recipe tied")
+    tied_flags = [*TIED_FLAGS, "dict", "language", "without", "noisy_copies"]
+    refuse_given(args, tied_flags, "is for --recipe tied")
+    if names_a_folder(args):
+        raise UsageError("a folder has words, not states: it is for --recipe tied, or bootstrap")
     if args.classes and not args.table:
         raise UsageError("--classes is for --table")
     if args.valid and not args.search and args.machine in SMO_MACHINES:
@@ -122,10 +127,10 @@ def _run_tied(args: argparse.Namespace) -> int:
     if not (args.mmfs and args.hmmlist and args.dict):
         raise UsageError("--recipe tied needs -H MMF, --hmmlist FILE and --dict DICTIONARY")
     settings = chosen_tied_settings(args)
-    entries = list(input_entries(args))
-    inputs = [*data_files(args, entries), args.dict, args.speakers, args.hmmlist, *args.mmfs]
+    text = chosen_training_text(args)
+    inputs = [*text.paths, args.speakers, args.hmmlist, *args.mmfs, *args.configs]
     require_writable(args.output, inputs)
-    hmms = HmmFiles(args.mmfs, args.hmmlist, config=args.config)
-    with tied_recipe(args, entries, args.config, settings) as recipe:
+    hmms = HmmFiles(args.mmfs, args.hmmlist, config=text.config)
+    with tied_recipe(args, text, settings) as recipe:
         save_model(recipe.from_htk_system(hmms), args.output)
     return 0

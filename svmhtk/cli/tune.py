@@ -25,7 +25,7 @@ from svmhtk.formats.hmmlist import read_hmmlist
 from svmhtk.formats.output import require_writable
 from svmhtk.formats.script import Entry
 from svmhtk.formats.slf import read_slf
-from svmhtk.recognition.adaptation import Adapter, adapt_to_list, speaker_targets_of
+from svmhtk.recognition.adaptation import Adapter, SearchPass, adapt_to_list, speaker_targets_of
 from svmhtk.recognition.hmm_files import HmmFiles
 from svmhtk.recognition.list_searches import SharedNetwork
 from svmhtk.recognition.recogniser import Recogniser
@@ -110,7 +110,7 @@ def _tune_model(args: argparse.Namespace, entries: list[Entry]) -> tuple[object,
         adapter = Adapter(
             reader=plain,
             source=source,
-            first_pass=SharedNetwork(recogniser.for_first_pass()),
+            first_pass=SearchPass(SharedNetwork(recogniser.for_first_pass()), source.topology),
             targets=speaker_targets_of(model, path),
         )
         reader = adapt_to_list(

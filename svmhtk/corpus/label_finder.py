@@ -1,11 +1,13 @@
 """Find an utterance's labels as HTK does: in the MLFs of ``-I``, or else on disk."""
 
 import fnmatch
+import logging
 import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
 
 from svmhtk.errors import mismatch
 from svmhtk.formats.labels import (
@@ -13,6 +15,8 @@ from svmhtk.formats.labels import (
 )
 from svmhtk.formats.mlf import MlfEntry
 from svmhtk.formats.script import derived_name
+
+log = logging.getLogger(__name__)
 
 
 class LabelIndex:
@@ -53,6 +57,20 @@ class LabelIndex:
         return _from_disk(os.path.join(self._root, name))
 
 
+class WordList(NamedTuple):
+    """The words of one utterance, and where they were found."""
+
+    words: list[str]
+    place: str
+
+
+class Transcripts(Protocol):
+    """A way to find what was said."""
+
+    def words(self, name: str) -> WordList:
+        """Return the words of the audio or feature file ``name``. There is at least one."""
+
+
 @dataclass(frozen=True)
 class LabelFinder:
     """The places where labels are looked for, as HTK's ``-I``, ``-L`` and ``-X`` give them."""
@@ -60,6 +78,16 @@ class LabelFinder:
     index: LabelIndex
     folder: str | None = None
     extensions: tuple[str, ...] = ("lab",)
+    _warned: set[str] = field(default_factory=set)
+
+    def words(self, name: str, *, may_be_none: bool = False) -> WordList:
+        """Return the words of the audio or feature file ``name``."""
+        labels = self.find(name)
+        if may_be_none and not labels.transcription[0]:
+            return WordList([], labels.place)
+        if not self._warned and warn_of_words_in_a_row(labels):
+            self._warned.add(name)  # once is enough for a list that is all like that
+        return WordList(labels.words(), labels.place)
 
     def find(self, name: str) -> MlfEntry:
         """Return the labels of the audio or feature file ``name``."""
@@ -70,6 +98,17 @@ class LabelFinder:
         # A label file's place is its own name. It must not hide an entry of an MLF.
         in_mlfs = [labels for labels in found if labels.place != labels.pattern]
         return in_mlfs[0] if in_mlfs else found[0]
+
+
+def warn_of_words_in_a_row(labels: MlfEntry) -> bool:
+    """Warn of a transcript that seems to have been typed as a sentence, and tell if it was."""
+    for label in labels.transcription[0]:
+        if label.start is None and label.auxiliary:
+            others = " ".join(name for name, _ in label.auxiliary[:3])
+            message = "%s: HTK reads one word from a line, so %r counts and %r does not"
+            log.warning(message, labels.place, label.name, others)
+            return True
+    return False
 
 
 def _from_disk(path: str) -> MlfEntry | None:

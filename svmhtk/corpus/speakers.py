@@ -51,6 +51,16 @@ class SpeakerFile:
         return self.speaker_of[key]
 
 
+@dataclass(frozen=True)
+class KnownSpeakers:
+    """The speakers of a folder's utterances, by their logical names."""
+
+    speaker_of: dict[str, str]
+
+    def of(self, entry: Entry) -> str:
+        return self.speaker_of[entry.name]
+
+
 class SpeakerMask:
     """A pattern with HTK's * and ?, in which each % matches one character of the speaker's name.
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from svmhtk.corpus.frame_store import Transcribed
-from svmhtk.corpus.label_finder import LabelFinder
+from svmhtk.corpus.label_finder import Transcripts
 from svmhtk.corpus.speakers import Speakers
 from svmhtk.corpus.utterances import (
     TranscribedUtterance,
@@ -16,21 +16,13 @@ from svmhtk.corpus.utterances import (
     require_usable,
 )
 from svmhtk.errors import SvmhtkError, mismatch
-from svmhtk.formats.config import NO_CONFIG, Config, Setting
+from svmhtk.formats.config import NO_CONFIG, Config
 from svmhtk.formats.dictionary import Dictionary
 from svmhtk.formats.parameters import Parameters
 from svmhtk.formats.script import Entry
 from svmhtk.frontend.reader import FeatureReader
-from svmhtk.frontend.settings import FrontEnd
+from svmhtk.frontend.settings import FrontEnd, with_usual_coding
 from svmhtk.runtime.resources import Resources
-
-# The paper's 39 features, with each utterance's cepstral mean removed.
-_DEFAULT_CODING = {
-    "TARGETKIND": "MFCC_E_D_A_Z",
-    "TARGETRATE": "100000.0",
-    "WINDOWSIZE": "250000.0",
-    "NUMCHANS": "26",
-}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,7 +41,7 @@ class TranscribedCorpus:
 
 def read_transcribed(
     entries: Sequence[Entry],
-    finder: LabelFinder,
+    finder: Transcripts,
     dictionary: Dictionary,
     *,
     config: Config,
@@ -62,7 +54,7 @@ def read_transcribed(
     reader = FeatureReader.from_config(coding)
 
     def read(entry: Entry) -> TranscribedUtterance:
-        words = finder.find(entry.name).words()
+        words = finder.words(entry.name).words
         return Utterance(entry, reader.read(entry), words)
 
     utterances = read_all(read, entries, resources, skip_bad=skip_bad)
@@ -73,7 +65,7 @@ def read_transcribed(
 
 def find_transcripts(
     entries: Sequence[Entry],
-    finder: LabelFinder,
+    finder: Transcripts,
     dictionary: Dictionary,
     *,
     speakers: Speakers | None,
@@ -84,7 +76,7 @@ def find_transcripts(
     found, errors = [], []
     for entry in entries:
         try:
-            words = finder.find(entry.name).words()
+            words = finder.words(entry.name).words
             found.append(Transcribed(entry, words, speakers.of(entry) if speakers else None))
         except SvmhtkError as error:
             errors.append(error)
@@ -94,18 +86,14 @@ def find_transcripts(
 
 def with_default_coding(config: Config, entries: Sequence[Entry]) -> Config:
     """Return ``config`` with a coding for audio, if the entries need one and it has none."""
-    reader = FeatureReader.from_config(config)
-    if reader.settings.codes_audio or not _starts_with_audio(entries, reader):
-        return config
-    defaults = [
-        Setting("", name, value, "the default coding") for name, value in _DEFAULT_CODING.items()
-    ]
-    return Config((*defaults, *config.settings))
+    if _starts_with_audio(entries, FeatureReader.from_config(config)):
+        return with_usual_coding(config)
+    return config
 
 
 def read_references(
     entries: Sequence[Entry],
-    finder: LabelFinder,
+    finder: Transcripts,
     dictionary: Dictionary,
     *,
     read_features: Callable[[Entry], Parameters],
@@ -122,7 +110,7 @@ def read_references(
     }
 
     def read(entry: Entry) -> TranscribedUtterance:
-        words = [word for word in finder.find(entry.name).words() if word not in hidden]
+        words = [word for word in finder.words(entry.name).words if word not in hidden]
         return Utterance(entry, read_features(entry), words)
 
     return read_all(read, entries, resources)
@@ -136,14 +124,14 @@ def _starts_with_audio(entries: Sequence[Entry], reader: FeatureReader) -> bool:
 
 
 def _require_known_words(
-    entries: Sequence[Entry], finder: LabelFinder, dictionary: Dictionary
+    entries: Sequence[Entry], finder: Transcripts, dictionary: Dictionary
 ) -> None:
     """Name every unknown word, however many, so that one edit mends the dictionary."""
     unknown: dict[str, str] = {}
     for entry in entries:
         with suppress(SvmhtkError):  # reported when the utterance is read
-            labels = finder.find(entry.name)
-            for word in labels.words():
+            labels = finder.words(entry.name)
+            for word in labels.words:
                 if word not in dictionary.words:
                     unknown.setdefault(word, labels.place)
     if unknown:

@@ -1,5 +1,6 @@
 """Searches that end in a path or in an error that says why there is none."""
 
+import logging
 import math
 from collections.abc import Iterator
 from dataclasses import replace
@@ -11,6 +12,8 @@ from svmhtk.decoding.search import Found, Scores, search
 from svmhtk.decoding.search_network import SearchNetwork
 from svmhtk.decoding.settings import SearchSettings
 from svmhtk.errors import SvmhtkError, mismatch
+
+log = logging.getLogger(__name__)
 
 
 class NoPathError(SvmhtkError):
@@ -45,10 +48,17 @@ class PathFinder:
         for attempt in _attempts(settings, widening):
             if found := search(self.network, scores, attempt):
                 return found
-        raise self._no_path(attempt, name, frames=len(scores))
+        error = self._no_path(attempt, name, frames=len(scores))
+        if settings.forces_output and (
+            found := search(self.network, scores, attempt, partial=True)
+        ):
+            log.warning("%s; FORCEOUT keeps the words so far", error)
+            return found
+        raise error
 
     @cached_property
-    def _least_frames(self) -> float:
+    def least_frames(self) -> float:
+        """The length of the shortest path."""
         return least_frames(self.network)
 
     def _no_path(self, settings: SearchSettings, name: str, frames: int) -> NoPathError:
@@ -60,10 +70,10 @@ class PathFinder:
         if settings.most_models:
             limits.append(f"the limit of {settings.most_models} models")
 
-        if math.isinf(self._least_frames):
+        if math.isinf(self.least_frames):
             cause = "the network's end cannot be reached"
-        elif frames < self._least_frames:
-            cause = f"too short: it needs {self._least_frames:.0f} frames and has {frames}"
+        elif frames < self.least_frames:
+            cause = f"too short: it needs {self.least_frames:.0f} frames and has {frames}"
         elif limits:
             cause = "pruned by " + " or ".join(limits)
         else:

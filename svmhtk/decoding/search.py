@@ -23,6 +23,9 @@ class ScoresOnDemand(Protocol):
     def __getitem__(self, span: slice) -> "ScoresOnDemand":
         """Return the scores of some of the frames."""
 
+    def every_state(self) -> np.ndarray:
+        """Return all the (frames, columns) scores, perhaps only roughly."""
+
     def blocks(self) -> Iterator[tuple[np.ndarray, object]]:
         """Yield room for each few frames, with a filler as in cython_ext/column_filler.pxi."""
 
@@ -37,8 +40,13 @@ class Found(NamedTuple):
     lattice: WordLattice | None  # if the settings keep rivals
 
 
-def search(network: SearchNetwork, scores: Scores, settings: SearchSettings) -> Found | None:
-    """Search one utterance's log scores. Return None if no path is left at the end."""
+def search(
+    network: SearchNetwork, scores: Scores, settings: SearchSettings, *, partial: bool = False
+) -> Found | None:
+    """Search one utterance's log scores. Return None if no path is left at the end.
+
+    ``partial`` asks instead for the finished words of the best token, wherever that is.
+    """
     if settings.detailed and network.phones is None:
         raise ValueError("tracing models or states needs a network built with keep_phones")
     if settings.tokens > 1 and network.ngrams:
@@ -49,12 +57,12 @@ def search(network: SearchNetwork, scores: Scores, settings: SearchSettings) -> 
         if block.ndim != 2 or block.shape[1] < network.width:
             raise ValueError(f"expected {network.width} score columns, found {block.shape}")
         engine.feed(block, filler)
-    found = engine.best_path()
+    found = engine.best_partial_path() if partial else engine.best_path()
     if found is None:
         return None
     score, records = found
     best = Path(score, _unfold(records, network, settings.grammar_scale))
-    if not settings.keeps_rivals:
+    if partial or not settings.keeps_rivals:
         return Found(best, lattice=None)
     word_ends, arcs = engine.lattice(settings.rival_beam or np.inf)
     return Found(best, WordLattice.from_search(word_ends, arcs, network, settings))

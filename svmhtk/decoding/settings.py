@@ -31,6 +31,7 @@ class SearchSettings:
     word_beam: float = math.inf  # below the frame's best word end
     most_models: int = 0  # that stay active; 0 is any number
     retries: int = 0  # with wider pruning, where every path is lost
+    forces_output: bool = False  # of a partial path, where that fails too
     trace_models: bool = False
     trace_states: bool = False
     # There are two ways to a lattice. HVite's keeps several tokens in each state. The other keeps
@@ -83,6 +84,7 @@ class SearchSettings:
             word_beam=_FIRST_PASS_WORD_BEAM * unit,
             most_models=_FIRST_PASS_MODELS,
             retries=_RETRIES,
+            forces_output=False,
             trace_models=True,
             trace_states=True,
             tokens=1,

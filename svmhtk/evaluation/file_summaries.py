@@ -6,7 +6,7 @@ import re
 from svmhtk.acoustic.model import AcousticModel, AnyModel
 from svmhtk.acoustic.posteriors.options import ScoringOptions
 from svmhtk.acoustic.storage import format_version, load_model
-from svmhtk.formats.audio import has_audio_signature, read_audio
+from svmhtk.formats.audio import has_audio_signature, open_audio
 from svmhtk.formats.config import Config
 from svmhtk.formats.mmf import read_mmf
 from svmhtk.formats.model_file import is_model_file
@@ -36,11 +36,12 @@ def summarise(entry: Entry, config: Config) -> Rows:
 
 
 def _audio_rows(entry: Entry) -> Rows:
-    audio = read_audio(entry.path, entry.segment)
+    with open_audio(entry.path, entry.segment) as audio:
+        samples = sum(map(len, audio.blocks))
     return {
         "Sample rate": f"{1e7 / audio.period:.0f} Hz",
-        "Channels": audio.samples.shape[1],
-        "Samples": f"{len(audio.samples)} ({len(audio.samples) * audio.period * 1e-7:.2f} s)",
+        "Channels": audio.channels,
+        "Samples": f"{samples} ({samples * audio.period * 1e-7:.2f} s)",
     }
 
 
@@ -52,7 +53,7 @@ def _feature_rows(entry: Entry, reader: FeatureReader, start: bytes) -> Rows:
     header = None if has_audio_signature(start) else parse_header(start, reader.little_endian)
     return {
         "Parameter kind": features.kind,
-        "Stored as": header.kind if header and not reader.headerless else "audio",
+        "Stored as": header.kind if header and not reader.needs_source_format else "audio",
         "Dimension": features.frames.shape[1],
         "Frames": f"{len(features.frames)} ({features.seconds:.2f} s)",
         "Frame period": f"{features.period} ({features.period / 1e4:g} ms)",

@@ -13,6 +13,7 @@ from svmhtk.evaluation.reliability import Reliability
 from svmhtk.evaluation.tally import Tally
 from svmhtk.formats.labels import Label
 from svmhtk.formats.text import legible
+from svmhtk.formats.textgrid import Tier
 
 try:
     from matplotlib import rc_context
@@ -82,6 +83,41 @@ def draw_posteriors(
         above.set_axis_off()
         above.set_title(legible(title))
         figure.colorbar(image, ax=axes, label="Posterior", pad=0.01, aspect=30)
+    return file.getvalue()
+
+
+def draw_alignment(
+    spectrogram: np.ndarray,
+    *,
+    title: str,
+    seconds: tuple[float, float],
+    top_frequency: float,
+    tiers: Sequence[Tier],
+    file_format: str,
+) -> bytes:
+    """Draw a (times, frequencies) spectrogram, with a row of labels under it for each tier."""
+    first_second, last_second = seconds
+    width = float(np.clip(4 * (last_second - first_second), 9, 80))
+    heights = [2.4] + [0.35] * len(tiers)
+    file = io.BytesIO()
+    with _drawing(file, width=width, height=sum(heights) + 0.7, file_format=file_format) as figure:
+        above, *rows = figure.subplots(
+            len(heights), sharex=True, height_ratios=heights, squeeze=False
+        ).ravel()
+        extent = (first_second, last_second, 0, top_frequency / 1000)
+        above.imshow(spectrogram.T, cmap="Greys", aspect="auto", origin="lower", extent=extent)
+        above.set(title=legible(title), ylabel="kHz")
+        for axes, tier in zip(rows, tiers, strict=True):
+            axes.set_yticks([0.5], [tier.name])
+            for text, *times in tier.intervals:
+                start, end = np.clip(times, first_second, last_second)
+                if start < end:
+                    axes.axvspan(start, end, facecolor=_PALE_BLUE, edgecolor=_GREY, linewidth=0.6)
+                    label = axes.text((start + end) / 2, 0.5, text, ha="center", va="center")
+                    label.set(in_layout=False, fontsize=7 if tier.name.endswith("phones") else 9)
+                    for edge in (start, end):
+                        above.axvline(edge, color=_BLUE, linewidth=0.5)
+        figure.axes[-1].set_xlabel("Seconds")
     return file.getvalue()
 
 

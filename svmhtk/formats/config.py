@@ -50,6 +50,11 @@ class Config:
 
     settings: tuple[Setting, ...] = ()
 
+    def with_defaults(self, values: dict[str, str], place: str) -> "Config":
+        """Return the config with ``values`` for the keys that it does not set itself."""
+        defaults = [Setting("", name, value, place) for name, value in values.items()]
+        return Config((*defaults, *self.settings))
+
     def find(self, name: str, modules: Iterable[str]) -> Setting | None:
         """Return the setting that counts for the key ``name``.
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from svmhtk.errors import mismatch
 from svmhtk.formats.text import NUMBER, read_lines, split_fields, unquote
 
+_OPEN_QUOTE = re.compile(r'"[^"]*')
+
 
 @dataclass(frozen=True, slots=True)
 class Pronunciation:
@@ -40,7 +42,8 @@ def read_dictionary(path: str) -> Dictionary:
     words: dict[str, list[Pronunciation]] = {}
     for place, text in read_lines(path):
         first, *fields = split_fields(text)
-        word = output = unquote(first, place)
+        # CMUdict has words such as "QUOTE, in which the mark opens no quotation.
+        word = output = first if _OPEN_QUOTE.fullmatch(first) else unquote(first, place)
         if fields and fields[0].startswith("["):
             rest = text[len(first) :].lstrip()
             if not (match := re.fullmatch(r"\[(.*?)\](\s.*)?", rest, re.ASCII)):

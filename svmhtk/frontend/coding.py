@@ -1,6 +1,7 @@
-"""HCopy's analysis: samples to MELSPEC, FBANK or MFCC statics."""
+"""HCopy's analysis: samples to MELSPEC, FBANK, MFCC or PLP statics."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -8,10 +9,27 @@ from numpy.lib.stride_tricks import sliding_window_view
 from svmhtk.errors import mismatch
 from svmhtk.formats.kinds import Kind
 from svmhtk.formats.parameters import Parameters
-from svmhtk.frontend.settings import CODED_BASES, FrontEnd
+from svmhtk.frontend.plp import plp_cepstra
+from svmhtk.frontend.settings import CEPSTRAL_BASES, CODED_BASES, FrontEnd
 
 _BLOCK_FRAMES = 512  # bounds the memory that windows and spectra take
 _LOG_ZERO = -1e10  # HTK's log energy of an all-zero frame
+
+
+class FrameTimes(NamedTuple):
+    """The spacing and the length of a recording's windows, in seconds."""
+
+    step: float
+    window: float
+
+    def boundary(self, frame: float) -> float:
+        """Return the time halfway between the centres of a frame and of the one before it."""
+        return frame * self.step + (self.window - self.step) / 2
+
+
+def window_and_shift(settings: FrontEnd, period: float) -> tuple[int, int]:
+    """Return both in samples. As in HTK, any fraction of a sample is dropped."""
+    return int(settings.windowsize / period), int((settings.targetrate or 0) / period)
 
 
 def code_audio(samples: np.ndarray, period: float, settings: FrontEnd, path: str) -> Parameters:
@@ -20,11 +38,10 @@ def code_audio(samples: np.ndarray, period: float, settings: FrontEnd, path: str
     if target is None or settings.targetrate is None:
         found = "audio, and no TARGETKIND and TARGETRATE to code it (give a config with -C)"
         raise mismatch(path, "HTK features", found)
-    if target.base not in CODED_BASES or ("0" in target and target.base != "MFCC"):
-        expected = "TARGETKIND MFCC, or FBANK or MELSPEC without _0, to code audio"
+    if target.base not in CODED_BASES or ("0" in target and target.base not in CEPSTRAL_BASES):
+        expected = "TARGETKIND MFCC or PLP, or FBANK or MELSPEC without _0, to code audio"
         raise mismatch(path, expected, target)
-    length = int(settings.windowsize / period)
-    shift = int(settings.targetrate / period)
+    length, shift = window_and_shift(settings, period)
     if length < 2 or shift < 1:
         expected = f"WINDOWSIZE and TARGETRATE (in 100 ns) above the sample period {period:g}"
         raise mismatch(path, expected, f"{settings.windowsize:g} and {settings.targetrate:g}")
@@ -34,7 +51,7 @@ def code_audio(samples: np.ndarray, period: float, settings: FrontEnd, path: str
     fft_size = 2 ** (length - 1).bit_length()  # the first power of two that holds a window
     if settings.doublefft:
         fft_size *= 2
-    filters = _mel_filters(fft_size, period, settings, path)
+    filters, centres = _mel_filters(fft_size, period, settings, path)
     windows = sliding_window_view(samples, length)[::shift]
     channels = np.empty((len(windows), settings.numchans))
     energy = np.empty(len(windows))
@@ -43,10 +60,16 @@ def code_audio(samples: np.ndarray, period: float, settings: FrontEnd, path: str
         spectra, energy[block] = _analyse(windows[block], fft_size, settings)
         channels[block] = spectra @ filters
 
-    columns = [change_base(channels, "MELSPEC", target.base, settings, path)]
-    if "0" in target:
-        c0_gain = settings.cepscale * math.sqrt(2 / settings.numchans)
-        columns.append(c0_gain * _log_channels(channels).sum(axis=1))
+    if target.base == "PLP":
+        cepstra, log_gains = plp_cepstra(channels, centres, settings, path)
+        columns = [cepstra * _lifter(settings)]
+        if "0" in target:
+            columns.append(settings.cepscale * log_gains)
+    else:
+        columns = [change_base(channels, "MELSPEC", target.base, settings, path)]
+        if "0" in target:
+            c0_gain = settings.cepscale * math.sqrt(2 / settings.numchans)
+            columns.append(c0_gain * _log_channels(channels).sum(axis=1))
     if "E" in target:
         columns.append(_log_energy(energy, settings))
     kind = Kind(target.base, frozenset(target.extras))
@@ -62,15 +85,21 @@ def change_base(
         values = _log_channels(values)
     if target != "MFCC" or target == source:
         return values
-    # c_i = sqrt(2/M) sum_m F_m cos(pi i (m - 0.5) / M), liftered by 1 + Q/2 sin(pi i / Q)
-    count, lifter = values.shape[1], settings.ceplifter
+    # c_i = sqrt(2/M) sum_m F_m cos(pi i (m - 0.5) / M)
+    count = values.shape[1]
     if settings.numceps > count:
         raise mismatch(path, f"NUMCEPS of at most the {count} channels", settings.numceps)
     orders = np.arange(1, settings.numceps + 1)
     basis = np.cos(np.pi / count * np.outer(np.arange(count) + 0.5, orders))
+    return np.asarray(values @ (basis * _lifter(settings) * math.sqrt(2 / count)))
+
+
+def _lifter(settings: FrontEnd) -> np.ndarray:
+    """Return the weight of each cepstral coefficient i: CEPSCALE (1 + Q/2 sin(pi i / Q))."""
+    weights, lifter = np.full(settings.numceps, settings.cepscale), settings.ceplifter
     if lifter:
-        basis *= 1 + lifter / 2 * np.sin(np.pi * orders / lifter)
-    return np.asarray(values @ (basis * math.sqrt(2 / count) * settings.cepscale))
+        weights *= 1 + lifter / 2 * np.sin(np.pi * np.arange(1, settings.numceps + 1) / lifter)
+    return weights
 
 
 def _analyse(
@@ -96,8 +125,13 @@ def _mel(hertz: np.ndarray | float) -> np.ndarray:
     return np.asarray(1127 * np.log1p(np.asarray(hertz) / 700))
 
 
-def _mel_filters(fft_size: int, period: float, settings: FrontEnd, path: str) -> np.ndarray:
-    """Return the (bins, channels) filter bank: triangles of peak 1, evenly spaced in mel."""
+def _mel_filters(
+    fft_size: int, period: float, settings: FrontEnd, path: str
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the (bins, channels) filter bank, and each channel's centre in Hz.
+
+    The filters are triangles of peak 1, evenly spaced in mel.
+    """
     step = 1e7 / (math.floor(period) * fft_size)  # HTK truncates the sample period here
     half = fft_size // 2
     low, high = 0.0, step * half  # in Hz
@@ -117,7 +151,7 @@ def _mel_filters(fft_size: int, period: float, settings: FrontEnd, path: str) ->
     filters = np.zeros((half + 1, settings.numchans))
     centres = np.arange(1, settings.numchans + 1)
     filters[first : first + len(positions)] = (1 - abs(positions[:, None] - centres)).clip(min=0)
-    return filters
+    return filters, 700 * np.expm1((_mel(low) + spacing * centres) / 1127)
 
 
 def _log_channels(channels: np.ndarray) -> np.ndarray:

@@ -36,12 +36,18 @@ class Projection:
         return len(self.matrix) // len(self.offsets)
 
     def apply(self, frames: np.ndarray) -> np.ndarray:
-        """Project the frames of one whole utterance.
-
-        The sums are in float64, so that the order in which BLAS adds makes no difference.
-        """
+        """Project the frames of one whole utterance."""
         projected = np.empty((len(frames), self.matrix.shape[1]), np.float32)
         for first in range(0, len(frames), _BLOCK_FRAMES):
             rows = np.arange(first, min(first + _BLOCK_FRAMES, len(frames)))
-            projected[rows] = spliced(frames, self.offsets, rows).astype(float) @ self.matrix
+            projected[rows] = self.of_rows(frames, rows)
         return projected
+
+    def of_rows(self, frames: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """Project some of an utterance's frames.
+
+        The sums are in float64, so that the order in which BLAS adds makes no difference.
+        """
+        return np.asarray(
+            spliced(frames, self.offsets, rows).astype(float) @ self.matrix, np.float32
+        )

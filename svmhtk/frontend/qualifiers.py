@@ -8,7 +8,7 @@ from svmhtk.errors import mismatch
 from svmhtk.formats.kinds import Kind
 from svmhtk.formats.parameters import Parameters
 from svmhtk.frontend.coding import change_base
-from svmhtk.frontend.settings import CODED_BASES, FrontEnd
+from svmhtk.frontend.settings import CHAINED_BASES, FrontEnd
 
 
 def convert_kind(stored: Parameters, settings: FrontEnd, path: str) -> Parameters:
@@ -51,6 +51,9 @@ def convert_kind(stored: Parameters, settings: FrontEnd, path: str) -> Parameter
 
 def removed_mean(stored: Parameters, settings: FrontEnd, path: str) -> np.ndarray:
     """Return what ``convert_kind`` takes from every frame for _Z. It may be all zeros."""
+    # The conversion is linear in cepstra, so that of their mean gives the mean of the conversions.
+    if settings.targetkind and stored.kind.base == settings.targetkind.base:
+        stored = replace(stored, frames=stored.frames.mean(axis=0, keepdims=True, dtype=float))
     converted = convert_kind(stored, settings, path)
     if "Z" not in converted.kind or "Z" in stored.kind:
         return np.zeros(converted.frames.shape[1], np.float32)
@@ -63,8 +66,8 @@ def removed_mean(stored: Parameters, settings: FrontEnd, path: str) -> np.ndarra
 def _obstacle(source: Kind, target: Kind) -> str | None:
     """Say why ``source`` cannot become ``target``, or return None if it can."""
     if source.base != target.base and not (
-        {source.base, target.base} <= set(CODED_BASES)
-        and CODED_BASES.index(source.base) < CODED_BASES.index(target.base)
+        {source.base, target.base} <= set(CHAINED_BASES)
+        and CHAINED_BASES.index(source.base) < CHAINED_BASES.index(target.base)
     ):
         return f"{source.base} cannot become {target.base}"
     if "N" in source:

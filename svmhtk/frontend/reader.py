@@ -2,25 +2,29 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
 
 from svmhtk.errors import mismatch
-from svmhtk.formats.audio import Audio, RawLayout, has_audio_signature, read_audio
+from svmhtk.formats.audio import Audio, RawLayout, has_audio_signature, open_audio, read_timit
 from svmhtk.formats.config import Config
 from svmhtk.formats.parameters import HEADER_BYTES, Parameters, parse_header, read_parameters
 from svmhtk.formats.script import Entry
-from svmhtk.frontend.coding import code_audio
+from svmhtk.frontend.coding import FrameTimes, code_audio, window_and_shift
 from svmhtk.frontend.config_keys import flag, lookup
 from svmhtk.frontend.qualifiers import convert_kind
+from svmhtk.frontend.resampling import mono_samples
 from svmhtk.frontend.settings import FrontEnd
 
 Alteration = Callable[[np.ndarray], np.ndarray]
 
 _HEADERLESS_CODINGS = {"NOHEAD": "PCM_16", "ALAW": "ALAW", "ULAW": "ULAW"}
-_SOURCE_FORMATS = ("HTK", "WAV", "FLAC", "NIST", "AIFF", "SUNAU8", *_HEADERLESS_CODINGS)
+_SOURCE_FORMATS = (
+    "HTK", "WAV", "WAVE", "FLAC", "NIST", "TIMIT", "AIFF", "SUNAU8", *_HEADERLESS_CODINGS,
+)  # fmt: skip
 _RATE_TOLERANCE = 0.005  # SOURCERATE = 227 is a fair way to write 44.1 kHz
 
 
@@ -29,7 +33,8 @@ class FeatureReader:
     """A front end, with all that a config says about how its input files are stored."""
 
     settings: FrontEnd
-    headerless: str | None = None  # the samples' coding, if SOURCEFORMAT says there is no header
+    source_format: str = "HTK"
+    resamples: bool = False  # audio that has another rate than SOURCERATE
     headerless_big_endian: bool = False  # BYTEORDER
     little_endian: bool = False  # of HTK files: NATURALREADORDER
     channel: int | None = None  # STEREOMODE; None averages
@@ -42,7 +47,8 @@ class FeatureReader:
         source_format = _choice(config, "SOURCEFORMAT", _SOURCE_FORMATS)
         return cls(
             settings or FrontEnd.from_config(config),
-            headerless=_HEADERLESS_CODINGS.get(source_format or ""),
+            source_format=source_format or "HTK",
+            resamples=flag(config, "RESAMPLE"),
             headerless_big_endian=byte_order not in (None, "VAX"),
             little_endian=flag(config, "NATURALREADORDER") and sys.byteorder == "little",
             channel={None: None, "LEFT": 0, "RIGHT": -1}[stereo_mode],
@@ -57,46 +63,77 @@ class FeatureReader:
 
     def holds_audio(self, path: str) -> bool:
         """Tell whether a file holds samples rather than features."""
-        with open(path, "rb") as file:
-            start = file.read(HEADER_BYTES)
-        header = parse_header(start, self.little_endian)
-        waveform = header is not None and header.kind.base == "WAVEFORM"
-        return has_audio_signature(start) or waveform or self.headerless is not None
+        start, is_htk_file = self._start_of(path)
+        if header := parse_header(start, self.little_endian) if is_htk_file else None:
+            return header.kind.base == "WAVEFORM"
+        return has_audio_signature(start) or self.needs_source_format
 
     def read_unconverted(self, entry: Entry, alter: Alteration = np.asarray) -> Parameters:
         """Return stored parameters as they are, or the statics of coded audio."""
-        with open(entry.path, "rb") as file:
-            start = file.read(HEADER_BYTES)
-            size = os.fstat(file.fileno()).st_size
-        header = parse_header(start, self.little_endian)
-        if has_audio_signature(start):
-            return self._code(read_audio(entry.path, entry.segment), entry.path, alter)
-        if self.headerless and (header is None or header.file_bytes != size):
+        with self._opened(entry) as contents:
+            if isinstance(contents, Audio):
+                return self.code(contents, entry.path, alter)
+            return contents
+
+    def code(self, audio: Audio, name: str, alter: Alteration = np.asarray) -> Parameters:
+        """Return the statics of a recording. ``name`` is for messages."""
+        period = self.settings.sourcerate or audio.period
+        new_rate = None
+        if not self._has_right_rate(audio.period):
+            if not self.resamples:
+                expected = f"a sample rate of {1e7 / period:.0f} Hz (SOURCERATE)"
+                found = f"{1e7 / audio.period:.0f} Hz (RESAMPLE = T in a config converts it)"
+                raise mismatch(f"{name}: header", expected, found)
+            new_rate = 1e7 / period
+        samples = mono_samples(audio, channel=self.channel, rate=new_rate)
+        return code_audio(alter(samples), period, self.settings, name)
+
+    def frame_times(self, audio_period: float) -> FrameTimes:
+        """Return the true times of the frames of a recording with this sample period."""
+        period = self.settings.sourcerate or audio_period
+        length, shift = window_and_shift(self.settings, period)
+        seconds = (audio_period if self._has_right_rate(audio_period) else period) / 1e7
+        return FrameTimes(step=shift * seconds, window=length * seconds)
+
+    def _has_right_rate(self, period: float) -> bool:
+        return abs(period / (self.settings.sourcerate or period) - 1) <= _RATE_TOLERANCE
+
+    @contextmanager
+    def _opened(self, entry: Entry) -> Iterator[Audio | Parameters]:
+        """Tell a file's format by its contents, and only then by the config."""
+        start, is_htk_file = self._start_of(entry.path)
+        if has_audio_signature(start, or_mp3=not (is_htk_file or self.needs_source_format)):
+            with open_audio(entry.path, entry.segment) as audio:
+                yield audio
+        elif self.source_format == "TIMIT" and not is_htk_file:
+            yield read_timit(entry.path, entry.segment)
+        elif self.source_format in _HEADERLESS_CODINGS and not is_htk_file:
             if self.settings.sourcerate is None:
                 raise mismatch(entry.path, "SOURCERATE for headerless audio", "none in the config")
             layout = RawLayout(
                 period=self.settings.sourcerate,
-                coding=self.headerless,
+                coding=_HEADERLESS_CODINGS[self.source_format],
                 big_endian=self.headerless_big_endian,
             )
-            return self._code(read_audio(entry.path, entry.segment, layout), entry.path, alter)
-        stored = read_parameters(entry.path, self.little_endian, entry.segment)
-        if stored.kind.base == "WAVEFORM":
-            return self._code(Audio(stored.frames, stored.period), entry.path, alter)
-        return stored
-
-    def _code(self, audio: Audio, path: str, alter: Alteration) -> Parameters:
-        period = self.settings.sourcerate or audio.period
-        if abs(audio.period / period - 1) > _RATE_TOLERANCE:
-            expected = f"a sample rate of {1e7 / period:.0f} Hz (SOURCERATE)"
-            raise mismatch(f"{path}: header", expected, f"{1e7 / audio.period:.0f} Hz")
-        if self.channel is not None or audio.samples.shape[1] == 1:
-            samples = audio.samples[:, self.channel or 0]
+            with open_audio(entry.path, entry.segment, layout) as audio:
+                yield audio
         else:
-            samples = audio.samples.mean(axis=1)
-            if audio.whole_numbers:  # HTK keeps the average in 16 bits
-                samples = np.trunc(samples)
-        return code_audio(alter(samples), period, self.settings, path)
+            stored = read_parameters(entry.path, self.little_endian, entry.segment)
+            is_waveform = stored.kind.base == "WAVEFORM"
+            yield Audio.of(stored.frames, stored.period) if is_waveform else stored
+
+    @property
+    def needs_source_format(self) -> bool:
+        """Whether the config names a format that no signature shows."""
+        return self.source_format in ("TIMIT", *_HEADERLESS_CODINGS)
+
+    def _start_of(self, path: str) -> tuple[bytes, bool]:
+        """Return a file's first bytes, and whether they are an HTK header that fits its size."""
+        with open(path, "rb") as file:
+            start = file.read(HEADER_BYTES)
+            size = os.fstat(file.fileno()).st_size
+        header = parse_header(start, self.little_endian)
+        return start, header is not None and header.file_bytes == size
 
 
 def _choice(config: Config, name: str, choices: tuple[str, ...]) -> str | None:

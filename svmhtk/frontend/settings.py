@@ -9,9 +9,19 @@ from svmhtk.formats.config import Config, Setting
 from svmhtk.formats.kinds import Kind
 from svmhtk.frontend.config_keys import lookup
 
-CODED_BASES = ("MELSPEC", "FBANK", "MFCC")  # each is computed from the one before
+CHAINED_BASES = ("MELSPEC", "FBANK", "MFCC")  # each is computed from the one before
+CODED_BASES = (*CHAINED_BASES, "PLP")
+CEPSTRAL_BASES = ("MFCC", "PLP")
+_PLP_FIELDS = ("lpcorder", "compressfact")
 # All that an on-load conversion of stored features is sure to depend on.
 _DELTA_FIELDS = ("targetkind", "deltawindow", "accwindow", "thirdwindow", "simplediffs")
+# The paper's 39 features, with each utterance's cepstral mean removed.
+_USUAL_CODING = {
+    "TARGETKIND": "MFCC_E_D_A_Z",
+    "TARGETRATE": "100000.0",
+    "WINDOWSIZE": "250000.0",
+    "NUMCHANS": "26",
+}
 _LIMITS = {
     "targetrate": (1, 1e6),
     "sourcerate": (1, 1e6),
@@ -19,6 +29,8 @@ _LIMITS = {
     "numchans": (2, 1000),
     "numceps": (1, 1000),
     "ceplifter": (0, 1000),
+    "lpcorder": (2, 1000),
+    "compressfact": (0.001, 0.999),
     "preemcoef": (0, 1),
     "deltawindow": (1, 1000),
     "accwindow": (1, 1000),
@@ -45,6 +57,8 @@ class FrontEnd:
     numceps: int = 12
     ceplifter: int = 22
     cepscale: float = 1.0
+    lpcorder: int = 12
+    compressfact: float = 0.33
     rawenergy: bool = True
     enormalise: bool = True
     escale: float = 0.1
@@ -83,7 +97,7 @@ class FrontEnd:
         kind = self.targetkind
         if kind is None or not self.codes_audio:
             return None
-        coefficients = self.numceps if kind.base == "MFCC" else self.numchans
+        coefficients = self.numceps if kind.base in CEPSTRAL_BASES else self.numchans
         width = (coefficients + len(kind.extras)) * (1 + kind.differences)
         return width - 1 if "N" in kind else width  # _N drops the static energy
 
@@ -93,7 +107,10 @@ class FrontEnd:
         Defaults count as known only in a config that codes audio.
         """
         values = {}
+        is_plp = self.targetkind is not None and self.targetkind.base == "PLP"
         for name, value in vars(self).items():
+            if name in _PLP_FIELDS and not is_plp:
+                continue
             given = lookup(config, name.upper()) is not None
             used_on_load = name in _DELTA_FIELDS and bool(config.settings)
             if value is not None and (self.codes_audio or given or used_on_load):
@@ -101,6 +118,13 @@ class FrontEnd:
         if self.targetkind:
             values["targetkind"] = str(self.targetkind)
         return values
+
+
+def with_usual_coding(config: Config) -> Config:
+    """Return ``config`` with a coding for audio, if it has none."""
+    if FrontEnd.from_config(config).codes_audio:
+        return config
+    return config.with_defaults(_USUAL_CODING, "the default coding")
 
 
 def _parse(setting: Setting, default: object) -> Kind | bool | float | None:

@@ -59,6 +59,14 @@ class MixtureScores:
     def __getitem__(self, span: slice) -> "MixtureScores":
         return MixtureScores(self._mixtures, self._frames[span])
 
+    def every_state(self) -> np.ndarray:
+        """Return the log density of each state's best component, which is nearly its score."""
+        gains, scaled_means = self._mixtures.terms.transpose(2, 1, 0)
+        frames = self._frames.astype(float)
+        logs = np.hstack([-(frames**2), 2 * frames]) @ np.vstack([gains**2, gains * scaled_means])
+        logs += self._mixtures.constants - (scaled_means**2).sum(axis=0)
+        return np.asarray(np.maximum.reduceat(logs, self._mixtures.starts[:-1], axis=1))
+
     def blocks(self) -> Iterator[tuple[np.ndarray, object]]:
         """Yield room for the scores of a few frames, with the capsule that fills its columns."""
         simd, mixtures = vector_kernels(), self._mixtures

@@ -5,7 +5,7 @@ from svmhtk.hmm.topology import Topology
 
 PAUSE = "optional silence"  # a word of our own, which no dictionary is likely to have
 SHORT_PAUSE = "sp"  # HTK's name for the tee model between words
-_USUAL_NAMES = ("sil", "silence", "pau", "<sil>")
+_USUAL_NAMES = ("sil", "silence", "pau", "<sil>", "<p:>")
 
 
 def with_pause(dictionary: Dictionary, silence: str) -> Dictionary:

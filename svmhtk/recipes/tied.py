@@ -1,7 +1,8 @@
 """A kernel model of tied states: from nothing, or on the states of the user's HTK system."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from threadpoolctl import threadpool_limits
@@ -9,7 +10,9 @@ from threadpoolctl import threadpool_limits
 from svmhtk.acoustic.model import TiedModel
 from svmhtk.batch.journal import stamp
 from svmhtk.corpus.frame_store import Transcribed, code_corpus
-from svmhtk.corpus.work_folder import WorkFolder
+from svmhtk.corpus.training_text import TrainingText
+from svmhtk.corpus.transcripts import find_transcripts
+from svmhtk.corpus.work_folder import WorkFolder, work_folder
 from svmhtk.formats.config import Config
 from svmhtk.formats.dictionary import Dictionary
 from svmhtk.recipes.tied_gaussians import GaussianStages
@@ -84,3 +87,29 @@ class TiedRecipe:
                 "stored features cannot be sped up or given noise: audio trains a better model"
             )
         return StoredCorpus(store=store, folder=self.folder, resources=self.resources)
+
+
+@contextmanager
+def opened_recipe(
+    text: TrainingText,
+    settings: TiedSettings,
+    *,
+    work: str | None,
+    model_path: str,
+    resources: Resources,
+    skip_bad: bool,
+) -> Iterator[TiedRecipe]:
+    """Yield the recipe. Unless ``work`` names its folder, that is removed if all goes well."""
+    utterances = find_transcripts(
+        text.entries, text.transcripts, text.dictionary, speakers=text.speakers, skip_bad=skip_bad
+    )
+    with work_folder(work, beside=model_path) as folder:
+        yield TiedRecipe(
+            utterances=utterances,
+            dictionary=text.dictionary,
+            config=text.config,
+            settings=settings,
+            folder=folder,
+            resources=resources,
+            skip_bad=skip_bad,
+        )

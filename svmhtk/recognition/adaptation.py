@@ -1,7 +1,7 @@
 """Adapt a tied-state model's features to each speaker of a list, from a first pass."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -23,13 +23,16 @@ from svmhtk.formats.parameters import Parameters
 from svmhtk.formats.script import Entry
 from svmhtk.hmm.silence import PAUSE, SHORT_PAUSE, listed_silence
 from svmhtk.hmm.speaker_transforms import ENOUGH_FRAMES, SpeakerTargets, SpeakerTransform
+from svmhtk.hmm.topology import Topology
 from svmhtk.recognition.aligner import frame_columns
 from svmhtk.recognition.list_searches import ListSearch, SharedNetwork
 from svmhtk.recognition.recogniser import Recogniser
-from svmhtk.recognition.score_sources import ScoreSource
+from svmhtk.recognition.score_sources import ScoreSource, UtteranceScores
 from svmhtk.runtime.resources import Resources
 
 log = logging.getLogger(__name__)
+
+FirstPass = Callable[[Entry, UtteranceScores], np.ndarray]  # gives the state of each frame
 
 _PHONE_PENALTY = -0.8  # times the usual grammar scale
 
@@ -41,13 +44,24 @@ def speaker_targets_of(model: AnyModel, path: str) -> SpeakerTargets:
     return model.speaker_targets
 
 
-def ngram_pass(source: ScoreSource, config: Config, *, arpa: str, dictionary: str) -> ListSearch:
+@dataclass(frozen=True)
+class SearchPass:
+    """A first pass by a search that traces states."""
+
+    search: ListSearch
+    topology: Topology
+
+    def __call__(self, entry: Entry, scores: UtteranceScores) -> np.ndarray:
+        return frame_columns(self.search.search(entry, scores).best, self.topology)
+
+
+def ngram_pass(source: ScoreSource, config: Config, *, arpa: str, dictionary: str) -> FirstPass:
     """Return a first pass that recognises words, given the names of the two files."""
     recogniser = Recogniser(source, read_dictionary(dictionary), ArpaFile.read(arpa), config=config)
-    return SharedNetwork(recogniser.for_first_pass())
+    return SearchPass(SharedNetwork(recogniser.for_first_pass()), source.topology)
 
 
-def phone_loop(source: ScoreSource, config: Config) -> ListSearch:
+def phone_loop(source: ScoreSource, config: Config) -> FirstPass:
     """Return a first pass that needs no dictionary: any phone may follow any other."""
     phones = sorted({strip_context(name) for name in source.topology.physical_of} - {SHORT_PAUSE})
     words = {
@@ -66,16 +80,16 @@ def phone_loop(source: ScoreSource, config: Config) -> ListSearch:
         config=config,
         silence=silence,
     )
-    return SharedNetwork(recogniser)
+    return SearchPass(SharedNetwork(recogniser), source.topology)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Adapter:
-    """Finds one speaker's transform. ``first_pass`` must trace states."""
+    """Finds one speaker's transform."""
 
     reader: ModelInput
     source: ScoreSource
-    first_pass: ListSearch
+    first_pass: FirstPass
     targets: SpeakerTargets
     root: str = ""  # where relative paths start
     skips_bad_files: bool = True  # since a batch reports each when its own turn comes
@@ -91,14 +105,15 @@ class Adapter:
             with suppress(*passed_over):
                 features, own_mean = self.reader.read_with_mean(entry.under(self.root))
                 scores = self.source.score(features.frames, entry.path)
-                best = self.first_pass.search(entry, scores).best
-                states.append(frame_columns(best, self.source.topology))
+                states.append(self.first_pass(entry, scores))
                 aligned.append(features.frames + own_mean)
                 means.append(own_mean)
         if not states or not self.targets.has_enough_speech(np.concatenate(states)):
             return None
         mean = np.average(means, axis=0, weights=list(map(len, states)))
-        matrix = self.targets.transform_for(np.vstack(aligned) - mean, np.concatenate(states))
+        step = max(1, sum(map(len, states)) // (2 * ENOUGH_FRAMES))  # for one long recording
+        frames = np.vstack(aligned)[::step] - mean
+        matrix = self.targets.transform_for(frames, np.concatenate(states)[::step])
         return SpeakerTransform(mean, matrix)
 
     def for_jobs(self, jobs: JobList, speakers: Speakers, resources: Resources) -> "AdaptedInput":

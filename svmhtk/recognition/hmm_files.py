@@ -53,11 +53,11 @@ class HmmFiles:
         self.source = GaussianSource(Topology.from_arrays(arrays), self.mixtures)
         self.state_names = tuple(unpack_names(arrays["state_names"]))  # one for each column
         self._kinds = [Kind.parse(name, hmmlist_path) for name in unpack_names(arrays["kinds"])]
-        self._reader = FeatureReader.from_config(config)
+        self.audio_reader = FeatureReader.from_config(config)
 
     def read(self, entry: Entry) -> Parameters:
         """Return one utterance's features, and refuse any that the HMMs were not made for."""
-        features = self._reader.read(entry)
+        features = self.audio_reader.read(entry)
         place, dimension = f"{entry.path}: header", self.mixtures.dimension
         if self._kinds and features.kind not in self._kinds:
             raise mismatch(place, f"the HMMs' parameter kind {self._kinds[0]}", features.kind)

@@ -97,7 +97,4 @@ class OwnTranscripts:
 
     def _transcript(self, entry: Entry) -> tuple[list[str], str]:
         """Return the words and their place. They may be none only if there is a boundary word."""
-        labels = self.finder.find(entry.name)
-        if self.aligner.boundary and not labels.transcription[0]:
-            return [], labels.place
-        return labels.words(), labels.place
+        return self.finder.words(entry.name, may_be_none=bool(self.aligner.boundary))

@@ -92,8 +92,9 @@ class LowRankSource:
 
     def score(self, frames: np.ndarray, name: str) -> UtteranceScores:
         """Take one whole utterance's features as far as the bottleneck."""
-        projected = self.scorer.model.projected(frames)
-        bottlenecks = self.scorer.bottlenecks(projected, name, resources=self._resources)
+        bottlenecks = self.scorer.bottlenecks(
+            frames, name, resources=self._resources, are_projected=False
+        )
         return UtteranceScores(LowRankScores(self.scorer, bottlenecks))
 
 

@@ -130,7 +130,8 @@ def test_simple_differences_and_suppressed_energy(code, write):
     ("settings", "phrases"),
     [
         ("", ["wide.wav", "TARGETKIND"]),
-        ("TARGETKIND = PLP", ["wide.wav", "found PLP"]),
+        ("TARGETKIND = LPC", ["wide.wav", "found LPC"]),
+        ("TARGETKIND = PLP\nNUMCEPS = 13", ["wide.wav", "LPCORDER, 12", "found 13"]),
         ("TARGETKIND = MFCC_Q", ["conf:3", "'MFCC_Q'"]),
         ("TARGETKIND = MFCC_A", ["conf:3", "_D with _A"]),
         ("TARGETKIND = MFCC_E_D_N", ["conf:3", "_N"]),

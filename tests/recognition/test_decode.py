@@ -70,7 +70,7 @@ def test_bad_input(refused, write):
     refused(decode(*out, files=[write_htk("n", frames * np.nan)]), "n: frame 0", "NaN")
     two_starts = write("net", "N=3 L=2\nI=0\nI=1\nI=2 W=UNO\nJ=0 S=0 E=2\nJ=1 S=1 E=2\n")
     refused(decode(*out, network=two_starts), "net", "one start node", "found 2")
-    refused(decode(*out, "-C", write("conf", "FORCEOUT = T")), "conf:1", "FORCEOUT")
+    refused(decode(*out, "-C", write("conf", "FORCELEFTBI = T")), "conf:1", "FORCELEFTBI")
 
 
 def test_words_outside_the_network_need_no_models(svmhtk, write):

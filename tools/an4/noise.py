@@ -1,4 +1,4 @@
-"""Word accuracy on AN4 test in added noise, for HTK's Gaussians and for the models of run.sh.
+"""Word accuracy on AN4 in added noise, for HTK's Gaussians and for the models of run.sh.
 
 WORK is the folder that run.sh filled. Every system keeps the settings that it has for clean speech.
 The signal's power is taken over the whole recording, silence included.
@@ -23,15 +23,15 @@ TALKERS = 8
 MODELS = {"paper": "Paper's recipe", "best": "Best", "with-noise": "Best, `--noisy-copies`"}
 
 
-def write_noisy(work: Path, kind: str, level: int, scratch: Path) -> Path:
-    """Write the test recordings with noise added, and return the path of their list.
+def write_noisy(work: Path, part: str, kind: str, level: int, scratch: Path) -> Path:
+    """Write the recordings of dev or test with noise added, and return the path of their list.
 
     Babble is dev recordings added together, since no system has trained on those.
     """
     rng = np.random.default_rng(level)
     lines = []
     talkers = [soundfile.read(path)[0] for path in shlex.split((work / "dev.scp").read_text())]
-    for path in map(Path, shlex.split((work / "test.scp").read_text())):
+    for path in map(Path, shlex.split((work / f"{part}.scp").read_text())):
         speech, rate = soundfile.read(path)
         noise = rng.standard_normal(len(speech))
         if kind == "babble":
@@ -46,18 +46,19 @@ def write_noisy(work: Path, kind: str, level: int, scratch: Path) -> Path:
     return scratch / "list"
 
 
-def conditions(work: Path, scratch: Path) -> Iterator[tuple[str, Path]]:
+def conditions(work: Path, part: str, scratch: Path) -> Iterator[tuple[str, Path]]:
     """Yield the title and the list of each kind of noise. Each list replaces the last."""
-    yield "None", work / "test.scp"
+    yield "None", work / f"{part}.scp"
     for kind in ("white", "babble"):
         for level in LEVELS:
-            yield f"{kind.capitalize()}, {level} dB", write_noisy(work, kind, level, scratch)
+            yield f"{kind.capitalize()}, {level} dB", write_noisy(work, part, kind, level, scratch)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, metavar="CORPUS")
     parser.add_argument("work", type=Path, metavar="WORK")
+    parser.add_argument("--set", choices=("dev", "test"), default="test", help="(test)")
     args = parser.parse_args()
     corpus, work = args.corpus, args.work
     systems: dict[str, list[object]] = {}
@@ -70,12 +71,12 @@ def main() -> None:
     print(f"| Noise | {' | '.join(systems)} |\n{'|---' * (1 + len(systems))}|")
     with tempfile.TemporaryDirectory() as scratch:
         out = Path(scratch, "out.mlf")
-        for title, files in conditions(work, Path(scratch)):
+        for title, files in conditions(work, args.set, Path(scratch)):
             cells = [title]
             for arguments in systems.values():
                 run_svmhtk("decode", "-S", files, "-w", work / "loop.slf", "-i", out, *arguments)
                 results = run_svmhtk(
-                    "results", "--strict", "-I", work / "test.mlf", "/dev/null", out
+                    "results", "--strict", "-I", work / f"{args.set}.mlf", "/dev/null", out
                 )
                 cells.append(re.findall(r"Acc=(\S+)", results.output)[0])
             print(f"| {' | '.join(cells)} |", flush=True)

@@ -25,8 +25,10 @@ class Run:
     megabytes: float  # at the peak
 
 
-def run_svmhtk(*arguments: object, program: Sequence[str] = SVMHTK_ON_PATH) -> Run:
-    """Run one command. If it fails, exit with its messages."""
+def run_svmhtk(
+    *arguments: object, program: Sequence[str] = SVMHTK_ON_PATH, may_fail: bool = False
+) -> Run:
+    """Run one command. If it fails, and may not, exit with its messages."""
     command = [*program, *map(str, arguments)]
     with tempfile.TemporaryFile("w+") as stdout, tempfile.TemporaryFile("w+") as stderr:
         started = time.perf_counter()
@@ -36,7 +38,7 @@ def run_svmhtk(*arguments: object, program: Sequence[str] = SVMHTK_ON_PATH) -> R
         stdout.seek(0)
         stderr.seek(0)
         output, messages = stdout.read(), stderr.read()
-    if status:
+    if status and not may_fail:
         raise SystemExit(f"{shlex.join(command)} failed:\n{messages}")
     megabytes = usage.ru_maxrss * _BYTES_PER_RSS_UNIT / 1e6
     return Run(output=output, messages=messages, seconds=seconds, megabytes=megabytes)

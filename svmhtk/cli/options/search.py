@@ -8,6 +8,7 @@ from svmhtk.cli.options.values import finite, whole_number
 from svmhtk.cli.reporting import log
 from svmhtk.decoding.settings import SearchSettings
 from svmhtk.errors import UsageError
+from svmhtk.frontend.config_keys import flag
 from svmhtk.recognition.score_sources import ScoreSource
 
 
@@ -58,6 +59,7 @@ def chosen_settings(
     settings = replace(
         source.default_settings.weighted(grammar_scale=args.grammar_scale, penalty=args.penalty),
         pronunciation_scale=args.pronunciation_scale,
+        forces_output=flag(args.config, "FORCEOUT"),
         trace_models=args.models,
         trace_states=args.states,
     )

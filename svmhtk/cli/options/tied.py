@@ -1,23 +1,18 @@
 """The flags of --recipe tied, which bootstrap and train share."""
 
 import argparse
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from dataclasses import replace
 
-from svmhtk.cli.options.label import label_finder
 from svmhtk.cli.options.resources import chosen_resources
-from svmhtk.cli.options.speakers import add_speaker_options, chosen_speakers
+from svmhtk.cli.options.speakers import add_speaker_options
 from svmhtk.cli.options.values import flag_name
-from svmhtk.corpus.transcripts import find_transcripts
-from svmhtk.corpus.work_folder import work_folder
+from svmhtk.corpus.training_text import TrainingText
 from svmhtk.errors import UsageError
-from svmhtk.formats.config import Config
-from svmhtk.formats.dictionary import read_dictionary
 from svmhtk.formats.output import is_stream
-from svmhtk.formats.script import Entry
 from svmhtk.limits import require_within_limit
-from svmhtk.recipes.tied import TiedRecipe
+from svmhtk.recipes.tied import TiedRecipe, opened_recipe
 from svmhtk.recipes.tied_settings import TiedSettings
 from svmhtk.training.low_rank.settings import STRING_LOSSES
 
@@ -71,22 +66,15 @@ def chosen_tied_settings(args: argparse.Namespace) -> TiedSettings:
     return replace(settings, machine=machine, copies=copies)
 
 
-@contextmanager
 def tied_recipe(
-    args: argparse.Namespace, entries: list[Entry], config: Config, settings: TiedSettings
-) -> Iterator[TiedRecipe]:
-    """Yield the recipe. Its work folder is removed if all goes well, unless --work names it."""
-    speakers, dictionary = chosen_speakers(args), read_dictionary(args.dict)
-    utterances = find_transcripts(
-        entries, label_finder(args), dictionary, speakers=speakers, skip_bad=args.skip_bad
+    args: argparse.Namespace, text: TrainingText, settings: TiedSettings
+) -> AbstractContextManager[TiedRecipe]:
+    """Open the recipe, with the work folder and the resources that the flags give."""
+    return opened_recipe(
+        text,
+        settings,
+        work=args.work,
+        model_path=args.output,
+        resources=chosen_resources(args),
+        skip_bad=args.skip_bad,
     )
-    with work_folder(args.work, beside=args.output) as folder:
-        yield TiedRecipe(
-            utterances=utterances,
-            dictionary=dictionary,
-            config=config,
-            settings=settings,
-            folder=folder,
-            resources=chosen_resources(args),
-            skip_bad=args.skip_bad,
-        )

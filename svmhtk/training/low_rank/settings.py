@@ -34,6 +34,7 @@ class LowRankSettings:
     sharpness: float = 2.5  # gamma times a group's total variance, at the start
 
     epochs: int | None = None  # of cross-entropy, in passes over as many frames as the corpus has
+    length_share: float = 1.0  # of the usual epochs, if their number is not given
     rate: float = 6e-3
     perturbation: Perturbation = Perturbation()
     seed: int = 0
@@ -54,4 +55,4 @@ class LowRankSettings:
         if self.epochs:
             return self.epochs * frames
         epochs = min(_MOST_EPOCHS, max(2, _EPOCHS_BY_ROOT / math.sqrt(frames)))
-        return max(_LEAST_FRAMES_SEEN, round(epochs * frames))
+        return max(_LEAST_FRAMES_SEEN, round(self.length_share * epochs * frames))

@@ -1,20 +1,20 @@
-"""The public names. They import what they need late, so that ``import svmhtk`` is quick."""
+"""Load a model, score features and decode."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
-from svmhtk.errors import mismatch
+from svmhtk.api.aligning import Aligner
+from svmhtk.api.arguments import FileName, audio_of, config_of, matrix_of
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import ArrayLike, NDArray
 
     from svmhtk.hmm.speaker_transforms import SpeakerTransform
-
-FileName = str | os.PathLike[str]
+    from svmhtk.recognition.adaptation import FirstPass
 
 
 class _WordFields(NamedTuple):
@@ -35,7 +35,7 @@ class Word(_WordFields):
 
 
 def load(path: FileName, *, config: FileName | None = None) -> Model:
-    """Open a model file. ``config`` is the ``-C`` of ``score``, which few models need.
+    """Open a model file, or ``"english"``. ``config`` is the ``-C`` that few models need.
 
     Here and below, bad contents raise ``SvmhtkError``, and a missing file ``OSError``.
     """
@@ -49,10 +49,9 @@ class Model:
         from svmhtk.acoustic.low_rank_scorer import scorer_for
         from svmhtk.acoustic.model_input import ModelInput
         from svmhtk.acoustic.storage import load_model
-        from svmhtk.frontend.config_keys import load_config
 
         self._model = load_model(os.fspath(path))
-        self._config = load_config([os.fspath(config)] if config else [])
+        self._config = config_of(config)
         self._input = ModelInput(self._model, self._config)
         self._scorer = scorer_for(self._model, source=os.fspath(path))
         self._path = os.fspath(path)
@@ -83,6 +82,37 @@ class Model:
         features, own_mean = self._input.read_with_mean(entry)
         return self._speaker.apply(features.frames, own_mean)
 
+    def features_of(self, samples: ArrayLike, rate: float) -> NDArray[np.float32]:
+        """Code a recording that is in memory, at any ``rate`` in Hz if the model knows its own.
+
+        The samples are floats from -1 to 1 or 16-bit integers, with a column for each channel.
+        """
+        from dataclasses import replace
+
+        reader = replace(self._input.audio_reader, resamples=True)
+        statics = reader.code(audio_of(samples, rate), "samples")
+        features, own_mean = self._input.with_mean(statics, "samples")
+        return self._speaker.apply(features.frames, own_mean) if self._speaker else features.frames
+
+    def aligner(
+        self, dictionary: FileName | None = None, *, language: str | None = None
+    ) -> Aligner:
+        """Prepare to align typed text. The arguments are ``align``'s --dict and --language."""
+        from svmhtk.bundled import english_dictionary_path, is_bundled
+        from svmhtk.corpus.text.pronouncer import Pronouncer
+        from svmhtk.formats.pronunciation_list import PronunciationList
+        from svmhtk.recognition.aligning_system import AligningSystem
+
+        if is_bundled(self._path):
+            dictionary, language = dictionary or english_dictionary_path(), language or "en"
+        if dictionary is None:
+            raise TypeError("a dictionary is required, except with the model english")
+        return Aligner(
+            AligningSystem.of_model(self._model, self._path, config=self._config),
+            Pronouncer(PronunciationList(os.fspath(dictionary)), language=language),
+            speaker=self._speaker,
+        )
+
     def adapted(self, paths: Sequence[FileName], *, decoder: Decoder | None = None) -> Model:
         """Return this model for the one speaker of some files: its ``features`` are adapted.
 
@@ -94,19 +124,28 @@ class Model:
         from threadpoolctl import threadpool_limits
 
         from svmhtk.formats.script import Entry
-        from svmhtk.recognition.adaptation import Adapter, phone_loop, speaker_targets_of
+        from svmhtk.recognition.adaptation import (
+            Adapter,
+            SearchPass,
+            phone_loop,
+            speaker_targets_of,
+        )
         from svmhtk.recognition.list_searches import SharedNetwork
         from svmhtk.recognition.score_sources import source_for
 
         if isinstance(paths, str | os.PathLike):
             paths = [paths]
         targets, source = speaker_targets_of(self._model, self._path), source_for(self._scorer)
+        first_pass: FirstPass
+        if decoder:
+            search = SharedNetwork(decoder._recogniser.for_first_pass())
+            first_pass = SearchPass(search, source.topology)
+        else:
+            first_pass = phone_loop(source, self._model.completed(self._config))
         adapter = Adapter(
             reader=self._input,
             source=source,
-            first_pass=SharedNetwork(decoder._recogniser.for_first_pass())
-            if decoder
-            else phone_loop(source, self._model.completed(self._config)),
+            first_pass=first_pass,
             targets=targets,
             skips_bad_files=False,
         )
@@ -124,7 +163,7 @@ class Model:
         """
         from svmhtk.runtime.resources import Resources
 
-        frames = self._model.projected(_matrix(features, "features", self.dimension))
+        frames = self._model.projected(matrix_of(features, "features", self.dimension))
         resources = Resources(threads=max(1, threads))
         return self._scorer.score(frames, "features", resources=resources).values
 
@@ -205,7 +244,7 @@ class Decoder:
         """Find the best words for (frames, classes) scores, leaving out hidden ones."""
         from svmhtk.recognition.score_sources import UtteranceScores
 
-        matrix = _matrix(scores, "scores", len(self._model.classes))
+        matrix = matrix_of(scores, "scores", len(self._model.classes))
         found = self._recogniser.search(UtteranceScores(matrix), "scores")
         path = found.alternatives.best_with_confidences() if found.alternatives else found.best
         frame_seconds = self._model.frame_seconds
@@ -221,47 +260,3 @@ class Decoder:
                 word.confidence = visit.confidence
                 words.append(word)
         return words
-
-
-def _matrix(values: ArrayLike, name: str, width: int) -> NDArray[np.float32]:
-    import numpy as np
-
-    matrix = np.ascontiguousarray(values, np.float32)
-    if matrix.ndim != 2 or matrix.shape[1] != width:
-        raise mismatch(name, f"an array of shape (frames, {width})", matrix.shape)
-    finite = np.isfinite(matrix).all(axis=1)
-    if not finite.all():
-        raise mismatch(f"{name}: frame {finite.argmin()}", "finite numbers", "NaN or infinity")
-    return matrix
-
-
-def import_sklearn(
-    estimator: Any,
-    path: FileName,
-    *,
-    classes: Mapping[Any, str] | None = None,
-    config: FileName | None = None,
-    mmfs: Sequence[FileName] = (),
-    hmmlist: FileName | None = None,
-) -> None:
-    """Write a fitted scikit-learn classifier to ``path`` as an svmhtk model.
-
-    ``estimator`` is an ``SVC`` or ``NuSVC``, or a ``Pipeline`` of scalers that ends in one.
-    ``classes`` maps each of its labels to a class name, in the order of the score columns;
-    without it the labels are the names. ``config``, ``mmfs`` and ``hmmlist`` are the files of
-    ``convert``'s ``-C``, ``-H`` and ``--hmmlist``. Raises ``SvmhtkError`` on bad input.
-    """
-    from svmhtk.acoustic.storage import save_model
-    from svmhtk.frontend.config_keys import load_config
-    from svmhtk.interop.scikit_learn import convert_sklearn
-
-    if isinstance(mmfs, str | os.PathLike):
-        mmfs = [mmfs]
-    model = convert_sklearn(
-        estimator,
-        names=classes,
-        config=load_config([os.fspath(config)] if config else []),
-        mmf_paths=[os.fspath(mmf) for mmf in mmfs],
-        hmmlist_path=os.fspath(hmmlist) if hmmlist else None,
-    )
-    save_model(model, os.fspath(path))

@@ -1,0 +1,73 @@
+"""Align typed text to a recording."""
+
+from __future__ import annotations
+
+import os
+from contextlib import AbstractContextManager, nullcontext
+from typing import TYPE_CHECKING, NamedTuple
+
+from svmhtk.api.arguments import FileName, audio_of
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+    from svmhtk.corpus.text.pronouncer import Pronouncer
+    from svmhtk.formats.alignments import AlignedWord
+    from svmhtk.formats.audio import Audio
+    from svmhtk.hmm.speaker_transforms import SpeakerTransform
+    from svmhtk.recognition.aligning_system import AligningSystem
+
+
+class Alignment(NamedTuple):
+    """The words of a recording. The gaps between them are pauses.
+
+    A word has ``text``, ``start``, ``end``, ``phones`` and ``pronunciation``, which is
+    ``"dictionary"``, ``"guessed"`` or ``"noise"``. A phone has the first three.
+    """
+
+    words: list[AlignedWord]
+    fit: float  # at most 0, and lower for a wrong transcript
+    seconds: float  # of the whole recording
+
+    def write_textgrid(self, path: FileName) -> None:
+        """Write the tiers ``words`` and ``phones`` for Praat."""
+        from svmhtk.formats.alignments import AlignedRecording
+        from svmhtk.formats.output import write_lines
+
+        whole = AlignedRecording(name="", seconds=self.seconds, words_of={None: self.words})
+        write_lines(os.fspath(path), whole.textgrid_lines())
+
+
+class Aligner:
+    """A model and a dictionary, from ``Model.aligner``. Threads may share one."""
+
+    def __init__(
+        self, system: AligningSystem, pronouncer: Pronouncer, *, speaker: SpeakerTransform | None
+    ) -> None:
+        self._system = system
+        self._pronouncer = pronouncer
+        self._speaker = speaker
+
+    def align(
+        self, audio: FileName | ArrayLike, text: str, *, rate: float | None = None
+    ) -> Alignment:
+        """Align an audio file, or samples at ``rate`` Hz as ``Model.features_of`` takes them."""
+        from svmhtk.formats.audio import open_audio
+        from svmhtk.frontend.qualifiers import convert_kind, removed_mean
+        from svmhtk.recognition.text_aligner import Stretch
+
+        opened: AbstractContextManager[Audio]
+        if isinstance(audio, str | os.PathLike):
+            name, opened = os.fspath(audio), open_audio(os.fspath(audio))
+        else:
+            name, opened = "samples", nullcontext(audio_of(audio, rate))
+        reader = self._system.audio_reader
+        with opened as recording:
+            statics = reader.code(recording, name)
+        frames = convert_kind(statics, reader.settings, name).frames
+        if self._speaker:
+            frames = self._speaker.apply(frames, removed_mean(statics, reader.settings, name))
+        times = reader.frame_times(recording.period)
+        stretch = Stretch(start=0.0, end=recording.seconds, frames=len(frames), times=times)
+        words, fit = self._system.aligner.align(frames, self._pronouncer.read(text), stretch, name)
+        return Alignment(words, fit, recording.seconds)

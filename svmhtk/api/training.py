@@ -1,0 +1,147 @@
+"""Three ways to a model file: from a folder, from arrays, and from scikit-learn."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal
+
+from svmhtk.api.arguments import FileName, config_of, matrix_of
+from svmhtk.api.model import Model
+from svmhtk.errors import mismatch
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+
+def bootstrap(
+    folder: FileName,
+    dictionary: FileName,
+    path: FileName,
+    *,
+    recipe: Literal["best", "tied"] = "best",
+    language: str | None = None,
+    config: FileName | None = None,
+    threads: int | None = None,
+) -> Model:
+    """Train a recogniser on a folder of recordings and text, write it to ``path`` and return it.
+
+    This is ``svmhtk bootstrap FOLDER``, and the keywords are its flags.
+    """
+    from svmhtk.acoustic.storage import save_model
+    from svmhtk.corpus.folders import read_folder
+    from svmhtk.corpus.text.pronouncer import Pronouncer
+    from svmhtk.corpus.training_text import text_of_folder
+    from svmhtk.corpus.transcripts import read_transcribed
+    from svmhtk.formats.output import require_writable
+    from svmhtk.formats.pronunciation_list import PronunciationList
+    from svmhtk.recipes.bootstrap import bootstrap as run_recipe
+    from svmhtk.recipes.settings import BootstrapSettings
+    from svmhtk.recipes.tied import opened_recipe
+    from svmhtk.recipes.tied_settings import TiedSettings
+    from svmhtk.runtime.resources import Resources, available_threads
+
+    if recipe not in ("best", "tied"):
+        raise mismatch("recipe", "'best' or 'tied'", repr(recipe))
+    path, resources = os.fspath(path), Resources(threads=max(1, threads or available_threads()))
+    pronouncer = Pronouncer(PronunciationList(os.fspath(dictionary)), language=language)
+    corpus = read_folder(os.fspath(folder))
+    text = text_of_folder(corpus, pronouncer, config=config_of(config), skip_bad=False)
+    require_writable(path, [*text.paths, os.fspath(config) if config else None])
+    if recipe == "tied":
+        with opened_recipe(
+            text.with_default_coding(),
+            TiedSettings(),
+            work=None,
+            model_path=path,
+            resources=resources,
+            skip_bad=False,
+        ) as tied:
+            save_model(tied.from_nothing(), path)
+    else:
+        transcribed = read_transcribed(
+            text.entries,
+            text.transcripts,
+            text.dictionary,
+            config=text.config,
+            resources=resources,
+            skip_bad=False,
+        )
+        model, _ = run_recipe(transcribed, text.dictionary, BootstrapSettings(), resources)
+        save_model(model, path)
+    return Model(path)
+
+
+def train(
+    features: ArrayLike,
+    labels: Sequence[str | int],
+    path: FileName,
+    *,
+    machine: Literal["one-vs-one", "one-vs-rest", "crammer-singer", "prototypes"] = "one-vs-one",
+    cost: float | None = None,
+    gamma: float | None = None,
+    config: FileName | None = None,
+    threads: int | None = None,
+) -> Model:
+    """Train on (frames, features) with a class for each frame, write the model and return it.
+
+    This is ``svmhtk train --table``, and the keywords are its flags. Classes that are named like
+    ``a_s2`` become the states of HMMs.
+    """
+    from svmhtk.acoustic.storage import save_model
+    from svmhtk.corpus.table_rows import label_table
+    from svmhtk.formats.output import require_writable
+    from svmhtk.formats.tables import Table
+    from svmhtk.runtime.resources import Resources, available_threads
+    from svmhtk.training.options import MACHINES, TrainingOptions
+    from svmhtk.training.trainer import train_model
+
+    frames = matrix_of(features, "features")
+    if len(labels) != len(frames):
+        raise mismatch("labels", f"one for each of the {len(frames)} frames", len(labels))
+    if machine not in MACHINES:
+        raise mismatch("machine", f"one of {', '.join(MACHINES)}", repr(machine))
+    for name, value in (("cost", cost), ("gamma", gamma)):
+        if value is not None and not 0 < value < float("inf"):
+            raise mismatch(name, "a number above 0", value)
+    require_writable(os.fspath(path), [os.fspath(config) if config else None])
+    table = Table("features", labels=list(map(str, labels)), values=frames.astype(float))
+    calibration = "none" if machine == "one-vs-one" else "platt"
+    model = train_model(
+        label_table(table, config_of(config)),
+        TrainingOptions(machine=machine, cost=cost, gamma=gamma, calibration=calibration),
+        Resources(threads=max(1, threads or available_threads())),
+    )
+    save_model(model, os.fspath(path))
+    return Model(path)
+
+
+def import_sklearn(
+    estimator: Any,
+    path: FileName,
+    *,
+    classes: Mapping[Any, str] | None = None,
+    config: FileName | None = None,
+    mmfs: Sequence[FileName] = (),
+    hmmlist: FileName | None = None,
+) -> None:
+    """Write a fitted scikit-learn classifier to ``path`` as an svmhtk model.
+
+    ``estimator`` is an ``SVC`` or ``NuSVC``, or a ``Pipeline`` of scalers that ends in one.
+    ``classes`` maps each of its labels to a class name, in the order of the score columns;
+    without it the labels are the names. ``config``, ``mmfs`` and ``hmmlist`` are the files of
+    ``convert``'s ``-C``, ``-H`` and ``--hmmlist``. Raises ``SvmhtkError`` on bad input.
+    """
+    from svmhtk.acoustic.storage import save_model
+    from svmhtk.interop.scikit_learn import convert_sklearn
+
+    if isinstance(mmfs, str | os.PathLike):
+        mmfs = [mmfs]
+    model = convert_sklearn(
+        estimator,
+        names=classes,
+        config=config_of(config),
+        mmf_paths=[os.fspath(mmf) for mmf in mmfs],
+        hmmlist_path=os.fspath(hmmlist) if hmmlist else None,
+    )
+    save_model(model, os.fspath(path))

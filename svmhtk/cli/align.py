@@ -1,0 +1,121 @@
+"""svmhtk align: a folder of recordings and text in, TextGrids out."""
+
+import argparse
+import os
+import time
+from dataclasses import replace
+
+from svmhtk.acoustic.storage import load_model
+from svmhtk.bundled import ENGLISH, english_dictionary_path, is_bundled
+from svmhtk.cli.options.resources import add_threads_option, chosen_resources
+from svmhtk.cli.options.standard import exact_arguments
+from svmhtk.cli.options.text import add_language_option, chosen_pronouncer
+from svmhtk.cli.options.values import positive_int
+from svmhtk.cli.reporting import log
+from svmhtk.corpus.folders import FolderCorpus, read_folder
+from svmhtk.corpus.text.pronouncer import Pronouncer
+from svmhtk.corpus.training_text import text_of_folder
+from svmhtk.errors import UsageError
+from svmhtk.formats.config import Config, Setting
+from svmhtk.recognition.aligning_system import AligningSystem
+from svmhtk.recognition.alignment_files import FIT_TABLE, FORMATS, AlignmentFiles
+from svmhtk.recognition.folder_aligner import align_recordings
+
+USAGE = (
+    "CORPUS OUT [--dict DICTIONARY] [options]\n"
+    "       [--model MODEL | --train | -H MMF --hmmlist FILE -C CONFIG]"
+)
+_TRAINED_MODEL = "model.svmhtk"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add this verb's own flags."""
+    add = parser.add_argument
+    add("--dict", metavar="FILE", help="in HTK's, CMU's or MFA's form (CMUdict, for english)")
+    add("--model", help=f"one of svmhtk's ({ENGLISH}, which is bundled)")
+    add("--train", action="store_true", help=f"train on CORPUS itself, into OUT/{_TRAINED_MODEL}")
+    add("-H", dest="mmfs", action="append", default=[], metavar="MMF", help="HTK's; repeatable")
+    add("--hmmlist", metavar="FILE", help="the names of those HMMs")
+    add("--sample-rate", type=positive_int, metavar="HZ", help="theirs, if -C lacks it (16000)")
+    add("--silence", metavar="PHONE", help="the phone for pauses (sil)")
+    add("--format", action="append", choices=FORMATS, help=f"repeatable ({FORMATS[0]})")
+    add(
+        "--unknown",
+        choices=("guess", "noise"),
+        default="guess",
+        help="what to do with a word that the dictionary lacks (guess)",
+    )
+    add_language_option(parser, default=f"en for {ENGLISH}")
+    add_threads_option(parser)
+    parser.epilog = "Each recording under CORPUS has a .txt, .lab or .TextGrid of the same name."
+
+
+def run(args: argparse.Namespace) -> int:
+    """Read the transcripts, align each recording, and write the results."""
+    began = time.perf_counter()
+    root, out = exact_arguments(args, "CORPUS", "OUT")
+    _check_usage(args)
+    is_english = not (args.train or args.mmfs) and is_bundled(args.model or ENGLISH)
+    if not (args.dict or is_english):
+        raise UsageError(f"--dict DICTIONARY is required, except with the model {ENGLISH}")
+    corpus = read_folder(root)
+    files = AlignmentFiles(folder=out, formats=args.format or FORMATS[:1])
+    files.require_room(corpus, [args.dict, args.model, args.hmmlist, *args.mmfs, *args.configs])
+
+    pronouncer = chosen_pronouncer(
+        args,
+        args.dict or english_dictionary_path(),
+        language="en" if is_english else None,
+        guesses=args.unknown == "guess",
+    )
+    transcripts = {turn.entry.name: pronouncer.read(turn.text) for turn in corpus.turns}
+    system = _chosen_system(args, corpus, pronouncer, out)
+    if system.aligner.silence is None:
+        log.warning("the model has no sil, so there can be no pauses (--silence names another)")
+    files.write_unknown_words(transcripts, pronouncer)
+    results = align_recordings(system, corpus.recordings, transcripts, chosen_resources(args))
+    rows = files.write_alignments(corpus, results, silence=system.aligner.silence or "sil")
+
+    failed = sum(bool(row.failure) for row in rows)
+    log.info(
+        "%d aligned, %d failed; %.1f s of speech in %.2f s; the worst fits are first in %s",
+        len(rows) - failed,
+        failed,
+        sum(recording.seconds for recording in corpus.recordings),
+        time.perf_counter() - began,
+        os.path.join(out, FIT_TABLE),
+    )
+    return 1 if failed else 0
+
+
+def _chosen_system(
+    args: argparse.Namespace, corpus: FolderCorpus, pronouncer: Pronouncer, out: str
+) -> AligningSystem:
+    config, resources = args.config, chosen_resources(args)
+    if args.sample_rate:
+        rate = Setting("", "SOURCERATE", repr(1e7 / args.sample_rate), "--sample-rate")
+        config = Config((*config.settings, rate))
+    if args.mmfs:
+        return AligningSystem.of_hmms(args.mmfs, args.hmmlist, config=config, silence=args.silence)
+    path = args.model or ENGLISH
+    if args.train:
+        from svmhtk.recipes.for_alignment import train_for_alignment
+
+        path = os.path.join(out, _TRAINED_MODEL)
+        readable = replace(corpus, failures=[])  # which are reported once, with the alignments
+        text = text_of_folder(readable, pronouncer, config=config, skip_bad=True)
+        train_for_alignment(text, path, silence=args.silence, resources=resources)
+    return AligningSystem.of_model(
+        load_model(path),
+        path,
+        config=config,
+        silence=args.silence,
+        resources=resources.for_each_of(len(corpus.recordings)),
+    )
+
+
+def _check_usage(args: argparse.Namespace) -> None:
+    if [bool(args.model), args.train, bool(args.mmfs)].count(True) > 1:
+        raise UsageError("give only one of --model, --train and -H")
+    if bool(args.mmfs) != bool(args.hmmlist):
+        raise UsageError("-H and --hmmlist go together")

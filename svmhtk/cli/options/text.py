@@ -1,0 +1,64 @@
+"""The flags that say how typed text is read, and the two forms of a recipe's training data."""
+
+import argparse
+import os
+
+from svmhtk.cli.options.label import label_finder
+from svmhtk.cli.options.speakers import chosen_speakers
+from svmhtk.cli.options.standard import input_entries
+from svmhtk.corpus.folders import read_folder
+from svmhtk.corpus.text.numerals import Numerals
+from svmhtk.corpus.text.pronouncer import Pronouncer
+from svmhtk.corpus.training_text import TrainingText, text_of_folder
+from svmhtk.errors import UsageError
+from svmhtk.formats.dictionary import read_dictionary
+from svmhtk.formats.pronunciation_list import PronunciationList
+
+
+def add_language_option(parser: argparse.ArgumentParser, default: str = "none") -> None:
+    """Add --language. ``default`` is for its help."""
+    parser.add_argument(
+        "--language", metavar="CODE", help=f"to read a folder's digits in, such as es ({default})"
+    )
+
+
+def chosen_pronouncer(
+    args: argparse.Namespace, path: str, *, language: str | None = None, guesses: bool = True
+) -> Pronouncer:
+    """Open a dictionary. ``language`` is the one to assume without --language."""
+    if args.language:
+        Numerals(args.language).require_support()
+    return Pronouncer(PronunciationList(path), language=args.language or language, guesses=guesses)
+
+
+def names_a_folder(args: argparse.Namespace) -> bool:
+    """Tell whether the training data is a folder, and not a list."""
+    return any(map(os.path.isdir, args.arguments))
+
+
+def chosen_training_text(args: argparse.Namespace) -> TrainingText:
+    """Read the folder that the command line names, or else its list and labels."""
+    if not names_a_folder(args):
+        if args.language:
+            raise UsageError("--language is for a folder of recordings and text")
+        entries = list(input_entries(args))
+        return TrainingText(
+            entries=entries,
+            transcripts=label_finder(args),
+            dictionary=read_dictionary(args.dict),
+            speakers=chosen_speakers(args),
+            config=args.config,
+            paths=[args.dict, *args.mlfs, *args.scripts, *(entry.path for entry in entries)],
+        )
+    if len(args.arguments) > 1 or args.scripts:
+        raise UsageError("give either one FOLDER, or files and -S lists")
+    if args.mlfs or args.label_folder or args.label_extension or args.speakers or args.speaker_mask:
+        raise UsageError(
+            "a FOLDER has its own transcripts and speakers: -I and the like are for -S"
+        )
+    return text_of_folder(
+        read_folder(args.arguments[0]),
+        chosen_pronouncer(args, args.dict),
+        config=args.config,
+        skip_bad=args.skip_bad,
+    )

@@ -1,0 +1,157 @@
+"""Guess a pronunciation by analogy with a dictionary's words (Dedina and Nusbaum, 1991).
+
+Each letter is said as it is in the words that share the longest stretches of letters around it.
+All that is learnt is which phones go with which letter, and that takes a tenth of a second.
+"""
+
+import random
+from bisect import bisect
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate
+
+import numpy as np
+
+Phones = tuple[str, ...]
+
+_EDGE = "\n"  # before and after each word
+_SAMPLE_WORDS = 3000
+_ROUNDS = 4
+_MOST_LETTERS = 40
+_MOST_EXAMPLES = 12  # of one stretch
+_MOST_CONTEXT = 4  # letters on each side that add to a stretch's weight
+_RARE = 1e-4  # the count of what has not been seen
+
+
+class Guesser:
+    """The spelling rules of ``words``, whose pronunciations ``phones_of`` gives."""
+
+    def __init__(self, words: Sequence[str], phones_of: Callable[[str], Phones]) -> None:
+        self._words = [word for word in words if len(word) <= _MOST_LETTERS]
+        random.Random(0).shuffle(self._words)  # so that the first examples are a fair sample
+        self._phones_of = phones_of
+        self._text = _EDGE + _EDGE.join(self._words) + _EDGE
+        self._starts = list(accumulate((len(word) + 1 for word in self._words), initial=1))
+        sample = self._words[:_SAMPLE_WORDS]
+        self._sounds = _LetterSounds([(word, phones_of(word)) for word in sample])
+
+    def guess(self, word: str) -> Phones:
+        """Return the likeliest phones, or none if a letter is foreign to the dictionary."""
+        if len(word) > _MOST_LETTERS:
+            return ()
+        spelt = _EDGE + word + _EDGE
+        stretches = [(span, self._examples(spelt[slice(*span)])) for span in self._spans(spelt)]
+        numbers = sorted({number for _, examples in stretches for number, _ in examples})
+        pairs = [(self._words[n], self._phones_of(self._words[n])) for n in numbers]
+        sounds_of = dict(zip(numbers, self._sounds.by_letter(pairs), strict=True))
+
+        votes: list[dict[Phones, float]] = [defaultdict(float) for _ in word]
+        for (first, end), examples in stretches:
+            for position in range(max(first, 1), min(end, len(word) + 1)):
+                weight = _weight(before=position - first, after=end - 1 - position) / len(examples)
+                for number, offset in examples:
+                    if sounds := sounds_of[number]:
+                        votes[position - 1][sounds[offset + position - first]] += weight
+        if not all(votes):
+            return ()
+        return tuple(phone for own in votes for phone in max(own, key=own.__getitem__))
+
+    def _spans(self, spelt: str) -> Iterator[tuple[int, int]]:
+        """Yield, from each letter on, the two longest stretches that some word has too."""
+        end = 0
+        for first in range(len(spelt) - 1):
+            end = max(end, first)
+            while end < len(spelt) and spelt[first : end + 1] in self._text:
+                end += 1
+            yield from ((first, own) for own in (end, end - 1) if own > max(first, 1))
+
+    def _examples(self, stretch: str) -> list[tuple[int, int]]:
+        """Return the numbers of some words that have a stretch, and where it starts in each."""
+        examples: list[tuple[int, int]] = []
+        place = self._text.find(stretch)
+        while place >= 0 and len(examples) < _MOST_EXAMPLES:
+            number = bisect(self._starts, place + stretch.startswith(_EDGE)) - 1
+            examples.append((number, place - self._starts[number]))
+            place = self._text.find(stretch, place + 1)
+        return examples
+
+
+def _weight(*, before: int, after: int) -> float:
+    """A stretch says more about a letter the more it has around it, and above all on both sides."""
+    before, after = min(before, _MOST_CONTEXT), min(after, _MOST_CONTEXT)
+    return float(2 ** (before + after) * 4 ** min(before, after))
+
+
+class _LetterSounds:
+    """How likely each letter is to stand for no phone, for one, or for two."""
+
+    def __init__(self, pairs: Sequence[tuple[str, Phones]]) -> None:
+        letters = sorted({letter for word, _ in pairs for letter in word})
+        phones = sorted({phone for _, own in pairs for phone in own})
+        # Number 0 is for any other letter or phone.
+        self._letter_numbers = {letter: n for n, letter in enumerate(letters, start=1)}
+        self._phone_numbers = {phone: n for n, phone in enumerate(phones, start=1)}
+        self._silent = len(phones) + 1  # the columns after the phones'
+        self._double = len(phones) + 2
+        # At first, a letter goes with whatever lies at about its own place in the phones.
+        guesses = [
+            [own[place * len(own) // len(word) :][:1] for place in range(len(word))]
+            for word, own in pairs
+        ]
+        self._learn(pairs, guesses, rare=1.0)
+        self._logs[:, self._silent], self._logs[:, self._double] = np.log(0.1), np.log(0.1)
+        for _ in range(_ROUNDS):
+            self._learn(pairs, self.by_letter(pairs), rare=_RARE)
+
+    def by_letter(self, pairs: Sequence[tuple[str, Phones]]) -> list[list[Phones]]:
+        """Share out each word's phones among its letters. One with too many gets no list."""
+        if not pairs:
+            return []
+        letters = _numbered([word for word, _ in pairs], self._letter_numbers)
+        phones = _numbered([own for _, own in pairs], self._phone_numbers)
+        # The Viterbi algorithm, on all the words at once: best[w, j] has used j of w's phones.
+        best = np.full((len(pairs), phones.shape[1] + 1), -np.inf, np.float32)
+        best[:, 0] = 0
+        choices = []
+        for own in letters.T[:, :, None]:
+            singles = self._logs[own, phones]
+            doubles = self._logs[own, self._double] + singles[:, :-1] + singles[:, 1:]
+            ways = np.full((3, *best.shape), -np.inf, np.float32)
+            ways[0] = best + self._logs[own, self._silent]
+            ways[1, :, 1:] = best[:, :-1] + singles
+            ways[2, :, 2:] = best[:, :-2] + doubles
+            best = ways.max(axis=0)
+            choices.append(ways.argmax(axis=0))
+        return [_traced(choices, row, *pair) for row, pair in enumerate(pairs)]
+
+    def _learn(
+        self, pairs: Sequence[tuple[str, Phones]], sounds: list[list[Phones]], *, rare: float
+    ) -> None:
+        counts = np.full((len(self._letter_numbers) + 1, self._double + 1), rare)
+        counts[:, self._silent :] += 0.1
+        for (word, _), own in zip(pairs, sounds, strict=True):
+            for letter, phones in zip(word, own, strict=False):
+                row = counts[self._letter_numbers[letter]]
+                if len(phones) != 1:
+                    row[self._double if phones else self._silent] += 1
+                for phone in phones:
+                    row[self._phone_numbers[phone]] += 1
+        self._logs = np.log(counts / counts.sum(axis=1, keepdims=True)).astype(np.float32)
+
+
+def _numbered(sequences: Sequence[Sequence[str]], numbers: dict[str, int]) -> np.ndarray:
+    rows = np.zeros((len(sequences), max(2, *map(len, sequences))), np.intp)
+    for row, sequence in zip(rows, sequences, strict=True):
+        row[: len(sequence)] = [numbers.get(symbol, 0) for symbol in sequence]
+    return rows
+
+
+def _traced(choices: list[np.ndarray], row: int, word: str, phones: Phones) -> list[Phones]:
+    if not 0 < len(phones) <= 2 * len(word):
+        return []
+    sounds, end = [], len(phones)
+    for place in reversed(range(len(word))):
+        count = choices[place].item(row, end)
+        sounds.append(phones[end - count : end])
+        end -= count
+    return sounds[::-1]

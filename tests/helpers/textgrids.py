@@ -1,0 +1,27 @@
+"""TextGrids as Praat saves them, and as praatio reads them."""
+
+from praatio import textgrid
+
+
+def short_textgrid(seconds, tiers):
+    """Return Praat's short form. Each tier's (start, end, text) must cover the whole time."""
+    lines = ['File type = "ooTextFile"', 'Object class = "TextGrid"', "", 0, seconds, "<exists>"]
+    lines.append(len(tiers))
+    for name, intervals in tiers.items():
+        lines += ['"IntervalTier"', f'"{name}"', 0, seconds, len(intervals)]
+        for start, end, text in intervals:
+            lines += [start, end, '"' + text.replace('"', '""') + '"']
+    return "".join(f"{line}\n" for line in lines)
+
+
+def tiers_of(path):
+    """Return each tier's labelled intervals, after checking that the tier leaves no gap."""
+    grid = textgrid.openTextgrid(str(path), includeEmptyIntervals=True, reportingMode="error")
+    for tier in grid.tiers:
+        edges = [0, *(time for own in tier.entries for time in own[:2]), grid.maxTimestamp]
+        assert edges[::2] == edges[1::2]
+    return {tier.name: [own for own in tier.entries if own.label] for tier in grid.tiers}
+
+
+def labels(intervals):
+    return [interval.label for interval in intervals]
