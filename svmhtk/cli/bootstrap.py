@@ -47,8 +47,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--without",
         action="append",
         default=[],
-        choices=OPTIONAL_PARTS,
-        help="of best or tied; repeatable",
+        choices=(*OPTIONAL_PARTS, "background"),
+        help="of best or tied, which has no background; repeatable",
     )
     add(
         "--noisy-copies",
@@ -138,6 +138,7 @@ def _chosen_settings(args: argparse.Namespace) -> BootstrapSettings:
         silence=args.silence,
         splicing="splicing" not in args.without,
         speed_copies="speed" not in args.without,
+        background_share=0 if "background" in args.without else BootstrapSettings.background_share,
         noisy_copies=args.noisy_copies,
         realignment="realignment" not in args.without,
     )

@@ -16,6 +16,10 @@ Copies = dict[Entry, list[np.ndarray]]  # the features of each recording's copie
 
 _NOISE_LEVELS = (10.0, 30.0)  # dB below the recording
 _NOISE_CORNER = 1 / 160  # of the sample rate: the spectrum is flat below it
+_BACKGROUND_LEVELS = (5.0, 20.0)
+_BACKGROUND_BANDS = 10  # evenly spaced on about the mel scale, each with a gain of its own
+_BAND_DEVIATION = 8.0  # of those gains, in dB
+_MEL_CORNER = 1 / 23  # of the sample rate, which is 700 Hz at 16 kHz
 
 
 def at_speed(samples: np.ndarray, speed: float) -> np.ndarray:
@@ -28,10 +32,33 @@ def at_speed(samples: np.ndarray, speed: float) -> np.ndarray:
 
 def with_noise(samples: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Add noise at a random level, and of a random colour between white and brown."""
-    size = _padded_size(samples)
-    colouring = (1 + np.fft.rfftfreq(size) / _NOISE_CORNER) ** -rng.random()
-    noise = np.fft.irfft(np.fft.rfft(rng.standard_normal(size)) * colouring)[: len(samples)]
-    level = samples.std() * 10 ** (-rng.uniform(*_NOISE_LEVELS) / 20)
+    frequencies = np.fft.rfftfreq(_padded_size(samples))
+    return _plus_noise(samples, _random_slope(frequencies, rng), _NOISE_LEVELS, rng)
+
+
+def with_background(samples: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Add a louder noise, whose spectrum has random peaks and dips.
+
+    From it a model learns that a background may have any spectrum, and is still no speech.
+    """
+    frequencies = np.fft.rfftfreq(_padded_size(samples))
+    slope, mels = _random_slope(frequencies, rng), np.log1p(frequencies / _MEL_CORNER)
+    bands = np.linspace(0, mels[-1], _BACKGROUND_BANDS)
+    decibels = np.interp(mels, bands, rng.normal(0, _BAND_DEVIATION, _BACKGROUND_BANDS))
+    return _plus_noise(samples, slope * 10 ** (decibels / 20), _BACKGROUND_LEVELS, rng)
+
+
+def _random_slope(frequencies: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    return np.asarray((1 + frequencies / _NOISE_CORNER) ** -rng.random())
+
+
+def _plus_noise(
+    samples: np.ndarray, gains: np.ndarray, levels: tuple[float, float], rng: np.random.Generator
+) -> np.ndarray:
+    """Add steady noise with these ``gains`` by frequency, at a random one of the ``levels``."""
+    white = np.fft.rfft(rng.standard_normal(_padded_size(samples)))
+    noise = np.fft.irfft(white * gains)[: len(samples)]
+    level = samples.std() * 10 ** (-rng.uniform(*levels) / 20)
     return np.asarray(samples + noise * level / (noise.std() or 1))
 
 
@@ -64,13 +91,20 @@ def altered_copies(
     noisy: bool,
     seed: int,
     resources: Resources,
+    background_share: float = 0.0,
 ) -> Copies:
-    """Code a copy of each recording at each of ``speeds``, and if ``noisy`` one with noise."""
+    """Code a copy of each recording at each of ``speeds``, and if ``noisy`` one with noise.
+
+    A random ``background_share`` of the recordings get one more, with a background.
+    """
     settings = CopySettings(speeds=tuple(speeds), noisy=noisy, seed=seed)
 
     def copies_of(number: int) -> list[np.ndarray]:
-        copies = []
-        for alteration in settings.alterations(number):
+        copies, alterations = [], settings.alterations(number)
+        rng = np.random.default_rng([seed, number, 1])
+        if rng.random() < background_share:
+            alterations.append(partial(with_background, rng=rng))
+        for alteration in alterations:
             with suppress(SvmhtkError):  # a faster copy may be shorter than one window
                 copies.append(reader.read(entries[number], alteration).frames)
         return copies

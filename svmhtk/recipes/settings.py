@@ -32,6 +32,7 @@ class BootstrapSettings:
     projected_dimension: int = 48
     speed_copies: bool = True
     speeds: tuple[float, ...] = (0.9, 1.1)
+    background_share: float = 0.5  # of the recordings, which get a copy with a background noise
     noisy_copies: bool = False
     realignment: bool = True
     # The models before the final one get only a share of its epochs.

@@ -80,7 +80,8 @@ class Stages:
         recordings = [
             utterance.entry for utterance in corpus.utterances if utterance.features.sample_period
         ]
-        if (settings.speed_copies or settings.noisy_copies) and not recordings:
+        wants_copies = settings.speed_copies or settings.noisy_copies or settings.background_share
+        if wants_copies and not recordings:
             log.info(
                 "stored features cannot be sped up or given noise: audio trains a better model"
             )
@@ -89,6 +90,7 @@ class Stages:
             self.transcribed.reader(),
             speeds=settings.speeds if settings.speed_copies else (),
             noisy=settings.noisy_copies,
+            background_share=settings.background_share,
             seed=settings.training.seed,
             resources=self.resources,
         )

@@ -20,7 +20,12 @@ from command_runner import run_svmhtk
 
 LEVELS = (20, 10, 5)  # signal-to-noise ratios, in dB
 TALKERS = 8
-MODELS = {"paper": "Paper's recipe", "best": "Best", "with-noise": "Best, `--noisy-copies`"}
+MODELS = {
+    "paper": "Paper's recipe",
+    "without-background": "Best, `--without background`",
+    "best": "Best",
+    "with-noise": "Best, `--noisy-copies`",
+}
 
 
 def write_noisy(work: Path, part: str, kind: str, level: int, scratch: Path) -> Path:

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 STRING_LOSSES = ("mmi", "mce")
 BLOCK_FRAMES = 1024  # threads share out blocks of this many, so their number changes no sum
-_EPOCHS_BY_ROOT = 14_000  # over the root of the corpus's frames
+_EPOCHS_BY_ROOT = 18_000  # over the root of the corpus's frames
 _MOST_EPOCHS = 40
 _LEAST_FRAMES_SEEN = 400_000
+_MOST_PROTOTYPES = 4608
 _FRAMES_A_PROTOTYPE = 100  # at least
 
 
@@ -40,14 +41,14 @@ class LowRankSettings:
     seed: int = 0
 
     string_loss: str | None = "mmi"  # or None to leave that phase out
-    string_share: float = 0.9  # its frames, as a share of those of cross-entropy
+    string_share: float = 0.45  # its frames, as a share of those of cross-entropy
     string_rate: float = 2e-3
     acoustic_scale: float = 0.15  # in the state graph
     string_weight: float = 10.0  # beside cross-entropy
 
     def groups_for(self, frames: int) -> int:
         """Return the number of groups of prototypes for a corpus of ``frames``."""
-        size = self.size or min(3072, frames // _FRAMES_A_PROTOTYPE)
+        size = self.size or min(_MOST_PROTOTYPES, frames // _FRAMES_A_PROTOTYPE)
         return max(1 if self.size else 4, round(size / self.group_size))
 
     def frames_to_see(self, frames: int) -> int:
