@@ -45,7 +45,7 @@ def classify(
     """Choose each row's most probable class by ``options``, or without them by vote."""
     machine = model.machine
     packed = pack(machine.expansion, single_precision=False, scaling=model.normalisation)
-    frames = table.frames(model.dimension, model.first_index)
+    frames = table.frames(model.dimension, model.first_index, model.feature_names)
     names = table.spellings(model.classes, model.class_labels)
 
     def finite(margins: np.ndarray) -> np.ndarray:

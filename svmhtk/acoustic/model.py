@@ -71,6 +71,7 @@ class AcousticModel(ModelBase):
 
     class_labels: tuple[int, ...]  # of each class; one that the machine lacks had no frames
     first_index: int = 1  # of the first feature, in LIBSVM rows
+    feature_names: tuple[str, ...] = ()  # from the header of a table that it was trained on
     machine: Machine
 
     def __post_init__(self) -> None:
@@ -78,6 +79,7 @@ class AcousticModel(ModelBase):
         consistent = (
             len(set(self.class_labels) & set(trained)) == len(trained)
             and len(self.classes) == len(self.class_labels) == len(set(self.class_labels))
+            and len(self.feature_names) in (0, self.machine.expansion.dimension)
             and self._fits_machine_of(self.machine.expansion.dimension)
         )
         if not consistent:

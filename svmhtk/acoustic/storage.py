@@ -49,6 +49,8 @@ def save_model(model: AnyModel, path: str) -> None:
     description |= {"front_end": model.front_end, "frame_period": model.frame_period}
     if isinstance(model, AcousticModel):
         description["first_index"] = model.first_index
+        if model.feature_names:
+            description["feature_names"] = model.feature_names
     description["scoring"] = asdict(model.scoring)
     description["decoding"] = {"penalty": model.penalty, "grammar_scale": model.grammar_scale}
 
@@ -90,6 +92,7 @@ def _restore_expansion(description: dict[str, Any], arrays: Arrays) -> AcousticM
     return AcousticModel(
         class_labels=tuple(description["class_labels"]),
         first_index=description.get("first_index", 1),
+        feature_names=tuple(description.get("feature_names", ())),
         machine=machine_kind.restored(StoredMachine(description["machine"], arrays)),
         topology=Topology(hmms, description["hmm_list"]),
         **_common_fields(description, arrays),

@@ -33,7 +33,6 @@ def bootstrap(
     from svmhtk.corpus.text.pronouncer import Pronouncer
     from svmhtk.corpus.training_text import text_of_folder
     from svmhtk.corpus.transcripts import read_transcribed
-    from svmhtk.formats.output import require_writable
     from svmhtk.formats.pronunciation_list import PronunciationList
     from svmhtk.recipes.bootstrap import bootstrap as run_recipe
     from svmhtk.recipes.settings import BootstrapSettings
@@ -47,7 +46,7 @@ def bootstrap(
     pronouncer = Pronouncer(PronunciationList(os.fspath(dictionary)), language=language)
     corpus = read_folder(os.fspath(folder))
     text = text_of_folder(corpus, pronouncer, config=config_of(config), skip_bad=False)
-    require_writable(path, [*text.paths, os.fspath(config) if config else None])
+    _require_apart(path, [*corpus.paths, dictionary, *text.config.paths])
     if recipe == "tied":
         with opened_recipe(
             text.with_default_coding(),
@@ -90,7 +89,6 @@ def train(
     """
     from svmhtk.acoustic.storage import save_model
     from svmhtk.corpus.table_rows import label_table
-    from svmhtk.formats.output import require_writable
     from svmhtk.formats.tables import Table
     from svmhtk.runtime.resources import Resources, available_threads
     from svmhtk.training.options import MACHINES, TrainingOptions
@@ -104,11 +102,12 @@ def train(
     for name, value in (("cost", cost), ("gamma", gamma)):
         if value is not None and not 0 < value < float("inf"):
             raise mismatch(name, "a number above 0", value)
-    require_writable(os.fspath(path), [os.fspath(config) if config else None])
+    coding = config_of(config)
+    _require_apart(path, coding.paths)
     table = Table("features", labels=list(map(str, labels)), values=frames.astype(float))
     calibration = "none" if machine == "one-vs-one" else "platt"
     model = train_model(
-        label_table(table, config_of(config)),
+        label_table(table, coding),
         TrainingOptions(machine=machine, cost=cost, gamma=gamma, calibration=calibration),
         Resources(threads=max(1, threads or available_threads())),
     )
@@ -137,11 +136,21 @@ def import_sklearn(
 
     if isinstance(mmfs, str | os.PathLike):
         mmfs = [mmfs]
+    coding = config_of(config)
+    _require_apart(path, [*coding.paths, *mmfs, hmmlist])
     model = convert_sklearn(
         estimator,
         names=classes,
-        config=config_of(config),
+        config=coding,
         mmf_paths=[os.fspath(mmf) for mmf in mmfs],
         hmmlist_path=os.fspath(hmmlist) if hmmlist else None,
     )
     save_model(model, os.fspath(path))
+
+
+def _require_apart(path: FileName, inputs: Sequence[FileName | None]) -> None:
+    from svmhtk.formats.run_files import RunFiles
+
+    files = RunFiles()
+    files.reads(*(os.fspath(name) for name in inputs if name))
+    files.will_write(os.fspath(path), role="the model")

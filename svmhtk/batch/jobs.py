@@ -4,13 +4,14 @@ import json
 import os
 import tempfile
 from array import array
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from svmhtk.errors import mismatch
+from svmhtk.formats.run_files import file_identity
 from svmhtk.formats.script import Entry, format_entry
 
 _IN_MEMORY_BYTES = 4 * 2**20
@@ -38,9 +39,13 @@ class Task(Protocol):
 
     def __call__(self, job: Job) -> Done: ...
 
-    def files(self, job: Job) -> list[str]:
-        """Return the files that the job writes."""
-        return [job.output]
+    def files(self, job: Job) -> dict[str, str]:
+        """Return the files that the job writes, by what a message would call them."""
+        return {"an utterance's output": job.output}
+
+    def other_inputs(self, job: Job) -> list[str]:
+        """Return the files that only this job reads, besides that of its entry."""
+        return []
 
     def needs(self, job: Job) -> object:
         """Return whatever decides the job's result besides its input and the batch's settings."""
@@ -76,7 +81,7 @@ class JobList:
         shard: Shard | None = None,
         *,
         advice: str = "",
-        identity: Callable[[str], str] = os.path.abspath,
+        identity: Callable[[str], Hashable] = file_identity,
     ) -> None:
         self._spool = tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115
         self.shard = shard
@@ -100,8 +105,12 @@ class JobList:
 
     def entries(self, *, of_all_shards: bool = False) -> Iterator[Entry]:
         """Yield the inputs of this run's jobs, or of the whole list."""
-        for job in self._read(range(self.total) if of_all_shards else self._numbers()):
+        for job in self.of_all_shards() if of_all_shards else self:
             yield job.entry
+
+    def of_all_shards(self) -> Iterator[Job]:
+        """Yield the jobs of the whole list."""
+        return self._read(range(self.total))
 
     def _numbers(self) -> range:
         if self.shard is None:
@@ -115,13 +124,13 @@ class JobList:
             yield Job(Entry(name, path, tuple(segment) if segment else None), output)
 
     def _refuse_clashes(
-        self, repeated: set[int], identity: Callable[[str], str], advice: str
+        self, repeated: set[int], identity: Callable[[str], Hashable], advice: str
     ) -> None:
         """Look closely at the outputs whose hashes are ``repeated``.
 
         One run may list the same input twice. Shards may not, as they would write at once.
         """
-        writers: dict[str, Entry] = {}
+        writers: dict[Hashable, Entry] = {}
         for entry, output in self._read(range(self.total)):
             name = identity(output)
             if hash(name) not in repeated:
@@ -133,9 +142,3 @@ class JobList:
                     raise mismatch(output, "one input for this output", found + advice)
             else:
                 writers[name] = entry
-
-
-def require_apart(source: str, output: str, advice: str = "-l or -y") -> None:
-    """Refuse a job whose output is its own input. ``advice`` names the flags to change."""
-    if os.path.exists(output) and os.path.realpath(source) == os.path.realpath(output):
-        raise mismatch(output, "an output apart from its input", f"one file (change {advice})")

@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from svmhtk.batch.jobs import JobList
+from svmhtk.batch.jobs import JobList, Task
 from svmhtk.batch.journal import content_digests, key_of
 from svmhtk.errors import UsageError
-from svmhtk.formats.output import is_stream, require_distinct, require_writable
+from svmhtk.formats.output import is_stream
+from svmhtk.formats.run_files import RunFiles
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,7 +18,8 @@ class BatchOptions:
 
     failed_path: str | None = None  # for a script file of the failures
     resume: bool = False  # keep a journal, and skip the jobs that it has
-    protected: Sequence[str] = ()  # lists, configs and labels, which no output may replace
+    files: RunFiles = field(default_factory=RunFiles)  # those that are known so far
+    is_exclusive: bool = True  # no other run may write its listings meanwhile
     settings: object = None  # for the journal: the flags and config that decide the results
 
 
@@ -25,6 +27,7 @@ class Listing(NamedTuple):
     """A file to which each success adds lines, such as an MLF."""
 
     path: str
+    role: str  # such as the flag that names it
     header: tuple[str, ...] = ()
 
 
@@ -35,10 +38,12 @@ class Plan:
     listings: Sequence[Listing] = ()
     failed_path: str | None = None
     journal_path: str | None = None
+    locked_path: str | None = None  # the output that stands for the run, against a second one
     settings_key: str = ""  # a digest of whatever decides every job's result
 
 
 def plan_batch(
+    task: Task,
     jobs: JobList,
     options: BatchOptions,
     *,
@@ -46,22 +51,33 @@ def plan_batch(
     listings: Sequence[Listing] = (),
     sources: Sequence[str] = (),
 ) -> Plan:
-    """Plan a run over ``jobs``.
+    """Plan a run over ``jobs``, and declare all its files.
 
     ``sources`` are the files that every job depends on, such as the model. ``task_name`` names
     the journal of a task that has no listing.
     """
-    listings = [Listing(_own_name(jobs, path), header) for path, header in listings]
+    listings = [listing._replace(path=_own_name(jobs, listing.path)) for listing in listings]
     listed_paths = [listing.path for listing in listings]
     failed_path = _own_name(jobs, options.failed_path) if options.failed_path else None
+    files = options.files
+    files.reads(*sources)
+    for listing in listings:
+        files.will_write(listing.path, listing.role)
+    if failed_path:
+        files.will_write(failed_path, role="--failed")
+    for job in jobs.of_all_shards():  # since one shard could destroy the input of another
+        files.reads(job.entry.path, *task.other_inputs(job))
+        for role, path in task.files(job).items():
+            files.writes([path], role)
 
-    taken = [*sources, *options.protected]
-    for path in filter(None, [*listed_paths, failed_path]):
-        require_writable(path)
-        require_distinct(path, taken)
-        taken.append(path)
+    plan = Plan(listings=listings, failed_path=failed_path)
+    if options.resume or jobs.shard:
+        digests = content_digests(path for path in sources if not is_stream(path))
+        plan = replace(plan, settings_key=key_of(options.settings, digests))
+    if listed_paths and (options.is_exclusive or jobs.shard):
+        plan = replace(plan, locked_path=listed_paths[0])
     if not options.resume or not jobs:
-        return Plan(listings=listings, failed_path=failed_path)
+        return plan
 
     for path in [*listed_paths, *sources]:
         if is_stream(path):
@@ -72,12 +88,9 @@ def plan_batch(
         first_job = next(iter(jobs))
         beside = _own_name(jobs, os.path.join(os.path.dirname(first_job.output), task_name))
     folder, name = os.path.split(beside)
-    return Plan(
-        listings=listings,
-        failed_path=failed_path,
-        journal_path=os.path.join(folder, f".{name}.journal"),
-        settings_key=key_of(options.settings, content_digests(sources)),
-    )
+    journal_path = os.path.join(folder, f".{name}.journal")
+    files.writes([journal_path], role="the journal")
+    return replace(plan, journal_path=journal_path, locked_path=beside)
 
 
 def _own_name(jobs: JobList, path: str) -> str:

@@ -15,7 +15,9 @@ from threadpoolctl import threadpool_limits
 from svmhtk.batch.jobs import Done, Job, JobList, Task
 from svmhtk.batch.journal import Journal, key_of, stamp
 from svmhtk.batch.planning import Plan
+from svmhtk.batch.signatures import signing
 from svmhtk.errors import SvmhtkError, WorkerLost, describe
+from svmhtk.formats.locks import sole_writer
 from svmhtk.formats.output import growing_output, remove_partials
 from svmhtk.runtime.parallel import Workers, finished_future, in_order, workers
 from svmhtk.runtime.resources import Resources
@@ -78,12 +80,18 @@ def run_batch(
     """
     summary, began = Summary(), time.perf_counter()
     with ExitStack() as stack:
+        if plan.locked_path:
+            stack.enter_context(sole_writer(plan.locked_path))
+        if jobs.shard:
+            stack.enter_context(
+                signing([own.path for own in plan.listings], jobs, plan.settings_key)
+            )
         journal = None
         if plan.journal_path:
             _remove_leftovers(task, jobs, plan)
             journal = stack.enter_context(closing(Journal(plan.journal_path)))
         appenders = [
-            stack.enter_context(growing_output(path, header)) for path, header in plan.listings
+            stack.enter_context(growing_output(own.path, own.header)) for own in plan.listings
         ]
         append_failure = None
         if plan.failed_path:
@@ -156,4 +164,4 @@ def _remove_leftovers(task: Task, jobs: JobList, plan: Plan) -> None:
     shared = [listing.path for listing in plan.listings]
     if plan.failed_path:
         shared.append(plan.failed_path)
-    remove_partials(chain((path for job in jobs for path in task.files(job)), shared))
+    remove_partials(chain((path for job in jobs for path in task.files(job).values()), shared))

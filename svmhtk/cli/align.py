@@ -10,13 +10,14 @@ from svmhtk.bundled import ENGLISH, english_dictionary_path, is_bundled
 from svmhtk.cli.options.resources import add_threads_option, chosen_resources
 from svmhtk.cli.options.standard import exact_arguments
 from svmhtk.cli.options.text import add_language_option, chosen_pronouncer
-from svmhtk.cli.options.values import positive_int
+from svmhtk.cli.options.values import InputFile, plain_text, positive_int
 from svmhtk.cli.reporting import log
 from svmhtk.corpus.folders import FolderCorpus, read_folder
 from svmhtk.corpus.text.pronouncer import Pronouncer
 from svmhtk.corpus.training_text import text_of_folder
 from svmhtk.errors import UsageError
 from svmhtk.formats.config import Config, Setting
+from svmhtk.formats.locks import sole_writer
 from svmhtk.recognition.aligning_system import AligningSystem
 from svmhtk.recognition.alignment_files import FIT_TABLE, FORMATS, AlignmentFiles
 from svmhtk.recognition.folder_aligner import align_recordings
@@ -31,13 +32,26 @@ _TRAINED_MODEL = "model.svmhtk"
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add this verb's own flags."""
     add = parser.add_argument
-    add("--dict", metavar="FILE", help="in HTK's, CMU's or MFA's form (CMUdict, for english)")
-    add("--model", help=f"one of svmhtk's ({ENGLISH}, which is bundled)")
+    add(
+        "--dict",
+        type=InputFile,
+        metavar="FILE",
+        help="in HTK's, CMU's or MFA's form (CMUdict, for english)",
+    )
+    add("--model", type=InputFile, help=f"one of svmhtk's ({ENGLISH}, which is bundled)")
     add("--train", action="store_true", help=f"train on CORPUS itself, into OUT/{_TRAINED_MODEL}")
-    add("-H", dest="mmfs", action="append", default=[], metavar="MMF", help="HTK's; repeatable")
-    add("--hmmlist", metavar="FILE", help="the names of those HMMs")
+    add(
+        "-H",
+        dest="mmfs",
+        type=InputFile,
+        action="append",
+        default=[],
+        metavar="MMF",
+        help="HTK's; repeatable",
+    )
+    add("--hmmlist", type=InputFile, metavar="FILE", help="the names of those HMMs")
     add("--sample-rate", type=positive_int, metavar="HZ", help="theirs, if -C lacks it (16000)")
-    add("--silence", metavar="PHONE", help="the phone for pauses (sil)")
+    add("--silence", type=plain_text, metavar="PHONE", help="the phone for pauses (sil)")
     add("--format", action="append", choices=FORMATS, help=f"repeatable ({FORMATS[0]})")
     add(
         "--unknown",
@@ -60,7 +74,9 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError(f"--dict DICTIONARY is required, except with the model {ENGLISH}")
     corpus = read_folder(root)
     files = AlignmentFiles(folder=out, formats=args.format or FORMATS[:1])
-    files.require_room(corpus, [args.dict, args.model, args.hmmlist, *args.mmfs, *args.configs])
+    files.declare(corpus, args.files)
+    if args.train:
+        args.files.will_write(os.path.join(out, _TRAINED_MODEL), role="the model")
 
     pronouncer = chosen_pronouncer(
         args,
@@ -69,12 +85,14 @@ def run(args: argparse.Namespace) -> int:
         guesses=args.unknown == "guess",
     )
     transcripts = {turn.entry.name: pronouncer.read(turn.text) for turn in corpus.turns}
-    system = _chosen_system(args, corpus, pronouncer, out)
-    if system.aligner.silence is None:
-        log.warning("the model has no sil, so there can be no pauses (--silence names another)")
-    files.write_unknown_words(transcripts, pronouncer)
-    results = align_recordings(system, corpus.recordings, transcripts, chosen_resources(args))
-    rows = files.write_alignments(corpus, results, silence=system.aligner.silence or "sil")
+    with sole_writer(os.path.join(out, FIT_TABLE)):
+        system = _chosen_system(args, corpus, pronouncer, out)
+        silence = system.aligner.silence
+        if silence is None:
+            log.warning("the model has no sil, so there can be no pauses (--silence names another)")
+        files.write_unknown_words(transcripts, pronouncer)
+        results = align_recordings(system, corpus.recordings, transcripts, chosen_resources(args))
+        rows = files.write_alignments(corpus, results, silence=silence or "sil")
 
     failed = sum(bool(row.failure) for row in rows)
     log.info(

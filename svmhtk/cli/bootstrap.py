@@ -17,11 +17,9 @@ from svmhtk.cli.options.tied import (
     tied_recipe,
 )
 from svmhtk.cli.options.training import add_training_options, chosen_training, shared_training
-from svmhtk.cli.options.values import flag_name, positive_int
-from svmhtk.corpus.training_text import TrainingText
+from svmhtk.cli.options.values import InputFile, OutputFile, flag_name, plain_text, positive_int
 from svmhtk.corpus.transcripts import read_transcribed
 from svmhtk.errors import UsageError
-from svmhtk.formats.output import require_writable
 from svmhtk.recipes.bootstrap import RECIPES, bootstrap
 from svmhtk.recipes.settings import BEST_FRAMES_PER_CLASS, BootstrapSettings
 from svmhtk.training.checkpoint import checkpoint_beside
@@ -35,13 +33,23 @@ _PAPER_FLAGS = ("machine", "kernel", *SVM_FLAGS)
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add this verb's own flags."""
     add = parser.add_argument
-    add("-o", dest="output", metavar="MODEL", help="the file to write")
+    add("-o", dest="output", type=OutputFile, metavar="MODEL", help="the file to write")
     add_label_options(parser, "the words of each utterance")
-    add("--dict", metavar="FILE", help="the pronunciations")
+    add("--dict", type=InputFile, metavar="FILE", help="the pronunciations")
     add_language_option(parser)
     add("--states", type=positive_int, metavar="N", help="of each HMM (3; 8 for whole words)")
-    add("--silence", metavar="PHONE", help="the dictionary's phone for silence (sil)")
-    add("--alignment", metavar="MLF", help="also write the final state alignment, for train")
+    add(
+        "--silence",
+        type=plain_text,
+        metavar="PHONE",
+        help="the dictionary's phone for silence (sil)",
+    )
+    add(
+        "--alignment",
+        type=OutputFile,
+        metavar="MLF",
+        help="also write the final state alignment, for train",
+    )
     add("--recipe", choices=[*RECIPES, "tied"], help="(best; paper if a machine's option is given)")
     add(
         "--without",
@@ -59,7 +67,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_training_options(parser, frames_default=frames_default, calibration_default="platt")
     add_tied_options(parser)
     add("--tied-states", type=positive_int, metavar="N", help="with tied: at most (by the speech)")
-    add("--questions", metavar="FILE", help="with tied: HHEd's QS commands (found from the data)")
+    add(
+        "--questions",
+        type=InputFile,
+        metavar="FILE",
+        help="with tied: HHEd's QS commands (found from the data)",
+    )
     add_scheduler_option(parser)
     parser.set_defaults(machine=None, kernel=None)
     parser.epilog = "Of the machine's options, best and tied take --size, --epochs and --noise."
@@ -79,8 +92,8 @@ def run(args: argparse.Namespace) -> int:
         args, [*TIED_FLAGS, "tied_states", "questions", "scheduler"], "is for --recipe tied"
     )
     settings = _chosen_settings(args)
-    text = _training_text(args)
-    with checkpoint_beside(args.output) as checkpoint_path:
+    text = chosen_training_text(args)
+    with checkpoint_beside(args.output, args.files) as checkpoint_path:
         resources = chosen_resources(args, checkpoint_path)
         transcribed = read_transcribed(
             text.entries,
@@ -106,19 +119,9 @@ def _run_tied(args: argparse.Namespace) -> int:
         tied_states=args.tied_states,
         questions_path=args.questions,
     )
-    with tied_recipe(args, _training_text(args).with_default_coding(), settings) as recipe:
+    with tied_recipe(args, chosen_training_text(args).with_default_coding(), settings) as recipe:
         save_model(recipe.from_nothing(), args.output)
     return 0
-
-
-def _training_text(args: argparse.Namespace) -> TrainingText:
-    """Return the utterances, once it is clear that no output would replace an input."""
-    text = chosen_training_text(args)
-    inputs = [*text.paths, args.speakers, args.questions, *args.configs]
-    if args.alignment:
-        require_writable(args.alignment, inputs)
-    require_writable(args.output, inputs)
-    return text
 
 
 def _chosen_settings(args: argparse.Namespace) -> BootstrapSettings:

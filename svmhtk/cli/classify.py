@@ -8,9 +8,10 @@ from svmhtk.acoustic.storage import load_expansion_model
 from svmhtk.cli.options.resources import add_threads_option, chosen_resources
 from svmhtk.cli.options.scoring import add_posterior_options, chosen_scoring, refuse_scoring
 from svmhtk.cli.options.standard import exact_arguments
+from svmhtk.cli.options.values import OutputFile, plain_text
 from svmhtk.cli.reporting import log, print_lines
 from svmhtk.errors import UsageError, listing, mismatch
-from svmhtk.formats.output import require_writable, write_lines
+from svmhtk.formats.output import write_lines
 from svmhtk.formats.tables import read_table
 
 USAGE = "MODEL TABLE [-o FILE] [--posteriors] [options]"
@@ -19,9 +20,14 @@ USAGE = "MODEL TABLE [-o FILE] [--posteriors] [options]"
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add this verb's own flags."""
     add = parser.add_argument
-    add("-o", dest="output", metavar="FILE", help="write each row's label")
+    add("-o", dest="output", type=OutputFile, metavar="FILE", help="write each row's label")
     add("--posteriors", action="store_true", help="choose by posterior, and write those too")
-    add("--label-column", metavar="N", help="of CSV: from 1, 'last', a name or 'none' (1)")
+    add(
+        "--label-column",
+        type=plain_text,
+        metavar="N",
+        help="of CSV: from 1, 'last', a name or 'none' (1)",
+    )
     add_threads_option(parser)
     add_posterior_options(parser, "with --posteriors (the model may hold other defaults)")
 
@@ -33,8 +39,7 @@ def run(args: argparse.Namespace) -> int:
         refuse_scoring(args, needed="--posteriors")
     if args.label_column == "none" and not args.output:
         raise UsageError("--label-column none needs -o FILE")
-    if args.output:
-        require_writable(args.output, [model_path, table_path])
+    args.files.reads(model_path, table_path)
     model = load_expansion_model(model_path, purpose="classify")
     model.require_no_projection(model_path, purpose="a table")
     options = None

@@ -6,7 +6,6 @@ from svmhtk.acoustic.storage import load_expansion_model, save_model
 from svmhtk.cli.options.data import (
     ALIGNMENT_EXTENSIONS,
     add_data_options,
-    data_files,
     read_valid,
     training_entries,
 )
@@ -19,12 +18,11 @@ from svmhtk.cli.options.training import (
     refuse_flags,
     shared_training,
 )
-from svmhtk.cli.options.values import not_negative, positive_int, positive_number
+from svmhtk.cli.options.values import OutputFile, not_negative, positive_int, positive_number
 from svmhtk.corpus.labelled_frames import LabelledFrames
 from svmhtk.corpus.state_labels import read_aligned_for
 from svmhtk.corpus.table_rows import table_like
 from svmhtk.errors import UsageError
-from svmhtk.formats.output import require_writable
 from svmhtk.formats.tables import read_table
 from svmhtk.training.checkpoint import checkpoint_beside
 from svmhtk.training.compression import REFITS, STARTS, Compression, compress
@@ -38,7 +36,7 @@ USAGE = (
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add this verb's own flags."""
     add = parser.add_argument
-    add("-o", dest="output", metavar="MODEL2", help="the file to write")
+    add("-o", dest="output", type=OutputFile, metavar="MODEL2", help="the file to write")
     add("--size", type=positive_int, metavar="M", help="keep this many vectors")
     add("--threshold", type=not_negative, metavar="T", help="or those whose weights have this norm")
     add("--refit", choices=REFITS, default="kmce", help="only kmce needs the data (kmce)")
@@ -65,9 +63,9 @@ def run(args: argparse.Namespace) -> int:
     wanted = Compression(
         size=args.size, threshold=args.threshold, refit=args.refit, start=args.start
     )
-    require_writable(args.output, [path, *data_files(args, entries)])
+    args.files.reads(path)
 
-    with checkpoint_beside(args.output) as checkpoint_path:
+    with checkpoint_beside(args.output, args.files) as checkpoint_path:
         resources = chosen_resources(args, checkpoint_path)
         model = load_expansion_model(path, purpose="compress")
         layout = LabelledFrames.empty_for(model)
@@ -77,7 +75,7 @@ def run(args: argparse.Namespace) -> int:
         if args.table:
             data = table_like(read_table(args.table, args.label_column), layout)
         elif entries:
-            finder = label_finder(args, ALIGNMENT_EXTENSIONS)
+            finder = label_finder(args, entries, ALIGNMENT_EXTENSIONS)
             data = read_aligned_for(
                 model, entries, finder, args.config, resources=resources, skip_bad=args.skip_bad
             )

@@ -1,7 +1,6 @@
 """svmhtk convert: from LIBSVM's model file to ours, and back."""
 
 import argparse
-import os
 import shlex
 from dataclasses import replace
 
@@ -15,6 +14,8 @@ from svmhtk.cli.options.standard import (
     exact_arguments,
 )
 from svmhtk.cli.options.values import (
+    InputFile,
+    OutputFile,
     finite,
     positive_int,
 )
@@ -43,18 +44,46 @@ _FROM_LIBSVM_FLAGS = (
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add this verb's own flags."""
     add = parser.add_argument
-    add("-o", dest="output", metavar="MODEL", help="the file to write")
+    add("-o", dest="output", type=OutputFile, metavar="MODEL", help="the file to write")
     add("--to", choices=("svmhtk", "libsvm"), help="libsvm also writes .range and .classes files")
-    add("--classes", metavar="FILE", help="line n names label n, or lines are 'label name'")
-    add("-H", dest="mmfs", action="append", default=[], metavar="MMF", help="copy this topology")
-    add("--hmmlist", metavar="FILE", help="the HMMs to keep, and their logical names")
-    add("--priors", metavar="FILE", help="lines of 'class count', for --prior-weight")
+    add(
+        "--classes",
+        type=InputFile,
+        metavar="FILE",
+        help="line n names label n, or lines are 'label name'",
+    )
+    add(
+        "-H",
+        dest="mmfs",
+        type=InputFile,
+        action="append",
+        default=[],
+        metavar="MMF",
+        help="copy this topology",
+    )
+    add(
+        "--hmmlist",
+        type=InputFile,
+        metavar="FILE",
+        help="the HMMs to keep, and their logical names",
+    )
+    add(
+        "--priors",
+        type=InputFile,
+        metavar="FILE",
+        help="lines of 'class count', for --prior-weight",
+    )
     add("--dimension", type=positive_int, metavar="N", help="if the last features are always 0")
     add("--penalty", type=finite, default=0.0, metavar="P", help="the decoder's default -p (0)")
     add("--grammar-scale", type=finite, default=1.0, metavar="S", help="its default -s (1)")
     add = parser.add_argument_group("how the training data were scaled (exactly one)").add_argument
-    add("--range", metavar="FILE", help="by svm-scale, which saved this file")
-    add("--mean-var", metavar="FILE", help="an HCompV prototype, or rows of means and variances")
+    add("--range", type=InputFile, metavar="FILE", help="by svm-scale, which saved this file")
+    add(
+        "--mean-var",
+        type=InputFile,
+        metavar="FILE",
+        help="an HCompV prototype, or rows of means and variances",
+    )
     add("--no-scaling", action="store_true", help="they were not")
     add_scoring_options(parser, "scoring defaults to keep in the model")
 
@@ -78,8 +107,7 @@ def _from_libsvm(args: argparse.Namespace) -> None:
             "say how the training data were scaled: "
             "exactly one of --range FILE, --mean-var FILE and --no-scaling"
         )
-    if os.path.realpath(source) == os.path.realpath(args.output):
-        raise UsageError(f"-o would overwrite the LIBSVM model {source}")
+    args.files.reads(source)
     model = convert_libsvm(
         source,
         args.classes,
@@ -104,6 +132,9 @@ def _to_libsvm(args: argparse.Namespace) -> None:
         raise UsageError("-o LIBSVM_MODEL is required")
     if given_scoring(args) or any(getattr(args, name) for name in _FROM_LIBSVM_FLAGS):
         raise UsageError("--to libsvm takes only MODEL and -o")
+    args.files.reads(source)
+    for extension in ("classes", "range"):
+        args.files.will_write(f"{args.output}.{extension}", role=f"the {extension} file")
     model = load_expansion_model(source, purpose="LIBSVM")
     export_libsvm(model, source, args.output)
     if model.normalisation.source != "none":

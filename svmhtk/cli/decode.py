@@ -19,7 +19,7 @@ from svmhtk.cli.options.speakers import add_speaker_options, chosen_speakers
 from svmhtk.cli.options.standard import (
     input_entries,
 )
-from svmhtk.cli.options.values import positive_int, whole_number
+from svmhtk.cli.options.values import InputFile, OutputFile, plain_text, positive_int, whole_number
 from svmhtk.cli.reporting import conclude, log
 from svmhtk.decoding.path_finder import BeamWidening
 from svmhtk.decoding.path_labels import OUTPUT_LETTERS
@@ -55,27 +55,75 @@ USAGE = (
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add this verb's own flags."""
     add = parser.add_argument
-    add("-H", dest="mmfs", action="append", default=[], metavar="MMF", help="HMMs; repeatable")
-    add("--model", help="score features or audio with this SVM model instead")
-    add("-d", dest="hmm_folder", metavar="DIR", help="of HMMs that have a file each")
-    add("-x", dest="hmm_extension", default="", metavar="EXT", help="of those files (none)")
+    add(
+        "-H",
+        dest="mmfs",
+        type=InputFile,
+        action="append",
+        default=[],
+        metavar="MMF",
+        help="HMMs; repeatable",
+    )
+    add("--model", type=InputFile, help="score features or audio with this SVM model instead")
+    add(
+        "-d",
+        dest="hmm_folder",
+        type=plain_text,
+        metavar="DIR",
+        help="of HMMs that have a file each",
+    )
+    add(
+        "-x",
+        dest="hmm_extension",
+        type=plain_text,
+        default="",
+        metavar="EXT",
+        help="of those files (none)",
+    )
     add(
         "-w",
         dest="network",
+        type=InputFile,
         nargs="?",
         const="",
         metavar="NETWORK",
         help="the word network, in SLF; without one, each file's lattice under -L and -X",
     )
-    add("--lm", metavar="ARPA", help="an n-gram, plain or gzipped, in place of -w")
+    add("--lm", type=InputFile, metavar="ARPA", help="an n-gram, plain or gzipped, in place of -w")
     add("-a", dest="align", action="store_true", help="align each file to its own words instead")
-    add("-b", dest="boundary", metavar="WORD", help="with -a: put this word at both ends")
+    add(
+        "-b",
+        dest="boundary",
+        type=plain_text,
+        metavar="WORD",
+        help="with -a: put this word at both ends",
+    )
     add_label_options(parser, "with -a: the words")
-    add("-i", dest="mlf", metavar="MLF", help="write one MLF, not a label file for each input")
-    add("-l", dest="folder", metavar="DIR", help="of the label files; '*' for any")
-    add("-y", dest="extension", default="rec", metavar="EXT", help="of the label files (rec)")
-    add("-o", dest="letters", default="", metavar=OUTPUT_LETTERS, help="label format, as in HVite")
-    add("--ctm", metavar="FILE", help="write the words in NIST's time-marked form")
+    add(
+        "-i",
+        dest="mlf",
+        type=OutputFile,
+        metavar="MLF",
+        help="write one MLF, not a label file for each input",
+    )
+    add("-l", dest="folder", type=plain_text, metavar="DIR", help="of the label files; '*' for any")
+    add(
+        "-y",
+        dest="extension",
+        type=plain_text,
+        default="rec",
+        metavar="EXT",
+        help="of the label files (rec)",
+    )
+    add(
+        "-o",
+        dest="letters",
+        type=plain_text,
+        default="",
+        metavar=OUTPUT_LETTERS,
+        help="label format, as in HVite",
+    )
+    add("--ctm", type=OutputFile, metavar="FILE", help="write the words in NIST's time-marked form")
     add("--confidence", action="store_true", help="add confidences to --ctm, as --lm does")
     add(
         "-n",
@@ -86,7 +134,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="keep K tokens a state, and write the N best word sequences (1)",
     )
     add("--alternatives", type=positive_int, default=1, help=argparse.SUPPRESS)  # see prepare
-    add("-z", dest="lattice_extension", metavar="EXT", help="with -n or --lm: write lattices")
+    add(
+        "-z",
+        dest="lattice_extension",
+        type=plain_text,
+        metavar="EXT",
+        help="with -n or --lm: write lattices",
+    )
     add("-m", dest="models", action="store_true", help="write models, not only words")
     add("-f", dest="states", action="store_true", help="write states")
     add_search_options(parser)
@@ -118,9 +172,11 @@ def run(args: argparse.Namespace) -> int:
     speakers, root = chosen_speakers(args), resources.working_folder
     uses_models_own_list = bool(args.model) and len(args.arguments) == 1
     leading = ["DICTIONARY"] if uses_models_own_list else ["DICTIONARY", "HMMLIST"]
-    jobs = outputs.jobs(
-        input_entries(args, *leading), args.shard, given_lattices=_given_lattices(args)
-    )
+    if args.model and len(args.arguments) == 2 and not args.scripts:
+        raise UsageError(
+            "expected DICTIONARY, HMMLIST and files; only with -S may HMMLIST be left out"
+        )
+    jobs = outputs.jobs(input_entries(args, *leading), args.shard)
 
     source: ScoreSource
     reader: FeatureSource
@@ -217,7 +273,7 @@ def _chosen_searches(
             boundary=args.boundary,
             widening=widening,
         )
-        return OwnTranscripts(aligner, label_finder(args, root=root))
+        return OwnTranscripts(aligner, label_finder(args, entries=(), root=root))
     lattices = _given_lattices(args)
     language: Lattice | ArpaFile | None = None
     if args.lm:

@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Iterator
+from dataclasses import replace
 
 from svmhtk.batch.jobs import Job, JobList
 from svmhtk.cli.options.batch import add_batch_options, chosen_batch_options
@@ -9,9 +10,10 @@ from svmhtk.cli.options.resources import chosen_resources
 from svmhtk.cli.options.standard import (
     all_arguments,
 )
+from svmhtk.cli.options.values import plain_text
 from svmhtk.cli.reporting import conclude
 from svmhtk.errors import UsageError, mismatch
-from svmhtk.formats.config import Config, Setting
+from svmhtk.formats.config import Setting
 from svmhtk.formats.script import parse_entry
 from svmhtk.frontend.feature_files import is_recording, write_feature_files
 
@@ -20,7 +22,9 @@ USAGE = "-C CONFIG [options] (SOURCE TARGET ... | -S PAIRS)"
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add this verb's own flags."""
-    parser.add_argument("-F", dest="source_format", metavar="FORMAT", help="sets SOURCEFORMAT")
+    parser.add_argument(
+        "-F", dest="source_format", type=plain_text, metavar="FORMAT", help="sets SOURCEFORMAT"
+    )
     add_batch_options(parser, cluster=False)
 
 
@@ -29,7 +33,7 @@ def run(args: argparse.Namespace) -> int:
     config = args.config
     if args.source_format:
         override = Setting("HPARM", "SOURCEFORMAT", args.source_format, "-F")
-        config = Config((*config.settings, override))
+        config = replace(config, settings=(*config.settings, override))
     if not args.scripts and not args.arguments:
         raise UsageError("expected SOURCE and TARGET, or -S PAIRS")
     jobs = JobList(_pairs(args), args.shard)

@@ -22,6 +22,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     """Compile the grammar, and write its network."""
     grammar, output = exact_arguments(args, "GRAMMAR", "NETWORK")
+    args.files.reads(grammar)
+    args.files.will_write(output, role="NETWORK")
     network = compile_grammar(read_grammar(grammar), with_probabilities=args.probabilities)
     write_slf(output, network, octal=not flag(args.config, "NONUMESCAPES"))
     log.debug("%s: %d nodes, %d links", output, len(network.nodes), len(network.links))

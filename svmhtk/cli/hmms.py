@@ -4,8 +4,9 @@ import argparse
 
 from svmhtk.acoustic.storage import load_model
 from svmhtk.cli.options.standard import exact_arguments
+from svmhtk.cli.options.values import plain_text
 from svmhtk.errors import UsageError
-from svmhtk.interop.hvite import require_fit_for_hvite, write_hvite_files
+from svmhtk.interop.hvite import hvite_files, require_fit_for_hvite, write_hvite_files
 
 USAGE = "MODEL -M DIR"
 
@@ -13,7 +14,11 @@ USAGE = "MODEL -M DIR"
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add this verb's own flags."""
     parser.add_argument(
-        "-M", dest="folder", metavar="DIR", help="for hmmdefs, hmmlist, hvite.conf and hvite.args"
+        "-M",
+        dest="folder",
+        type=plain_text,
+        metavar="DIR",
+        help="for hmmdefs, hmmlist, hvite.conf and hvite.args",
     )
 
 
@@ -22,6 +27,8 @@ def run(args: argparse.Namespace) -> int:
     (path,) = exact_arguments(args, "MODEL")
     if not args.folder:
         raise UsageError("-M DIR is required")
+    args.files.reads(path)
+    args.files.writes(hvite_files(args.folder), role="a file for HVite")
     model = load_model(path)
     require_fit_for_hvite(model, path, args.folder)
     write_hvite_files(model, args.folder)

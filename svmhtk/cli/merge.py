@@ -1,12 +1,15 @@
 """svmhtk merge: the outputs of shards, as one run would have written them."""
 
 import argparse
+import os
 
 from svmhtk.batch.merging import merge, shard_files
+from svmhtk.batch.signatures import require_one_run
 from svmhtk.cli.options.standard import listed_entries
+from svmhtk.cli.options.values import OutputFile
 from svmhtk.cli.reporting import log
 from svmhtk.errors import UsageError, listing, mismatch
-from svmhtk.formats.output import require_writable, write_lines
+from svmhtk.formats.output import write_lines
 
 USAGE = "-S LIST -o FILE [--allow-missing] [PART ...]"
 
@@ -14,7 +17,13 @@ USAGE = "-S LIST -o FILE [--allow-missing] [PART ...]"
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add this verb's own flags."""
     add = parser.add_argument
-    add("-o", dest="output", metavar="FILE", help="the MLF, CTM file or scores.scp to write")
+    add(
+        "-o",
+        dest="output",
+        type=OutputFile,
+        metavar="FILE",
+        help="the MLF, CTM file or scores.scp to write",
+    )
     add("--allow-missing", action="store_true", help="only warn of utterances that no part has")
     parser.epilog = "LIST is the whole list. The parts of out.mlf are out.1-of-4.mlf and so on."
 
@@ -24,7 +33,11 @@ def run(args: argparse.Namespace) -> int:
     if not (args.output and args.scripts):
         raise UsageError("-S LIST and -o FILE are required")
     parts = args.arguments or shard_files(args.output)
-    require_writable(args.output, [*parts, *args.scripts])
+    if args.allow_missing and (absent := [part for part in parts if not os.path.exists(part)]):
+        log.warning("no shard has written %s", listing(absent))
+        parts = [part for part in parts if part not in absent] or parts
+    args.files.reads(*parts)
+    require_one_run(parts)
     merged, missing = merge(parts, listed_entries(args))
     if missing:
         found = f"{len(missing)} missing: {listing(missing)}"

@@ -10,6 +10,8 @@ from svmhtk.cli.options.standard import (
     input_entries,
 )
 from svmhtk.cli.options.values import (
+    InputFile,
+    OutputFile,
     finite,
 )
 from svmhtk.errors import UsageError
@@ -17,7 +19,7 @@ from svmhtk.evaluation.alignment_plot import plot_alignment
 from svmhtk.evaluation.pictures import FORMATS
 from svmhtk.evaluation.posterior_plot import plot_posteriors
 from svmhtk.formats.dictionary import read_dictionary
-from svmhtk.formats.output import atomic_output, require_writable
+from svmhtk.formats.output import atomic_output
 from svmhtk.formats.script import Entry
 from svmhtk.formats.slf import read_slf
 from svmhtk.recognition.recogniser import Recogniser
@@ -32,9 +34,21 @@ USAGE = (
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add this verb's own flags."""
     add = parser.add_argument
-    add("-o", dest="output", metavar="PICTURE", help=f"ending in {', '.join(FORMATS)}")
-    add("-w", dest="network", metavar="NETWORK", help="decode with this word network")
-    add("--dict", metavar="FILE", help="and these pronunciations")
+    add(
+        "-o",
+        dest="output",
+        type=OutputFile,
+        metavar="PICTURE",
+        help=f"ending in {', '.join(FORMATS)}",
+    )
+    add(
+        "-w",
+        dest="network",
+        type=InputFile,
+        metavar="NETWORK",
+        help="decode with this word network",
+    )
+    add("--dict", type=InputFile, metavar="FILE", help="and these pronunciations")
     add("--states", action="store_true", help="a row for each class, not for each HMM")
     add("--seconds", type=finite, nargs=2, metavar=("FROM", "TO"), help="show only this stretch")
 
@@ -51,7 +65,7 @@ def run(args: argparse.Namespace) -> int:
     if bool(args.network) != bool(args.dict):
         raise UsageError("-w and --dict go together")
     path = args.arguments[0]
-    require_writable(args.output, [path, entry.path])
+    args.files.reads(path)
     if path.lower().endswith(".textgrid"):
         if args.network or args.states:
             raise UsageError("-w, --dict and --states are for a MODEL")

@@ -9,6 +9,7 @@ from svmhtk.cli.options.comparison import add_comparison_options, chosen_matchin
 from svmhtk.cli.options.label import label_finder
 from svmhtk.cli.options.resources import add_threads_option, chosen_resources
 from svmhtk.cli.options.standard import listed_entries
+from svmhtk.cli.options.values import InputFile, OutputFile, plain_text
 from svmhtk.cli.reporting import log
 from svmhtk.corpus.label_finder import LabelFinder
 from svmhtk.corpus.transcripts import read_references
@@ -17,7 +18,7 @@ from svmhtk.evaluation.comparison import compare_files, level_systems
 from svmhtk.evaluation.html_report import ModelReliability, format_page
 from svmhtk.evaluation.reliability import measure_reliability
 from svmhtk.formats.dictionary import read_dictionary
-from svmhtk.formats.output import require_writable, write_lines
+from svmhtk.formats.output import write_lines
 
 USAGE = "-I REFERENCE.mlf -o PAGE.html [options] BASELINE.mlf [OTHER.mlf ...]"
 
@@ -25,12 +26,14 @@ USAGE = "-I REFERENCE.mlf -o PAGE.html [options] BASELINE.mlf [OTHER.mlf ...]"
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add this verb's own flags."""
     add = parser.add_argument
-    add("-o", dest="output", metavar="PAGE", help="the file to write")
-    add("--title", default="Recognition results", help="of the page")
+    add("-o", dest="output", type=OutputFile, metavar="PAGE", help="the file to write")
+    add("--title", type=plain_text, default="Recognition results", help="of the page")
     add_comparison_options(parser)
     add("--strict", action="store_true", help="count references that no system has as deleted")
-    add("--model", help="show the reliability of its posteriors, on the files of -S")
-    add("--dict", metavar="FILE", help="with --model: the pronunciations")
+    add(
+        "--model", type=InputFile, help="show the reliability of its posteriors, on the files of -S"
+    )
+    add("--dict", type=InputFile, metavar="FILE", help="with --model: the pronunciations")
     add_threads_option(parser)
 
 
@@ -40,12 +43,14 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError("expected -o PAGE and at least one recognised MLF")
     if not bool(args.model) == bool(args.dict) == bool(args.scripts):
         raise UsageError("--model, --dict and -S go together")
-    inputs = [*args.arguments, *args.mlfs, *args.scripts, *args.configs, args.model, args.dict]
-    require_writable(args.output, inputs)
-    finder, matching = label_finder(args), chosen_matching(args)
+    args.files.reads(*args.arguments)
+    finder, matching = label_finder(args, entries=()), chosen_matching(args)
     systems = {
         path: compare_files([path], finder, matching, strict=args.strict) for path in args.arguments
     }
+    for tally in systems.values():
+        for sentence in tally.sentences:
+            args.files.reads(*finder.paths(sentence.recognised_name))
     notes = level_systems(systems, strict=args.strict)
     for note in notes:
         log.warning("%s", note)
@@ -63,6 +68,7 @@ def _reliability(args: argparse.Namespace, finder: LabelFinder) -> ModelReliabil
     if not entries:
         raise mismatch(args.scripts[0], "at least one file name", "an empty list")
     dictionary = read_dictionary(args.dict)
+    args.files.reads(*(path for entry in entries for path in finder.paths(entry.name)))
     reader = ModelInput(model, args.config)
     utterances = read_references(
         entries, finder, dictionary, read_features=reader.read, resources=resources

@@ -29,7 +29,7 @@ def run(args: argparse.Namespace) -> int:
     if not args.arguments or not paths:
         raise UsageError("expected WORDLIST and the recognised MLF or label files")
     matching = chosen_matching(args)
-    tally = compare_files(paths, label_finder(args), matching, strict=args.strict)
+    tally = compare_files(paths, label_finder(args, entries=()), matching, strict=args.strict)
     layout = Layout(
         aligned=args.aligned,
         by_file=args.by_file,

@@ -1,7 +1,7 @@
 """svmhtk score: per-frame scores for a list of utterances."""
 
 import argparse
-import os
+from dataclasses import replace
 
 from svmhtk.acoustic.low_rank_scorer import AnyScorer, scorer_for
 from svmhtk.acoustic.model_input import FeatureSource, ModelInput
@@ -19,10 +19,12 @@ from svmhtk.cli.options.standard import (
     input_entries,
 )
 from svmhtk.cli.options.values import (
+    InputFile,
+    plain_text,
     positive_int,
 )
 from svmhtk.cli.reporting import conclude, log
-from svmhtk.errors import UsageError, mismatch
+from svmhtk.errors import UsageError
 from svmhtk.interop.hvite import hvite_command
 from svmhtk.interop.score_files import EXTENSIONS, ScoreFiles, write_score_files
 
@@ -32,13 +34,30 @@ USAGE = "MODEL -l DIR [options] (FILE ... | -S LIST)"
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add this verb's own flags."""
     add = parser.add_argument
-    add("-l", dest="folder", metavar="DIR", help="for the score files and scores.scp")
-    add("-y", dest="extension", metavar="EXT", help="of the score files (sco; lat for slf)")
+    add(
+        "-l",
+        dest="folder",
+        type=plain_text,
+        metavar="DIR",
+        help="for the score files and scores.scp",
+    )
+    add(
+        "-y",
+        dest="extension",
+        type=plain_text,
+        metavar="EXT",
+        help="of the score files (sco; lat for slf)",
+    )
     add("--format", choices=list(EXTENSIONS), default="hvite", help="of the score files (hvite)")
     add("--top", type=positive_int, metavar="N", help="classes a frame in slf (5)")
     add("--mirror", action="store_true", help="keep the inputs' folders under DIR")
-    add("--lm", metavar="ARPA", help="with speakers: adapt from words, not from a phone loop")
-    add("--dict", metavar="FILE", help="the pronunciations for --lm")
+    add(
+        "--lm",
+        type=InputFile,
+        metavar="ARPA",
+        help="with speakers: adapt from words, not from a phone loop",
+    )
+    add("--dict", type=InputFile, metavar="FILE", help="the pronunciations for --lm")
     add_batch_options(parser)
     add_speaker_options(parser)
     add_scoring_options(parser, "scoring (the model may hold other defaults)")
@@ -61,8 +80,6 @@ def run(args: argparse.Namespace) -> int:
         top=args.top or ScoreFiles.top,
         mirror=args.mirror,
     )
-    if os.path.realpath(files.list_path) in map(os.path.realpath, args.scripts):
-        raise mismatch(files.list_path, "an output apart from the -S list", "one file (change -l)")
     jobs = files.jobs(input_entries(args, "MODEL"), args.shard)
     path = args.arguments[0]
     model = load_model(path)
@@ -73,7 +90,8 @@ def run(args: argparse.Namespace) -> int:
         files,
         model_path=model_path(path),
         reader=_chosen_reader(args, scorer, jobs),
-        options=chosen_batch_options(args),
+        # Scripts may score single files into one folder side by side.
+        options=replace(chosen_batch_options(args), is_exclusive=bool(args.scripts)),
         resources=chosen_resources(args),
     )
     if files.for_hvite and summary.done and not args.shard:

@@ -7,7 +7,6 @@ from svmhtk.acoustic.storage import save_model
 from svmhtk.cli.options.data import (
     ALIGNMENT_EXTENSIONS,
     add_data_options,
-    data_files,
     read_valid,
     training_entries,
 )
@@ -23,10 +22,10 @@ from svmhtk.cli.options.tied import (
     tied_recipe,
 )
 from svmhtk.cli.options.training import add_training_options, chosen_training
+from svmhtk.cli.options.values import InputFile, OutputFile
 from svmhtk.corpus.state_labels import read_aligned
 from svmhtk.corpus.table_rows import label_table
 from svmhtk.errors import UsageError
-from svmhtk.formats.output import require_writable
 from svmhtk.formats.tables import read_table
 from svmhtk.recognition.hmm_files import HmmFiles
 from svmhtk.training.checkpoint import checkpoint_beside
@@ -43,11 +42,29 @@ USAGE = (
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add this verb's own flags."""
     add = parser.add_argument
-    add("-o", dest="output", metavar="MODEL", help="the file to write")
+    add("-o", dest="output", type=OutputFile, metavar="MODEL", help="the file to write")
     add_data_options(parser)
-    add("-H", dest="mmfs", action="append", default=[], metavar="MMF", help="copy this topology")
-    add("--hmmlist", metavar="FILE", help="the HMMs to keep, and their logical names")
-    add("--classes", metavar="FILE", help="names for a table's numeric labels, as for convert")
+    add(
+        "-H",
+        dest="mmfs",
+        type=InputFile,
+        action="append",
+        default=[],
+        metavar="MMF",
+        help="copy this topology",
+    )
+    add(
+        "--hmmlist",
+        type=InputFile,
+        metavar="FILE",
+        help="the HMMs to keep, and their logical names",
+    )
+    add(
+        "--classes",
+        type=InputFile,
+        metavar="FILE",
+        help="names for a table's numeric labels, as for convert",
+    )
     add("--no-scaling", action="store_true", help="do not standardise the features")
     add_training_options(
         parser,
@@ -56,7 +73,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_scheduler_option(parser)
     add("--recipe", choices=["tied"], help="align words with -H, and train on its tied states")
-    add("--dict", metavar="FILE", help="with tied: the pronunciations")
+    add("--dict", type=InputFile, metavar="FILE", help="with tied: the pronunciations")
     add(
         "--without", action="append", default=[], choices=OPTIONAL_PARTS, help="of tied; repeatable"
     )
@@ -88,11 +105,8 @@ def run(args: argparse.Namespace) -> int:
     )
     options = replace(options, standardise=not args.no_scaling)
     entries = training_entries(args)
-    require_writable(
-        args.output, [*data_files(args, entries), args.classes, args.hmmlist, *args.mmfs]
-    )
 
-    with checkpoint_beside(args.output) as checkpoint_path:
+    with checkpoint_beside(args.output, args.files) as checkpoint_path:
         resources = chosen_resources(args, checkpoint_path)
         if args.table:
             table = read_table(args.table, args.label_column)
@@ -104,7 +118,7 @@ def run(args: argparse.Namespace) -> int:
                 hmmlist_path=args.hmmlist,
             )
         else:
-            finder = label_finder(args, ALIGNMENT_EXTENSIONS)
+            finder = label_finder(args, entries, ALIGNMENT_EXTENSIONS)
             data = read_aligned(
                 entries,
                 finder,
@@ -128,8 +142,6 @@ def _run_tied(args: argparse.Namespace) -> int:
         raise UsageError("--recipe tied needs -H MMF, --hmmlist FILE and --dict DICTIONARY")
     settings = chosen_tied_settings(args)
     text = chosen_training_text(args)
-    inputs = [*text.paths, args.speakers, args.hmmlist, *args.mmfs, *args.configs]
-    require_writable(args.output, inputs)
     hmms = HmmFiles(args.mmfs, args.hmmlist, config=text.config)
     with tied_recipe(args, text, settings) as recipe:
         save_model(recipe.from_htk_system(hmms), args.output)

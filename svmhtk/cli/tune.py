@@ -13,7 +13,7 @@ from svmhtk.cli.options.resources import add_threads_option, chosen_resources
 from svmhtk.cli.options.scoring import add_scoring_options, chosen_scoring, refuse_scoring
 from svmhtk.cli.options.speakers import add_speaker_options, chosen_speakers
 from svmhtk.cli.options.standard import input_entries
-from svmhtk.cli.options.values import finite
+from svmhtk.cli.options.values import InputFile, OutputFile, finite
 from svmhtk.cli.reporting import print_lines
 from svmhtk.corpus.transcripts import read_references
 from svmhtk.corpus.utterances import TranscribedUtterance
@@ -22,7 +22,6 @@ from svmhtk.formats.arpa import ArpaFile
 from svmhtk.formats.config import Config
 from svmhtk.formats.dictionary import Dictionary, read_dictionary
 from svmhtk.formats.hmmlist import read_hmmlist
-from svmhtk.formats.output import require_writable
 from svmhtk.formats.script import Entry
 from svmhtk.formats.slf import read_slf
 from svmhtk.recognition.adaptation import Adapter, SearchPass, adapt_to_list, speaker_targets_of
@@ -44,19 +43,33 @@ USAGE = (
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add this verb's own flags."""
     add = parser.add_argument
-    add("-o", dest="output", metavar="MODEL2", help="the file to write, which may be MODEL")
+    add(
+        "-o",
+        dest="output",
+        type=OutputFile,
+        metavar="MODEL2",
+        help="the file to write, which may be MODEL",
+    )
     add_label_options(parser, "the references")
     add_equivalence_option(parser)
-    add("-w", dest="network", metavar="NETWORK", help="the word network, in SLF")
-    add("--lm", metavar="ARPA", help="an n-gram, plain or gzipped, in place of -w")
+    add("-w", dest="network", type=InputFile, metavar="NETWORK", help="the word network, in SLF")
+    add("--lm", type=InputFile, metavar="ARPA", help="an n-gram, plain or gzipped, in place of -w")
     add(
         "--on-lattices",
         action="store_true",
         help="search only -s and -p, on the lattices of one or two decodes, as --lm and -H do",
     )
-    add("-H", dest="mmfs", action="append", default=[], metavar="MMF", help="tune these HMMs")
-    add("--dict", metavar="FILE", help="the pronunciations")
-    add("--hmmlist", metavar="FILE", help="logical names other than the model's")
+    add(
+        "-H",
+        dest="mmfs",
+        type=InputFile,
+        action="append",
+        default=[],
+        metavar="MMF",
+        help="tune these HMMs",
+    )
+    add("--dict", type=InputFile, metavar="FILE", help="the pronunciations")
+    add("--hmmlist", type=InputFile, metavar="FILE", help="logical names other than the model's")
     add("-p", "--penalty", type=finite, metavar="P", help="keep this penalty")
     add("-s", "--grammar-scale", type=finite, metavar="S", help="keep this grammar scale")
     add_threads_option(parser)
@@ -71,9 +84,7 @@ def run(args: argparse.Namespace) -> int:
     if args.mmfs:
         before, best = _tune_gaussians(args, entries)
     else:
-        inputs = [args.network, args.lm, args.dict, args.hmmlist, args.speakers]
-        inputs += [*args.mlfs, *args.scripts, *args.configs]
-        require_writable(args.output, inputs + [entry.path for entry in entries])
+        # The model is not declared as an input: it is the one that an output may replace.
         before, best = _tune_model(args, entries)
     print_lines([f"Before: {before}", f"Tuned:  {best}"])
     return 0
@@ -163,7 +174,7 @@ def _references(
 ) -> list[TranscribedUtterance]:
     return read_references(
         entries,
-        label_finder(args),
+        label_finder(args, entries),
         dictionary,
         read_features=reader.read,
         resources=chosen_resources(args),

@@ -2,7 +2,8 @@
 
 A verb's module has ``USAGE``, ``add_arguments(parser)`` and ``run(args)``, which returns the exit
 status. It may also have ``prepare(arguments)``, to rewrite what argparse cannot read. Besides the
-flags, ``args`` holds the parsed ``config`` and the plain ``arguments``.
+flags, ``args`` holds the parsed ``config``, the plain ``arguments``, and ``files``. That knows the
+files that the flags name, and the verb tells it of all its others.
 """
 
 import argparse
@@ -15,9 +16,12 @@ from importlib import import_module
 from types import ModuleType
 from typing import NoReturn
 
+from svmhtk.bundled import model_path
 from svmhtk.cli.options.standard import add_standard_options
+from svmhtk.cli.options.values import InputFile, OutputFile
 from svmhtk.cli.reporting import log
 from svmhtk.errors import UsageError
+from svmhtk.formats.run_files import RunFiles
 from svmhtk.frontend.config_keys import load_config
 
 
@@ -75,6 +79,7 @@ def run_verb(verb: str, arguments: list[str], *, summary: str, version: Callable
             if set(arguments) <= {"-V", "-A"}:
                 return 0
         args.config = load_config(args.configs)
+        args.files = _files_of(args, parser)
         if args.display:
             for setting in args.config.settings:
                 log.info("%s: %s", setting.place, setting)
@@ -84,6 +89,18 @@ def run_verb(verb: str, arguments: list[str], *, summary: str, version: Callable
         return 2
     finally:
         log.handlers = outer_handlers
+
+
+def _files_of(args: argparse.Namespace, parser: argparse.ArgumentParser) -> RunFiles:
+    files = RunFiles()
+    files.reads(*args.config.paths)
+    for action in parser._actions:
+        given = getattr(args, action.dest)
+        if action.type is InputFile:
+            files.reads(*map(model_path, given if isinstance(given, list) else [given or ""]))
+        elif action.type is OutputFile and given:
+            files.will_write(given, role=action.option_strings[0])
+    return files
 
 
 def _module_of(verb: str) -> ModuleType:

@@ -39,7 +39,6 @@ class Recording:
 
     name: str  # its path from the corpus's folder
     path: str
-    transcript_path: str
     period: float  # of its samples, in 100 ns
     seconds: float
     turns: list[Turn]  # tier by tier
@@ -59,6 +58,7 @@ class FolderCorpus:
     root: str
     recordings: list[Recording]
     failures: list[Failure]
+    pairs: list[tuple[str, str | None]]  # the paths of each recording and of its transcript
 
     @property
     def turns(self) -> list[Turn]:
@@ -67,8 +67,8 @@ class FolderCorpus:
 
     @property
     def paths(self) -> list[str]:
-        """The recordings and the transcripts."""
-        return [path for own in self.recordings for path in (own.path, own.transcript_path)]
+        """The recordings and the transcripts, with those that cannot be used."""
+        return [path for pair in self.pairs for path in pair if path]
 
 
 def read_folder(root: str) -> FolderCorpus:
@@ -79,7 +79,8 @@ def read_folder(root: str) -> FolderCorpus:
     """
     os.listdir(root)  # which says what is wrong with anything but a folder
     recordings, failures = [], []
-    for path, transcript_path in _paired_files(root):
+    pairs = list(_paired_files(root))
+    for path, transcript_path in pairs:
         name = os.path.relpath(path, root)
         try:
             recordings.append(_recording(name, path, transcript_path))
@@ -87,7 +88,7 @@ def read_folder(root: str) -> FolderCorpus:
             failures.append(Failure(name, describe(error)))
     if not recordings and not failures:
         raise mismatch(root, "recordings, such as .wav files with .txt files beside them", "none")
-    return FolderCorpus(root=root, recordings=recordings, failures=failures)
+    return FolderCorpus(root=root, recordings=recordings, failures=failures, pairs=pairs)
 
 
 def _paired_files(root: str) -> Iterator[tuple[str, str | None]]:
@@ -141,7 +142,6 @@ def _recording(name: str, path: str, transcript_path: str | None) -> Recording:
     return Recording(
         name=name,
         path=path,
-        transcript_path=transcript_path,
         period=period,
         seconds=length * period / 1e7,
         turns=turns,

@@ -38,6 +38,13 @@ class LabelIndex:
 
     def find(self, name: str) -> MlfEntry | None:
         """Return the label file ``name``: the first entry that matches, or else a file on disk."""
+        found = self.locate(name)
+        if isinstance(found, str):
+            return MlfEntry(pattern=found, place=found, transcription=read_labels(found))
+        return found
+
+    def locate(self, name: str) -> MlfEntry | str | None:
+        """Do the same, but give a file on disk by its path, unread."""
         keys = (name, "*/" + os.path.basename(name))
         numbers = [self._by_pattern[key] for key in keys if key in self._by_pattern]
         numbers += [
@@ -52,9 +59,9 @@ class LabelIndex:
             parts = name.split("/")
             most_parts = len(parts) if entry.search_subfolders else 1
             for length in range(1, most_parts + 1):
-                if found := _from_disk(os.path.join(self._root, entry.folder, *parts[-length:])):
+                if found := _on_disk(os.path.join(self._root, entry.folder, *parts[-length:])):
                     return found
-        return _from_disk(os.path.join(self._root, name))
+        return _on_disk(os.path.join(self._root, name))
 
 
 class WordList(NamedTuple):
@@ -89,6 +96,11 @@ class LabelFinder:
             self._warned.add(name)  # once is enough for a list that is all like that
         return WordList(labels.words(), labels.place)
 
+    def paths(self, name: str) -> list[str]:
+        """Return the files on disk that ``find`` would read."""
+        keys = (derived_name(name, self.folder, extension) for extension in self.extensions)
+        return [found for found in map(self.index.locate, keys) if isinstance(found, str)]
+
     def find(self, name: str) -> MlfEntry:
         """Return the labels of the audio or feature file ``name``."""
         keys = [derived_name(name, self.folder, extension) for extension in self.extensions]
@@ -111,7 +123,5 @@ def warn_of_words_in_a_row(labels: MlfEntry) -> bool:
     return False
 
 
-def _from_disk(path: str) -> MlfEntry | None:
-    if not os.path.isfile(path):
-        return None
-    return MlfEntry(pattern=path, place=path, transcription=read_labels(path))
+def _on_disk(path: str) -> str | None:
+    return path if os.path.isfile(path) else None

@@ -23,6 +23,7 @@ class LabelledFrames:
     front_end: dict[str, Any] = field(default_factory=dict)
     frame_period: int | None = None
     first_index: int = 1
+    feature_names: tuple[str, ...] = ()  # if they came from a table with a header
 
     @classmethod
     def empty_for(cls, model: AcousticModel) -> "LabelledFrames":
@@ -35,6 +36,7 @@ class LabelledFrames:
             class_labels=model.class_labels,
             topology=model.topology,
             first_index=model.first_index,
+            feature_names=model.feature_names,
         )
 
     @property

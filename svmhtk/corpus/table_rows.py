@@ -73,6 +73,7 @@ def label_table(
         topology=topology,
         front_end=front_end.known(config),
         first_index=first_index,
+        feature_names=table.feature_names,
     )
 
 
@@ -81,7 +82,7 @@ def table_like(
 ) -> LabelledFrames:
     """Return a table's rows in the features and classes of ``layout``."""
     row_labels = _row_labels(table)
-    frames = table.frames(layout.dimension, layout.first_index)
+    frames = table.frames(layout.dimension, layout.first_index, layout.feature_names)
     spellings = table.spellings(layout.classes, layout.class_labels)
     column_of = {spelling: column for column, spelling in enumerate(spellings)}
     columns = np.array([column_of.get(label, _UNKNOWN) for label in row_labels])

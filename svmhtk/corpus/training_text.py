@@ -29,7 +29,6 @@ class TrainingText:
     dictionary: Dictionary
     speakers: Speakers | None
     config: Config
-    paths: list[str]  # of the files that were or will be read
 
     def with_default_coding(self) -> "TrainingText":
         """Return the same text, with a coding for audio if it needs one and has none."""
@@ -93,7 +92,6 @@ def text_of_folder(
         dictionary=_dictionary_of(spoken.items(), pronouncer.dictionary.path),
         speakers=KnownSpeakers(speaker_of) if has_speakers else None,
         config=resampling_to(config, period),
-        paths=[*corpus.paths, pronouncer.dictionary.path],
     )
 
 

@@ -1,13 +1,16 @@
 """Describe a model or an HTK file as rows of a name and a value."""
 
 import math
+import os
 import re
 
 from svmhtk.acoustic.model import AcousticModel, AnyModel
 from svmhtk.acoustic.posteriors.options import ScoringOptions
 from svmhtk.acoustic.storage import format_version, load_model
-from svmhtk.formats.audio import has_audio_signature, open_audio
+from svmhtk.errors import mismatch
+from svmhtk.formats.audio import open_audio
 from svmhtk.formats.config import Config
+from svmhtk.formats.containers import has_audio_signature
 from svmhtk.formats.mmf import read_mmf
 from svmhtk.formats.model_file import is_model_file
 from svmhtk.formats.parameters import HEADER_BYTES, parse_header, read_parameters
@@ -22,6 +25,8 @@ _MMF_START = re.compile(rb"(\xef\xbb\xbf)?\s*~[a-zA-Z]")
 
 def summarise(entry: Entry, config: Config) -> Rows:
     """Describe a file of any kind that we read. Features appear as ``config`` would load them."""
+    if os.path.exists(entry.path) and not os.path.isfile(entry.path):
+        raise mismatch(entry.path, "a file, which can be read twice", "a pipe or a folder")
     with open(entry.path, "rb") as file:
         start = file.read(HEADER_BYTES)
     is_libsvm_model = start.startswith(b"svm_type")  # load_model then points to convert

@@ -1,27 +1,27 @@
 """Audio files, read by soundfile in blocks and brought to HTK's 16-bit scale."""
 
+import io
 import os
-import re
 import struct
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from typing import Any
+from functools import lru_cache
+from typing import Any, BinaryIO
 
 import numpy as np
 
-from svmhtk.errors import mismatch
+from svmhtk.errors import SvmhtkError, mismatch
+from svmhtk.formats.binary import bytes_at, open_seekable
+from svmhtk.formats.containers import Piece, pieces_of, without_flac_length
 from svmhtk.limits import require_within_limit
 
 FULL_SCALE = 32768
 
-_SIGNATURES = (b"RIFF", b"RIFX", b"RF64", b"riff", b"fLaC", b"NIST", b"FORM", b".snd", b"OggS")
-# An MP3 starts with a tag, or with a frame of layer III: the sync bits, and then a bit rate.
-_MP3_START = re.compile(rb"ID3[\x02-\x04]|\xff[\xe2\xe3\xf2\xf3\xfa\xfb][\x10-\xef]")
 _AT_MOST_16_BITS = ("PCM_16", "PCM_S8", "PCM_U8", "ULAW", "ALAW")
-# libsndfile reads a truncated file without complaint, but logs the size it missed.
-_SHORT_CHUNK = re.compile(r"(?:data|SSND|Data Size)\s*: (\d+) \(should be (\d+)\)")
-_STREAMED_SIZE = 0x7F000000  # programs that write to a pipe declare this much or more
+# libsndfile seeks to the wrong sample within the last page of an Ogg, which has at most this many.
+_OGG_PAGE_SAMPLES = 1 << 20
+_UNKNOWN_LENGTH = 1 << 62  # libsndfile gives more than this
 _BLOCK_SAMPLES = 1 << 18
 _TIMIT_HEADER = struct.Struct("<4hi")  # its size, version, channels, period in 250 ns, samples
 
@@ -63,53 +63,49 @@ class RawLayout:
     big_endian: bool
 
 
-def has_audio_signature(start: bytes, *, or_mp3: bool = True) -> bool:
-    """Tell whether a file's first bytes are those of an audio container.
-
-    An MP3's are so few that headerless samples and little-endian HTK files can have them too.
-    """
-    return start.startswith(_SIGNATURES) or (or_mp3 and bool(_MP3_START.match(start)))
+@contextmanager
+def open_audio(path: str, segment: tuple[int, int] | None = None) -> Iterator[Audio]:
+    """Open a file or its half-open sample range ``segment``. Its blocks can be read once."""
+    with open_seekable(path) as file, audio_in(file, path, segment) as audio:
+        yield audio
 
 
 @contextmanager
-def open_audio(
-    path: str, segment: tuple[int, int] | None = None, headerless: RawLayout | None = None
+def audio_in(
+    file: BinaryIO, path: str, segment: tuple[int, int] | None, headerless: RawLayout | None = None
 ) -> Iterator[Audio]:
-    """Open a file or its half-open sample range ``segment``. Its blocks can be read once."""
+    """Do the same for a file that is open already."""
     import soundfile
 
-    layout: dict[str, object] = {}
-    if headerless:
-        endian = "BIG" if headerless.big_endian else "LITTLE"
-        layout = {"format": "RAW", "subtype": headerless.coding, "endian": endian}
-        layout |= {"samplerate": 1, "channels": 1}  # soundfile insists; the rate goes unused
     try:
-        with open(path, "rb", buffering=0) as file:
-            start = file.read(1024)
-            file.seek(0)
-            with soundfile.SoundFile(os.dup(file.fileno()), **layout) as sound:
-                _require_whole(path, sound.extra_info, start, sound.frames)
-                first, end = segment or (0, sound.frames)
-                if end > sound.frames:
-                    expected = f"a segment within samples 0 to {sound.frames - 1}"
-                    raise mismatch(path, expected, f"[{first},{end - 1}]")
-                require_within_limit((end - first) * sound.channels, "samples", f"{path}: header")
-                yield Audio(
-                    blocks=_blocks(sound, first, end, path),
-                    period=headerless.period if headerless else 1e7 / sound.samplerate,
-                    length=end - first,
-                    channels=sound.channels,
-                    whole_numbers=sound.subtype in _AT_MOST_16_BITS,
+        with ExitStack() as stack:
+            pieces = [Piece()] if headerless else _pieces(file, path, may_recur=bool(segment))
+            streams = [_Stream(file, piece, path, headerless, stack) for piece in pieces]
+            if len({(own.sound.samplerate, own.sound.channels) for own in streams}) > 1:
+                raise mismatch(
+                    path, "one sample rate and number of channels", "streams that differ"
                 )
+            sound, length = streams[0].sound, sum(stream.length for stream in streams)
+            first, end = segment or (0, length)
+            if end > length:
+                expected = f"a segment within samples 0 to {length - 1}"
+                raise mismatch(path, expected, f"[{first},{end - 1}]")
+            require_within_limit((end - first) * sound.channels, "samples", f"{path}: header")
+            yield Audio(
+                blocks=_blocks(streams, first, end),
+                period=headerless.period if headerless else 1e7 / sound.samplerate,
+                length=end - first,
+                channels=sound.channels,
+                whole_numbers=sound.subtype in _AT_MOST_16_BITS,
+            )
     except soundfile.LibsndfileError as error:
         found = f"a truncated, corrupt or unknown form ({error.error_string.strip()})"
         raise mismatch(path, "readable audio", found) from None
 
 
-def read_timit(path: str, segment: tuple[int, int] | None = None) -> Audio:
+def read_timit(file: BinaryIO, path: str, segment: tuple[int, int] | None) -> Audio:
     """Read the format of TIMIT's prototype disc. The published corpus is in NIST's format."""
-    with open(path, "rb") as file:
-        data = file.read()
+    data = bytes_at(file, 0, -1)
     *_, period, length = _TIMIT_HEADER.unpack_from(data.ljust(_TIMIT_HEADER.size, b"\0"))
     if period <= 0 or not 0 < 2 * length <= len(data) - _TIMIT_HEADER.size:
         raise mismatch(f"{path}: header", "SOURCEFORMAT TIMIT", "a truncated or unknown form")
@@ -120,35 +116,99 @@ def read_timit(path: str, segment: tuple[int, int] | None = None) -> Audio:
     return Audio.of(samples.astype(np.float32)[:, None], period=2.5 * period)
 
 
-def _blocks(sound: Any, first: int, end: int, path: str) -> Iterator[np.ndarray]:
-    if first:
-        sound.seek(first)
-    # Otherwise soundfile seeks after each block, and that makes an MP3 click.
-    sound.seekable = lambda: False
-    position = first
-    while position < end:
-        block = sound.read(min(_BLOCK_SAMPLES, end - position), dtype="float32", always_2d=True)
-        if not len(block):
-            if sound.format == "MP3" and position > first:
-                return  # its length may only have been estimated from its size
-            found = f"{position - first} (truncated file)"
-            raise mismatch(f"{path}: end of file", f"{end - first} samples", found)
-        if not np.isfinite(block).all():
-            where = position + np.argwhere(~np.isfinite(block))[0, 0]
-            raise mismatch(f"{path}: sample {where}", "a finite number", "NaN or infinity")
-        position += len(block)
-        block *= FULL_SCALE
-        yield block
+def _pieces(file: BinaryIO, path: str, *, may_recur: bool) -> list[Piece]:
+    """A long recording may be opened for each of a thousand segments, and is walked only once."""
+    if may_recur and not isinstance(file, io.BytesIO):
+        status = os.fstat(file.fileno())
+        return _kept_pieces(path, (status.st_ino, status.st_size, status.st_mtime_ns))
+    return pieces_of(file, path)
 
 
-def _require_whole(path: str, log: str, start: bytes, samples: int) -> None:
-    """Refuse a file that holds fewer samples than its header declares."""
-    place = f"{path}: end of file"
-    if short_chunk := _SHORT_CHUNK.search(log):
-        declared_bytes, present_bytes = map(int, short_chunk.groups())
-        if present_bytes < declared_bytes < _STREAMED_SIZE:
-            found = f"{present_bytes} (truncated file)"
-            raise mismatch(place, f"{declared_bytes} bytes of samples", found)
-    declared = start.startswith(b"NIST") and re.search(rb"sample_count -i (\d+)", start)
-    if declared and samples < int(declared[1]):
-        raise mismatch(place, f"{int(declared[1])} samples", f"{samples} (truncated file)")
+@lru_cache(maxsize=4)
+def _kept_pieces(path: str, stamp: object) -> list[Piece]:
+    with open(path, "rb") as file:
+        return pieces_of(file, path)
+
+
+def _blocks(streams: list["_Stream"], first: int, end: int) -> Iterator[np.ndarray]:
+    for stream in streams:
+        if first < stream.length and end > 0:
+            yield from stream.blocks(max(0, first), min(end, stream.length))
+        first, end = first - stream.length, end - stream.length
+
+
+class _Stream:
+    """One piece of a file, open in libsndfile for as long as ``stack`` is."""
+
+    def __init__(
+        self, file: BinaryIO, piece: Piece, path: str, layout: RawLayout | None, stack: ExitStack
+    ) -> None:
+        self._file, self._path, self._layout, self._stack = file, path, layout, stack
+        self._data = piece.data
+        self.sound = self._opened(piece.data)
+        self.length: int = piece.samples or self.sound.frames
+        self._can_seek = self.length < _UNKNOWN_LENGTH and self.sound.seekable()
+        if self.length >= _UNKNOWN_LENGTH:
+            self.length = sum(map(len, self._rest_of(self.sound, _UNKNOWN_LENGTH)))
+            self.sound = self._opened(piece.data)
+
+    def blocks(self, first: int, end: int) -> Iterator[np.ndarray]:
+        """Yield the samples of a range, and check that the file has just those that it claims."""
+        sound, position = self.sound, 0
+        is_checked = sound.format == "FLAC" and (first, end) == (0, self.length)
+        if is_checked and self._data:
+            sound = self._opened(without_flac_length(self._data))
+        margin = _OGG_PAGE_SAMPLES if sound.format == "OGG" else 0
+        if self._can_seek and (target := min(first, self.length - margin)) > 0:
+            position = sound.seek(target)
+        for block in self._rest_of(sound, end - position):
+            skipped, position = max(0, first - position), position + len(block)
+            if not np.isfinite(block).all():
+                where = position - len(block) + np.argwhere(~np.isfinite(block))[0, 0]
+                raise mismatch(
+                    f"{self._path}: sample {where}", "a finite number", "NaN or infinity"
+                )
+            block *= FULL_SCALE
+            yield block[skipped:]
+        if position < end:
+            raise self._truncated(f"{end} samples", position)
+        if is_checked and (more := self._samples_left_in(sound)):
+            expected = f"{end} samples, as it says"
+            raise mismatch(f"{self._path}: header", expected, f"{end + more} (a wrong length)")
+
+    def _samples_left_in(self, sound: Any) -> int:
+        from soundfile import LibsndfileError
+
+        count = 0
+        with suppress(LibsndfileError):  # at whatever follows the audio, such as a tag
+            for block in self._rest_of(sound, _UNKNOWN_LENGTH):
+                count += len(block)
+        return count
+
+    def _opened(self, data: bytes | None) -> Any:
+        import soundfile
+
+        options: dict[str, object] = {}
+        if self._layout:
+            endian = "BIG" if self._layout.big_endian else "LITTLE"
+            options = {"format": "RAW", "subtype": self._layout.coding, "endian": endian}
+            options |= {"samplerate": 1, "channels": 1}  # soundfile insists; the rate goes unused
+        source: BinaryIO | int
+        if data is not None or isinstance(self._file, io.BytesIO):
+            source = io.BytesIO(data or bytes_at(self._file, 0, -1))
+        else:  # libsndfile reads a descriptor without the GIL
+            source = os.dup(self._file.fileno())
+            os.lseek(source, 0, os.SEEK_SET)
+        return self._stack.enter_context(soundfile.SoundFile(source, **options))
+
+    @staticmethod
+    def _rest_of(sound: Any, most: int) -> Iterator[np.ndarray]:
+        # Otherwise soundfile seeks after each block, and that makes an MP3 click.
+        sound.seekable = lambda: False
+        size = max(1, _BLOCK_SAMPLES // sound.channels)
+        while most and len(block := sound.read(min(size, most), "float32", always_2d=True)):
+            most -= len(block)
+            yield block
+
+    def _truncated(self, expected: str, found: int) -> SvmhtkError:
+        return mismatch(f"{self._path}: end of file", expected, f"{found} (truncated file)")

@@ -49,11 +49,12 @@ class Config:
     """The settings of all the ``-C`` files, in the order in which they were read."""
 
     settings: tuple[Setting, ...] = ()
+    paths: tuple[str, ...] = ()  # of the files, with those that they include
 
     def with_defaults(self, values: dict[str, str], place: str) -> "Config":
         """Return the config with ``values`` for the keys that it does not set itself."""
         defaults = [Setting("", name, value, place) for name, value in values.items()]
-        return Config((*defaults, *self.settings))
+        return Config((*defaults, *self.settings), self.paths)
 
     def find(self, name: str, modules: Iterable[str]) -> Setting | None:
         """Return the setting that counts for the key ``name``.
@@ -73,19 +74,24 @@ NO_CONFIG = Config()
 
 def read_config(paths: Iterable[str]) -> Config:
     """Read configuration files in order, with the files that they include."""
-    return Config(tuple(setting for path in paths for setting in _read_file(path, depth=0)))
+    all_paths: list[str] = []
+    settings = [setting for path in paths for setting in _read_file(path, all_paths, depth=0)]
+    return Config(tuple(settings), tuple(all_paths))
 
 
-def _read_file(path: str, depth: int) -> list[Setting]:
+def _read_file(path: str, all_paths: list[str], depth: int) -> list[Setting]:
+    all_paths.append(path)
     settings = []
     for place, text in read_lines(path):
         if include := _INCLUDE.match(text):
             if depth == MOST["nested includes"]:
                 raise mismatch(place, f"at most {depth} nested includes", "more (a cycle?)")
-            # As in HTK, relative to the working directory; failing that, to this file.
+            # As in HTK, a bare name is beside this file, and a path starts from the working folder.
             name = unquote(include[1], place)
             beside = os.path.join(os.path.dirname(path), name)
-            settings += _read_file(name if os.path.exists(name) else beside, depth + 1)
+            usual, other = (name, beside) if os.path.dirname(name) else (beside, name)
+            included = other if os.path.exists(other) and not os.path.exists(usual) else usual
+            settings += _read_file(included, all_paths, depth + 1)
         elif not text.startswith("#"):
             if not (match := _SETTING.fullmatch(text)):
                 raise mismatch(place, "[MODULE:] NAME = value", repr(text))

@@ -1,6 +1,7 @@
 """The container of a model: safetensors arrays, and JSON with a format version."""
 
 import json
+import os
 import zlib
 from typing import Any
 
@@ -36,6 +37,8 @@ def write_model_file(
 def read_model_file(path: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     """Return the description and the arrays, after checking the version and the checksum."""
     place = f"{path}: header"
+    if os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path)):
+        raise mismatch(path, "a model in a file, which can be mapped into memory", "a pipe")
     if not is_model_file(path):
         found = "another kind of file (a LIBSVM model needs 'svmhtk convert' first)"
         raise mismatch(place, "an svmhtk model", found)

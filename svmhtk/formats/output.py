@@ -1,6 +1,5 @@
 """Output files that appear whole or not at all."""
 
-import errno
 import glob
 import os
 import zlib
@@ -8,7 +7,6 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import BinaryIO
 
-from svmhtk.errors import mismatch
 from svmhtk.formats.text import to_bytes
 
 
@@ -50,30 +48,6 @@ def remove_partials(paths: Iterable[str]) -> None:
             if partial.rpartition("-")[0] == _partial_stem(name):
                 with suppress(OSError):
                     os.unlink(os.path.join(folder, partial))
-
-
-def require_writable(path: str, inputs: Iterable[str | None] = ()) -> None:
-    """Find out before long work that ``path`` cannot be written, or is one of the inputs."""
-    real = os.path.realpath(path)
-    if os.path.isdir(real):
-        raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), path)
-    if is_stream(path):
-        return
-    if os.path.exists(real):  # a new file is no input, so a long list need not be resolved
-        require_distinct(path, inputs)
-    folder = os.path.dirname(real)
-    while not os.path.exists(folder):
-        folder = os.path.dirname(folder)
-    if not (os.path.isdir(folder) and os.access(folder, os.W_OK)):
-        code = errno.EACCES if os.path.isdir(folder) else errno.ENOTDIR
-        raise OSError(code, os.strerror(code), path)
-
-
-def require_distinct(path: str, others: Iterable[str | None]) -> None:
-    """Refuse an output that is one of the ``others``, whether or not the file exists yet."""
-    real = os.path.realpath(path)
-    if not is_stream(path) and any(name and os.path.realpath(name) == real for name in others):
-        raise mismatch(path, "an output apart from the inputs", "one of them")
 
 
 def is_stream(path: str) -> bool:

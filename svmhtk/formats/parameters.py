@@ -3,10 +3,12 @@
 import os
 import struct
 from dataclasses import dataclass
+from typing import BinaryIO
 
 import numpy as np
 
 from svmhtk.errors import mismatch
+from svmhtk.formats.binary import bytes_at, open_seekable, size_of
 from svmhtk.formats.kinds import Kind
 from svmhtk.formats.output import atomic_output
 
@@ -72,10 +74,9 @@ def parse_header(start: bytes, little_endian: bool) -> Header | None:
     return None if row_bytes % np.dtype(header.dtype).itemsize else header
 
 
-def read_header(path: str, little_endian: bool = False) -> Header:
+def _read_header(file: BinaryIO, path: str, little_endian: bool) -> Header:
     """Read the header and check it against the file's size."""
-    with open(path, "rb") as file:
-        start, size = file.read(HEADER_BYTES), os.fstat(file.fileno()).st_size
+    start, size = bytes_at(file, 0, HEADER_BYTES), size_of(file)
     header = parse_header(start, little_endian)
     if header is not None and header.frames > 0 and header.file_bytes <= size:
         return header
@@ -99,7 +100,15 @@ def read_parameters(
     path: str, little_endian: bool = False, segment: tuple[int, int] | None = None
 ) -> Parameters:
     """Read a file, or only the half-open frame range ``segment``, which skips the checksum."""
-    header = read_header(path, little_endian)
+    with open_seekable(path) as file:
+        return parameters_in(file, path, little_endian, segment)
+
+
+def parameters_in(
+    file: BinaryIO, path: str, little_endian: bool, segment: tuple[int, int] | None
+) -> Parameters:
+    """Do the same for a file that is open already."""
+    header = _read_header(file, path, little_endian)
     if header.kind.base in ("DISCRETE", "IREFC") or "V" in header.kind:
         raise mismatch(f"{path}: header", "continuous features", f"{header.kind} (unsupported)")
     first, end = segment or (0, header.frames)
@@ -107,17 +116,16 @@ def read_parameters(
         expected = f"a segment within frames 0 to {header.frames - 1}"
         raise mismatch(path, expected, f"[{first},{end - 1}]")
     order = _order(little_endian)
-    with open(path, "rb") as file:
-        file.seek(HEADER_BYTES)
-        scales = file.read((header.rows - header.frames) * header.row_bytes)
-        file.seek(first * header.row_bytes, os.SEEK_CUR)
-        body = file.read((end - first) * header.row_bytes)
-        if "K" in header.kind and segment is None:
-            (stored,) = struct.unpack(order + "H", file.read(2))
-            computed = _checksum(scales + body, little_endian)
-            if stored != computed:
-                found = f"{computed} from the data (corrupt file)"
-                raise mismatch(f"{path}: checksum", f"{stored} as stored", found)
+    file.seek(HEADER_BYTES)
+    scales = file.read((header.rows - header.frames) * header.row_bytes)
+    file.seek(first * header.row_bytes, os.SEEK_CUR)
+    body = file.read((end - first) * header.row_bytes)
+    if "K" in header.kind and segment is None:
+        (stored,) = struct.unpack(order + "H", file.read(2))
+        computed = _checksum(scales + body, little_endian)
+        if stored != computed:
+            found = f"{computed} from the data (corrupt file)"
+            raise mismatch(f"{path}: checksum", f"{stored} as stored", found)
     frames = np.frombuffer(body, order + header.dtype).reshape(end - first, -1).astype(np.float32)
     if scales:
         gain, offset = np.frombuffer(scales, order + "f4").reshape(2, -1)

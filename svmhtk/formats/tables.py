@@ -1,6 +1,7 @@
 """Tables of labelled vectors: LIBSVM's ``label index:value ...`` rows, or CSV."""
 
 import csv
+import logging
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,6 +13,8 @@ from svmhtk.errors import listing, mismatch
 from svmhtk.formats.libsvm import dense_rows, parse_row
 from svmhtk.formats.text import BLANKS, NUMBER, Line, parse_float, read_lines
 from svmhtk.limits import require_within_limit
+
+log = logging.getLogger(__name__)
 
 _LIBSVM_ROW = re.compile(r"[^\s,;]+\s+[-+]?\d+:", re.ASCII)
 _NO_ROW = re.compile(r"#(?![,;\t])|sep=.?$")  # a comment, or Excel's note of the delimiter
@@ -27,9 +30,22 @@ class Table:
     values: np.ndarray  # (rows, columns); for LIBSVM rows, column c holds index c
     indexed: bool = False  # LIBSVM rows
     uses_index_zero: bool = False
+    feature_names: tuple[str, ...] = ()  # from a header, if it tells all the columns apart
 
-    def frames(self, dimension: int, first_index: int) -> np.ndarray:
-        """Return the rows for a model whose features LIBSVM numbers from ``first_index``."""
+    def frames(self, dimension: int, first_index: int, names: Sequence[str] = ()) -> np.ndarray:
+        """Return the rows for a model whose features LIBSVM numbers from ``first_index``.
+
+        If both the table and the model have ``names`` for the features, those decide the order.
+        """
+        if names and self.feature_names:
+            column_of = {name.casefold(): n for n, name in enumerate(self.feature_names)}
+            absent = [name for name in names if name.casefold() not in column_of]
+            if not absent:
+                return self.values[:, [column_of[name.casefold()] for name in names]]
+            if len(absent) < len(names):
+                raise mismatch(self.path, "the model's columns", f"no {listing(absent)}")
+            message = "%s has none of the model's column names (%s), so their order counts"
+            log.warning(message, self.path, listing(absent))
         width = self.values.shape[1]
         if not self.indexed:
             if width != dimension:
@@ -109,8 +125,11 @@ def _read_csv(path: str, lines: list[Line], label_column: str) -> Table:
     if not features:
         expected = "a label and values, as CSV or as LIBSVM's index:value pairs"
         raise mismatch(first_place, expected, repr(lines[0].text[:60]))
+    names: tuple[str, ...] = ()
     if len(rows) > 1 and _is_header(rows, column, features):
         del rows[0]
+        if len({first[number].casefold() for number in features}) == len(features):
+            names = tuple(first[number] for number in features)
 
     require_within_limit(len(features), "features", first_place)
     values, labels = np.empty((len(rows), len(features))), []
@@ -122,7 +141,7 @@ def _read_csv(path: str, lines: list[Line], label_column: str) -> Table:
                 raise mismatch(place, f"a label in column {column + 1}", "an empty cell")
             labels.append(plain_label(cells[column]))
         row[:] = [_number(cells[n], delimiter, place, n) for n in features]
-    return Table(path, None if column is None else labels, values)
+    return Table(path, None if column is None else labels, values, feature_names=names)
 
 
 def _find_delimiter(lines: list[Line]) -> str:

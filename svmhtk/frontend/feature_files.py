@@ -8,8 +8,8 @@ from svmhtk.batch.jobs import Done, Job, JobList, Task
 from svmhtk.batch.planning import BatchOptions, plan_batch
 from svmhtk.batch.runner import Summary, run_batch
 from svmhtk.errors import mismatch
-from svmhtk.formats.audio import has_audio_signature
 from svmhtk.formats.config import Config
+from svmhtk.formats.containers import has_audio_signature
 from svmhtk.formats.kinds import Kind
 from svmhtk.formats.parameters import write_parameters
 from svmhtk.formats.script import format_entry, quote_argument
@@ -36,7 +36,9 @@ def write_feature_files(
         checksum=flag(config, "SAVEWITHCRC", default=True),
         little_endian=flag(config, "NATURALWRITEORDER") and sys.byteorder == "little",
     )
-    return run_batch(writer, jobs, plan_batch(jobs, options, task_name="features"), resources)
+    return run_batch(
+        writer, jobs, plan_batch(writer, jobs, options, task_name="features"), resources
+    )
 
 
 def is_recording(path: str) -> bool:
@@ -44,7 +46,7 @@ def is_recording(path: str) -> bool:
     if not os.path.isfile(path):
         return False
     with open(path, "rb") as file:
-        return has_audio_signature(file.read(4))
+        return has_audio_signature(file.read(12))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,7 +67,11 @@ class _FeatureWriter(Task):
         )
         trace = f"{job.entry.path} -> {job.output}: {len(features.frames)} frames"
         return Done(
-            seconds=features.seconds, files=self.files(job), lines=[], fallbacks=0, trace=trace
+            seconds=features.seconds,
+            files=list(self.files(job).values()),
+            lines=[],
+            fallbacks=0,
+            trace=trace,
         )
 
     def list_line(self, job: Job) -> str:

@@ -1,17 +1,20 @@
 """Turn a list entry, audio or stored parameters, into features of the target kind."""
 
-import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import BinaryIO
 
 import numpy as np
 
 from svmhtk.errors import mismatch
-from svmhtk.formats.audio import Audio, RawLayout, has_audio_signature, open_audio, read_timit
+from svmhtk.formats.audio import Audio, RawLayout, audio_in, read_timit
+from svmhtk.formats.binary import bytes_at, open_seekable, size_of
 from svmhtk.formats.config import Config
-from svmhtk.formats.parameters import HEADER_BYTES, Parameters, parse_header, read_parameters
+from svmhtk.formats.containers import has_audio_signature
+from svmhtk.formats.output import is_stream
+from svmhtk.formats.parameters import HEADER_BYTES, Header, Parameters, parameters_in, parse_header
 from svmhtk.formats.script import Entry
 from svmhtk.frontend.coding import FrameTimes, code_audio, window_and_shift
 from svmhtk.frontend.config_keys import flag, lookup
@@ -62,15 +65,18 @@ class FeatureReader:
         return convert_kind(self.read_unconverted(entry, alter), self.settings, entry.path)
 
     def holds_audio(self, path: str) -> bool:
-        """Tell whether a file holds samples rather than features."""
-        start, is_htk_file = self._start_of(path)
-        if header := parse_header(start, self.little_endian) if is_htk_file else None:
+        """Tell whether a file holds samples rather than features. A pipe is taken to."""
+        if is_stream(path):
+            return True
+        with open(path, "rb") as file:
+            start, header = self._start_of(file)
+        if header:
             return header.kind.base == "WAVEFORM"
         return has_audio_signature(start) or self.needs_source_format
 
     def read_unconverted(self, entry: Entry, alter: Alteration = np.asarray) -> Parameters:
         """Return stored parameters as they are, or the statics of coded audio."""
-        with self._opened(entry) as contents:
+        with open_seekable(entry.path) as file, self._contents(file, entry) as contents:
             if isinstance(contents, Audio):
                 return self.code(contents, entry.path, alter)
             return contents
@@ -99,14 +105,15 @@ class FeatureReader:
         return abs(period / (self.settings.sourcerate or period) - 1) <= _RATE_TOLERANCE
 
     @contextmanager
-    def _opened(self, entry: Entry) -> Iterator[Audio | Parameters]:
+    def _contents(self, file: BinaryIO, entry: Entry) -> Iterator[Audio | Parameters]:
         """Tell a file's format by its contents, and only then by the config."""
-        start, is_htk_file = self._start_of(entry.path)
+        start, header = self._start_of(file)
+        is_htk_file = header is not None
         if has_audio_signature(start, or_mp3=not (is_htk_file or self.needs_source_format)):
-            with open_audio(entry.path, entry.segment) as audio:
+            with audio_in(file, entry.path, entry.segment) as audio:
                 yield audio
         elif self.source_format == "TIMIT" and not is_htk_file:
-            yield read_timit(entry.path, entry.segment)
+            yield read_timit(file, entry.path, entry.segment)
         elif self.source_format in _HEADERLESS_CODINGS and not is_htk_file:
             if self.settings.sourcerate is None:
                 raise mismatch(entry.path, "SOURCERATE for headerless audio", "none in the config")
@@ -115,10 +122,10 @@ class FeatureReader:
                 coding=_HEADERLESS_CODINGS[self.source_format],
                 big_endian=self.headerless_big_endian,
             )
-            with open_audio(entry.path, entry.segment, layout) as audio:
+            with audio_in(file, entry.path, entry.segment, layout) as audio:
                 yield audio
         else:
-            stored = read_parameters(entry.path, self.little_endian, entry.segment)
+            stored = parameters_in(file, entry.path, self.little_endian, entry.segment)
             is_waveform = stored.kind.base == "WAVEFORM"
             yield Audio.of(stored.frames, stored.period) if is_waveform else stored
 
@@ -127,13 +134,11 @@ class FeatureReader:
         """Whether the config names a format that no signature shows."""
         return self.source_format in ("TIMIT", *_HEADERLESS_CODINGS)
 
-    def _start_of(self, path: str) -> tuple[bytes, bool]:
-        """Return a file's first bytes, and whether they are an HTK header that fits its size."""
-        with open(path, "rb") as file:
-            start = file.read(HEADER_BYTES)
-            size = os.fstat(file.fileno()).st_size
+    def _start_of(self, file: BinaryIO) -> tuple[bytes, Header | None]:
+        """Return a file's first bytes, and the HTK header that they are if it fits the size."""
+        start = bytes_at(file, 0, HEADER_BYTES)
         header = parse_header(start, self.little_endian)
-        return start, header is not None and header.file_bytes == size
+        return start, header if header and header.file_bytes == size_of(file) else None
 
 
 def _choice(config: Config, name: str, choices: tuple[str, ...]) -> str | None:

@@ -67,6 +67,12 @@ def _require_nothing_lost(model: AnyModel, folder: str) -> None:
             raise mismatch(existing, "no file, or the model's own HMMs", found)
 
 
+def hvite_files(folder: str) -> list[str]:
+    """Return the files that ``write_hvite_files`` writes."""
+    names = ("hmmdefs", "hmmlist", "hvite.conf", "hvite.args")
+    return [os.path.join(folder, name) for name in names]
+
+
 def write_hvite_files(model: AnyModel, folder: str, options: ScoringOptions | None = None) -> None:
     """Write hmmdefs, hmmlist, hvite.conf and hvite.args, for scores made with ``options``."""
     config = list(_HVITE_CONFIG)

@@ -12,7 +12,6 @@ from svmhtk.formats.classes import read_classes, read_priors, write_classes
 from svmhtk.formats.config import Config
 from svmhtk.formats.libsvm import MAX_INDEX, LibsvmModel, read_libsvm_model, write_libsvm_model
 from svmhtk.formats.mean_var import MeanVariance, read_mean_variance
-from svmhtk.formats.output import require_writable
 from svmhtk.formats.ranges import read_ranges, write_ranges
 from svmhtk.frontend.config_keys import lookup
 from svmhtk.frontend.normalisation import Normalisation
@@ -100,8 +99,6 @@ def export_libsvm(model: AcousticModel, source: str, path: str) -> None:
     machine = model.machine
     if not isinstance(machine, OneVsOneMachine):
         raise mismatch(source, "a one-vs-one machine, the only kind in LIBSVM", machine.type)
-    for output in (path, f"{path}.range", f"{path}.classes"):
-        require_writable(output, [source])
     labelled = zip(model.class_labels, model.classes, strict=True)
     trained = {label: name for label, name in labelled if label in machine.class_labels}
     write_libsvm_model(path, machine_to_libsvm(machine, model.first_index))

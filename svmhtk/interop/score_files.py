@@ -10,7 +10,7 @@ import numpy as np
 from svmhtk.acoustic.low_rank_scorer import AnyScorer, LowRankScorer
 from svmhtk.acoustic.model_input import FeatureSource
 from svmhtk.acoustic.scorer import Scores
-from svmhtk.batch.jobs import Done, Job, JobList, Shard, Task, require_apart
+from svmhtk.batch.jobs import Done, Job, JobList, Shard, Task
 from svmhtk.batch.planning import BatchOptions, Listing, plan_batch
 from svmhtk.batch.runner import Summary, run_batch
 from svmhtk.formats.kinds import USER
@@ -51,9 +51,7 @@ class ScoreFiles:
 
         def named() -> Iterator[Job]:
             for entry in entries:
-                output = output_name(entry.name, self.folder, extension)
-                require_apart(entry.path, output)
-                yield Job(entry, output)
+                yield Job(entry, output_name(entry.name, self.folder, extension))
 
         remedies = "logical=file names" if self.mirror else "--mirror, or logical=file names"
         return JobList(named(), shard, advice=f" (use {remedies})")
@@ -80,8 +78,12 @@ def write_score_files(
         resources=resources.for_each_of(len(jobs)),
         root=resources.working_folder,
     )
+    listings = [Listing(files.list_path, role="the list of scores")]
+    options.files.writes([files.list_path], role=listings[0].role)  # a shard removes it too
+    if files.for_hvite:
+        options.files.writes(hvite.hvite_files(files.folder), role="a file for HVite")
     plan = plan_batch(
-        jobs, options, task_name="score", listings=[Listing(files.list_path)], sources=[model_path]
+        writer, jobs, options, task_name="score", listings=listings, sources=[model_path]
     )
 
     def write_shared_files() -> None:
@@ -128,7 +130,7 @@ class _ScoreWriter(Task):
         list_line = format_entry(Entry(name=entry.name, path=job.output))
         return Done(
             seconds=features.seconds,
-            files=self.files(job),
+            files=list(self.files(job).values()),
             lines=[[list_line]],
             fallbacks=scores.fallbacks,
             trace=f"{entry.name} -> {job.output}",

@@ -1,8 +1,9 @@
 """A kernel model of tied states: from nothing, or on the states of the user's HTK system."""
 
 import logging
+import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 
 from threadpoolctl import threadpool_limits
@@ -15,6 +16,7 @@ from svmhtk.corpus.transcripts import find_transcripts
 from svmhtk.corpus.work_folder import WorkFolder, work_folder
 from svmhtk.formats.config import Config
 from svmhtk.formats.dictionary import Dictionary
+from svmhtk.formats.locks import sole_writer
 from svmhtk.recipes.tied_gaussians import GaussianStages
 from svmhtk.recipes.tied_kernels import KernelStages
 from svmhtk.recipes.tied_settings import TiedSettings
@@ -103,7 +105,11 @@ def opened_recipe(
     utterances = find_transcripts(
         text.entries, text.transcripts, text.dictionary, speakers=text.speakers, skip_bad=skip_bad
     )
-    with work_folder(work, beside=model_path) as folder:
+    with (
+        sole_writer(model_path),
+        sole_writer(os.path.join(work, "stages")) if work else nullcontext(),
+        work_folder(work, beside=model_path) as folder,
+    ):
         yield TiedRecipe(
             utterances=utterances,
             dictionary=text.dictionary,

@@ -12,9 +12,10 @@ from typing import NamedTuple
 
 from svmhtk.corpus.folders import FolderCorpus
 from svmhtk.corpus.text.pronouncer import Origin, Pronouncer, SpokenWord
-from svmhtk.errors import listing, mismatch
+from svmhtk.errors import listing
 from svmhtk.formats.mlf import MLF_HEADER
-from svmhtk.formats.output import growing_output, require_writable, write_lines
+from svmhtk.formats.output import growing_output, write_lines
+from svmhtk.formats.run_files import RunFiles
 from svmhtk.recognition.folder_aligner import RecordingResult, Transcripts
 
 log = logging.getLogger(__name__)
@@ -47,23 +48,17 @@ class AlignmentFiles:
     folder: str
     formats: Sequence[str]
 
-    def require_room(self, corpus: FolderCorpus, other_inputs: Iterable[str | None]) -> None:
-        """Refuse outputs that would replace an input, or a TextGrid beside a recording."""
-        inputs = [*corpus.paths, *other_inputs]
+    def declare(self, corpus: FolderCorpus, files: RunFiles) -> None:
+        """Declare the corpus as inputs, and all that will be written as outputs."""
+        files.reads(*corpus.paths)
+        # A TextGrid beside a recording may have been corrected by hand, even if a .txt is read.
+        files.reads(*(f"{os.path.splitext(own.path)[0]}.TextGrid" for own in corpus.recordings))
         shared = [name for form in self.formats for name in _SHARED_FILES.get(form, ())]
         for name in (FIT_TABLE, UNKNOWN_TABLE, *shared):
-            require_writable(self._path(name), inputs)
-        # Such a TextGrid may have been corrected by hand, even if a .txt is what is read.
-        beside = {
-            os.path.realpath(f"{os.path.splitext(own.path)[0]}.TextGrid")
-            for own in corpus.recordings
-        }
-        protected = beside | {os.path.realpath(path) for path in inputs if path}
-        for recording in corpus.recordings:
-            for form in set(self.formats) & set(_EXTENSIONS):
-                path = self._own_path(recording.name, form)
-                if os.path.exists(path) and os.path.realpath(path) in protected:
-                    raise mismatch(path, "an output apart from the corpus", "one of its files")
+            files.will_write(self._path(name), role=name)
+        for form in sorted(set(self.formats) & set(_EXTENSIONS)):
+            for own in corpus.recordings:
+                files.writes([self._own_path(own.name, form)], role=f"the {form} of {own.name}")
 
     def write_unknown_words(self, transcripts: Transcripts, pronouncer: Pronouncer) -> None:
         """List the words that the dictionary lacks, the commonest first."""

@@ -1,11 +1,11 @@
 """HVite's job: search each utterance of a list, and write its labels, lattice and CTM lines."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from svmhtk.acoustic.model_input import FeatureSource
-from svmhtk.batch.jobs import Done, Job, JobList, Shard, Task, require_apart
+from svmhtk.batch.jobs import Done, Job, JobList, Shard, Task
 from svmhtk.batch.planning import BatchOptions, Listing, plan_batch
 from svmhtk.batch.runner import Summary, run_batch
 from svmhtk.decoding.path_labels import to_labels, word_labels
@@ -14,6 +14,7 @@ from svmhtk.formats.ctm import ctm_name, format_ctm
 from svmhtk.formats.labels import format_transcription
 from svmhtk.formats.mlf import MLF_HEADER, format_mlf_entry
 from svmhtk.formats.output import write_lines
+from svmhtk.formats.run_files import file_identity
 from svmhtk.formats.script import Entry, derived_name
 from svmhtk.formats.slf import write_slf
 from svmhtk.recognition.list_searches import LatticeFiles, ListSearch
@@ -56,39 +57,23 @@ class LabelFiles:
         folder = os.path.dirname(self.mlf_path or "") if self.folder == "*" else self.folder
         return LatticeFiles(folder, self.lattice_extension)
 
-    def jobs(
-        self,
-        entries: Iterable[Entry],
-        shard: Shard | None = None,
-        *,
-        given_lattices: LatticeFiles | None = None,
-    ) -> JobList:
-        """Name each utterance's labels, and refuse outputs that clash or would replace inputs."""
-        written_lattices = self.lattices
-
-        def named() -> Iterator[Job]:
-            for entry in entries:
-                output = derived_name(entry.name, self.folder, self.extension)
-                inputs = [entry.path]
-                if given_lattices:
-                    inputs.append(given_lattices.of(entry))
-                for path in inputs:
-                    if not self.mlf_path:
-                        require_apart(path, output)
-                    if written_lattices:
-                        require_apart(path, written_lattices.of(entry), advice="-l or -z")
-                yield Job(entry, output)
-
-        identity = ctm_name if self.ctm_path else os.path.abspath
-        return JobList(named(), shard, advice=" (use logical=file names)", identity=identity)
+    def jobs(self, entries: Iterable[Entry], shard: Shard | None = None) -> JobList:
+        """Name each utterance's labels, and refuse names that clash."""
+        jobs = (Job(own, derived_name(own.name, self.folder, self.extension)) for own in entries)
+        identity: Callable[[str], Hashable] = file_identity
+        if self.ctm_path:
+            identity = ctm_name
+        elif self.mlf_path and not self.lattices:
+            identity = os.path.abspath  # since they are only an MLF's patterns
+        return JobList(jobs, shard, advice=" (use logical=file names)", identity=identity)
 
     def listings(self) -> list[Listing]:
         """Return the files that cover the whole list."""
         listings = []
         if self.mlf_path:
-            listings.append(Listing(self.mlf_path, header=(MLF_HEADER,)))
+            listings.append(Listing(self.mlf_path, role="-i", header=(MLF_HEADER,)))
         if self.ctm_path:
-            listings.append(Listing(self.ctm_path))
+            listings.append(Listing(self.ctm_path, role="--ctm"))
         return listings
 
 
@@ -122,17 +107,25 @@ class Transcriber(Task):
     ) -> Summary:
         """Transcribe every job. ``sources`` are the files of the models, dictionary and network."""
         plan = plan_batch(
-            jobs, options, task_name="decode", listings=self.outputs.listings(), sources=sources
+            self,
+            jobs,
+            options,
+            task_name="decode",
+            listings=self.outputs.listings(),
+            sources=sources,
         )
         return run_batch(self, jobs, plan, resources)
 
-    def files(self, job: Job) -> list[str]:
-        files = []
+    def files(self, job: Job) -> dict[str, str]:
+        files = {}
         if self.outputs.one_for_each_utterance:
-            files.append(job.output)
+            files["a label file (change -l or -y)"] = job.output
         if self.outputs.lattices:
-            files.append(self.outputs.lattices.of(job.entry))
+            files["a lattice (change -l or -z)"] = self.outputs.lattices.of(job.entry)
         return files
+
+    def other_inputs(self, job: Job) -> list[str]:
+        return self.searches.paths(job.entry)
 
     def needs(self, job: Job) -> object:
         return self.reader.needs(job.entry), self.searches.needs(job.entry)
@@ -164,7 +157,7 @@ class Transcriber(Task):
         trace = f"{entry.name}: {words} [{len(features.frames)} frames] {found.best.score:.2f}"
         return Done(
             seconds=features.seconds,
-            files=self.files(job),
+            files=list(self.files(job).values()),
             lines=lines,
             fallbacks=found.fallbacks,
             trace=trace,

@@ -35,6 +35,9 @@ class ListSearch(Protocol):
     def needs(self, entry: Entry) -> object:
         """Return whatever else decides that utterance's result, for the journal."""
 
+    def paths(self, entry: Entry) -> list[str]:
+        """Return the files that are read for that utterance alone."""
+
     def for_first_pass(self) -> "ListSearch":
         """Return the same search as adaptation needs it: quick, and with its states traced."""
 
@@ -50,6 +53,9 @@ class SharedNetwork:
 
     def needs(self, entry: Entry) -> object:
         return None
+
+    def paths(self, entry: Entry) -> list[str]:
+        return []
 
     def for_first_pass(self) -> "SharedNetwork":
         return SharedNetwork(self.recogniser.for_first_pass())
@@ -69,6 +75,9 @@ class OwnLattices:
 
     def needs(self, entry: Entry) -> object:
         return stamp(self.lattices.of(entry))
+
+    def paths(self, entry: Entry) -> list[str]:
+        return [self.lattices.of(entry)]
 
     def for_first_pass(self) -> "OwnLattices":
         return replace(self, recogniser=self.recogniser.for_first_pass())
@@ -91,6 +100,9 @@ class OwnTranscripts:
             words, _ = self._transcript(entry)
             return words
         return None
+
+    def paths(self, entry: Entry) -> list[str]:
+        return self.finder.paths(entry.name)
 
     def for_first_pass(self) -> "OwnTranscripts":
         return replace(self, aligner=self.aligner.for_first_pass())

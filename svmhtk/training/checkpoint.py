@@ -13,7 +13,9 @@ import numpy as np
 from safetensors.numpy import load, save
 
 from svmhtk.errors import mismatch
+from svmhtk.formats.locks import sole_writer
 from svmhtk.formats.output import is_stream
+from svmhtk.formats.run_files import RunFiles
 from svmhtk.runtime import instruction_sets
 from svmhtk.runtime.progress import Interval
 from svmhtk.version import __version__
@@ -91,11 +93,21 @@ def open_checkpoint(path: str | None) -> Iterator[Checkpoint | None]:
 
 
 @contextmanager
-def checkpoint_beside(output: str) -> Iterator[str | None]:
-    """Yield the checkpoint's path for a model, and remove the file once the model is written."""
+def checkpoint_beside(output: str, files: RunFiles) -> Iterator[str | None]:
+    """Yield the checkpoint's path for a model, and remove the file once the model is written.
+
+    No other run may train into that model meanwhile.
+    """
     path = None if is_stream(output) else f"{output}.checkpoint"
-    try:
+    files.writes([path] if path else [], role="the checkpoint")
+    with sole_writer(output), _removed_on_success(path):
         yield path
+
+
+@contextmanager
+def _removed_on_success(path: str | None) -> Iterator[None]:
+    try:
+        yield
     except KeyboardInterrupt:
         if path and os.path.exists(path):
             log.info("interrupted; the same command resumes from %s", path)

@@ -57,6 +57,7 @@ def train_model(
         front_end=data.front_end,
         frame_period=data.frame_period,
         first_index=data.first_index,
+        feature_names=data.feature_names,
         normalisation=scaling,
         machine=machine,
         scoring=scoring,

@@ -249,7 +249,7 @@ def test_colliding_names_are_refused_or_mirrored(svmhtk, refused, small):
 
 
 def test_the_users_own_files_are_never_overwritten(refused, small, write):
-    refused(["score", "model", "a.fea", "-l", ".", "-y", "fea"], "a.fea", "apart from its input")
+    refused(["score", "model", "a.fea", "-l", ".", "-y", "fea"], "a.fea", "apart from the inputs")
     refused(["score", "model", "-S", write("scores.scp", "a.fea"), "-l", "."], "-S list")
     write("hmm9/hmmdefs", "~o <VECSIZE> 39<NULLD><MFCC_E_D_A><DIAGC>")
     refused(["hmms", "model", "-M", "hmm9"], "hmm9/hmmdefs", "trained MFCC_E_D_A models")

@@ -161,7 +161,7 @@ def test_failures_are_named_and_the_rest_go_on(svmhtk, record, write):
 def test_no_file_of_the_corpus_is_replaced(svmhtk, refused, record):
     record("one.wav")
     svmhtk("align", "corpus", "corpus")
-    refused(["align", "corpus", "corpus/."], "one.TextGrid", "apart from the corpus")
+    refused(["align", "corpus", "corpus/."], "one.TextGrid", "apart from the inputs")
     Path("corpus/one.txt").unlink()
     assert "found an alignment" in svmhtk("align", "corpus", "out", status=1).err
 

@@ -6,6 +6,7 @@ import re
 from svmhtk.batch.jobs import Shard
 from svmhtk.batch.planning import BatchOptions
 from svmhtk.cli.options.resources import add_scheduler_option, add_threads_option
+from svmhtk.cli.options.values import OutputFile
 
 # These change no utterance's result, or name files whose contents count instead.
 _HOW_TO_RUN = {
@@ -19,14 +20,16 @@ _HOW_TO_RUN = {
     "display",
     "version",
 }
-_FILE_NAMES = {"scripts", "arguments", "configs", "config", "model", "lm", "mmfs", "mlfs"}
+_FILE_NAMES = {"scripts", "arguments", "configs", "config", "model", "lm", "mmfs", "mlfs", "files"}
 
 
 def add_batch_options(parser: argparse.ArgumentParser, *, cluster: bool = True) -> None:
     """Add the flags for threads, failures, the journal and shards."""
     add_threads_option(parser)
     add = parser.add_argument
-    add("--failed", metavar="FILE", help="list the failures here, as a script file")
+    add(
+        "--failed", type=OutputFile, metavar="FILE", help="list the failures here, as a script file"
+    )
     add("--resume", action="store_true", help="keep a journal, and skip what it has")
     add("--shard", type=_shard, metavar="I/N", help="take every Nth file, from the Ith")
     if cluster:
@@ -45,10 +48,9 @@ def chosen_batch_options(args: argparse.Namespace) -> BatchOptions:
     flags = {
         name: value for name, value in vars(args).items() if name not in _HOW_TO_RUN | _FILE_NAMES
     }
-    others = filter(None, (getattr(args, name, None) for name in ("speakers", "lm", "dict")))
     return BatchOptions(
         failed_path=args.failed,
         resume=args.resume,
-        protected=[*args.scripts, *args.configs, *getattr(args, "mlfs", ()), *others],
+        files=args.files,
         settings=(flags, [str(setting) for setting in args.config.settings]),
     )

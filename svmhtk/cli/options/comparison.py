@@ -3,7 +3,7 @@
 import argparse
 
 from svmhtk.cli.options.label import add_equivalence_option, add_label_options
-from svmhtk.cli.options.values import positive_int
+from svmhtk.cli.options.values import plain_text, positive_int
 from svmhtk.evaluation.comparison import Matching
 
 
@@ -12,12 +12,25 @@ def add_comparison_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add_label_options(parser, "the references")
     add_equivalence_option(parser)
-    add("-z", dest="removed", default="???", metavar="X", help="the name that drops words (???)")
+    add(
+        "-z",
+        dest="removed",
+        type=plain_text,
+        default="???",
+        metavar="X",
+        help="the name that drops words (???)",
+    )
     add("-s", dest="strip", action="store_true", help="strip triphone contexts")
     add("-c", dest="ignore_case", action="store_true", help="ignore ASCII case")
     add("-n", dest="nist", action="store_true", help="align with NIST's costs")
     add("-d", dest="best_of", type=positive_int, default=1, metavar="N", help="best of N-best (1)")
-    add("-k", dest="mask", metavar="MASK", help="by speaker: the %% characters of each name")
+    add(
+        "-k",
+        dest="mask",
+        type=plain_text,
+        metavar="MASK",
+        help="by speaker: the %% characters of each name",
+    )
 
 
 def chosen_matching(args: argparse.Namespace) -> Matching:

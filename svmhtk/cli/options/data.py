@@ -4,6 +4,7 @@ import argparse
 
 from svmhtk.cli.options.label import add_label_options
 from svmhtk.cli.options.standard import input_entries
+from svmhtk.cli.options.values import InputFile, plain_text
 from svmhtk.corpus.labelled_frames import LabelledFrames
 from svmhtk.corpus.table_rows import table_like
 from svmhtk.errors import UsageError
@@ -17,9 +18,19 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
     """Add the flags for a state alignment, and for tables."""
     add = parser.add_argument
     add_label_options(parser, "the state alignment, from HVite -a -f", extensions="lab, then rec")
-    add("--table", metavar="FILE", help="LIBSVM rows, or CSV")
-    add("--valid", metavar="FILE", help="a table for validation (held-out training data)")
-    add("--label-column", metavar="N", help="of CSV: a number from 1, 'last' or a name (1)")
+    add("--table", type=InputFile, metavar="FILE", help="LIBSVM rows, or CSV")
+    add(
+        "--valid",
+        type=InputFile,
+        metavar="FILE",
+        help="a table for validation (held-out training data)",
+    )
+    add(
+        "--label-column",
+        type=plain_text,
+        metavar="N",
+        help="of CSV: a number from 1, 'last' or a name (1)",
+    )
 
 
 def training_entries(args: argparse.Namespace, *leading: str, required: bool = True) -> list[Entry]:
@@ -32,12 +43,6 @@ def training_entries(args: argparse.Namespace, *leading: str, required: bool = T
     if args.label_column and not (args.table or args.valid):
         raise UsageError("--label-column is for --table")
     return list(input_entries(args, *leading)) if has_list else []
-
-
-def data_files(args: argparse.Namespace, entries: list[Entry]) -> list[str | None]:
-    """Return every file that these flags and entries will have read."""
-    files = [args.table, args.valid, *args.mlfs, *args.scripts, *args.configs]
-    return files + [entry.path for entry in entries]
 
 
 def read_valid(args: argparse.Namespace, layout: LabelledFrames) -> LabelledFrames | None:

@@ -2,7 +2,7 @@
 
 import argparse
 
-from svmhtk.cli.options.values import positive_int
+from svmhtk.cli.options.values import plain_text, positive_int
 from svmhtk.runtime.resources import Resources, available_threads
 
 
@@ -15,7 +15,9 @@ def add_threads_option(parser: argparse.ArgumentParser) -> None:
 
 def add_scheduler_option(parser: argparse.ArgumentParser) -> None:
     """Add --scheduler."""
-    parser.add_argument("--scheduler", metavar="ADDRESS", help="work on this Dask cluster")
+    parser.add_argument(
+        "--scheduler", type=plain_text, metavar="ADDRESS", help="work on this Dask cluster"
+    )
 
 
 def chosen_resources(args: argparse.Namespace, checkpoint_path: str | None = None) -> Resources:

@@ -2,6 +2,7 @@
 
 import argparse
 
+from svmhtk.cli.options.values import InputFile, plain_text
 from svmhtk.corpus.speakers import SpeakerFile, SpeakerMask, Speakers
 from svmhtk.errors import UsageError
 
@@ -9,8 +10,18 @@ from svmhtk.errors import UsageError
 def add_speaker_options(parser: argparse.ArgumentParser) -> None:
     """Add --speakers and --speaker-mask."""
     add = parser.add_argument_group("speakers, for a model of --recipe tied").add_argument
-    add("--speakers", metavar="FILE", help="lines of 'utterance speaker', as in Kaldi's utt2spk")
-    add("--speaker-mask", metavar="MASK", help="each %% matches one letter of the speaker's name")
+    add(
+        "--speakers",
+        type=InputFile,
+        metavar="FILE",
+        help="lines of 'utterance speaker', as in Kaldi's utt2spk",
+    )
+    add(
+        "--speaker-mask",
+        type=plain_text,
+        metavar="MASK",
+        help="each %% matches one letter of the speaker's name",
+    )
 
 
 def chosen_speakers(args: argparse.Namespace) -> Speakers | None:

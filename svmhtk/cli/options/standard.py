@@ -4,6 +4,7 @@ import argparse
 import re
 from collections.abc import Iterator
 
+from svmhtk.cli.options.values import InputFile
 from svmhtk.errors import UsageError, mismatch
 from svmhtk.formats.script import Entry, parse_entry, read_script
 
@@ -13,9 +14,25 @@ def add_standard_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("arguments", nargs="*", help=argparse.SUPPRESS)
     add = parser.add_argument_group("standard options, as in HTK").add_argument
     add("-A", dest="echo", action="store_true", help="print the command line")
-    add("-C", dest="configs", action="append", default=[], metavar="CONFIG", help="repeatable")
+    add(
+        "-C",
+        dest="configs",
+        type=InputFile,
+        action="append",
+        default=[],
+        metavar="CONFIG",
+        help="repeatable",
+    )
     add("-D", dest="display", action="store_true", help="print the configuration")
-    add("-S", dest="scripts", action="append", default=[], metavar="LIST", help="more arguments")
+    add(
+        "-S",
+        dest="scripts",
+        type=InputFile,
+        action="append",
+        default=[],
+        metavar="LIST",
+        help="more arguments",
+    )
     add("-T", dest="trace", type=_trace_flags, default=0, metavar="N", help="report each file")
     add("-V", dest="version", action="store_true", help="print the version")
 
@@ -50,7 +67,7 @@ def input_entries(args: argparse.Namespace, *leading: str) -> Iterator[Entry]:
     is_empty = True
     for argument, place in all_arguments(args, skip=len(leading)):
         is_empty = False
-        yield parse_entry(argument, place)
+        yield _declared(parse_entry(argument, place), args)
     if is_empty:
         raise mismatch(args.scripts[0], "at least one file name", "an empty list")
 
@@ -58,4 +75,9 @@ def input_entries(args: argparse.Namespace, *leading: str) -> Iterator[Entry]:
 def listed_entries(args: argparse.Namespace) -> Iterator[Entry]:
     """Yield the entries of the -S lists alone, for a verb whose arguments are other things."""
     for argument, place in all_arguments(args, skip=len(args.arguments)):
-        yield parse_entry(argument, place)
+        yield _declared(parse_entry(argument, place), args)
+
+
+def _declared(entry: Entry, args: argparse.Namespace) -> Entry:
+    args.files.reads(entry.path)
+    return entry

@@ -6,6 +6,7 @@ import os
 from svmhtk.cli.options.label import label_finder
 from svmhtk.cli.options.speakers import chosen_speakers
 from svmhtk.cli.options.standard import input_entries
+from svmhtk.cli.options.values import plain_text
 from svmhtk.corpus.folders import read_folder
 from svmhtk.corpus.text.numerals import Numerals
 from svmhtk.corpus.text.pronouncer import Pronouncer
@@ -18,7 +19,10 @@ from svmhtk.formats.pronunciation_list import PronunciationList
 def add_language_option(parser: argparse.ArgumentParser, default: str = "none") -> None:
     """Add --language. ``default`` is for its help."""
     parser.add_argument(
-        "--language", metavar="CODE", help=f"to read a folder's digits in, such as es ({default})"
+        "--language",
+        type=plain_text,
+        metavar="CODE",
+        help=f"to read a folder's digits in, such as es ({default})",
     )
 
 
@@ -44,11 +48,10 @@ def chosen_training_text(args: argparse.Namespace) -> TrainingText:
         entries = list(input_entries(args))
         return TrainingText(
             entries=entries,
-            transcripts=label_finder(args),
+            transcripts=label_finder(args, entries),
             dictionary=read_dictionary(args.dict),
             speakers=chosen_speakers(args),
             config=args.config,
-            paths=[args.dict, *args.mlfs, *args.scripts, *(entry.path for entry in entries)],
         )
     if len(args.arguments) > 1 or args.scripts:
         raise UsageError("give either one FOLDER, or files and -S lists")
@@ -56,8 +59,10 @@ def chosen_training_text(args: argparse.Namespace) -> TrainingText:
         raise UsageError(
             "a FOLDER has its own transcripts and speakers: -I and the like are for -S"
         )
+    corpus = read_folder(args.arguments[0])
+    args.files.reads(*corpus.paths)
     return text_of_folder(
-        read_folder(args.arguments[0]),
+        corpus,
         chosen_pronouncer(args, args.dict),
         config=args.config,
         skip_bad=args.skip_bad,

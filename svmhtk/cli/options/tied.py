@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from svmhtk.cli.options.resources import chosen_resources
 from svmhtk.cli.options.speakers import add_speaker_options
-from svmhtk.cli.options.values import flag_name
+from svmhtk.cli.options.values import flag_name, plain_text
 from svmhtk.corpus.training_text import TrainingText
 from svmhtk.errors import UsageError
 from svmhtk.formats.output import is_stream
@@ -25,7 +25,12 @@ SVM_FLAGS = ("gamma", "cost", "beta", "search", "calibrate", "alpha", "kmce_epoc
 def add_tied_options(parser: argparse.ArgumentParser) -> None:
     """Add the flags that only this recipe has. It also takes --size, --epochs and --noise."""
     add = parser.add_argument_group("with --recipe tied").add_argument
-    add("--work", metavar="DIR", help="keep the stages' results here (MODEL.work, then removed)")
+    add(
+        "--work",
+        type=plain_text,
+        metavar="DIR",
+        help="keep the stages' results here (MODEL.work, then removed)",
+    )
     add(
         "--strings",
         choices=(*STRING_LOSSES, "none"),

@@ -46,3 +46,19 @@ def whole_number(text: str) -> int:
 def flag_name(destination: str) -> str:
     """Return the long flag that argparse stores under ``destination``."""
     return "--" + destination.replace("_", "-")
+
+
+# Every option that takes free text has one of these three types, and a test sees to that.
+
+
+class InputFile(str):
+    """The name of a file that the run reads."""
+
+
+class OutputFile(str):
+    """The name of a file that the run writes."""
+
+
+def plain_text(value: str) -> str:
+    """Take anything else: a word, a mask, an address, or a part of many files' names."""
+    return value

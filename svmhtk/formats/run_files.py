@@ -1,0 +1,80 @@
+"""The one place that knows what a run reads and writes, and keeps the two apart."""
+
+import errno
+import os
+import stat
+from collections.abc import Iterable
+
+from svmhtk.errors import mismatch
+from svmhtk.formats.output import is_stream
+
+
+def file_identity(path: str) -> int:
+    """Return a number that all the spellings of a file share, and its links of both kinds too.
+
+    It is a hash, so that a million of them take little memory.
+    """
+    try:
+        status = os.stat(path)
+    except OSError:  # it is yet to be written
+        return hash(os.path.realpath(path))
+    return hash((status.st_dev, status.st_ino))
+
+
+class RunFiles:
+    """The inputs and outputs of one run. Each is declared before anything is written.
+
+    Pipes and devices are neither, since nothing is lost by sharing one.
+    """
+
+    def __init__(self) -> None:
+        self._inputs: set[int] = set()
+        self._outputs: dict[int, str] = {}  # with the role of each
+
+    def reads(self, *paths: str | None) -> None:
+        """Declare some inputs. None stands for one that was not given."""
+        for path in filter(None, paths):
+            try:
+                status = os.stat(path)
+            except (OSError, ValueError):
+                continue  # reading it will say why
+            if stat.S_ISREG(status.st_mode):
+                identity = hash((status.st_dev, status.st_ino))
+                if identity in self._outputs:
+                    raise _over_an_input(path, self._outputs[identity])
+                self._inputs.add(identity)
+
+    def writes(self, paths: Iterable[str], role: str) -> None:
+        """Declare some outputs. Those of one ``role``, such as a flag, may be declared again."""
+        for path in paths:
+            if is_stream(path):
+                continue
+            identity = file_identity(path)
+            if identity in self._inputs:
+                raise _over_an_input(path, role)
+            if (other := self._outputs.setdefault(identity, role)) != role:
+                raise mismatch(path, "each output apart from the others", f"{other} and {role}")
+
+    def will_write(self, path: str, role: str) -> None:
+        """Declare the output of some long work, and find out now if it cannot be written."""
+        require_writable(path)
+        self.writes([path], role)
+
+
+def _over_an_input(path: str, role: str) -> Exception:
+    return mismatch(path, "an output apart from the inputs", f"one of them as {role}")
+
+
+def require_writable(path: str) -> None:
+    """Raise the error that writing ``path`` would."""
+    real = os.path.realpath(path)
+    if os.path.isdir(real):
+        raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), path)
+    if is_stream(path):
+        return
+    folder = os.path.dirname(real)
+    while not os.path.exists(folder):
+        folder = os.path.dirname(folder)
+    if not (os.path.isdir(folder) and os.access(folder, os.W_OK)):
+        code = errno.EACCES if os.path.isdir(folder) else errno.ENOTDIR
+        raise OSError(code, os.strerror(code), path)
