@@ -122,6 +122,7 @@ cdef class Search:
     cdef Array leavers  # of Active
     cdef Array entrants  # of Entrant
     cdef Token result
+    cdef readonly double steps  # of HMMs, summed over the frames
 
     def __cinit__(self, network, settings, int frames):
         self.nodes, self.links, self.word_scores = network.nodes, network.links, network.word_scores
@@ -210,6 +211,7 @@ cdef class Search:
         if self.has_ngrams:
             self.look_ahead.forget_if_full()
         self.scores = scores
+        self.steps += self.active.count
         self.threshold = self.step_models(scores) - self.beam
         self.frame += 1
         self.result = DEAD

@@ -12,6 +12,7 @@ from svmhtk.acoustic.weighting import Weighting
 from svmhtk.errors import mismatch
 from svmhtk.formats.tables import Table
 from svmhtk.formats.text import quote
+from svmhtk.frontend.normalisation import RANGES
 from svmhtk.runtime.resources import Resources
 
 
@@ -45,7 +46,12 @@ def classify(
     """Choose each row's most probable class by ``options``, or without them by vote."""
     machine = model.machine
     packed = pack(machine.expansion, single_precision=False, scaling=model.normalisation)
-    frames = table.frames(model.dimension, model.first_index, model.feature_names)
+    frames = table.frames(
+        model.dimension,
+        model.first_index,
+        model.feature_names,
+        drops_others=model.normalisation.source == RANGES,
+    )
     names = table.spellings(model.classes, model.class_labels)
 
     def finite(margins: np.ndarray) -> np.ndarray:

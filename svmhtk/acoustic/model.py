@@ -59,6 +59,7 @@ class ModelBase:
     def _fits_machine_of(self, dimension: int) -> bool:
         return (
             len(self.classes) >= self.topology.width
+            and self.topology.hmms.keys() >= set(self.topology.physical_of.values())
             and self.normalisation.origin.shape == (dimension,)
             and (self.priors is None or self.priors.shape == (len(self.classes),))
             and (not self.projection or self.projection.matrix.shape[1:] == (dimension,))

@@ -10,6 +10,7 @@ from svmhtk.acoustic.machines.protocol import StoredMachine
 from svmhtk.acoustic.machines.registry import MACHINE_KINDS
 from svmhtk.acoustic.model import AcousticModel, AnyModel, TiedModel
 from svmhtk.acoustic.posteriors.options import ScoringOptions
+from svmhtk.acoustic.schema import require_valid
 from svmhtk.bundled import model_path
 from svmhtk.errors import mismatch
 from svmhtk.formats.cache import Arrays
@@ -66,6 +67,7 @@ def save_model(model: AnyModel, path: str) -> None:
 def load_model(path: str) -> AnyModel:
     """Read a model file or the bundled model, and check that its parts agree."""
     description, arrays = read_model_file(model_path(path))
+    require_valid(description, arrays, path)
     try:
         if description["machine"]["type"] == LowRankMachine.type:
             return _restore_tied(description, arrays)

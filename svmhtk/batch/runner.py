@@ -72,11 +72,12 @@ def run_batch(
     resources: Resources,
     *,
     on_first_success: Callable[[], None] | None = None,
+    trace: Callable[[str], None] | None = None,
 ) -> Summary:
     """Run every job. One whose input or output is bad is logged and counted, and the rest go on.
 
     A run with no success leaves its listings alone, unless it is a shard, whose files ``merge``
-    will look for.
+    will look for. ``trace`` takes each success's line, in place of the log.
     """
     summary, began = Summary(), time.perf_counter()
     with ExitStack() as stack:
@@ -120,7 +121,10 @@ def run_batch(
                 append(lines)
             if journal and not started.done_earlier:
                 journal.add(started.journal_key, outcome)
-            log.debug("%s", outcome.trace)
+            if trace:
+                trace(outcome.trace)
+            else:
+                log.debug("%s", outcome.trace)
             summary.count(outcome, earlier=started.done_earlier)
     if resources.scheduler:  # workers may have died while they wrote
         _remove_leftovers(task, jobs, plan)

@@ -18,10 +18,12 @@ from svmhtk.cli.options.tied import (
 )
 from svmhtk.cli.options.training import add_training_options, chosen_training, shared_training
 from svmhtk.cli.options.values import InputFile, OutputFile, flag_name, plain_text, positive_int
+from svmhtk.cli.reporting import log
 from svmhtk.corpus.transcripts import read_transcribed
 from svmhtk.errors import UsageError
 from svmhtk.recipes.bootstrap import RECIPES, bootstrap
 from svmhtk.recipes.settings import BEST_FRAMES_PER_CLASS, BootstrapSettings
+from svmhtk.runtime.resources import Resources
 from svmhtk.training.checkpoint import checkpoint_beside
 from svmhtk.training.options import KERNELS, MACHINES, SPEECH_FRAMES_PER_CLASS
 
@@ -151,9 +153,13 @@ def _chosen_recipe(args: argparse.Namespace) -> str:
     given = [name for name in _PAPER_FLAGS if getattr(args, name) not in (None, False)]
     if given and args.recipe == "best":
         raise UsageError(f"{flag_name(given[0])} is for --recipe paper")
+    if given and not args.recipe:
+        log.info("%s is for --recipe paper, which is therefore used", flag_name(given[0]))
     recipe = "paper" if given else args.recipe or "best"
     if (args.without or args.noisy_copies) and recipe != "best":
         raise UsageError("--without and --noisy-copies are for --recipe best")
+    if recipe == "best" and args.memory != Resources.memory_megabytes:
+        log.warning("--memory is for the kernel values of --recipe paper, and has no effect here")
     if recipe == "best" and args.epochs == 0:
         raise UsageError("--epochs: expected at least 1")
     return recipe

@@ -1,6 +1,7 @@
 """svmhtk decode: HVite."""
 
 import argparse
+from collections.abc import Callable
 
 from svmhtk.acoustic.low_rank_scorer import scorer_for
 from svmhtk.acoustic.model_input import FeatureSource, ModelInput
@@ -20,7 +21,7 @@ from svmhtk.cli.options.standard import (
     input_entries,
 )
 from svmhtk.cli.options.values import InputFile, OutputFile, plain_text, positive_int, whole_number
-from svmhtk.cli.reporting import conclude, log
+from svmhtk.cli.reporting import conclude, log, print_lines
 from svmhtk.decoding.path_finder import BeamWidening
 from svmhtk.decoding.path_labels import OUTPUT_LETTERS
 from svmhtk.decoding.settings import SearchSettings
@@ -231,9 +232,24 @@ def run(args: argparse.Namespace) -> int:
     if language_path:
         sources.append(language_path)
     summary = transcriber.run(
-        jobs, sources=sources, options=chosen_batch_options(args), resources=resources
+        jobs,
+        sources=sources,
+        options=chosen_batch_options(args),
+        resources=resources,
+        trace=_started_trace(args, source),
     )
     return conclude(summary, scoring)
+
+
+def _started_trace(args: argparse.Namespace, source: ScoreSource) -> Callable[[str], None] | None:
+    """With an odd -T, print to stdout as HVite does, unless the results go there."""
+    if args.trace % 2 == 0 or "/dev/stdout" in (args.mlf, args.ctm):
+        return None
+    physical, logical = len(source.topology.hmms), len(source.topology.physical_of)
+    print_lines([f"Read {physical} physical / {logical} logical HMMs"])
+    if args.align:
+        print_lines(["Label file will be used to align each file"])
+    return lambda lines: print_lines([lines])
 
 
 def _chosen_outputs(args: argparse.Namespace) -> LabelFiles:
@@ -295,10 +311,16 @@ def _check_usage(args: argparse.Namespace) -> None:
     gaussian = bool(args.mmfs or args.hmm_folder or args.hmm_extension)
     if gaussian == bool(args.model):
         raise UsageError("give either -H MMF or --model MODEL")
-    if [args.network is not None, bool(args.lm), args.align].count(True) != 1:
+    if args.lm and (args.network is not None or args.align):
         raise UsageError("give either -w NETWORK, or -a to align, or --lm ARPA")
-    if args.boundary and not args.align:
+    if args.align and args.network == "":
+        raise UsageError("-a aligns to labels, and -w alone to lattices: give one of them")
+    if args.boundary and args.lm:
         raise UsageError("-b needs -a")
+    # As in HVite, a network alone decides between recognition and alignment.
+    if args.network and (args.align or args.boundary):
+        log.warning("-a and -b have no effect beside -w NETWORK")
+    args.align = args.network is None and not args.lm
     if args.align and args.tokens > 1:
         raise UsageError("-n with -a is not supported")
     if args.align and (args.confidence or args.lattice_beam):

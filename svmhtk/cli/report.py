@@ -5,7 +5,7 @@ import argparse
 from svmhtk.acoustic.low_rank_scorer import scorer_for
 from svmhtk.acoustic.model_input import ModelInput
 from svmhtk.acoustic.storage import load_model
-from svmhtk.cli.options.comparison import add_comparison_options, chosen_matching
+from svmhtk.cli.options.comparison import add_comparison_options, chosen_mask, chosen_matching
 from svmhtk.cli.options.label import label_finder
 from svmhtk.cli.options.resources import add_threads_option, chosen_resources
 from svmhtk.cli.options.standard import listed_entries
@@ -56,7 +56,11 @@ def run(args: argparse.Namespace) -> int:
         log.warning("%s", note)
     reliability = _reliability(args, finder) if args.model else None
     page = format_page(
-        systems, title=args.title, notes=notes, speaker_mask=args.mask, reliability=reliability
+        systems,
+        title=args.title,
+        notes=notes,
+        speaker_mask=chosen_mask(args),
+        reliability=reliability,
     )
     write_lines(args.output, page)
     return 0

@@ -2,7 +2,7 @@
 
 import argparse
 
-from svmhtk.cli.options.comparison import add_comparison_options, chosen_matching
+from svmhtk.cli.options.comparison import add_comparison_options, chosen_mask, chosen_matching
 from svmhtk.cli.options.label import label_finder
 from svmhtk.cli.options.standard import all_arguments
 from svmhtk.cli.reporting import log, print_lines
@@ -33,7 +33,7 @@ def run(args: argparse.Namespace) -> int:
     layout = Layout(
         aligned=args.aligned,
         by_file=args.by_file,
-        speaker_mask=args.mask,
+        speaker_mask=chosen_mask(args),
         matrix_words=read_matrix_words(args.arguments[0], tally, matching) if args.matrix else None,
     )
     if tally.unrecognised:

@@ -24,6 +24,8 @@ from svmhtk.errors import UsageError
 from svmhtk.formats.run_files import RunFiles
 from svmhtk.frontend.config_keys import load_config
 
+_HTK_TOOLS = {"features": "HCOPY", "grammar": "HPARSE", "decode": "HVITE", "results": "HRESULTS"}
+
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
@@ -78,7 +80,7 @@ def run_verb(verb: str, arguments: list[str], *, summary: str, version: Callable
             print(version())
             if set(arguments) <= {"-V", "-A"}:
                 return 0
-        args.config = load_config(args.configs)
+        args.config = load_config(args.configs, tool=_HTK_TOOLS.get(verb))
         args.files = _files_of(args, parser)
         if args.display:
             for setting in args.config.settings:

@@ -1,5 +1,6 @@
 """Write a path as HVite does: as words, models (-m) or states (-f), shaped by -o."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -53,7 +54,10 @@ def word_labels(path: Path, period: int) -> list[Label]:
 
 
 def _name_and_score(segment: _Segment, letters: str) -> tuple[str, float]:
-    name = strip_context(segment.name) if "X" in letters else segment.name
+    name = segment.name
+    if "X" in letters:
+        model, bracket, state = name.partition("[")
+        name = strip_context(model) + bracket + state
     if "S" in letters:
         return name, 0.0
     if "N" in letters:
@@ -70,7 +74,11 @@ def _segments(word: WordVisit, settings: SearchSettings) -> Iterator[_Segment]:
                 yield whole
             elif model.states:
                 named = [(f"s{state.number}", state) for state in model.states]
-                first, *later = _state_segments(named, model.end, model.left_at)
+                left_at = model.left_at
+                if model is word.models[-1]:  # HVite gives its last state the pronunciation's score
+                    probability = word.pronunciation.probability
+                    left_at += settings.pronunciation_scale * math.log(probability)
+                first, *later = _state_segments(named, model.end, left_at)
                 yield first._replace(model=whole)
                 yield from later
     elif settings.trace_states:
@@ -95,3 +103,16 @@ def _state_segments(
             _, following = named[number + 1]
             end, left_at = following.start, following.entered_at
         yield _Segment(name, state.start, end, left_at - state.entered_at)
+
+
+def trace_line(path: Path, settings: SearchSettings, frames: int, *, null_words: int) -> str:
+    """Return the line of HVite's -T 1. It counts a penalty for each of some ``null_words`` too."""
+    words = path.dictionary_words()
+    language = settings.grammar_scale * sum(word.language for word in path.words)
+    acoustic = sum(word.score for word in path.words) - language - settings.penalty * len(words)
+    language += settings.penalty * (len(words) + null_words)
+    return (
+        f"{''.join(f'{word} ' for word in words)} ==  [{frames} frames] "
+        f"{(acoustic + language) / frames:.4f} [Ac={acoustic:.1f} LM={language:.1f}] "
+        f"(Act={path.mean_active:.1f})"
+    )

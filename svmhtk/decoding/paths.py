@@ -3,7 +3,7 @@
 Times are frame numbers, and ends are exclusive.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from svmhtk.formats.dictionary import Pronunciation
 
@@ -84,6 +84,7 @@ class Path:
 
     score: float
     words: list[WordVisit]
+    mean_active: float = field(default=0.0, compare=False)  # HMMs a frame, in its search
 
     def dictionary_words(self) -> list[str]:
         """Return the words as the dictionary spells them, hidden ones included."""

@@ -61,7 +61,9 @@ def search(
     if found is None:
         return None
     score, records = found
-    best = Path(score, _unfold(records, network, settings.grammar_scale))
+    best = Path(
+        score, _unfold(records, network, settings.grammar_scale), engine.steps / max(1, len(scores))
+    )
     if partial or not settings.keeps_rivals:
         return Found(best, lattice=None)
     word_ends, arcs = engine.lattice(settings.rival_beam or np.inf)

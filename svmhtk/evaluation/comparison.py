@@ -30,11 +30,10 @@ class Matching:
         """Return labels in the form in which they are compared."""
         if self.strip_contexts:
             names = map(strip_context, names)
-        words = [self._cased(name) for name in names]
-        for pair in self.equivalences:
-            kept, replaced = map(self._cased, pair)
+        words = list(names)
+        for kept, replaced in reversed(self.equivalences):  # as in HResults, the last comes first
             words = [kept if word == replaced else word for word in words]
-        return [word for word in words if word != self._cased(self.removed)]
+        return [word for word in map(self._cased, words) if word != self.removed]
 
     def pairs(self, said: Iterable[str], heard: Iterable[str]) -> list[Pair]:
         """Align the reference words with the recognised ones."""

@@ -28,7 +28,8 @@ class Layout:
 
 def read_matrix_words(path: str, tally: Tally, matching: Matching) -> list[str]:
     """Read the words of a confusion matrix, which must include all those of the tally."""
-    words = dict.fromkeys(matching.words(read_hmmlist(path)))
+    listed = list(read_hmmlist(path))
+    words = dict.fromkeys([*listed, *matching.words(listed)])  # HResults demands the latter too
     seen = {word for pair in tally.confusions for word in pair if word is not None}
     if unlisted := sorted(seen - words.keys()):
         raise mismatch(path, "every label to be listed for -p", f"no {listing(unlisted)}")

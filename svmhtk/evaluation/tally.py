@@ -117,6 +117,11 @@ class Tally:
 
     @property
     def interval(self) -> float:
-        """Half the 95% interval of the accuracy p (eq. 21): 1.96 sqrt(p (100 - p) / n)."""
-        p = max(self.accuracy, 0.0)
+        """Half the 95% interval of the accuracy p (eq. 21): 1.96 sqrt(p (100 - p) / n).
+
+        Where the errors are as many as the words they are no share of them, but a Poisson count.
+        """
+        p = self.accuracy
+        if p <= 0:
+            return 1.96 * math.sqrt(100 * (100 - p) / self.words)
         return 1.96 * math.sqrt(p * (100 - p) / self.words)

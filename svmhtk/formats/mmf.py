@@ -218,7 +218,7 @@ class _Parser:
         return self.macros[macro, name]
 
     def options(self) -> None:
-        while self.tag.startswith("<") and self.tag not in ("<NUMSTATES>", "<BEGINHMM>"):
+        while self.tag.startswith("<") and self.tag not in ("<NUMSTATES>", "<BEGINHMM>", "<STATE>"):
             if self.accept("<VecSize>"):
                 self.dimension()
             elif self.accept("<StreamInfo>"):
@@ -311,6 +311,7 @@ class _Parser:
         self.options()
         self.expect("<NumStates>")
         size = self.count("a number of states", low=3)
+        self.options()
         states: dict[int, State] = {}
         while len(states) < size - 2:
             self.expect("<State>")

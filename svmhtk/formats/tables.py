@@ -32,10 +32,18 @@ class Table:
     uses_index_zero: bool = False
     feature_names: tuple[str, ...] = ()  # from a header, if it tells all the columns apart
 
-    def frames(self, dimension: int, first_index: int, names: Sequence[str] = ()) -> np.ndarray:
+    def frames(
+        self,
+        dimension: int,
+        first_index: int,
+        names: Sequence[str] = (),
+        *,
+        drops_others: bool = False,
+    ) -> np.ndarray:
         """Return the rows for a model whose features LIBSVM numbers from ``first_index``.
 
         If both the table and the model have ``names`` for the features, those decide the order.
+        ``drops_others`` passes over later indices, as svm-scale does with constant features.
         """
         if names and self.feature_names:
             column_of = {name.casefold(): n for n, name in enumerate(self.feature_names)}
@@ -55,12 +63,12 @@ class Table:
             return self.values
         last_index = first_index + dimension - 1
         expected = f"indices from {first_index} to {last_index}"
-        if width - 1 > last_index:
+        if width - 1 > last_index and not drops_others:
             raise mismatch(self.path, expected, f"index {width - 1}")
         if first_index > 0 and self.uses_index_zero:
             raise mismatch(self.path, expected, "index 0")
-        padded = np.pad(self.values, ((0, 0), (0, last_index + 1 - width)))
-        return padded[:, first_index:]
+        padded = np.pad(self.values, ((0, 0), (0, max(0, last_index + 1 - width))))
+        return padded[:, first_index : last_index + 1]
 
     def spellings(self, classes: Sequence[str], numbers: Sequence[int]) -> list[str]:
         """Return each class as this table writes it: by its name, or by its LIBSVM label."""

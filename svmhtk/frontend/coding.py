@@ -62,11 +62,13 @@ def code_audio(samples: np.ndarray, period: float, settings: FrontEnd, path: str
 
     if target.base == "PLP":
         cepstra, log_gains = plp_cepstra(channels, centres, settings, path)
-        columns = [cepstra * _lifter(settings)]
+        columns = [settings.cepscale * cepstra * _lifter(settings)]
         if "0" in target:
             columns.append(settings.cepscale * log_gains)
     else:
         columns = [change_base(channels, "MELSPEC", target.base, settings, path)]
+        if target.base == "MFCC":  # HTK does not scale what it converts from stored features
+            columns[0] *= settings.cepscale
         if "0" in target:
             c0_gain = settings.cepscale * math.sqrt(2 / settings.numchans)
             columns.append(c0_gain * _log_channels(channels).sum(axis=1))
@@ -95,8 +97,8 @@ def change_base(
 
 
 def _lifter(settings: FrontEnd) -> np.ndarray:
-    """Return the weight of each cepstral coefficient i: CEPSCALE (1 + Q/2 sin(pi i / Q))."""
-    weights, lifter = np.full(settings.numceps, settings.cepscale), settings.ceplifter
+    """Return the weight of each cepstral coefficient i: 1 + Q/2 sin(pi i / Q)."""
+    weights, lifter = np.ones(settings.numceps), settings.ceplifter
     if lifter:
         weights *= 1 + lifter / 2 * np.sin(np.pi * np.arange(1, settings.numceps + 1) / lifter)
     return weights

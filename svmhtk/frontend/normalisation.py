@@ -6,6 +6,8 @@ import numpy as np
 
 from svmhtk.formats.ranges import Ranges
 
+RANGES = "svm-scale ranges"  # one source of a scaling
+
 
 @dataclass(frozen=True)
 class Normalisation:
@@ -44,7 +46,7 @@ class Normalisation:
                 origin[column] = low
                 offset[column] = ranges.lower
                 gain[column] = (ranges.upper - ranges.lower) / (high - low)
-        return cls(source="svm-scale ranges", origin=origin, gain=gain, offset=offset)
+        return cls(source=RANGES, origin=origin, gain=gain, offset=offset)
 
     def as_ranges(self, first_index: int) -> Ranges:
         """Return the same scaling for svm-scale, as the values that become -1 and 1."""

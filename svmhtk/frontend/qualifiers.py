@@ -27,7 +27,7 @@ def convert_kind(stored: Parameters, settings: FrontEnd, path: str) -> Parameter
     # A row is one block of statics and a block for each order of difference.
     kept = [coefficients + source.extras.index(extra) for extra in target.extras]
     reused = 1
-    if source.base == target.base:
+    if (source.base, source.extras) == (target.base, target.extras):  # else HTK starts afresh
         reused += min(source.differences, target.differences)
     blocks = []
     for block in np.hsplit(stored.frames.astype(np.float64), 1 + source.differences)[:reused]:

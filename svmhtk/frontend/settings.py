@@ -127,6 +127,11 @@ def with_usual_coding(config: Config) -> Config:
     return config.with_defaults(_USUAL_CODING, "the default coding")
 
 
+def valid_range(field: str) -> tuple[float, float]:
+    """Return the least and the greatest value of a numeric setting."""
+    return _LIMITS.get(field, (-1e9, 1e9))
+
+
 def _parse(setting: Setting, default: object) -> Kind | bool | float | None:
     """Parse a value as the type of its ``default``. Return None for HTK's ways to say unset."""
     if setting.name == "TARGETKIND":
@@ -138,7 +143,7 @@ def _parse(setting: Setting, default: object) -> Kind | bool | float | None:
     value = setting.as_int() if isinstance(default, int) else setting.as_float()
     if default is None and value == 0:  # HTK's way to leave a rate unset
         return None
-    low, high = _LIMITS.get(setting.name.lower(), (-1e9, 1e9))
+    low, high = valid_range(setting.name.lower())
     if not low <= value <= high:
         raise mismatch(setting.place, f"{setting.name} from {low:g} to {high:g}", setting.value)
     return value

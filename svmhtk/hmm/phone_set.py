@@ -1,6 +1,7 @@
 """The HMMs and classes that a dictionary calls for, when there are no HMMs yet."""
 
 import logging
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +15,7 @@ log = logging.getLogger(__name__)
 
 _PHONE_STATES = 3
 _WORD_STATES = 8  # where each word is one model
+_LEAST_FRAMES_A_WHOLE_WORD = 18  # with its pauses; a phone has about 10
 _SHORT_PAUSE_TRANSITIONS = [[0, 0.3, 0.7], [0, 0.7, 0.3], [0, 0, 0]]
 
 
@@ -28,9 +30,17 @@ class PhoneSet:
 
     @classmethod
     def from_dictionary(
-        cls, dictionary: Dictionary, *, states: int | None = None, silence: str | None = None
+        cls,
+        dictionary: Dictionary,
+        *,
+        states: int | None = None,
+        silence: str | None = None,
+        frames_a_word: float = math.inf,
     ) -> "PhoneSet":
-        """Give each phone ``states`` states. Whatever is not given is chosen by the dictionary."""
+        """Give each phone ``states`` states. Whatever is not given is chosen by the dictionary.
+
+        ``frames_a_word`` is the corpus's mean, by which phones that stand as words are noticed.
+        """
         phones = dictionary.phones() - {SHORT_PAUSE}
         if silence is not None and silence not in phones:
             raise mismatch(dictionary.path, f"the --silence phone {silence!r}", "no word with it")
@@ -43,7 +53,13 @@ class PhoneSet:
                 len(set(entry.phones) - {silence, SHORT_PAUSE})
                 for entry in dictionary.pronunciations()
             )
-            states = _WORD_STATES if most_sounds == 1 else _PHONE_STATES
+            are_whole_words = most_sounds == 1 and frames_a_word >= _LEAST_FRAMES_A_WHOLE_WORD
+            states = _WORD_STATES if are_whole_words else _PHONE_STATES
+            if most_sounds == 1:
+                message = (
+                    "each word is one HMM, taken by its length for a %s of %d states (--states)"
+                )
+                log.info(message, "whole word" if are_whole_words else "phone", states)
         classes: list[str] = []
         columns = {}
         for phone in sorted(phones | {silence}):

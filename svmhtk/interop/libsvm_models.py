@@ -1,13 +1,15 @@
 """Between an acoustic model, and a LIBSVM model with the files that describe its use."""
 
+import logging
 from collections.abc import Sequence
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 
 from svmhtk.acoustic.machines.one_vs_one import OneVsOneMachine
 from svmhtk.acoustic.model import AcousticModel
-from svmhtk.errors import mismatch
+from svmhtk.errors import listing, mismatch
 from svmhtk.formats.classes import read_classes, read_priors, write_classes
 from svmhtk.formats.config import Config
 from svmhtk.formats.libsvm import MAX_INDEX, LibsvmModel, read_libsvm_model, write_libsvm_model
@@ -18,6 +20,8 @@ from svmhtk.frontend.normalisation import Normalisation
 from svmhtk.frontend.settings import FrontEnd
 from svmhtk.hmm import topology
 from svmhtk.interop.libsvm_machines import machine_from_libsvm, machine_to_libsvm
+
+log = logging.getLogger(__name__)
 
 _DENSE_SHARE = 0.99  # of the values in vectors that LIBSVM has not thinned
 
@@ -77,6 +81,7 @@ def convert_libsvm(
     vectors = np.zeros((len(stored_vectors), size))
     vectors[:, : stored_vectors.shape[1]] = stored_vectors
     machine = machine_from_libsvm(svm, vectors)
+    _warn_of_reversed_sigmoids(svm, names, path)
     return AcousticModel(
         classes=classes,
         class_labels=tuple(names),
@@ -104,6 +109,16 @@ def export_libsvm(model: AcousticModel, source: str, path: str) -> None:
     write_libsvm_model(path, machine_to_libsvm(machine, model.first_index))
     write_classes(f"{path}.classes", trained)
     write_ranges(f"{path}.range", model.normalisation.as_ranges(model.first_index))
+
+
+def _warn_of_reversed_sigmoids(svm: LibsvmModel, names: dict[int, str], path: str) -> None:
+    """LIBSVM can fit a positive probA to a few rows, and then the loser gets the probability."""
+    if svm.sigmoids is None:
+        return
+    pairs = zip(combinations(svm.labels, 2), svm.sigmoids[0], strict=True)
+    if reversed_pairs := [f"{names[one]}/{names[other]}" for (one, other), a in pairs if a > 0]:
+        message = "%s: probA is positive, so the sigmoid favours the loser, for %s (see --method)"
+        log.warning(message, path, listing(reversed_pairs))
 
 
 def _config_name(config: Config) -> str:

@@ -1,5 +1,6 @@
 """Make an acoustic model from a fitted scikit-learn SVC or NuSVC."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -15,6 +16,8 @@ from svmhtk.frontend.settings import FrontEnd
 from svmhtk.hmm import topology
 from svmhtk.interop.libsvm_machines import machine_from_libsvm
 
+log = logging.getLogger(__name__)
+
 _PLACE = "the estimator"
 _AFFINE_SCALERS = ("StandardScaler", "MinMaxScaler", "MaxAbsScaler", "RobustScaler")
 
@@ -28,10 +31,11 @@ def convert_sklearn(
     hmmlist_path: str | None,
 ) -> AcousticModel:
     """Convert a classifier or a pipeline. ``names`` maps each of its labels to a class name."""
-    steps = [step for _, step in estimator.steps] if hasattr(estimator, "steps") else [estimator]
-    *scalers, svc = [step for step in steps if step not in (None, "passthrough")]
+    *scalers, svc = _steps_of(estimator)
     if not hasattr(svc, "dual_coef_") or not hasattr(svc, "classes_"):
         raise mismatch(_PLACE, "a fitted SVC or NuSVC", f"{type(svc).__name__}, or not fitted")
+    if len(svc.n_support_) != len(svc.classes_) or not all(svc.n_support_):
+        raise mismatch(_PLACE, "support vectors in every class", "a class of zero weight (drop it)")
     svm = _as_libsvm(svc)
     dimension = svm.vectors.shape[1]
     front_end = FrontEnd.from_config(config)
@@ -56,6 +60,24 @@ def convert_sklearn(
         scoring=machine.default_scoring,
         topology=topology.for_classes(classes, "classes", mmf_paths, hmmlist_path),
     )
+
+
+def _steps_of(estimator: Any) -> list[Any]:
+    """Return the scalers and the classifier inside pipelines, searches and calibrations."""
+    if hasattr(estimator, "steps"):
+        steps = [step for _, step in estimator.steps if step not in (None, "passthrough")]
+        return [inner for step in steps for inner in _steps_of(step)]
+    if hasattr(estimator, "best_estimator_"):
+        return _steps_of(estimator.best_estimator_)
+    if hasattr(estimator, "calibrated_classifiers_"):
+        first, *others = estimator.calibrated_classifiers_
+        if others:
+            raise mismatch(_PLACE, "one SVC", f"an ensemble of {1 + len(others)} (ensemble=False)")
+        log.warning("%s: its SVC is imported, and its calibration is not", _PLACE)
+        return _steps_of(first.estimator)
+    if type(estimator).__name__ == "FrozenEstimator":
+        return _steps_of(estimator.estimator)
+    return [estimator]
 
 
 def _as_libsvm(svc: Any) -> LibsvmModel:

@@ -58,8 +58,13 @@ class Stages:
     def align_from_flat_start(self) -> AlignedCorpus:
         """Make HMMs for the dictionary's phones, and align the words with Gaussians."""
         settings = self.settings
+        utterances = self.transcribed.utterances
+        frames = sum(len(utterance.features.frames) for utterance in utterances)
         phone_set = PhoneSet.from_dictionary(
-            self.dictionary, states=settings.states, silence=settings.silence
+            self.dictionary,
+            states=settings.states,
+            silence=settings.silence,
+            frames_a_word=frames / sum(len(utterance.labels) for utterance in utterances),
         )
         corpus = segment_evenly(self.transcribed, phone_set)
         return train_by_viterbi(corpus, settings.gaussians_by_round, self.resources)

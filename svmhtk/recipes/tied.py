@@ -43,9 +43,9 @@ class TiedRecipe:
 
     def from_nothing(self) -> TiedModel:
         """Go through monophones, triphones and speaker-adapted triphones to the kernel model."""
-        stages = GaussianStages(self.dictionary, self.settings)
         with threadpool_limits(1):  # our threads already fill the processors
             corpus = self._coded()
+            stages = GaussianStages(self.dictionary, self.settings, corpus.store)
             log.info("monophones")
             monophones = stages.monophones(corpus)
             log.info("triphones")

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from svmhtk.corpus.feature_view import FeatureView
+from svmhtk.corpus.frame_store import FrameStore
 from svmhtk.corpus.stored_alignment import StoredAlignment
 from svmhtk.errors import listing, mismatch
 from svmhtk.formats.cache import Arrays
@@ -44,9 +45,13 @@ class Tied(NamedTuple):
 class GaussianStages:
     """The phones of one dictionary, with a method for each stage."""
 
-    def __init__(self, dictionary: Dictionary, settings: TiedSettings) -> None:
+    def __init__(self, dictionary: Dictionary, settings: TiedSettings, store: FrameStore) -> None:
+        words = sum(len(utterance.words) for utterance in store.utterances)
         phone_set = PhoneSet.from_dictionary(
-            dictionary, states=settings.states, silence=settings.silence
+            dictionary,
+            states=settings.states,
+            silence=settings.silence,
+            frames_a_word=store.lengths.sum() / words,
         )
         require_within_limit(len(phone_set.columns), "phones with contexts", dictionary.path)
         if marked := [phone for phone in phone_set.columns if {"+", "-"} & set(phone)]:

@@ -8,7 +8,7 @@ from svmhtk.acoustic.model_input import FeatureSource
 from svmhtk.batch.jobs import Done, Job, JobList, Shard, Task
 from svmhtk.batch.planning import BatchOptions, Listing, plan_batch
 from svmhtk.batch.runner import Summary, run_batch
-from svmhtk.decoding.path_labels import to_labels, word_labels
+from svmhtk.decoding.path_labels import to_labels, trace_line, word_labels
 from svmhtk.decoding.settings import SearchSettings
 from svmhtk.formats.ctm import ctm_name, format_ctm
 from svmhtk.formats.labels import format_transcription
@@ -17,7 +17,7 @@ from svmhtk.formats.output import write_lines
 from svmhtk.formats.run_files import file_identity
 from svmhtk.formats.script import Entry, derived_name
 from svmhtk.formats.slf import write_slf
-from svmhtk.recognition.list_searches import LatticeFiles, ListSearch
+from svmhtk.recognition.list_searches import LatticeFiles, ListSearch, SharedNetwork
 from svmhtk.recognition.recogniser import Alternatives, Recognition
 from svmhtk.recognition.score_sources import ScoreSource
 from svmhtk.runtime.resources import Resources
@@ -103,9 +103,18 @@ class Transcriber(Task):
     root: str = ""  # where relative paths start
 
     def run(
-        self, jobs: JobList, *, sources: Sequence[str], options: BatchOptions, resources: Resources
+        self,
+        jobs: JobList,
+        *,
+        sources: Sequence[str],
+        options: BatchOptions,
+        resources: Resources,
+        trace: Callable[[str], None] | None = None,
     ) -> Summary:
-        """Transcribe every job. ``sources`` are the files of the models, dictionary and network."""
+        """Transcribe every job. ``sources`` are the files of the models, dictionary and network.
+
+        ``trace`` is given the lines that HVite's -T 1 prints for each.
+        """
         plan = plan_batch(
             self,
             jobs,
@@ -114,7 +123,7 @@ class Transcriber(Task):
             listings=self.outputs.listings(),
             sources=sources,
         )
-        return run_batch(self, jobs, plan, resources)
+        return run_batch(self, jobs, plan, resources, trace=trace)
 
     def files(self, job: Job) -> dict[str, str]:
         files = {}
@@ -153,14 +162,14 @@ class Transcriber(Task):
             lines.append(format_mlf_entry(job.output, labels, octal=outputs.octal))
         if outputs.ctm_path:
             lines.append(self._ctm_lines(entry, found, features.period))
-        words = " ".join(found.best.dictionary_words())
-        trace = f"{entry.name}: {words} [{len(features.frames)} frames] {found.best.score:.2f}"
+        heading = "File" if isinstance(self.searches, SharedNetwork) else "Aligning File"
+        line = trace_line(found.best, self.settings, len(features.frames), null_words=1)
         return Done(
             seconds=features.seconds,
             files=list(self.files(job).values()),
             lines=lines,
             fallbacks=found.fallbacks,
-            trace=trace,
+            trace=f"{heading}: {entry.name}\n{line}",
         )
 
     def _ctm_lines(self, entry: Entry, found: Recognition, period: int) -> list[str]:

@@ -59,4 +59,4 @@ def test_a_tight_beam_is_widened_up_to_its_limit(svmhtk, words, write):
 def test_wrong_use(svmhtk, words, refused):
     refused([*ALIGN, "-I", "words.mlf", "-b", "QUIET"], "-b", "'QUIET'")
     refused([*ALIGN, "-I", "words.mlf", "-i", "words.mlf"], "apart from the inputs")
-    assert "either -w" in svmhtk(*ALIGN, "-w", "net", status=2).err
+    assert "either -w" in svmhtk(*ALIGN, "--lm", "lm", status=2).err

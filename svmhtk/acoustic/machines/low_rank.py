@@ -81,7 +81,7 @@ class LowRankMachine:
         """Return the machine's rows in the output of ``info``."""
         groups, size, width = self.prototypes.shape
         return {
-            "Machines": f"{len(self.bias)} {self.type}",
+            "Machines": f"{len(self.bias)} outputs of {groups * size} {self.type}",
             "Kernel": f"rbf, normalised within each of {groups} groups of {width} features",
             "Support vectors": groups * size,
             "Bottleneck": self.rank,

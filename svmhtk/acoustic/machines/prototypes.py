@@ -16,6 +16,11 @@ class PrototypeMachine(PerClassMachine):
 
     type: ClassVar[str] = "prototypes"
 
+    def summary(self) -> dict[str, object]:
+        """Return the machine's rows in the output of ``info``."""
+        vectors, classes = len(self.expansion.vectors), self.class_count
+        return super().summary() | {"Machines": f"{classes} outputs of {vectors} prototypes"}
+
     def _expansion_arrays(self) -> dict[str, np.ndarray]:
         return {
             "vectors": self.expansion.vectors.astype(np.float32),

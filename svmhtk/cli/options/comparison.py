@@ -5,6 +5,7 @@ import argparse
 from svmhtk.cli.options.label import add_equivalence_option, add_label_options
 from svmhtk.cli.options.values import plain_text, positive_int
 from svmhtk.evaluation.comparison import Matching
+from svmhtk.frontend.config_keys import flag, lookup
 
 
 def add_comparison_options(parser: argparse.ArgumentParser) -> None:
@@ -38,8 +39,14 @@ def chosen_matching(args: argparse.Namespace) -> Matching:
     return Matching(
         equivalences=args.equivalences,
         removed=args.removed,
-        strip_contexts=args.strip,
-        ignore_case=args.ignore_case,
+        strip_contexts=args.strip or flag(args.config, "STRIPCONTEXT"),
+        ignore_case=args.ignore_case or flag(args.config, "IGNORECASE"),
         nist=args.nist,
         alternatives=args.best_of,
     )
+
+
+def chosen_mask(args: argparse.Namespace) -> str | None:
+    """Return the mask that names the speakers, from -k or else from the config."""
+    setting = lookup(args.config, "SPEAKERMASK")
+    return args.mask or (setting.value if setting else None)

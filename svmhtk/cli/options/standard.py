@@ -40,7 +40,7 @@ def add_standard_options(parser: argparse.ArgumentParser) -> None:
 def _trace_flags(text: str) -> int:
     if not re.fullmatch(r"[0-9]+|0[xX][0-9a-fA-F]+", text):
         raise argparse.ArgumentTypeError(f"expected a whole number, found {text!r}")
-    return int(text, 16)  # only whether it is zero matters
+    return int(text, 16)  # only whether it is zero or odd matters
 
 
 def all_arguments(args: argparse.Namespace, skip: int = 0) -> Iterator[tuple[str, str]]:

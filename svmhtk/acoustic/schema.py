@@ -1,0 +1,112 @@
+"""What each field of a model file's description may hold, and what each array must be."""
+
+import math
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from svmhtk.errors import mismatch
+from svmhtk.formats.cache import Arrays
+from svmhtk.frontend.settings import FrontEnd, valid_range
+
+
+class Value(NamedTuple):
+    """A test for a single value."""
+
+    wording: str
+    accepts: Callable[[Any], bool]
+
+
+class Each(NamedTuple):
+    """A list or a dict, all of whose members have one form."""
+
+    container: type
+    member: "Form"
+
+
+# A dict gives the form of each field. Which fields must be there is for the reader to find out.
+Form = Value | Each | dict[str, "Form"]
+
+
+def _number(low: float = -math.inf, high: float = math.inf, *, whole: bool = False) -> Value:
+    kinds, noun = ((int,), "a whole number") if whole else ((int, float), "a finite number")
+    wording = noun if math.isinf(low) else f"{noun} from {low:g} to {high:g}"
+    return Value(
+        wording, lambda own: type(own) in kinds and low <= own <= high and abs(own) < 1e300
+    )
+
+
+_TEXT = Value("text", lambda own: isinstance(own, str))
+_TRUTH = Value("true or false", lambda own: isinstance(own, bool))
+_NUMBER = _number()
+_LABEL = _number(-(2**31), 2**31, whole=True)
+_COUNT = _number(0, 2**31, whole=True)
+
+
+def _front_end_form(name: str, default: object) -> Value:
+    if name == "targetkind":
+        return _TEXT
+    if isinstance(default, bool):
+        return _TRUTH
+    return _number(*valid_range(name), whole=isinstance(default, int))
+
+
+_DESCRIPTION: Form = {
+    "classes": Each(list, _TEXT),
+    "class_labels": Each(list, _LABEL),
+    "machine": {
+        "type": _TEXT,
+        "kernel": {"name": _TEXT, "gamma": _NUMBER, "coef0": _NUMBER, "degree": _COUNT},
+        "labels": Each(list, _LABEL),
+        "class_sizes": Each(list, _COUNT),
+        "beta": _NUMBER,
+        "single_precision": _TRUTH,
+    },
+    "normalisation": _TEXT,
+    "splicing": Each(list, _LABEL),
+    "hmms": Each(
+        dict,
+        {"columns": Each(list, _COUNT), "transitions": Each(list, Each(list, _number(0, 1.01)))},
+    ),
+    "hmm_list": Each(dict, _TEXT),
+    "context_keys": Each(dict, _TRUTH),
+    "front_end": {own.name: _front_end_form(own.name, own.default) for own in fields(FrontEnd)},
+    "frame_period": Value(
+        "null, or a period in 100 ns",
+        lambda own: own is None or _number(1, 1e6, whole=True).accepts(own),
+    ),
+    "first_index": _number(0, 1, whole=True),
+    "feature_names": Each(list, _TEXT),
+    "scoring": dict.fromkeys(("method", "coupling", "solver"), _TEXT)
+    | dict.fromkeys(
+        ("slope", "softmax_scale", "log_base", "acoustic_scale", "prior_weight"), _NUMBER
+    ),
+    "decoding": {"penalty": _NUMBER, "grammar_scale": _NUMBER},
+}
+
+
+def require_valid(description: object, arrays: Arrays, path: str) -> None:
+    """Refuse a field of the wrong form, and an array that is not all finite numbers."""
+    _require_form(description, _DESCRIPTION, f"{path}: model")
+    for name, values in arrays.items():
+        if values.dtype.kind not in "fiu" or not np.isfinite(values).all():
+            raise mismatch(f"{path}: array {name}", "finite numbers", "something else")
+
+
+def _require_form(value: Any, form: Form, place: str) -> None:
+    if isinstance(form, Value):
+        if not form.accepts(value):
+            raise mismatch(place, form.wording, repr(value)[:60])
+        return
+    container = form.container if isinstance(form, Each) else dict
+    if not isinstance(value, container):
+        raise mismatch(place, "a list" if container is list else "an object", repr(value)[:60])
+    members: Any = value
+    for key, member in members.items() if container is dict else enumerate(members):
+        if isinstance(form, dict) and key not in form:
+            raise mismatch(place, "known fields", f"{key!r} (upgrade svmhtk?)")
+        _require_form(
+            member, form.member if isinstance(form, Each) else form[key], f"{place}.{key}"
+        )
