@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from svmhtk.acoustic.posteriors.options import ScoringOptions
 from svmhtk.errors import mismatch
 from svmhtk.formats.cache import Arrays
 from svmhtk.frontend.settings import FrontEnd, valid_range
@@ -79,10 +80,10 @@ _DESCRIPTION: Form = {
     ),
     "first_index": _number(0, 1, whole=True),
     "feature_names": Each(list, _TEXT),
-    "scoring": dict.fromkeys(("method", "coupling", "solver"), _TEXT)
-    | dict.fromkeys(
-        ("slope", "softmax_scale", "log_base", "acoustic_scale", "prior_weight"), _NUMBER
-    ),
+    "scoring": {
+        own.name: _TEXT if isinstance(own.default, str) else _NUMBER
+        for own in fields(ScoringOptions)
+    },
     "decoding": {"penalty": _NUMBER, "grammar_scale": _NUMBER},
 }
 
@@ -108,5 +109,5 @@ def _require_form(value: Any, form: Form, place: str) -> None:
         if isinstance(form, dict) and key not in form:
             raise mismatch(place, "known fields", f"{key!r} (upgrade svmhtk?)")
         _require_form(
-            member, form.member if isinstance(form, Each) else form[key], f"{place}.{key}"
+            member, form.member if isinstance(form, Each) else form[str(key)], f"{place}.{key}"
         )

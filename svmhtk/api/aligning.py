@@ -52,22 +52,24 @@ class Aligner:
         self, audio: FileName | ArrayLike, text: str, *, rate: float | None = None
     ) -> Alignment:
         """Align an audio file, or samples at ``rate`` Hz as ``Model.features_of`` takes them."""
+        from dataclasses import replace
+
         from svmhtk.formats.audio import open_audio
         from svmhtk.frontend.qualifiers import convert_kind, removed_mean
-        from svmhtk.recognition.text_aligner import Stretch
 
         opened: AbstractContextManager[Audio]
         if isinstance(audio, str | os.PathLike):
             name, opened = os.fspath(audio), open_audio(os.fspath(audio))
         else:
             name, opened = "samples", nullcontext(audio_of(audio, rate))
+        with opened as given:
+            recording = replace(given, blocks=list(given.blocks))  # which are read twice
         reader = self._system.audio_reader
-        with opened as recording:
-            statics = reader.code(recording, name)
+        statics = reader.code(recording, name)
         frames = convert_kind(statics, reader.settings, name).frames
         if self._speaker:
             frames = self._speaker.apply(frames, removed_mean(statics, reader.settings, name))
-        times = reader.frame_times(recording.period)
-        stretch = Stretch(start=0.0, end=recording.seconds, frames=len(frames), times=times)
-        words, fit = self._system.aligner.align(frames, self._pronouncer.read(text), stretch, name)
+        words, fit = self._system.align(
+            frames, self._pronouncer.read(text), recording, name=name, span=(0.0, recording.seconds)
+        )
         return Alignment(words, fit, recording.seconds)

@@ -84,22 +84,29 @@ class FeatureReader:
     def code(self, audio: Audio, name: str, alter: Alteration = np.asarray) -> Parameters:
         """Return the statics of a recording. ``name`` is for messages."""
         period = self.settings.sourcerate or audio.period
-        new_rate = None
-        if not self._has_right_rate(audio.period):
-            if not self.resamples:
-                expected = f"a sample rate of {1e7 / period:.0f} Hz (SOURCERATE)"
-                found = f"{1e7 / audio.period:.0f} Hz (RESAMPLE = T in a config converts it)"
-                raise mismatch(f"{name}: header", expected, found)
-            new_rate = 1e7 / period
-        samples = mono_samples(audio, channel=self.channel, rate=new_rate)
-        return code_audio(alter(samples), period, self.settings, name)
+        return code_audio(alter(self.samples(audio, name)), period, self.settings, name)
+
+    def samples(self, audio: Audio, name: str) -> np.ndarray:
+        """Return the mono samples that are coded, at the rate that ``true_rate`` gives."""
+        if self._has_right_rate(audio.period):
+            return mono_samples(audio, channel=self.channel, rate=None)
+        rate = self.true_rate(audio.period)
+        if not self.resamples:
+            found = f"{1e7 / audio.period:.0f} Hz (RESAMPLE = T in a config converts it)"
+            raise mismatch(f"{name}: header", f"a sample rate of {rate:.0f} Hz (SOURCERATE)", found)
+        return mono_samples(audio, channel=self.channel, rate=rate)
+
+    def true_rate(self, audio_period: float) -> float:
+        """Return the rate in Hz at which a recording is coded, which SOURCERATE may be near."""
+        if self._has_right_rate(audio_period):
+            return 1e7 / audio_period
+        return 1e7 / (self.settings.sourcerate or audio_period)
 
     def frame_times(self, audio_period: float) -> FrameTimes:
         """Return the true times of the frames of a recording with this sample period."""
-        period = self.settings.sourcerate or audio_period
-        length, shift = window_and_shift(self.settings, period)
-        seconds = (audio_period if self._has_right_rate(audio_period) else period) / 1e7
-        return FrameTimes(step=shift * seconds, window=length * seconds)
+        length, shift = window_and_shift(self.settings, self.settings.sourcerate or audio_period)
+        rate = self.true_rate(audio_period)
+        return FrameTimes(step=shift / rate, window=length / rate)
 
     def _has_right_rate(self, period: float) -> bool:
         return abs(period / (self.settings.sourcerate or period) - 1) <= _RATE_TOLERANCE

@@ -91,6 +91,7 @@ class Adapter:
     source: ScoreSource
     first_pass: FirstPass
     targets: SpeakerTargets
+    enough_frames: int = ENOUGH_FRAMES  # after which no more utterances are read
     root: str = ""  # where relative paths start
     skips_bad_files: bool = True  # since a batch reports each when its own turn comes
 
@@ -100,7 +101,7 @@ class Adapter:
         aligned, means = [], []
         states: list[np.ndarray] = []
         for entry in entries:
-            if sum(map(len, states)) >= ENOUGH_FRAMES:
+            if sum(map(len, states)) >= self.enough_frames:
                 break
             with suppress(*passed_over):
                 features, own_mean = self.reader.read_with_mean(entry.under(self.root))

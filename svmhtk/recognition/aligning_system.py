@@ -4,17 +4,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from svmhtk.acoustic.low_rank_scorer import scorer_for
 from svmhtk.acoustic.model import AnyModel, TiedModel
 from svmhtk.acoustic.model_input import FeatureSource, ModelInput
+from svmhtk.corpus.text.pronouncer import WrittenWord
 from svmhtk.errors import mismatch
+from svmhtk.formats.audio import Audio
 from svmhtk.formats.config import Config
+from svmhtk.formats.textgrid import Interval
 from svmhtk.frontend.reader import FeatureReader
 from svmhtk.frontend.resampling import resampling_to
+from svmhtk.frontend.spectral_change import moved_to_changes
 from svmhtk.hmm.speaker_transforms import SpeakerTargets
 from svmhtk.recognition.hmm_files import HmmFiles
 from svmhtk.recognition.score_sources import source_for
-from svmhtk.recognition.text_aligner import TextAligner
+from svmhtk.recognition.text_aligner import Alignment, Stretch, TextAligner
 from svmhtk.runtime.resources import ONE_THREAD, Resources
 
 
@@ -33,6 +39,39 @@ class AligningSystem:
     reader: FeatureSource
     audio_reader: FeatureReader  # the one inside that
     adaptable: Adaptable | None = None
+
+    def align(
+        self,
+        frames: np.ndarray,
+        words: Sequence[WrittenWord],
+        audio: Audio,
+        *,
+        name: str,
+        span: tuple[float, float],
+    ) -> Alignment:
+        """Align the features of ``audio``, which lies in that ``span`` of its recording's seconds.
+
+        Its samples are read only after the search, so that a long one's memory is free by then.
+        """
+        reader, (start, end) = self.audio_reader, span
+        times = reader.frame_times(audio.period)
+        stretch = Stretch(start=start, end=end, frames=len(frames), times=times)
+        rough = self.aligner.align(frames, words, stretch, name)
+
+        phones = (phone for word in rough.words for phone in word.phones)
+        edges = sorted({start, end}.union(time for phone in phones for time in phone[1:]))
+        samples, rate = reader.samples(audio, name), reader.true_rate(audio.period)
+        moved = start + moved_to_changes(np.array(edges) - start, samples, rate)
+        new = dict(zip(edges, moved.round(4).tolist(), strict=True)) | {start: start, end: end}
+        refined = [
+            word._replace(
+                start=new[word.start],
+                end=new[word.end],
+                phones=[Interval(own.text, new[own.start], new[own.end]) for own in word.phones],
+            )
+            for word in rough.words
+        ]
+        return Alignment(refined, rough.fit)
 
     @classmethod
     def of_model(

@@ -14,16 +14,18 @@ from svmhtk.corpus.speakers import KnownSpeakers
 from svmhtk.corpus.text.pronouncer import WrittenWord
 from svmhtk.errors import SvmhtkError, describe
 from svmhtk.formats.alignments import AlignedRecording, AlignedWord
+from svmhtk.formats.audio import open_audio
 from svmhtk.formats.script import Entry
 from svmhtk.recognition.adaptation import Adapter, adapt_to_list
 from svmhtk.recognition.aligning_system import AligningSystem
 from svmhtk.recognition.score_sources import UtteranceScores
-from svmhtk.recognition.text_aligner import Alignment, Stretch, TextAligner
+from svmhtk.recognition.text_aligner import Alignment, TextAligner
 from svmhtk.runtime.resources import Resources
 
 Transcripts = dict[str, list[WrittenWord]]  # by the turns' logical names
 
 _LEAST_SECONDS_TO_ADAPT = 20.0  # with less, a second pass costs more than it gives
+_ENOUGH_FRAMES = 1500  # since the words are known, a transform needs few
 
 
 class TurnResult(NamedTuple):
@@ -78,11 +80,11 @@ class _RecordingAligner:
     def _result(self, recording: Recording, turn: Turn) -> TurnResult:
         entry, (start, end) = turn.entry, _span(recording, turn)
         try:
-            frames = self.reader.read(entry).frames
-            times = self.system.audio_reader.frame_times(recording.period)
-            stretch = Stretch(start=start, end=end, frames=len(frames), times=times)
-            words = self.transcripts[entry.name]
-            alignment = self.system.aligner.align(frames, words, stretch, entry.name)
+            frames, words = self.reader.read(entry).frames, self.transcripts[entry.name]
+            with open_audio(entry.path, entry.segment) as audio:
+                alignment = self.system.align(
+                    frames, words, audio, name=entry.name, span=(start, end)
+                )
         except (SvmhtkError, OSError) as error:
             message = describe(error).replace(f"{entry.path}:", f"{entry.name}:", 1)
             return TurnResult(turn, start, end, message)
@@ -131,6 +133,7 @@ def _adapted_reader(
         source=system.aligner.source,
         first_pass=_FirstPass(system.aligner, transcripts),
         targets=targets,
+        enough_frames=_ENOUGH_FRAMES,
     )
     speakers = KnownSpeakers({turn.entry.name: turn.speaker for turn in turns})
     adapted = adapt_to_list(

@@ -66,9 +66,12 @@ def test_every_form_of_a_recording_gives_the_same_times(svmhtk, record):
     record("mpeg.mp3", rate=44100)
     svmhtk("align", "corpus", "out")
     wanted = boundaries("out/plain.TextGrid")
-    for name in ("cd", "odd", "stereo", "vorbis", "mpeg"):
+    for name in ("cd", "odd", "stereo"):
         moved = np.abs(wanted[:, None] - boundaries(f"out/{name}.TextGrid")).min(axis=1)
-        assert np.mean(moved < 0.0101) >= 0.9, name
+        assert np.mean(moved < 0.0101) >= 0.95, name
+    for name in ("vorbis", "mpeg"):  # which change the sound, but must not delay it
+        lags = boundaries(f"out/{name}.TextGrid") - wanted
+        assert abs(np.median(lags)) < 0.001 and np.abs(lags).mean() < 0.005, name
 
 
 @pytest.mark.parametrize("form", ["short", "long"])

@@ -17,10 +17,10 @@ from typing import Any
 import coding
 import decoding
 import grammars
-import scoring
+import word_errors
 from cases import Answer, Case, Deliberate, Pair, answer_of_htk, our_answer, shrunk
 
-PAIRS = {own.PAIR.verb: own.PAIR for own in (coding, grammars, decoding, scoring)}
+PAIRS = {own.PAIR.verb: own.PAIR for own in (coding, grammars, decoding, word_errors)}
 
 
 def difference(pair: Pair, case: Case, theirs: Answer) -> str | None:
@@ -54,7 +54,8 @@ def _show(pair: Pair, case: Case, number: int, found: str) -> None:
 def try_pair(pair: Pair, args: argparse.Namespace) -> tuple[int, list[tuple[Case, Answer]]]:
     """Go on until HTK has accepted enough. Return the count of differences, and the rest."""
     outcomes: Counter[str] = Counter()
-    seen, covered, agreed = set(), set(), []
+    seen, covered = set(), set()
+    agreed: list[tuple[Case, Answer]] = []
     for number in count():
         if len(agreed) + outcomes["unexplained"] == args.cases:
             break

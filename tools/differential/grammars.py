@@ -10,7 +10,7 @@ from cases import OUT, Answer, Case, Deliberate, Pair
 from svmhtk.formats.slf import read_slf
 
 WORDS = ["A", "b", "CEE", "d2", "e-f", "don't", "SENT_END", "g.h"]
-BRACKETS = ["()", "()", "[]", "{}", "<>"]
+BRACKETS = [("(", ")"), ("(", ")"), ("[", "]"), ("{", "}"), ("<", ">")]
 LONGEST = 5  # words in the sequences that are compared
 
 
