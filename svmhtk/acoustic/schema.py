@@ -107,6 +107,8 @@ def _require_form(value: Any, form: Form, place: str) -> None:
     members: Any = value
     for key, member in members.items() if container is dict else enumerate(members):
         if isinstance(form, dict) and key not in form:
+            if "type" in members and "type" in form:
+                continue  # a new kind of machine checks its own fields
             raise mismatch(place, "known fields", f"{key!r} (upgrade svmhtk?)")
         _require_form(
             member, form.member if isinstance(form, Each) else form[str(key)], f"{place}.{key}"

@@ -43,7 +43,7 @@ def format_report(
     width = _SPEAKER_WIDTH if layout.speaker_mask else _WIDTH
     header = list(_header(references, recognised, width))
     if layout.by_file:
-        yield _bar("-", "Sentence Scores", width)
+        yield _bar("-", "Sentence Scores", _WIDTH)
         yield from header
         yield _bar("-", "File Results", width)
     for sentence in tally.sentences:

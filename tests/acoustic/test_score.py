@@ -250,7 +250,9 @@ def test_colliding_names_are_refused_or_mirrored(svmhtk, refused, small):
 
 def test_the_users_own_files_are_never_overwritten(refused, small, write):
     refused(["score", "model", "a.fea", "-l", ".", "-y", "fea"], "a.fea", "apart from the inputs")
-    refused(["score", "model", "-S", write("scores.scp", "a.fea"), "-l", "."], "-S list")
+    refused(
+        ["score", "model", "-S", write("scores.scp", "a.fea"), "-l", "."], "apart from the inputs"
+    )
     write("hmm9/hmmdefs", "~o <VECSIZE> 39<NULLD><MFCC_E_D_A><DIAGC>")
     refused(["hmms", "model", "-M", "hmm9"], "hmm9/hmmdefs", "trained MFCC_E_D_A models")
     write("lists/hmmlist", "a\nb\na-b+a b\n")

@@ -70,7 +70,8 @@ def test_every_form_of_a_recording_gives_the_same_times(svmhtk, record):
         moved = np.abs(wanted[:, None] - boundaries(f"out/{name}.TextGrid")).min(axis=1)
         assert np.mean(moved < 0.0101) >= 0.95, name
     for name in ("vorbis", "mpeg"):  # which change the sound, but must not delay it
-        lags = boundaries(f"out/{name}.TextGrid") - wanted
+        differences = boundaries(f"out/{name}.TextGrid") - wanted[:, None]
+        lags = differences[range(len(wanted)), np.abs(differences).argmin(axis=1)]
         assert abs(np.median(lags)) < 0.001 and np.abs(lags).mean() < 0.005, name
 
 

@@ -24,11 +24,13 @@ def benchmark_model(an4, tmp_path_factory, script_environment):
     work = tmp_path_factory.mktemp("benchmark")
     script = TOOLS / "benchmarks/make_model.sh"
     subprocess.run([script, an4, work], env=script_environment, check=True)
-    paths = shlex.split((work / "dev.scp").read_text())
     model = load_model(str(work / "model.svmhtk"))
-    every_frame = np.vstack([oracles.read_htk(path) for path in paths])
-    least_logs = Scorer(model, model.scoring).score(every_frame).values.min(axis=1)
-    frames = np.vstack([every_frame[::16], every_frame[np.argsort(least_logs)[:16]]])
+    dev, train = (
+        np.vstack(list(map(oracles.read_htk, shlex.split((work / f"{name}.scp").read_text()))))
+        for name in ("dev", "train")
+    )
+    least_logs = Scorer(model, model.scoring).score(train).values.min(axis=1)
+    frames = np.vstack([dev[::16], train[np.argsort(least_logs)[:16]]])
     mean, variance = np.loadtxt(work / "mean_var")
     scaled, plain = (
         (frames - mean) / np.sqrt(variance),

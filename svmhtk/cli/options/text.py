@@ -45,12 +45,12 @@ def chosen_training_text(args: argparse.Namespace) -> TrainingText:
     if not names_a_folder(args):
         if args.language:
             raise UsageError("--language is for a folder of recordings and text")
-        entries = list(input_entries(args))
+        speakers, entries = chosen_speakers(args), list(input_entries(args))
         return TrainingText(
             entries=entries,
             transcripts=label_finder(args, entries),
             dictionary=read_dictionary(args.dict),
-            speakers=chosen_speakers(args),
+            speakers=speakers,
             config=args.config,
         )
     if len(args.arguments) > 1 or args.scripts:
