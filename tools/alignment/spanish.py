@@ -81,7 +81,7 @@ def vowels_louder(corpus: Path, out: Path, shift: float) -> float:
 
 def main() -> None:
     sounds, text, work = folder_arguments(__doc__, "SOUNDS", "TEXT", "WORK")
-    corpus, out = work / "spanish", work / "spanish-out"
+    corpus, out = work / "prompts", work / "prompts-out"
     write_dictionary(gather(sounds, text, corpus), work / "spanish.dict")
     options = ["--dict", work / "spanish.dict", "--language", "es"]
     options += ["--format", "textgrid", "--format", "json"]
