@@ -7,6 +7,7 @@ from random import Random
 
 from cases import OUT, Answer, Case, Deliberate, Pair
 
+from svmhtk.errors import SvmhtkError
 from svmhtk.formats.slf import read_slf
 
 WORDS = ["A", "b", "CEE", "d2", "e-f", "don't", "SENT_END", "g.h"]
@@ -83,4 +84,12 @@ def compare(case: Case, theirs: Answer, ours: Answer) -> str | None:
     return Deliberate("HParse's network is not that of the grammar")
 
 
-PAIR = Pair("HParse", "grammar", generate, compare)
+def is_void(case: Case, theirs: Answer) -> str | None:
+    try:
+        _sequences(theirs.written)
+    except SvmhtkError:
+        return "HParse's network has no single start and end"
+    return None
+
+
+PAIR = Pair("HParse", "grammar", generate, compare, is_void)
