@@ -11,6 +11,7 @@ from typing import NamedTuple, Protocol
 
 from svmhtk.errors import mismatch
 from svmhtk.formats.labels import (
+    Label,
     read_labels,
 )
 from svmhtk.formats.mlf import MlfEntry
@@ -85,16 +86,25 @@ class LabelFinder:
     index: LabelIndex
     folder: str | None = None
     extensions: tuple[str, ...] = ("lab",)
-    _warned: set[str] = field(default_factory=set)
+    _warned: dict[str, Label] = field(default_factory=dict)
 
     def words(self, name: str, *, may_be_none: bool = False) -> WordList:
         """Return the words of the audio or feature file ``name``."""
         labels = self.find(name)
         if may_be_none and not labels.transcription[0]:
             return WordList([], labels.place)
-        if not self._warned and warn_of_words_in_a_row(labels):
-            self._warned.add(name)  # once is enough for a list that is all like that
+        self.warn_of_words_in_a_row(labels)
         return WordList(labels.words(), labels.place)
+
+    def warn_of_words_in_a_row(self, labels: MlfEntry) -> None:
+        """Warn of a transcript that seems to be typed as a sentence. Once is enough for a list."""
+        rows = (own for own in labels.transcription[0] if own.start is None and own.auxiliary)
+        if self._warned or (label := next(rows, None)) is None:
+            return
+        if self._warned.setdefault("of", label) is label:  # as it is for only one thread
+            others = " ".join(name for name, _ in label.auxiliary[:3])
+            message = "%s: HTK reads one word from a line, so %r counts and %r does not"
+            log.warning(message, labels.place, label.name, others)
 
     def paths(self, name: str) -> list[str]:
         """Return the files on disk that ``find`` would read."""
@@ -110,17 +120,6 @@ class LabelFinder:
         # A label file's place is its own name. It must not hide an entry of an MLF.
         in_mlfs = [labels for labels in found if labels.place != labels.pattern]
         return in_mlfs[0] if in_mlfs else found[0]
-
-
-def warn_of_words_in_a_row(labels: MlfEntry) -> bool:
-    """Warn of a transcript that seems to have been typed as a sentence, and tell if it was."""
-    for label in labels.transcription[0]:
-        if label.start is None and label.auxiliary:
-            others = " ".join(name for name, _ in label.auxiliary[:3])
-            message = "%s: HTK reads one word from a line, so %r counts and %r does not"
-            log.warning(message, labels.place, label.name, others)
-            return True
-    return False
 
 
 def _on_disk(path: str) -> str | None:

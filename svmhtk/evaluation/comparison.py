@@ -4,7 +4,7 @@ import string
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from svmhtk.corpus.label_finder import LabelFinder, warn_of_words_in_a_row
+from svmhtk.corpus.label_finder import LabelFinder
 from svmhtk.errors import listing, mismatch
 from svmhtk.evaluation.tally import Sentence, Tally
 from svmhtk.evaluation.word_alignment import Pair, align
@@ -48,7 +48,7 @@ def compare_files(
 ) -> Tally:
     """Score recognised MLFs or label files. ``strict`` counts missing hypotheses as empty."""
     tally = Tally()
-    used_patterns, has_warned = set(), False
+    used_patterns = set()
     for path in paths:
         for hypothesis in read_mlf(path, or_labels=True):
             name = derived_name(hypothesis.name, references.folder, references.extensions[0])
@@ -57,7 +57,7 @@ def compare_files(
                 raise mismatch(hypothesis.place, f"a reference transcription for {name}", "none")
             if not reference.transcription[0]:
                 raise mismatch(reference.place, f"reference words for {name}", "an empty entry")
-            has_warned = has_warned or warn_of_words_in_a_row(reference)
+            references.warn_of_words_in_a_row(reference)
             used_patterns.add(reference.pattern)
             sentences = [
                 Sentence(
