@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from svmhtk.acoustic.storage import load_model
 from svmhtk.bundled import ENGLISH, english_dictionary_path, is_bundled
+from svmhtk.cli.options.hmms import add_mmf_option
 from svmhtk.cli.options.resources import add_threads_option, chosen_resources
 from svmhtk.cli.options.standard import exact_arguments
 from svmhtk.cli.options.text import add_language_option, chosen_pronouncer
@@ -16,7 +17,7 @@ from svmhtk.corpus.folders import FolderCorpus, read_folder
 from svmhtk.corpus.text.pronouncer import Pronouncer
 from svmhtk.corpus.training_text import text_of_folder
 from svmhtk.errors import UsageError
-from svmhtk.formats.config import Config, Setting
+from svmhtk.formats.config import Setting
 from svmhtk.formats.locks import sole_writer
 from svmhtk.recognition.aligning_system import AligningSystem
 from svmhtk.recognition.alignment_files import FIT_TABLE, FORMATS, AlignmentFiles
@@ -40,15 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--model", type=InputFile, help=f"one of svmhtk's ({ENGLISH}, which is bundled)")
     add("--train", action="store_true", help=f"train on CORPUS itself, into OUT/{_TRAINED_MODEL}")
-    add(
-        "-H",
-        dest="mmfs",
-        type=InputFile,
-        action="append",
-        default=[],
-        metavar="MMF",
-        help="HTK's; repeatable",
-    )
+    add_mmf_option(parser, "HTK's; repeatable")
     add("--hmmlist", type=InputFile, metavar="FILE", help="the names of those HMMs")
     add("--sample-rate", type=positive_int, metavar="HZ", help="theirs, if -C lacks it (16000)")
     add("--silence", type=plain_text, metavar="PHONE", help="the phone for pauses (sil)")
@@ -112,7 +105,7 @@ def _chosen_system(
     config, resources = args.config, chosen_resources(args)
     if args.sample_rate:
         rate = Setting("", "SOURCERATE", repr(1e7 / args.sample_rate), "--sample-rate")
-        config = Config((*config.settings, rate))
+        config = config.followed_by(rate)
     if args.mmfs:
         return AligningSystem.of_hmms(args.mmfs, args.hmmlist, config=config, silence=args.silence)
     path = args.model or ENGLISH

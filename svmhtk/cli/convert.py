@@ -5,6 +5,7 @@ import shlex
 from dataclasses import replace
 
 from svmhtk.acoustic.storage import load_expansion_model, save_model
+from svmhtk.cli.options.hmms import add_mmf_option
 from svmhtk.cli.options.scoring import (
     add_scoring_options,
     chosen_scoring,
@@ -52,15 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="line n names label n, or lines are 'label name'",
     )
-    add(
-        "-H",
-        dest="mmfs",
-        type=InputFile,
-        action="append",
-        default=[],
-        metavar="MMF",
-        help="copy this topology",
-    )
+    add_mmf_option(parser, "copy this topology")
     add(
         "--hmmlist",
         type=InputFile,

@@ -8,6 +8,7 @@ from svmhtk.acoustic.model_input import FeatureSource, ModelInput
 from svmhtk.acoustic.storage import load_model
 from svmhtk.bundled import model_path
 from svmhtk.cli.options.batch import add_batch_options, chosen_batch_options
+from svmhtk.cli.options.hmms import add_mmf_option
 from svmhtk.cli.options.label import add_label_options, label_finder
 from svmhtk.cli.options.resources import chosen_resources
 from svmhtk.cli.options.scoring import (
@@ -56,15 +57,7 @@ USAGE = (
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add this verb's own flags."""
     add = parser.add_argument
-    add(
-        "-H",
-        dest="mmfs",
-        type=InputFile,
-        action="append",
-        default=[],
-        metavar="MMF",
-        help="HMMs; repeatable",
-    )
+    add_mmf_option(parser, "HMMs; repeatable")
     add("--model", type=InputFile, help="score features or audio with this SVM model instead")
     add(
         "-d",

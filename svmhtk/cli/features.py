@@ -2,7 +2,6 @@
 
 import argparse
 from collections.abc import Iterator
-from dataclasses import replace
 
 from svmhtk.batch.jobs import Job, JobList
 from svmhtk.cli.options.batch import add_batch_options, chosen_batch_options
@@ -33,7 +32,7 @@ def run(args: argparse.Namespace) -> int:
     config = args.config
     if args.source_format:
         override = Setting("HPARM", "SOURCEFORMAT", args.source_format, "-F")
-        config = replace(config, settings=(*config.settings, override))
+        config = config.followed_by(override)
     if not args.scripts and not args.arguments:
         raise UsageError("expected SOURCE and TARGET, or -S PAIRS")
     jobs = JobList(_pairs(args), args.shard)

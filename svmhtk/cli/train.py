@@ -10,6 +10,7 @@ from svmhtk.cli.options.data import (
     read_valid,
     training_entries,
 )
+from svmhtk.cli.options.hmms import add_mmf_option
 from svmhtk.cli.options.label import label_finder
 from svmhtk.cli.options.resources import add_scheduler_option, chosen_resources
 from svmhtk.cli.options.text import add_language_option, chosen_training_text, names_a_folder
@@ -44,15 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("-o", dest="output", type=OutputFile, metavar="MODEL", help="the file to write")
     add_data_options(parser)
-    add(
-        "-H",
-        dest="mmfs",
-        type=InputFile,
-        action="append",
-        default=[],
-        metavar="MMF",
-        help="copy this topology",
-    )
+    add_mmf_option(parser, "copy this topology")
     add(
         "--hmmlist",
         type=InputFile,

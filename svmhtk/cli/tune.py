@@ -8,6 +8,7 @@ from svmhtk.acoustic.low_rank_scorer import scorer_for
 from svmhtk.acoustic.model import AnyModel
 from svmhtk.acoustic.model_input import FeatureSource, ModelInput
 from svmhtk.acoustic.storage import load_model, save_model
+from svmhtk.cli.options.hmms import add_mmf_option
 from svmhtk.cli.options.label import add_equivalence_option, add_label_options, label_finder
 from svmhtk.cli.options.resources import add_threads_option, chosen_resources
 from svmhtk.cli.options.scoring import add_scoring_options, chosen_scoring, refuse_scoring
@@ -59,15 +60,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="search only -s and -p, on the lattices of one or two decodes, as --lm and -H do",
     )
-    add(
-        "-H",
-        dest="mmfs",
-        type=InputFile,
-        action="append",
-        default=[],
-        metavar="MMF",
-        help="tune these HMMs",
-    )
+    add_mmf_option(parser, "tune these HMMs")
     add("--dict", type=InputFile, metavar="FILE", help="the pronunciations")
     add("--hmmlist", type=InputFile, metavar="FILE", help="logical names other than the model's")
     add("-p", "--penalty", type=finite, metavar="P", help="keep this penalty")

@@ -49,12 +49,11 @@ def text_of_folder(
     *,
     config: Config,
     skip_bad: bool,
-    whole_dictionary: bool = True,
 ) -> TrainingText:
     """Take the likeliest reading of each word, and leave out the turns that have spoken noise.
 
     The audio is converted to the config's sample rate, or else to the lowest that the recordings
-    have, if that is below the usual one. ``whole_dictionary`` keeps the words that were not said.
+    have, if that is below the usual one. The dictionary keeps the words that were not said.
     """
     errors = [SvmhtkError(failure.message) for failure in corpus.failures]
     require_usable(errors, len(errors) + len(corpus.recordings), skip_bad=skip_bad)
@@ -78,10 +77,9 @@ def text_of_folder(
         log.warning(message, len(left_out), listing(left_out))
     if guessed := [name for name, word in spoken.items() if word.origin == Origin.GUESSED]:
         log.info("guessed how %d words are said: %s", len(guessed), listing(guessed))
-    if whole_dictionary:
-        for name in pronouncer.dictionary.words():
-            if name not in spoken and (variants := pronouncer.dictionary.variants(name)):
-                spoken[name] = SpokenWord(name, tuple(variants))
+    for name in pronouncer.dictionary.words():
+        if name not in spoken and (variants := pronouncer.dictionary.variants(name)):
+            spoken[name] = SpokenWord(name, tuple(variants))
 
     speaker_of = {turn.entry.name: turn.speaker for turn in turns}
     has_speakers = len(set(speaker_of.values())) < len(turns)

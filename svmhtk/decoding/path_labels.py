@@ -105,12 +105,12 @@ def _state_segments(
         yield _Segment(name, state.start, end, left_at - state.entered_at)
 
 
-def trace_line(path: Path, settings: SearchSettings, frames: int, *, null_words: int) -> str:
-    """Return the line of HVite's -T 1. It counts a penalty for each of some ``null_words`` too."""
+def trace_line(path: Path, settings: SearchSettings, frames: int) -> str:
+    """Return the line of HVite's -T 1. It counts a penalty for the final null word too."""
     words = path.dictionary_words()
     language = settings.grammar_scale * sum(word.language for word in path.words)
     acoustic = sum(word.score for word in path.words) - language - settings.penalty * len(words)
-    language += settings.penalty * (len(words) + null_words)
+    language += settings.penalty * (len(words) + 1)
     return (
         f"{''.join(f'{word} ' for word in words)} ==  [{frames} frames] "
         f"{(acoustic + language) / frames:.4f} [Ac={acoustic:.1f} LM={language:.1f}] "

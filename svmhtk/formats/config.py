@@ -56,6 +56,10 @@ class Config:
         defaults = [Setting("", name, value, place) for name, value in values.items()]
         return Config((*defaults, *self.settings), self.paths)
 
+    def followed_by(self, setting: Setting) -> "Config":
+        """Return the config with one more setting at its end, such as a flag's."""
+        return Config((*self.settings, setting), self.paths)
+
     def find(self, name: str, modules: Iterable[str]) -> Setting | None:
         """Return the setting that counts for the key ``name``.
 

@@ -18,6 +18,10 @@ def file_identity(path: str) -> int:
         status = os.stat(path)
     except OSError:  # it is yet to be written
         return hash(os.path.realpath(path))
+    return _identity_of(status)
+
+
+def _identity_of(status: os.stat_result) -> int:
     return hash((status.st_dev, status.st_ino))
 
 
@@ -39,7 +43,7 @@ class RunFiles:
             except (OSError, ValueError):
                 continue  # reading it will say why
             if stat.S_ISREG(status.st_mode):
-                identity = hash((status.st_dev, status.st_ino))
+                identity = _identity_of(status)
                 if identity in self._outputs:
                     raise _over_an_input(path, self._outputs[identity])
                 self._inputs.add(identity)

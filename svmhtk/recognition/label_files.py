@@ -163,7 +163,7 @@ class Transcriber(Task):
         if outputs.ctm_path:
             lines.append(self._ctm_lines(entry, found, features.period))
         heading = "File" if isinstance(self.searches, SharedNetwork) else "Aligning File"
-        line = trace_line(found.best, self.settings, len(features.frames), null_words=1)
+        line = trace_line(found.best, self.settings, len(features.frames))
         return Done(
             seconds=features.seconds,
             files=list(self.files(job).values()),

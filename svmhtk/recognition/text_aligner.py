@@ -19,7 +19,7 @@ from svmhtk.formats.dictionary import Dictionary
 from svmhtk.formats.textgrid import Interval
 from svmhtk.frontend.coding import FrameTimes
 from svmhtk.hmm.contexts import choose_contexts
-from svmhtk.hmm.silence import listed_silence
+from svmhtk.hmm.silence import SHORT_PAUSE, listed_silence
 from svmhtk.hmm.spoken_noise import with_spoken_noise
 from svmhtk.limits import require_within_limit
 from svmhtk.recognition.aligner import STATE_ALIGNMENT, frame_columns
@@ -70,7 +70,7 @@ class TextAligner:
         self.source = source
         self.silence = silence or listed_silence(_NO_WORDS, source.topology)
         self.topology = with_spoken_noise(
-            source.topology, SPOKEN_NOISE, pauses=[self.silence or "", "sp"]
+            source.topology, SPOKEN_NOISE, pauses=[self.silence or "", SHORT_PAUSE]
         )
         self._networks = TextNetworks(self.topology, self.silence)
         # HVite would pass over a list's triphones if it had all the monophones too.
