@@ -1,11 +1,16 @@
 # The entry points of the vector kernels. Each simd_*.pyx compiles this for one instruction set.
 
 include "vector.pxi"
+include "spectra.pxi"
+include "front_end.pxi"
+include "projection.pxi"
 include "margins.pxi"
 include "coupling.pxi"
 include "gaussians.pxi"
 include "low_rank.pxi"
 include "forward_backward.pxi"
+include "dense_search.pxi"
+include "descent.pxi"
 include "kernel_rows.pxi"
 include "smo.pxi"
 include "crammer_singer.pxi"

@@ -8,6 +8,7 @@
 #define SVMHTK_SIMD_H
 
 #include <math.h>
+#include <stddef.h>
 #include <stdint.h>
 #if defined(__SSE2__)
 #include <immintrin.h>
@@ -62,6 +63,35 @@ static inline vd widen(const float *x) { return (vd){x[0], x[1]}; }
 static inline void narrow(vd x, float *out) { out[0] = (float)x[0], out[1] = (float)x[1]; }
 #endif
 
+/* These take any address, where plain vectors need their own alignment. */
+typedef float vf_anywhere __attribute__((vector_size(VECTOR_BYTES), may_alias, aligned(4)));
+typedef double vd_anywhere __attribute__((vector_size(VECTOR_BYTES), may_alias, aligned(8)));
+static inline vf load_f(const float *x) { return *(const vf_anywhere *)x; }
+static inline vd load_d(const double *x) { return *(const vd_anywhere *)x; }
+static inline void store_f(vf x, float *out) { *(vf_anywhere *)out = x; }
+static inline void store_d(vd x, double *out) { *(vd_anywhere *)out = x; }
+
+#if VECTOR_BYTES == 64
+#define EACH_LANE(f) {f(0), f(1), f(2), f(3), f(4), f(5), f(6), f(7)}
+#elif VECTOR_BYTES == 32
+#define EACH_LANE(f) {f(0), f(1), f(2), f(3)}
+#else
+#define EACH_LANE(f) {f(0), f(1)}
+#endif
+
+/* Lane n gets rows[n][index]. */
+static inline vd across(const float *const *rows, ptrdiff_t index) {
+#define FROM_ROW(n) rows[n][index]
+    vf_half values = EACH_LANE(FROM_ROW);
+    return widen((const float *)&values);
+}
+
+/* Lane n gets table[indices[n]]. Single loads beat the gather instructions of many processors. */
+static inline vd look_up(const double *table, const int32_t *indices) {
+#define FROM_TABLE(n) table[indices[n]]
+    return (vd)EACH_LANE(FROM_TABLE);
+}
+
 static inline vf abs_f(vf x) { return (vf)((vf_bits)x & 0x7FFFFFFFu); }
 static inline vd abs_d(vd x) { return (vd)((vd_bits)x & 0x7FFFFFFFFFFFFFFFu); }
 
@@ -88,10 +118,12 @@ static inline vd if_above_d(vd a, vd b, vd yes, vd no) {
 #ifdef X86
 static inline vf max_f(vf a, vf b) { return X86(max_ps)(a, b); }
 static inline vd max_d(vd a, vd b) { return X86(max_pd)(a, b); }
+static inline vf sqrt_f(vf x) { return X86(sqrt_ps)(x); }
 static inline vd sqrt_d(vd x) { return X86(sqrt_pd)(x); }
 #else
 static inline vf max_f(vf a, vf b) { return if_above_f(a, b, a, b); }
 static inline vd max_d(vd a, vd b) { return if_above_d(a, b, a, b); }
+static inline vf sqrt_f(vf x) { return (vf){sqrtf(x[0]), sqrtf(x[1]), sqrtf(x[2]), sqrtf(x[3])}; }
 static inline vd sqrt_d(vd x) { return (vd){sqrt(x[0]), sqrt(x[1])}; }
 #endif
 

@@ -48,12 +48,12 @@ class LowRankScorer:
         Frames that have not been through the model's projection go through it block by block,
         since an hour of its outputs would take 550 MB.
         """
-        model = self.model
+        model, frames = self.model, np.ascontiguousarray(frames, np.float32)
 
         def of_block(span: slice) -> np.ndarray:
             block = frames[span]
             if model.projection and not are_projected:
-                block = model.projection.of_rows(frames, np.arange(*span.indices(len(frames))))
+                block = model.projection.apply(frames, span)
             return model.machine.bottlenecks(model.normalisation.apply(block))
 
         spans = [slice(at, at + _BLOCK_FRAMES) for at in range(0, len(frames), _BLOCK_FRAMES)]

@@ -11,7 +11,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from svmhtk.errors import mismatch
-from svmhtk.formats.run_files import file_identity
+from svmhtk.formats.run_files import FileIdentities
 from svmhtk.formats.script import Entry, format_entry
 
 _IN_MEMORY_BYTES = 4 * 2**20
@@ -81,10 +81,11 @@ class JobList:
         shard: Shard | None = None,
         *,
         advice: str = "",
-        identity: Callable[[str], Hashable] = file_identity,
+        identity: Callable[[str], Hashable] | None = None,
     ) -> None:
         self._spool = tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115
         self.shard = shard
+        identity = identity or FileIdentities()
         hashes = array("q")  # 8 bytes a job, where a set of the names would take a hundred
         for entry, output in jobs:
             self._spool.write(json.dumps([*entry, output]).encode() + b"\n")

@@ -7,8 +7,9 @@ from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
+from svmhtk.decoding.dense_network import DenseNetwork, dense_network
 from svmhtk.decoding.durations import least_frames
-from svmhtk.decoding.search import Found, Scores, search
+from svmhtk.decoding.search import Found, Scores, search, search_densely
 from svmhtk.decoding.search_network import SearchNetwork
 from svmhtk.decoding.settings import SearchSettings
 from svmhtk.errors import SvmhtkError, mismatch
@@ -28,10 +29,15 @@ class BeamWidening(NamedTuple):
 
 
 class PathFinder:
-    """One network, ready for any number of utterances and threads."""
+    """One network, ready for any number of utterances and threads.
 
-    def __init__(self, network: SearchNetwork) -> None:
+    One that ``is_reused`` is worth laying out a second time, for the search that prunes nothing.
+    """
+
+    def __init__(self, network: SearchNetwork, *, is_reused: bool = False) -> None:
         self.network = network
+        self._is_reused = is_reused
+        self._weighted: tuple[SearchSettings, DenseNetwork] | None = None  # for the last search
 
     def search(
         self,
@@ -46,7 +52,7 @@ class PathFinder:
         ``name`` is for the message of a ``NoPathError``.
         """
         for attempt in _attempts(settings, widening):
-            if found := search(self.network, scores, attempt):
+            if found := self._search_once(scores, attempt):
                 return found
         error = self._no_path(attempt, name, frames=len(scores))
         if settings.forces_output and (
@@ -60,6 +66,18 @@ class PathFinder:
     def least_frames(self) -> float:
         """The length of the shortest path."""
         return least_frames(self.network)
+
+    @cached_property
+    def _dense(self) -> DenseNetwork | None:
+        return dense_network(self.network) if self._is_reused else None
+
+    def _search_once(self, scores: Scores, settings: SearchSettings) -> Found | None:
+        if not (settings.is_plain and self._dense and self._dense.can_search(len(scores))):
+            return search(self.network, scores, settings)
+        weighted = self._weighted
+        if weighted is None or weighted[0] != settings:
+            weighted = self._weighted = settings, self._dense.weighted(settings)
+        return search_densely(self.network, weighted[1], scores, settings)
 
     def _no_path(self, settings: SearchSettings, name: str, frames: int) -> NoPathError:
         limits = []

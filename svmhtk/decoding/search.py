@@ -1,4 +1,4 @@
-"""Run cython_ext/viterbi.pyx over a network, and unfold its best path."""
+"""Run a compiled search over a network, and unfold its best path."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, Protocol
@@ -6,10 +6,12 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from svmhtk_kernels.viterbi import RecordKind, Search, TokenSetSearch
 
+from svmhtk.decoding.dense_network import DenseNetwork
 from svmhtk.decoding.lattices import WordLattice
 from svmhtk.decoding.paths import ModelVisit, Path, StateVisit, WordVisit
 from svmhtk.decoding.search_network import SearchNetwork
 from svmhtk.decoding.settings import SearchSettings
+from svmhtk.runtime.instruction_sets import vector_kernels
 
 _BLOCK_FRAMES = 256  # bounds the float64 copy, and the wait for Ctrl-C
 
@@ -53,9 +55,7 @@ def search(
         raise ValueError("a prefix tree has one token a state, and its rivals need rival_beam")
     engine_type = TokenSetSearch if settings.tokens > 1 else Search
     engine = engine_type(network, settings, len(scores))
-    for block, filler in _blocks(scores):
-        if block.ndim != 2 or block.shape[1] < network.width:
-            raise ValueError(f"expected {network.width} score columns, found {block.shape}")
+    for block, filler in _blocks(scores, network.width):
         engine.feed(block, filler)
     found = engine.best_partial_path() if partial else engine.best_path()
     if found is None:
@@ -70,16 +70,37 @@ def search(
     return Found(best, WordLattice.from_search(word_ends, arcs, network, settings))
 
 
+def search_densely(
+    network: SearchNetwork, dense: DenseNetwork, scores: Scores, settings: SearchSettings
+) -> Found | None:
+    """Do as ``search`` does, but faster, for plain settings that ``dense`` is weighted by."""
+    engine = vector_kernels().DenseSearch(dense)
+    for block, filler in _blocks(scores, network.width):
+        engine.feed(block, filler)
+    found = engine.best_path()
+    if found is None:
+        return None
+    score, words = found
+    records = [(RecordKind.WORD, node, 0, *rest) for node, *rest in words]
+    visits = _unfold(records, network, settings.grammar_scale)
+    return Found(Path(score, visits, engine.steps / (1 + len(scores))), lattice=None)
+
+
 def best_path(network: SearchNetwork, scores: Scores, settings: SearchSettings) -> Path | None:
     """Return the best path of a search, or None if no path is left at the end."""
     found = search(network, scores, settings)
     return found.best if found else None
 
 
-def _blocks(scores: Scores) -> Iterator[tuple[np.ndarray, object]]:
-    if not isinstance(scores, np.ndarray):
-        yield from scores.blocks()
-        return
+def _blocks(scores: Scores, width: int) -> Iterator[tuple[np.ndarray, object]]:
+    blocks = _blocks_of_array(scores) if isinstance(scores, np.ndarray) else scores.blocks()
+    for block, filler in blocks:
+        if block.ndim != 2 or block.shape[1] < width:
+            raise ValueError(f"expected {width} score columns, found {block.shape}")
+        yield block, filler
+
+
+def _blocks_of_array(scores: np.ndarray) -> Iterator[tuple[np.ndarray, object]]:
     for first in range(0, len(scores), _BLOCK_FRAMES):
         yield np.ascontiguousarray(scores[first : first + _BLOCK_FRAMES], np.float64), None
 

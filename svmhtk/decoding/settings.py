@@ -49,6 +49,12 @@ class SearchSettings:
         """Whether the search yields a lattice."""
         return self.tokens > 1 or self.rival_beam > 0
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether the search prunes nothing, and yields only the best words."""
+        prunes = self.most_models or min(self.beam, self.word_beam) < math.inf
+        return not (prunes or self.detailed or self.keeps_rivals)
+
     def weighted(self, *, grammar_scale: float | None, penalty: float | None) -> "SearchSettings":
         """Return these settings with whichever of the two weights are given."""
         return replace(

@@ -13,16 +13,16 @@ import numpy as np
 
 from svmhtk.errors import SvmhtkError, mismatch
 from svmhtk.formats.binary import bytes_at, open_seekable
-from svmhtk.formats.containers import Piece, pieces_of, without_flac_length
+from svmhtk.formats.containers import Piece, pieces_of
 from svmhtk.limits import require_within_limit
 
 FULL_SCALE = 32768
+BLOCK_SAMPLES = 1 << 19  # at most, over all channels
 
 _AT_MOST_16_BITS = ("PCM_16", "PCM_S8", "PCM_U8", "ULAW", "ALAW")
 # libsndfile seeks to the wrong sample within the last page of an Ogg, which has at most this many.
 _OGG_PAGE_SAMPLES = 1 << 20
 _UNKNOWN_LENGTH = 1 << 62  # libsndfile gives more than this
-_BLOCK_SAMPLES = 1 << 18
 _TIMIT_HEADER = struct.Struct("<4hi")  # its size, version, channels, period in 250 ns, samples
 
 
@@ -80,6 +80,8 @@ def audio_in(
     try:
         with ExitStack() as stack:
             pieces = [Piece()] if headerless else _pieces(file, path, may_recur=bool(segment))
+            if segment is None:
+                pieces = [piece.to_be_counted() for piece in pieces]
             streams = [_Stream(file, piece, path, headerless, stack) for piece in pieces]
             if len({(own.sound.samplerate, own.sound.channels) for own in streams}) > 1:
                 raise mismatch(
@@ -144,7 +146,7 @@ class _Stream:
         self, file: BinaryIO, piece: Piece, path: str, layout: RawLayout | None, stack: ExitStack
     ) -> None:
         self._file, self._path, self._layout, self._stack = file, path, layout, stack
-        self._data = piece.data
+        self._is_counted = piece.is_counted
         self.sound = self._opened(piece.data)
         self.length: int = piece.samples or self.sound.frames
         self._can_seek = self.length < _UNKNOWN_LENGTH and self.sound.seekable()
@@ -155,14 +157,15 @@ class _Stream:
     def blocks(self, first: int, end: int) -> Iterator[np.ndarray]:
         """Yield the samples of a range, and check that the file has just those that it claims."""
         sound, position = self.sound, 0
-        is_checked = sound.format == "FLAC" and (first, end) == (0, self.length)
-        if is_checked and self._data:
-            sound = self._opened(without_flac_length(self._data))
-        margin = _OGG_PAGE_SAMPLES if sound.format == "OGG" else 0
-        if self._can_seek and (target := min(first, self.length - margin)) > 0:
-            position = sound.seek(target)
+        if first > 0 and self._can_seek:
+            margin = _OGG_PAGE_SAMPLES if sound.format == "OGG" else 0
+            if (target := min(first, self.length - margin)) > 0:
+                position = sound.seek(target)
         for block in self._rest_of(sound, end - position):
             skipped, position = max(0, first - position), position + len(block)
+            if block.dtype == np.int16:
+                yield block[skipped:].astype(np.float32)
+                continue
             if not np.isfinite(block).all():
                 where = position - len(block) + np.argwhere(~np.isfinite(block))[0, 0]
                 raise mismatch(
@@ -172,7 +175,7 @@ class _Stream:
             yield block[skipped:]
         if position < end:
             raise self._truncated(f"{end} samples", position)
-        if is_checked and (more := self._samples_left_in(sound)):
+        if self._is_counted and (more := self._samples_left_in(sound)):
             expected = f"{end} samples, as it says"
             raise mismatch(f"{self._path}: header", expected, f"{end + more} (a wrong length)")
 
@@ -205,8 +208,9 @@ class _Stream:
     def _rest_of(sound: Any, most: int) -> Iterator[np.ndarray]:
         # Otherwise soundfile seeks after each block, and that makes an MP3 click.
         sound.seekable = lambda: False
-        size = max(1, _BLOCK_SAMPLES // sound.channels)
-        while most and len(block := sound.read(min(size, most), "float32", always_2d=True)):
+        size = max(1, BLOCK_SAMPLES // sound.channels)
+        dtype = "int16" if sound.subtype in _AT_MOST_16_BITS else "float32"  # the first is faster
+        while most and len(block := sound.read(min(size, most), dtype, always_2d=True)):
             most -= len(block)
             yield block
 

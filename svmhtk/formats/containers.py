@@ -39,6 +39,19 @@ class Piece(NamedTuple):
 
     data: bytes | None = None  # None is the file as it stands
     samples: int | None = None  # if only that many count, whatever follows
+    is_counted: bool = False  # so that more than that many are an error
+
+    def to_be_counted(self) -> "Piece":
+        """Take the length out of a FLAC's header, since only decoding can check it.
+
+        It is the 36 bits before byte 26, and libsndfile would stop there.
+        """
+        data = self.data
+        if not data or not data.startswith(b"fLaC") or len(data) < 26:
+            return self
+        samples = int.from_bytes(data[21:26], "big") & (2**36 - 1)
+        cleared = b"".join([data[:21], bytes([data[21] & 0xF0]), bytes(4), memoryview(data)[26:]])
+        return Piece(cleared, samples or None, is_counted=True)
 
 
 def has_audio_signature(start: bytes, *, or_mp3: bool = True) -> bool:
@@ -73,11 +86,6 @@ def pieces_of(file: BinaryIO, path: str) -> list[Piece]:
     if first or _MP3_FRAME.match(signature):
         return _mp3_streams(bytes_at(file, 0, -1), path)
     return [Piece()]
-
-
-def without_flac_length(data: bytes) -> bytes:
-    """Clear the length in a FLAC's header, the 36 bits before byte 26. Only decoding checks it."""
-    return b"".join([data[:21], bytes([data[21] & 0xF0]), bytes(4), memoryview(data)[26:]])
 
 
 def _after_tags(file: BinaryIO, offset: int) -> int:

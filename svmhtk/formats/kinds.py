@@ -1,6 +1,7 @@
 """HTK parameter kinds, such as MFCC_E_D_A_Z."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from svmhtk.errors import mismatch
 
@@ -39,19 +40,19 @@ class Kind:
         qualifiers = frozenset(qualifier for qualifier, bit in _BITS.items() if code & bit)
         return cls(_BASES[base_number], qualifiers)
 
-    @property
+    @cached_property
     def code(self) -> int:
         return _BASES.index(self.base) + sum(_BITS[q] for q in self.qualifiers)
 
-    @property
+    @cached_property
     def differences(self) -> int:
         """The number of blocks of differences that follow the static values."""
         return len(self.qualifiers & set("DAT"))
 
-    @property
-    def extras(self) -> list[str]:
+    @cached_property
+    def extras(self) -> tuple[str, ...]:
         """The columns that end each block, in row order: C0, then energy."""
-        return [q for q in "0E" if q in self]
+        return tuple(q for q in "0E" if q in self)
 
     def adding(self, qualifiers: str) -> "Kind":
         return Kind(self.base, self.qualifiers | set(qualifiers))

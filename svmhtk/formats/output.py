@@ -9,22 +9,28 @@ from typing import BinaryIO
 
 from svmhtk.formats.text import to_bytes
 
+_BUFFER_BYTES = 1 << 16  # so that a short file is one write
+
 
 @contextmanager
 def atomic_output(path: str) -> Iterator[BinaryIO]:
     """Write beside ``path`` and rename on success, making its folder if need be."""
-    folder, name = os.path.split(os.path.realpath(path))
+    # Following every link of a path is slow, and needless if the file's folder exists.
+    is_plain = not os.path.islink(path) and os.path.isdir(os.path.dirname(path) or ".")
+    target = path if is_plain else os.path.realpath(path)
+    folder, name = os.path.split(target)
     partial = os.path.join(folder, f"{_partial_stem(name)}-{os.urandom(6).hex()}.partial")
     try:
         if is_stream(path):
             with open(path, "ab") as file:
                 yield file
             return
-        with suppress(FileExistsError):  # open() then says "Not a directory", which is clearer
-            os.makedirs(folder, exist_ok=True)
-        with open(partial, "wb") as file:
+        if not is_plain:
+            with suppress(FileExistsError):  # open() then says "Not a directory", which is clearer
+                os.makedirs(folder, exist_ok=True)
+        with open(partial, "wb", buffering=_BUFFER_BYTES) as file:
             yield file
-        os.replace(partial, os.path.join(folder, name))
+        os.replace(partial, target)
     except BaseException as error:
         with suppress(OSError):
             os.unlink(partial)

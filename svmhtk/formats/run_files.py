@@ -4,21 +4,38 @@ import errno
 import os
 import stat
 from collections.abc import Iterable
+from functools import lru_cache
 
 from svmhtk.errors import mismatch
 from svmhtk.formats.output import is_stream
 
 
-def file_identity(path: str) -> int:
-    """Return a number that all the spellings of a file share, and its links of both kinds too.
+class FileIdentities:
+    """Gives a file a number that all its spellings share, and its links of both kinds too.
 
-    It is a hash, so that a million of them take little memory.
+    The number is a hash, so that a million of them take little memory.
     """
-    try:
-        status = os.stat(path)
-    except OSError:  # it is yet to be written
-        return hash(os.path.realpath(path))
-    return _identity_of(status)
+
+    def __init__(self) -> None:
+        self._real_folder = lru_cache(maxsize=1024)(os.path.realpath)
+
+    def __call__(self, path: str) -> int:
+        try:
+            status = os.lstat(path)
+        except OSError:  # it is yet to be written
+            folder, name = os.path.split(path)
+            real = os.path.join(self._real_folder(folder), name)
+            # A way through a missing folder, as in new/../file, may still lead to a file.
+            if name in ("", ".", "..") or (".." in folder and os.path.lexists(real)):
+                return self._of_real_path(os.path.realpath(path))
+            return hash(real)
+        if stat.S_ISLNK(status.st_mode):
+            return self._of_real_path(os.path.realpath(path))
+        return _identity_of(status)
+
+    @staticmethod
+    def _of_real_path(path: str) -> int:
+        return _identity_of(os.stat(path)) if os.path.exists(path) else hash(path)
 
 
 def _identity_of(status: os.stat_result) -> int:
@@ -32,6 +49,7 @@ class RunFiles:
     """
 
     def __init__(self) -> None:
+        self._identity = FileIdentities()
         self._inputs: set[int] = set()
         self._outputs: dict[int, str] = {}  # with the role of each
 
@@ -53,7 +71,7 @@ class RunFiles:
         for path in paths:
             if is_stream(path):
                 continue
-            identity = file_identity(path)
+            identity = self._identity(path)
             if identity in self._inputs:
                 raise _over_an_input(path, role)
             if (other := self._outputs.setdefault(identity, role)) != role:

@@ -1,19 +1,18 @@
 """HCopy's analysis: samples to MELSPEC, FBANK, MFCC or PLP statics."""
 
 import math
-from typing import NamedTuple
+from types import ModuleType
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from svmhtk.errors import mismatch
 from svmhtk.formats.kinds import Kind
 from svmhtk.formats.parameters import Parameters
-from svmhtk.frontend.plp import plp_cepstra
+from svmhtk.frontend.analysis import Analysis, FilterBank, fft_size_for, mel
+from svmhtk.frontend.plp import perception_of
 from svmhtk.frontend.settings import CEPSTRAL_BASES, CODED_BASES, FrontEnd
-
-_BLOCK_FRAMES = 512  # bounds the memory that windows and spectra take
-_LOG_ZERO = -1e10  # HTK's log energy of an all-zero frame
+from svmhtk.runtime.instruction_sets import vector_kernels
 
 
 class FrameTimes(NamedTuple):
@@ -32,6 +31,18 @@ def window_and_shift(settings: FrontEnd, period: float) -> tuple[int, int]:
     return int(settings.windowsize / period), int((settings.targetrate or 0) / period)
 
 
+class _Coding(NamedTuple):
+    """One front end, made ready for one sample rate."""
+
+    coder: Any  # the compiled one
+    kind: Kind  # of the statics
+    columns: int
+
+
+_prepared: dict[tuple[FrontEnd, float, ModuleType], _Coding] = {}
+_MOST_PREPARED = 32
+
+
 def code_audio(samples: np.ndarray, period: float, settings: FrontEnd, path: str) -> Parameters:
     """Return the static part of the target kind, for mono samples on the 16-bit scale."""
     target = settings.targetkind
@@ -48,35 +59,15 @@ def code_audio(samples: np.ndarray, period: float, settings: FrontEnd, path: str
     if len(samples) < length:
         raise mismatch(path, f"at least one window of {length} samples", len(samples))
 
-    fft_size = 2 ** (length - 1).bit_length()  # the first power of two that holds a window
-    if settings.doublefft:
-        fft_size *= 2
-    filters, centres = _mel_filters(fft_size, period, settings, path)
-    windows = sliding_window_view(samples, length)[::shift]
-    channels = np.empty((len(windows), settings.numchans))
-    energy = np.empty(len(windows))
-    for first in range(0, len(windows), _BLOCK_FRAMES):
-        block = slice(first, first + _BLOCK_FRAMES)
-        spectra, energy[block] = _analyse(windows[block], fft_size, settings)
-        channels[block] = spectra @ filters
-
-    if target.base == "PLP":
-        cepstra, log_gains = plp_cepstra(channels, centres, settings, path)
-        columns = [settings.cepscale * cepstra * _lifter(settings)]
-        if "0" in target:
-            columns.append(settings.cepscale * log_gains)
-    else:
-        columns = [change_base(channels, "MELSPEC", target.base, settings, path)]
-        if target.base == "MFCC":  # HTK does not scale what it converts from stored features
-            columns[0] *= settings.cepscale
-        if "0" in target:
-            c0_gain = settings.cepscale * math.sqrt(2 / settings.numchans)
-            columns.append(c0_gain * _log_channels(channels).sum(axis=1))
+    coding = _coding_for(target, period, settings, path)
+    frames = np.empty((1 + (len(samples) - length) // shift, coding.columns), np.float32)
+    log_energies = np.empty(len(frames))
+    coding.coder.code(np.ascontiguousarray(samples, np.float32), frames, log_energies)
     if "E" in target:
-        columns.append(_log_energy(energy, settings))
-    kind = Kind(target.base, frozenset(target.extras))
-    frames = np.column_stack(columns).astype(np.float32)
-    return Parameters(frames, period=int(settings.targetrate), kind=kind, sample_period=period)
+        frames[:, -1] = _energy_feature(log_energies, settings)
+    return Parameters(
+        frames, period=int(settings.targetrate), kind=coding.kind, sample_period=period
+    )
 
 
 def change_base(
@@ -84,16 +75,65 @@ def change_base(
 ) -> np.ndarray:
     """Convert values of the base kind ``source`` onward, along MELSPEC, FBANK and MFCC."""
     if source == "MELSPEC" and target != source:
-        values = _log_channels(values)
+        values = np.log(np.maximum(values, 1.0))
     if target != "MFCC" or target == source:
         return values
-    # c_i = sqrt(2/M) sum_m F_m cos(pi i (m - 0.5) / M)
-    count = values.shape[1]
-    if settings.numceps > count:
-        raise mismatch(path, f"NUMCEPS of at most the {count} channels", settings.numceps)
+    # HTK does not apply CEPSCALE to what it converts from stored features.
+    return np.asarray(values @ _cosine_transform(values.shape[1], settings, path).T)
+
+
+def _coding_for(target: Kind, period: float, settings: FrontEnd, path: str) -> _Coding:
+    """Make the tables only once. ``path`` is no part of the key, since only errors name it."""
+    simd = vector_kernels()
+    key = (settings, period, simd)
+    if coding := _prepared.get(key):
+        return coding
+    if len(_prepared) >= _MOST_PREPARED:
+        _prepared.clear()
+    analysis = _analysis_for(target, period, settings, path)
+    coding = _prepared[key] = _Coding(
+        coder=simd.Coder(analysis),
+        kind=Kind(target.base, frozenset(target.extras)),
+        columns=analysis.columns + ("E" in target),
+    )
+    return coding
+
+
+def _analysis_for(target: Kind, period: float, settings: FrontEnd, path: str) -> Analysis:
+    length, shift = window_and_shift(settings, period)
+    fft_size = fft_size_for(length) * (2 if settings.doublefft else 1)
+    filters, centres = _mel_filters(fft_size, period, settings, path)
+    perception = outputs = None
+    if target.base == "PLP":
+        perception = perception_of(centres, settings, path)
+        outputs = np.diag(np.append(_lifter(settings), 1))
+    elif target.base == "MFCC":
+        c0 = np.full(settings.numchans, math.sqrt(2 / settings.numchans))
+        outputs = np.vstack([_cosine_transform(settings.numchans, settings, path), c0])
+    if outputs is not None:
+        outputs = settings.cepscale * outputs[: settings.numceps + ("0" in target)]
+    return Analysis(
+        base=target.base,
+        shift=shift,
+        taper=np.hamming(length) if settings.usehamming else np.ones(length),
+        fft_size=fft_size,
+        pre_emphasis=settings.preemcoef,
+        uses_power=settings.usepower,
+        filters=filters,
+        removes_mean=settings.zmeansource,
+        raw_energy=settings.rawenergy,
+        perception=perception,
+        outputs=outputs,
+    )
+
+
+def _cosine_transform(channels: int, settings: FrontEnd, path: str) -> np.ndarray:
+    """Return the matrix of c_i = sqrt(2/M) sum_m F_m cos(pi i (m - 0.5) / M), with the lifter."""
+    if settings.numceps > channels:
+        raise mismatch(path, f"NUMCEPS of at most the {channels} channels", settings.numceps)
     orders = np.arange(1, settings.numceps + 1)
-    basis = np.cos(np.pi / count * np.outer(np.arange(count) + 0.5, orders))
-    return np.asarray(values @ (basis * _lifter(settings) * math.sqrt(2 / count)))
+    basis = np.cos(np.pi / channels * np.outer(orders, np.arange(channels) + 0.5))
+    return np.asarray(basis * _lifter(settings)[:, None] * math.sqrt(2 / channels))
 
 
 def _lifter(settings: FrontEnd) -> np.ndarray:
@@ -104,33 +144,10 @@ def _lifter(settings: FrontEnd) -> np.ndarray:
     return weights
 
 
-def _analyse(
-    windows: np.ndarray, fft_size: int, settings: FrontEnd
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return each window's spectrum and energy."""
-    frames = windows.astype(np.float64)
-    if settings.zmeansource:
-        frames -= frames.mean(axis=1, keepdims=True)
-    energy = np.einsum("ij,ij->i", frames, frames)
-    # Pre-emphasis stays inside the frame, so its first sample has no predecessor.
-    frames[:, 1:] -= settings.preemcoef * frames[:, :-1]
-    frames[:, 0] *= 1 - settings.preemcoef
-    if settings.usehamming:
-        frames *= np.hamming(frames.shape[1])
-    if not settings.rawenergy:
-        energy = np.einsum("ij,ij->i", frames, frames)
-    spectra = np.abs(np.fft.rfft(frames, fft_size))
-    return spectra**2 if settings.usepower else spectra, energy
-
-
-def _mel(hertz: np.ndarray | float) -> np.ndarray:
-    return np.asarray(1127 * np.log1p(np.asarray(hertz) / 700))
-
-
 def _mel_filters(
     fft_size: int, period: float, settings: FrontEnd, path: str
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return the (bins, channels) filter bank, and each channel's centre in Hz.
+) -> tuple[FilterBank, np.ndarray]:
+    """Return the filter bank, and each channel's centre in Hz.
 
     The filters are triangles of peak 1, evenly spaced in mel.
     """
@@ -148,21 +165,15 @@ def _mel_filters(
         last = min(last, math.floor(settings.hifreq / step + 0.5) - 1)
     if low >= high:
         raise mismatch(path, f"LOFREQ below {high:g}", settings.lofreq)
-    spacing = (_mel(high) - _mel(low)) / (settings.numchans + 1)
-    positions = (_mel(step * np.arange(first, last + 1)) - _mel(low)) / spacing
-    filters = np.zeros((half + 1, settings.numchans))
-    centres = np.arange(1, settings.numchans + 1)
-    filters[first : first + len(positions)] = (1 - abs(positions[:, None] - centres)).clip(min=0)
-    return filters, 700 * np.expm1((_mel(low) + spacing * centres) / 1127)
+    spacing = (mel(high) - mel(low)) / (settings.numchans + 1)
+    positions = (mel(step * np.arange(first, last + 1)) - mel(low)) / spacing
+    filters = FilterBank.of(positions, first_bin=first, channels=settings.numchans)
+    centres = mel(low) + spacing * np.arange(1, settings.numchans + 1)
+    return filters, 700 * np.expm1(centres / 1127)
 
 
-def _log_channels(channels: np.ndarray) -> np.ndarray:
-    return np.asarray(np.log(np.maximum(channels, 1.0)))
-
-
-def _log_energy(energy: np.ndarray, settings: FrontEnd) -> np.ndarray:
-    logs = np.log(energy, out=np.full_like(energy, _LOG_ZERO), where=energy > 0)
+def _energy_feature(logs: np.ndarray, settings: FrontEnd) -> np.ndarray:
     if not settings.enormalise:
-        return np.asarray(logs)
+        return logs
     below_peak = np.minimum(logs.max() - logs, settings.silfloor * math.log(10) / 10)
     return np.asarray(1 - settings.escale * below_peak)

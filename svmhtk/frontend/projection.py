@@ -1,10 +1,13 @@
 """Give each frame its neighbours' features too, and reduce them by a linear map."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-_BLOCK_FRAMES = 4096
+from svmhtk.runtime.aligned import aligned_matrix
+from svmhtk.runtime.instruction_sets import vector_kernels
+
 _LARGEST_OFFSET = 1000
 
 
@@ -35,19 +38,20 @@ class Projection:
     def input_dimension(self) -> int:
         return len(self.matrix) // len(self.offsets)
 
-    def apply(self, frames: np.ndarray) -> np.ndarray:
-        """Project the frames of one whole utterance."""
-        projected = np.empty((len(frames), self.matrix.shape[1]), np.float32)
-        for first in range(0, len(frames), _BLOCK_FRAMES):
-            rows = np.arange(first, min(first + _BLOCK_FRAMES, len(frames)))
-            projected[rows] = self.of_rows(frames, rows)
-        return projected
+    def apply(self, frames: np.ndarray, span: slice = slice(None)) -> np.ndarray:
+        """Project the frames of one whole utterance, or only a ``span`` of them."""
+        first, end, _ = span.indices(len(frames))
+        panels, _, width = self._panels.shape
+        projected = np.empty((end - first, panels * width), np.float32)
+        frames = np.ascontiguousarray(frames, np.float32)
+        vector_kernels().project(frames, np.array(self.offsets), self._panels, first, projected)
+        return projected[:, : self.matrix.shape[1]]
 
-    def of_rows(self, frames: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """Project some of an utterance's frames.
-
-        The sums are in float64, so that the order in which BLAS adds makes no difference.
-        """
-        return np.asarray(
-            spliced(frames, self.offsets, rows).astype(float) @ self.matrix, np.float32
-        )
+    @cached_property
+    def _panels(self) -> np.ndarray:
+        """The matrix, cut into the groups of columns that cython_ext/projection.pxi takes."""
+        (inputs, outputs), width = self.matrix.shape, vector_kernels().PANEL_OUTPUTS
+        padded = np.pad(self.matrix, ((0, 0), (0, -outputs % width)))
+        panels = aligned_matrix(padded.size // width, width).reshape(-1, inputs, width)
+        panels[:] = padded.reshape(inputs, -1, width).transpose(1, 0, 2)
+        return panels

@@ -9,6 +9,7 @@ from svmhtk.formats.kinds import Kind
 from svmhtk.formats.parameters import Parameters
 from svmhtk.frontend.coding import change_base
 from svmhtk.frontend.settings import CHAINED_BASES, FrontEnd
+from svmhtk.runtime.instruction_sets import vector_kernels
 
 
 def convert_kind(stored: Parameters, settings: FrontEnd, path: str) -> Parameters:
@@ -25,24 +26,27 @@ def convert_kind(stored: Parameters, settings: FrontEnd, path: str) -> Parameter
         raise mismatch(f"{path}: header", expected, stored.frames.shape[1])
 
     # A row is one block of statics and a block for each order of difference.
-    kept = [coefficients + source.extras.index(extra) for extra in target.extras]
-    reused = 1
-    if (source.base, source.extras) == (target.base, target.extras):  # else HTK starts afresh
-        reused += min(source.differences, target.differences)
-    blocks = []
-    for block in np.hsplit(stored.frames.astype(np.float64), 1 + source.differences)[:reused]:
-        based = change_base(block[:, :coefficients], source.base, target.base, settings, path)
-        blocks.append(np.hstack([based, block[:, kept]]))
+    if (source.base, source.extras) == (target.base, target.extras):
+        reused = min(source.differences, target.differences)
+        given = stored.frames[:, : (1 + reused) * width]
+    else:  # HTK starts afresh
+        statics = stored.frames[:, :width].astype(np.float64)
+        based = change_base(statics[:, :coefficients], source.base, target.base, settings, path)
+        kept = [coefficients + source.extras.index(extra) for extra in target.extras]
+        reused, given = 0, np.hstack([based, statics[:, kept]])
+        width = given.shape[1]
     windows = (settings.deltawindow, settings.accwindow, settings.thirdwindow)
-    for window in windows[len(blocks) - 1 : target.differences]:
-        blocks.append(_differences(blocks[-1], window, settings.simplediffs))
+    centred = 0
     if "Z" in target and "Z" not in source:
-        cepstra = blocks[0][:, :-1] if "E" in target else blocks[0]  # C0 too, never energy
-        cepstra -= cepstra.mean(axis=0)
+        centred = width - ("E" in target)  # C0 too, never energy
+    frames = np.empty((len(given), (1 + target.differences) * width), np.float32)
+    vector_kernels().qualify(
+        given, width, windows[reused : target.differences], settings.simplediffs, centred, frames
+    )
     if "N" in target:
-        blocks[0] = blocks[0][:, :-1]
+        frames = np.delete(frames, width - 1, axis=1)
     return Parameters(
-        frames=np.hstack(blocks, dtype=np.float32),
+        frames=frames,
         period=stored.period,
         kind=target,
         sample_period=stored.sample_period,
@@ -75,16 +79,3 @@ def _obstacle(source: Kind, target: Kind) -> str | None:
     if missing := [extra for extra in target.extras if extra not in source]:
         return f"_{missing[0]} cannot be added"
     return None
-
-
-def _differences(values: np.ndarray, window: int, simple: bool) -> np.ndarray:
-    """Return sum_w w (x[t+w] - x[t-w]) / (2 sum_w w^2), repeating the first and last frames."""
-    padded = np.pad(values, ((window, window), (0, 0)), mode="edge")
-    lags = [window] if simple else range(1, window + 1)
-    total, count = np.zeros_like(values), len(values)
-    for lag in lags:
-        later = padded[window + lag : window + lag + count]
-        earlier = padded[window - lag : window - lag + count]
-        total += lag * (later - earlier)
-    total /= 2 * sum(lag * lag for lag in lags)
-    return total

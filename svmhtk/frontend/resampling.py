@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from svmhtk.formats.audio import Audio
+from svmhtk.formats.audio import BLOCK_SAMPLES, Audio
 from svmhtk.formats.config import Config
 
 USUAL_RATE = 16_000  # in Hz
@@ -24,6 +24,10 @@ def mono_samples(audio: Audio, *, channel: int | None, rate: float | None) -> np
     blocks: Iterable[np.ndarray] = (_mono(block, audio, channel) for block in audio.blocks)
     if rate is not None:
         blocks = _resampled(blocks, 1e7 / audio.period, rate)
+    elif audio.length <= BLOCK_SAMPLES:
+        blocks = list(blocks)
+        if len(blocks) == 1:
+            return np.ascontiguousarray(blocks[0], np.float32)
     # One buffer grows in place, since joining a list of blocks would hold an hour twice.
     joined = bytearray()
     for block in blocks:

@@ -4,8 +4,14 @@ A model's windows are too long to show a change sharply, and its boundaries fall
 So each boundary becomes the mean of the times near it, weighted by the square of the change there.
 """
 
+from functools import lru_cache
+from types import ModuleType
+from typing import Any
+
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+
+from svmhtk.frontend.analysis import Analysis, FilterBank, fft_size_for, mel
+from svmhtk.runtime.instruction_sets import vector_kernels
 
 _STEP = 0.005  # seconds, as are the next two
 _WINDOW = 0.015
@@ -15,7 +21,6 @@ _REACH = 6  # steps
 _BANDS = 16
 _LEAST_POWER = 100.0  # on the 16-bit scale; changes below this are rounding
 _MOST_SHRINKING = 0.4  # of an interval, from each end
-_BLOCK_STEPS = 2048
 
 
 def moved_to_changes(times: np.ndarray, samples: np.ndarray, rate: float) -> np.ndarray:
@@ -35,18 +40,11 @@ def moved_to_changes(times: np.ndarray, samples: np.ndarray, rate: float) -> np.
 def _squared_changes(samples: np.ndarray, rate: float, shift: int) -> np.ndarray:
     """Return, for every ``shift`` samples, the squared distance between the spectra around."""
     length = max(2, round(_WINDOW * rate))
-    fft_size = 1 << (length - 1).bit_length()
-    mels = np.log1p(np.fft.rfftfreq(fft_size, 1 / rate) / 700)
-    positions = mels[:, None] / mels[-1] * (_BANDS + 1) - np.arange(1, _BANDS + 1)
-    filters = (1 - np.abs(positions)).clip(min=0).astype(np.float32)
-    taper = np.hamming(length).astype(np.float32)
-
-    windows = sliding_window_view(samples, min(length + 1, len(samples)))[::shift]
-    spectra = np.zeros((len(windows), _BANDS), np.float32)
-    for first in range(0, len(windows) if len(samples) > length else 0, _BLOCK_STEPS):
-        block = windows[first : first + _BLOCK_STEPS]
-        powers = np.abs(np.fft.rfft((block[:, 1:] - 0.97 * block[:, :-1]) * taper, fft_size)) ** 2
-        spectra[first : first + _BLOCK_STEPS] = np.log(powers @ filters + _LEAST_POWER)
+    spectra = np.zeros((1 + max(0, len(samples) - length - 1) // shift, _BANDS), np.float32)
+    if len(samples) > length:
+        coder = _coder_of_bands(vector_kernels(), rate, length, shift)
+        coder.code(np.ascontiguousarray(samples, np.float32), spectra, np.empty(len(spectra)))
+    np.log(spectra + _LEAST_POWER, out=spectra)
 
     padded = np.pad(spectra, ((_STEPS_A_SIDE, _STEPS_A_SIDE), (0, 0)), mode="edge")
     difference = np.zeros_like(spectra)
@@ -57,3 +55,20 @@ def _squared_changes(samples: np.ndarray, rate: float, shift: int) -> np.ndarray
     centres = np.arange(len(spectra)) + (length + 1) / 2 / shift
     squares = np.einsum("tb,tb->t", difference, difference)
     return np.asarray(np.interp(np.arange(len(samples) // shift + 1), centres, squares))
+
+
+@lru_cache(maxsize=4)
+def _coder_of_bands(simd: ModuleType, rate: float, length: int, shift: int) -> Any:
+    """Each window starts with one more sample, which serves only for the pre-emphasis."""
+    fft_size = fft_size_for(length + 1)
+    positions = mel(rate / fft_size * np.arange(1, fft_size // 2)) / mel(rate / 2) * (_BANDS + 1)
+    analysis = Analysis(
+        base="MELSPEC",
+        shift=shift,
+        taper=np.append(0, np.hamming(length)),
+        fft_size=fft_size,
+        pre_emphasis=0.97,
+        uses_power=True,
+        filters=FilterBank.of(positions, first_bin=1, channels=_BANDS),
+    )
+    return simd.Coder(analysis)

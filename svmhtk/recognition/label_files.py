@@ -14,7 +14,7 @@ from svmhtk.formats.ctm import ctm_name, format_ctm
 from svmhtk.formats.labels import format_transcription
 from svmhtk.formats.mlf import MLF_HEADER, format_mlf_entry
 from svmhtk.formats.output import write_lines
-from svmhtk.formats.run_files import file_identity
+from svmhtk.formats.run_files import FileIdentities
 from svmhtk.formats.script import Entry, derived_name
 from svmhtk.formats.slf import write_slf
 from svmhtk.recognition.list_searches import LatticeFiles, ListSearch, SharedNetwork
@@ -60,7 +60,7 @@ class LabelFiles:
     def jobs(self, entries: Iterable[Entry], shard: Shard | None = None) -> JobList:
         """Name each utterance's labels, and refuse names that clash."""
         jobs = (Job(own, derived_name(own.name, self.folder, self.extension)) for own in entries)
-        identity: Callable[[str], Hashable] = file_identity
+        identity: Callable[[str], Hashable] = FileIdentities()
         if self.ctm_path:
             identity = ctm_name
         elif self.mlf_path and not self.lattices:

@@ -33,12 +33,12 @@ class Lexicon:
         self._silence = silence
         self._edge = self._contexts.edge_context(silence)
 
-    def path_finder(self, words: Lattice, settings: SearchSettings) -> PathFinder:
+    def path_finder(self, words: Lattice, settings: SearchSettings, *, is_reused: bool = False) -> PathFinder:
         """Expand a word network into HMMs, in as much detail as ``settings`` will trace."""
         network = expand_network(
             words, self._dictionary, self._contexts, keep_phones=settings.detailed, edge=self._edge
         )
-        return PathFinder(network)
+        return PathFinder(network, is_reused=is_reused)
 
     def ngram_path_finder(self, arpa: ArpaFile) -> PathFinder:
         """Prepare a prefix tree of a language model's words, and warn of those that it lacks."""

@@ -94,7 +94,7 @@ class Recogniser(Generic[Source]):
         if isinstance(language, ArpaFile):
             self._shared_finder = self._lexicon.ngram_path_finder(language)
         elif language is not None:
-            self._shared_finder = self._lexicon.path_finder(language, self.settings)
+            self._shared_finder = self._lexicon.path_finder(language, self.settings, is_reused=True)
 
     @property
     def has_grammar_scores(self) -> bool:

@@ -1,6 +1,7 @@
 """Choose among the compiled vector kernels at run time."""
 
 import os
+from functools import cache
 from importlib import import_module
 from types import ModuleType
 
@@ -16,8 +17,13 @@ def available() -> list[str]:
 
 def chosen() -> str:
     """Return the instruction set in use: the fastest, unless SVMHTK_SIMD names another."""
+    return _checked(os.environ.get("SVMHTK_SIMD", ""))
+
+
+@cache
+def _checked(wanted: str) -> str:
     names = available()
-    name = os.environ.get("SVMHTK_SIMD", "").lower() or names[0]
+    name = wanted.lower() or names[0]
     if name not in names:
         raise mismatch("SVMHTK_SIMD", f"one that this machine runs ({', '.join(names)})", name)
     return name
@@ -25,7 +31,12 @@ def chosen() -> str:
 
 def vector_kernels() -> ModuleType:
     """Return the compiled module for the instruction set in use."""
-    return import_module(f"svmhtk_kernels.simd_{chosen()}")
+    return _module_for(chosen())
+
+
+@cache
+def _module_for(name: str) -> ModuleType:
+    return import_module(f"svmhtk_kernels.simd_{name}")
 
 
 def use_winograd() -> bool:

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from helpers.losses import assert_same_gradients, finite_differences, plain_cross_entropy
 
-from svmhtk.frontend import projection
 from svmhtk.frontend.normalisation import Normalisation
 from svmhtk.training.prototypes import kernel_layer
 from svmhtk.training.prototypes.adam import Phase
@@ -24,7 +23,6 @@ def plain_spliced(frames):
 @pytest.fixture
 def utterances(monkeypatch):
     monkeypatch.setattr(kernel_layer, "_BLOCK_FRAMES", 16)
-    monkeypatch.setattr(projection, "_BLOCK_FRAMES", 7)
     rng = np.random.default_rng(0)
     labels = [rng.integers(4, size=length) for length in (1, 30, 19)]
     return [(np.float32(rng.normal(size=(len(y), 2)) + y[:, None]), y) for y in labels]

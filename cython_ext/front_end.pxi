@@ -1,0 +1,229 @@
+# From samples to features, LANES frames at a time. svmhtk/frontend/analysis.py makes the tables.
+
+cimport cython
+
+cdef enum Base:
+    MELSPEC, FBANK, MFCC, PLP
+
+cdef double LOG_ZERO = -1e10  # HTK's log energy of an all-zero frame
+
+
+cdef inline vd floored_log(vd x) noexcept nogil:
+    """ln max(x, 1)."""
+    return if_above(x, splat_d(1), log_d(x), splat_d(0))
+
+
+cdef inline void multiply(
+    const double[:, ::1] matrix, const vd* values, vd* out
+) noexcept nogil:
+    cdef Py_ssize_t row, column
+    cdef vd total
+    for row in range(matrix.shape[0]):
+        total = splat_d(0)
+        for column in range(matrix.shape[1]):
+            total += values[column] * matrix[row, column]
+        out[row] = total
+
+
+cdef vd predict_linearly(const vd* autocorrelation, int order, vd* predictor) noexcept nogil:
+    """Durbin's recursion. Fill in the coefficients of A(z) from a_0 = 1, and return the error."""
+    cdef vd error = autocorrelation[0], reflection, low, high
+    cdef int n, k
+    predictor[0] = splat_d(1)
+    for n in range(1, order + 1):
+        reflection = predictor[n] = splat_d(0)
+        for k in range(n):
+            reflection -= predictor[k] * autocorrelation[n - k]
+        reflection /= error
+        for k in range(n // 2 + 1):
+            low, high = predictor[k], predictor[n - k]
+            predictor[k], predictor[n - k] = low + reflection * high, high + reflection * low
+        error *= 1.0 - reflection * reflection
+    return error
+
+
+cdef void cepstra_of(const vd* predictor, int count, vd* cepstra) noexcept nogil:
+    """Those of 1 / A(z), from c_1: c_n = -a_n - sum_k (k / n) c_k a_(n-k), for 0 < k < n."""
+    cdef int n, k
+    cdef vd total
+    for n in range(1, count + 1):
+        total = splat_d(0)
+        for k in range(1, n):
+            total += <double>k * cepstra[k - 1] * predictor[n - k]
+        cepstra[n - 1] = -predictor[n] - total / splat_d(n)
+
+
+@cython.final
+cdef class Coder:
+    """One analysis, which any number of threads may share."""
+
+    cdef Base base
+    cdef Py_ssize_t shift, channels, points, columns
+    cdef bint removes_mean, raw_energy, uses_power
+    cdef double pre_emphasis, compression
+    cdef const double[::1] taper, rises, loudness
+    cdef const double[:, ::1] roots, cosines, outputs
+    cdef const int32_t[::1] places, edges
+
+    def __cinit__(self, analysis):
+        self.base = {"MELSPEC": MELSPEC, "FBANK": FBANK, "MFCC": MFCC, "PLP": PLP}[analysis.base]
+        self.shift, self.taper = analysis.shift, analysis.taper
+        self.removes_mean, self.raw_energy = analysis.removes_mean, analysis.raw_energy
+        self.pre_emphasis, self.uses_power = analysis.pre_emphasis, analysis.uses_power
+        self.roots, self.places = analysis.roots, analysis.places
+        self.edges, self.rises = analysis.filters.edges, analysis.filters.rises
+        self.points, self.channels = self.places.shape[0] // 2, self.edges.shape[0] - 2
+        self.columns = analysis.columns
+        if self.base >= MFCC:
+            self.outputs = analysis.outputs
+        if self.base == PLP:
+            self.loudness, self.compression, self.cosines = analysis.perception
+
+    def code(self, const float[::1] samples, float[:, ::1] out, double[::1] log_energies):
+        """Fill the first columns of each row of ``out``, and find each frame's log energy."""
+        cdef Py_ssize_t frames = out.shape[0], first = 0, lane, column
+        if (frames - 1) * self.shift + self.taper.shape[0] > samples.shape[0]:
+            raise ValueError("too few samples")
+        cdef Py_ssize_t most = 2 * self.channels + 2  # values that any later step has
+        cdef Scratch room = Scratch(3 * self.points + 3 * most)
+        cdef Complex* z = <Complex*>room.vectors
+        cdef vd* spectrum = room.vectors + 2 * self.points
+        cdef vd* values = spectrum + self.points
+        cdef const Root* roots = <const Root*>&self.roots[0, 0]
+        cdef const float* windows[LANES]
+        cdef vd energy
+        cdef vd* coded
+        with nogil:
+            while first < frames:
+                for lane in range(LANES):  # spare lanes repeat the last frame
+                    windows[lane] = &samples[min(first + lane, frames - 1) * self.shift]
+                energy = self.load(windows, <vd*>z)
+                energy = if_above(energy, splat_d(0), log_d(energy), splat_d(LOG_ZERO))
+                transform(z, self.points, roots)
+                split_spectrum(z, self.points, roots, self.uses_power, spectrum)
+                self.filter(spectrum, values)
+                coded = self.convert(values, values + most, values + 2 * most)
+                for lane in range(min(LANES, frames - first)):
+                    log_energies[first + lane] = lanes(&energy)[lane]
+                    for column in range(self.columns):
+                        out[first + lane, column] = <float>lanes(coded + column)[lane]
+                first += LANES
+
+    cdef inline vd load(self, const float** windows, vd* z) noexcept nogil:
+        """Pre-emphasise and taper the samples into the FFT's order, and return their energy."""
+        cdef Py_ssize_t n, length = self.taper.shape[0]
+        cdef const double* taper = &self.taper[0]
+        cdef const int32_t* places = &self.places[0]
+        cdef const float* rows[LANES]  # a copy, which the stores cannot be thought to change
+        cdef vd mean = splat_d(0), energy = mean, pre_emphasis = splat_d(self.pre_emphasis)
+        cdef vd sample, before
+        for n in range(LANES):
+            rows[n] = windows[n]
+        if self.removes_mean:
+            for n in range(length):
+                mean += across(rows, n)
+            mean /= splat_d(length)
+        before = across(rows, 0) - mean  # pre-emphasis stays inside the frame
+        for n in range(length):
+            sample = across(rows, n) - mean
+            energy += sample * sample
+            z[places[n]] = (sample - pre_emphasis * before) * taper[n]
+            before = sample
+        for n in range(length, 2 * self.points):
+            z[places[n]] = splat_d(0)
+        if not self.raw_energy:
+            energy = splat_d(0)
+            for n in range(2 * self.points):
+                energy += z[n] * z[n]
+        return energy
+
+    cdef inline void filter(self, const vd* spectrum, vd* channels) noexcept nogil:
+        """A bin between two centres rises into the upper channel, and falls from the lower."""
+        cdef Py_ssize_t span, k
+        cdef const double* rises = &self.rises[0]
+        cdef vd rising, falling
+        for span in range(self.channels + 1):
+            rising = falling = splat_d(0)
+            for k in range(self.edges[span], self.edges[span + 1]):
+                rising += spectrum[k] * rises[k]
+                falling += spectrum[k] * (1 - rises[k])
+            channels[span] = rising
+            if span:
+                channels[span - 1] += falling
+
+    cdef inline vd* convert(self, vd* channels, vd* second, vd* third) noexcept nogil:
+        """Return the values of the base kind, which lie in one of the three arrays."""
+        cdef Py_ssize_t m, count
+        cdef vd error
+        if self.base == MELSPEC:
+            return channels
+        for m in range(self.channels):
+            channels[m] = floored_log(channels[m])
+        if self.base == FBANK:
+            return channels
+        if self.base == PLP:
+            for m in range(self.channels):
+                channels[m] = exp2_d((channels[m] + self.loudness[m]) * (self.compression * M_LOG2E))
+            multiply(self.cosines, channels, second)
+            error = predict_linearly(second, self.cosines.shape[0] - 1, third)
+            count = self.outputs.shape[1] - 1
+            cepstra_of(third, count, channels)
+            channels[count] = log_d(error)
+        multiply(self.outputs, channels, second)
+        return second
+
+
+def qualify(
+    const cython.floating[:, :] given, Py_ssize_t width, windows, bint simple, Py_ssize_t centred,
+    float[:, ::1] out,
+):
+    """Copy blocks of ``width`` columns, and add a block of differences for each of ``windows``.
+
+    The first ``centred`` columns lose their means.
+    """
+    cdef Py_ssize_t frames = given.shape[0], done = given.shape[1], window, t, column
+    cdef Py_ssize_t margin = max(windows, default=0) * width, size = frames * width
+    cdef Scratch room = Scratch((2 * size + 2 * margin + width) // LANES + 1)
+    cdef double* means = lanes(room.vectors)
+    cdef double* block = means + width + margin
+    cdef double* changes = block + size + margin
+    with nogil:
+        for column in range(width):
+            means[column] = 0
+        for t in range(frames):
+            for column in range(centred):
+                means[column] += given[t, column]
+        for column in range(centred):
+            means[column] /= frames
+        for t in range(frames):
+            for column in range(width):
+                out[t, column] = <float>(given[t, column] - means[column])
+                block[t * width + column] = given[t, done - width + column]
+            for column in range(width, done):
+                out[t, column] = <float>given[t, column]
+    for window in windows:
+        with nogil:
+            differences(block, size, width, window, simple, changes)
+            for t in range(frames):
+                for column in range(width):
+                    block[t * width + column] = changes[t * width + column]
+                    out[t, done + column] = <float>changes[t * width + column]
+        done += width
+
+
+cdef void differences(
+    double* values, Py_ssize_t size, Py_ssize_t width, Py_ssize_t window, bint simple, double* out
+) noexcept nogil:
+    """sum_w w (x[t+w] - x[t-w]) / (2 sum_w w^2). The outer frames are repeated into the margins."""
+    cdef Py_ssize_t n, lag
+    cdef double divisor = 0
+    for n in range(window * width):
+        values[-1 - n], values[size + n] = values[width - 1 - n], values[size + n - width]
+    for n in range(size):
+        out[n] = 0
+    for lag in range(window if simple else 1, window + 1):
+        divisor += 2 * lag * lag
+        for n in range(size):
+            out[n] += <double>lag * (values[n + lag * width] - values[n - lag * width])
+    for n in range(size):
+        out[n] /= divisor
