@@ -29,7 +29,7 @@ PORTABLE_MODULES = (
 MODULE_FLAGS = {name: [] for name in PORTABLE_MODULES}
 if platform.machine().lower() in ("x86_64", "amd64"):
     MODULE_FLAGS["simd_avx2"] = ["-mavx2", "-mfma"]
-    MODULE_FLAGS["simd_avx512"] = ["-mavx512f", "-mavx512dq", "-mfma"]
+    MODULE_FLAGS["simd_avx512"] = ["-mavx512f", "-mavx512dq", "-mavx512bw", "-mfma"]
 
 checked = bool(os.environ.get("SVMHTK_BOUNDSCHECK"))
 

@@ -4,7 +4,7 @@ cdef extern from *:
     """
     #if defined(__x86_64__)
     #define HAS_AVX2 (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
-    #define HAS_AVX512 (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq"))
+    #define HAS_AVX512 (__builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw"))
     #define IS_AMD __builtin_cpu_is("amd")
     #else
     #define HAS_AVX2 0

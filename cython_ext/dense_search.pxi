@@ -84,7 +84,7 @@ cdef class DenseSearch:
                 self.advance(&emissions[n, 0])
 
     def best_path(self):
-        """Return the best complete path as (its score, its words in order), or None.
+        """Return the best complete path as (score, words, language since the last word), or None.
 
         Each word is (node, frame, score, language).
         """
@@ -98,7 +98,7 @@ cdef class DenseSearch:
             word = <Word*>self.words.items + history
             found.append((word.node, word.frame, word.score, word.past.language))
             history = word.past.history
-        return self.scores[self.end_slot], found[::-1]
+        return self.scores[self.end_slot], found[::-1], self.pasts[self.end_slot].language
 
     cdef int advance(self, const double* emissions) except -1 nogil:
         """Consume one frame. A state with other arcs than the usual two has a junction's help."""

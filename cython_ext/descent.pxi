@@ -52,6 +52,20 @@ def softmax_gradients(
             values[labels[row]] -= 1
 
 
+def add_noise(
+    float[:, ::1] frames, const float[::1] noise, const Py_ssize_t[::1] starts, float level
+):
+    """Add to each row the run of ``noise`` from its own start, times ``level``."""
+    cdef Py_ssize_t row, column, width = frames.shape[1]
+    cdef float* values
+    cdef const float* added
+    with nogil:
+        for row in range(frames.shape[0]):
+            values, added = &frames[row, 0], &noise[starts[row]]
+            for column in range(width):
+                values[column] += level * added[column]
+
+
 def adam_step(
     float[::1] parameters, float[::1] means, float[::1] squares, const float[::1] gradients,
     const float[::1] rates, float pace, float mean_decay, float square_decay,

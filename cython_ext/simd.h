@@ -127,6 +127,25 @@ static inline vf sqrt_f(vf x) { return (vf){sqrtf(x[0]), sqrtf(x[1]), sqrtf(x[2]
 static inline vd sqrt_d(vd x) { return (vd){sqrt(x[0]), sqrt(x[1])}; }
 #endif
 
+/* Each lane of a vi holds a sum, or a pair of 16-bit numbers with the first in its low half. */
+typedef int32_t vi VECTOR(VECTOR_BYTES);
+static inline vi splat_i(int32_t x) { return x - (vi){0}; }
+/* Round two vectors of values from 0 to 32767. */
+static inline vi paired(vf first, vf second) {
+    return __builtin_convertvector(first + 0.5f, vi)
+           | __builtin_convertvector(second + 0.5f, vi) << 16;
+}
+/* The sum of the two products of each lane's pairs. */
+#ifdef X86
+typedef long long vi_x86 VECTOR(VECTOR_BYTES);
+static inline vi pair_products(vi a, vi b) { return (vi)X86(madd_epi16)((vi_x86)a, (vi_x86)b); }
+#else
+static inline vi low_half(vi x) { return (vi)((vf_bits)x << 16) >> 16; }
+static inline vi pair_products(vi a, vi b) {
+    return low_half(a) * low_half(b) + (a >> 16) * (b >> 16);
+}
+#endif
+
 #if defined(__AVX512DQ__)
 static inline float largest_lane(vf x) { return _mm512_reduce_max_ps(x); }
 #elif defined(__AVX2__)

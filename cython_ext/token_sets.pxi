@@ -128,9 +128,10 @@ cdef class TokenSetSearch(Search):
         self.merge(self.leaving, set_in(instance, 0), gain, 0)
         if first.score == -INFINITY:
             return
-        if instance.type == WORD_END:
+        if instance.type == WORD_END or self.is_null_word(node):
             if first.score < self.word_threshold:
                 return
+        if instance.type == WORD_END:
             self.fold_into_first()
             self.records.note_word(first, node, self.frame)
         elif instance.type >= 0 and self.trace_models:

@@ -41,7 +41,7 @@ cpdef enum NodeType:  # besides these, a node's type is the number of its HMM
 cdef struct Node:
     int32_t type
     int32_t first_link
-    int32_t fork  # of the prefix tree, whose branches its links are; or NO_BRANCH or FIRST_CHOICE
+    int32_t fork  # of the prefix tree, whose branches its links are; or as below
 
 cpdef enum Passage:  # what a token does at a link's target
     CROSS = 0  # it goes straight on, since no other can meet it there
@@ -58,6 +58,7 @@ cdef struct Link:
 cpdef enum:
     NO_BRANCH = -1
     FIRST_CHOICE = -2  # choice n is the branch FIRST_CHOICE - n
+    NULL_WORD = -3  # the fork of a word network's own null node, where the word-end beam applies
 
 cdef struct Token:
     double score
@@ -130,11 +131,15 @@ cdef class Search:
         self.grammar_scale, self.penalty = settings.grammar_scale, settings.penalty
         self.look_ahead_scale = LOOK_AHEAD_SHARE * self.grammar_scale
         self.pronunciation_scale = settings.pronunciation_scale
-        self.best_word_cost = self.penalty + (self.pronunciation_scale * network.word_scores).max()
         self.beam, self.word_beam = settings.beam, settings.word_beam
         self.most_models, self.rival_beam = settings.most_models, settings.rival_beam
         self.trace_models, self.trace_states = settings.detailed, settings.trace_states
         self.has_ngrams = network.ngrams is not None
+        # HVite takes the best word end before its costs, though it prunes each one after them.
+        self.best_word_cost = 0
+        if self.has_ngrams:
+            best_pronunciation = (self.pronunciation_scale * network.word_scores).max()
+            self.best_word_cost = self.penalty + best_pronunciation
         self.threshold = self.link_threshold = self.word_threshold = -INFINITY
         self.least_outlook = -INFINITY
         self.result = DEAD
@@ -172,13 +177,13 @@ cdef class Search:
         self.require_memory()
 
     def best_path(self):
-        """Return the best complete path as (its score, its records in order), or None.
+        """Return the best complete path as (score, records, language since the last word), or None.
 
         Each record is (kind, node, state, frame, score, language).
         """
         if self.result.score == -INFINITY:
             return None
-        return self.result.score, self.records.chain(self.result.history)
+        return self.result.score, self.records.chain(self.result.history), self.result.language
 
     def best_partial_path(self):
         """Return the path of the best token that is still in an HMM, as ``best_path`` does."""
@@ -189,7 +194,7 @@ cdef class Search:
             for slot in range(1, active[i].instance.slots):
                 if tokens_of(active[i].instance)[slot].score > best.score:
                     best = tokens_of(active[i].instance)[slot]
-        return best.score, self.records.chain(best.history)
+        return best.score, self.records.chain(best.history), best.language
 
     def lattice(self, double beam):
         """Return the word ends and arcs of the complete paths within ``beam`` of the best.
@@ -329,6 +334,9 @@ cdef class Search:
             return -INFINITY
         return ranked(scores, count, self.most_models - 1)
 
+    cdef inline bint is_null_word(self, int node) noexcept nogil:
+        return self.nodes[node].fork == NULL_WORD
+
     cdef inline double word_cost(self, int node) noexcept nogil:
         return self.penalty + self.pronunciation_scale * self.word_scores[node]
 
@@ -344,7 +352,7 @@ cdef class Search:
             if score == -INFINITY:
                 return score
         if self.nodes[node].type == WORD_END:
-            return score + self.word_cost(node)
+            return score + self.word_cost(node) if self.has_ngrams else score
         return score if self.nodes[node].type == WORD_BOUNDARY else -INFINITY
 
     cdef void leave_models(self) noexcept nogil:
@@ -442,7 +450,7 @@ cdef class Search:
         cdef int node_type = self.nodes[node].type
         if node_type == WORD_END or node_type == WORD_NAME:
             token.score += self.word_cost(node)
-        if node_type == WORD_END or node_type == WORD_BOUNDARY:
+        if node_type == WORD_END or node_type == WORD_BOUNDARY or self.is_null_word(node):
             if token.score < self.word_threshold:
                 return
         if not token.score > self.link_threshold:

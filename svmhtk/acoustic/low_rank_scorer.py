@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from svmhtk.acoustic.machines.rough_low_rank import RoughLowRankMachine
 from svmhtk.acoustic.model import AnyModel, TiedModel
 from svmhtk.acoustic.posteriors.options import ScoringOptions
 from svmhtk.acoustic.scorer import Scorer, Scores
@@ -19,10 +20,16 @@ class LowRankScorer:
 
     State j scores ``weights[j]`` . h + ``bias[j]``. That differs from its weighted log posterior by
     an amount that is the same for all the states of a frame, and so changes no path's rank.
+    ``rough`` takes h from 16-bit products.
     """
 
     def __init__(
-        self, model: TiedModel, options: ScoringOptions | None = None, source: str = "model"
+        self,
+        model: TiedModel,
+        options: ScoringOptions | None = None,
+        source: str = "model",
+        *,
+        rough: bool = False,
     ) -> None:
         options = options or model.scoring
         if options.method != "softmax":
@@ -30,6 +37,7 @@ class LowRankScorer:
         assert model.priors is not None  # a tied model has them
         self.model = model
         self.options = options
+        self._rough = RoughLowRankMachine(model.machine, model.normalisation) if rough else None
         gain = options.per_nat * options.softmax_scale
         self._offsets = -options.per_nat * options.prior_weight * np.log(model.priors)
         self.weights = gain * model.machine.weights
@@ -48,12 +56,16 @@ class LowRankScorer:
         Frames that have not been through the model's projection go through it block by block,
         since an hour of its outputs would take 550 MB.
         """
-        model, frames = self.model, np.ascontiguousarray(frames, np.float32)
+        model = self.model
+        if self._rough or (model.projection and not are_projected):
+            frames = np.ascontiguousarray(frames, np.float32)
 
         def of_block(span: slice) -> np.ndarray:
             block = frames[span]
             if model.projection and not are_projected:
                 block = model.projection.apply(frames, span)
+            if self._rough:
+                return self._rough.bottlenecks(block)
             return model.machine.bottlenecks(model.normalisation.apply(block))
 
         spans = [slice(at, at + _BLOCK_FRAMES) for at in range(0, len(frames), _BLOCK_FRAMES)]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from threadpoolctl import threadpool_limits
 
-from svmhtk.runtime.parallel import Item, Result, in_order, workers
+from svmhtk.runtime.parallel import Item, Result, in_order
 from svmhtk.runtime.resources import Resources
 
 
@@ -17,7 +17,7 @@ def run_pass(
     """
     with (
         threadpool_limits(1),  # our threads already fill the processors
-        workers(work, resources.at_most(len(items)).threads, resources.scheduler) as pool,
+        resources.workers(work, len(items)) as pool,
         resources.progress(len(items), things, in_logs=True) as advance,
     ):
         started = ((item, pool.submit(item)) for item in items)

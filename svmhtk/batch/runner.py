@@ -19,7 +19,7 @@ from svmhtk.batch.signatures import signing
 from svmhtk.errors import SvmhtkError, WorkerLost, describe
 from svmhtk.formats.locks import sole_writer
 from svmhtk.formats.output import growing_output, remove_partials
-from svmhtk.runtime.parallel import Workers, finished_future, in_order, workers
+from svmhtk.runtime.parallel import Workers, finished_future, in_order
 from svmhtk.runtime.resources import Resources
 
 log = logging.getLogger(__name__)
@@ -102,8 +102,7 @@ def run_batch(
             for append in appenders:
                 append([])
         stack.enter_context(threadpool_limits(1))  # our threads already fill the processors
-        threads = resources.at_most(len(jobs)).threads
-        pool = stack.enter_context(workers(partial(_attempt, task), threads, resources.scheduler))
+        pool = stack.enter_context(resources.workers(partial(_attempt, task), len(jobs)))
         advance = stack.enter_context(resources.progress(len(jobs), "files"))
 
         for started, future in in_order(_start(task, jobs, plan, pool, journal), pool.window):

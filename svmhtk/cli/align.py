@@ -8,7 +8,7 @@ from dataclasses import replace
 from svmhtk.acoustic.storage import load_model
 from svmhtk.bundled import ENGLISH, english_dictionary_path, is_bundled
 from svmhtk.cli.options.hmms import add_mmf_option
-from svmhtk.cli.options.resources import add_threads_option, chosen_resources
+from svmhtk.cli.options.resources import add_threads_option, chosen_list_resources, chosen_resources
 from svmhtk.cli.options.standard import exact_arguments
 from svmhtk.cli.options.text import add_language_option, chosen_pronouncer
 from svmhtk.cli.options.values import InputFile, plain_text, positive_int
@@ -84,7 +84,9 @@ def run(args: argparse.Namespace) -> int:
         if silence is None:
             log.warning("the model has no sil, so there can be no pauses (--silence names another)")
         files.write_unknown_words(transcripts, pronouncer)
-        results = align_recordings(system, corpus.recordings, transcripts, chosen_resources(args))
+        results = align_recordings(
+            system, corpus.recordings, transcripts, chosen_list_resources(args)
+        )
         rows = files.write_alignments(corpus, results, silence=silence or "sil")
 
     failed = sum(bool(row.failure) for row in rows)

@@ -10,13 +10,14 @@ from svmhtk.bundled import model_path
 from svmhtk.cli.options.batch import add_batch_options, chosen_batch_options
 from svmhtk.cli.options.hmms import add_mmf_option
 from svmhtk.cli.options.label import add_label_options, label_finder
-from svmhtk.cli.options.resources import chosen_resources
+from svmhtk.cli.options.resources import chosen_list_resources
 from svmhtk.cli.options.scoring import (
     add_scoring_options,
     chosen_scoring,
     refuse_scoring,
 )
 from svmhtk.cli.options.search import add_search_options, check_search_options, chosen_settings
+from svmhtk.cli.options.source_format import add_source_format_option, with_source_format
 from svmhtk.cli.options.speakers import add_speaker_options, chosen_speakers
 from svmhtk.cli.options.standard import (
     input_entries,
@@ -137,6 +138,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("-m", dest="models", action="store_true", help="write models, not only words")
     add("-f", dest="states", action="store_true", help="write states")
+    add_source_format_option(parser)
     add_search_options(parser)
     add_batch_options(parser)
     add_speaker_options(parser)
@@ -162,7 +164,8 @@ def _with_hidden_flag(arguments: list[str], *, option: str, numbers: int, hidden
 def run(args: argparse.Namespace) -> int:
     """Recognise or align the list, and write its labels."""
     _check_usage(args)
-    resources, outputs = chosen_resources(args), _chosen_outputs(args)
+    args.config = with_source_format(args)
+    resources, outputs = chosen_list_resources(args), _chosen_outputs(args)
     speakers, root = chosen_speakers(args), resources.working_folder
     uses_models_own_list = bool(args.model) and len(args.arguments) == 1
     leading = ["DICTIONARY"] if uses_models_own_list else ["DICTIONARY", "HMMLIST"]

@@ -5,41 +5,47 @@ from collections.abc import Iterator
 
 from svmhtk.batch.jobs import Job, JobList
 from svmhtk.cli.options.batch import add_batch_options, chosen_batch_options
-from svmhtk.cli.options.resources import chosen_resources
+from svmhtk.cli.options.resources import chosen_list_resources
+from svmhtk.cli.options.source_format import add_source_format_option, with_source_format
 from svmhtk.cli.options.standard import (
     all_arguments,
 )
-from svmhtk.cli.options.values import plain_text
+from svmhtk.cli.options.values import finite, not_negative
 from svmhtk.cli.reporting import conclude
 from svmhtk.errors import UsageError, mismatch
-from svmhtk.formats.config import Setting
 from svmhtk.formats.script import parse_entry
-from svmhtk.frontend.feature_files import is_recording, write_feature_files
+from svmhtk.frontend.feature_files import Span, is_recording, write_feature_files
 
 USAGE = "-C CONFIG [options] (SOURCE TARGET ... | -S PAIRS)"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add this verb's own flags."""
-    parser.add_argument(
-        "-F", dest="source_format", type=plain_text, metavar="FORMAT", help="sets SOURCEFORMAT"
+    add = parser.add_argument
+    add_source_format_option(parser)
+    add(
+        "-s", dest="start", type=not_negative, metavar="T", help="keep the frames from T, in 100 ns"
     )
+    add(
+        "-e", dest="end", type=finite, metavar="T", help="keep those up to T; below 0, from the end"
+    )
+    add("-m", dest="margin", type=finite, metavar="T", help="keep this much more on each side")
     add_batch_options(parser, cluster=False)
 
 
 def run(args: argparse.Namespace) -> int:
     """Write each source's features to its target."""
-    config = args.config
-    if args.source_format:
-        override = Setting("HPARM", "SOURCEFORMAT", args.source_format, "-F")
-        config = config.followed_by(override)
+    config = with_source_format(args)
+    span = Span(start=args.start or 0, end=args.end or 0, margin=args.margin or 0)
     if not args.scripts and not args.arguments:
         raise UsageError("expected SOURCE and TARGET, or -S PAIRS")
     jobs = JobList(_pairs(args), args.shard)
     if jobs.total == 0:
         raise mismatch(args.scripts[0], "source and target pairs", "an empty list")
     return conclude(
-        write_feature_files(jobs, config, chosen_batch_options(args), chosen_resources(args))
+        write_feature_files(
+            jobs, config, chosen_batch_options(args), chosen_list_resources(args), span=span
+        )
     )
 
 

@@ -9,7 +9,7 @@ from svmhtk.acoustic.storage import load_model
 from svmhtk.batch.jobs import JobList
 from svmhtk.bundled import model_path
 from svmhtk.cli.options.batch import add_batch_options, chosen_batch_options
-from svmhtk.cli.options.resources import chosen_resources
+from svmhtk.cli.options.resources import chosen_list_resources
 from svmhtk.cli.options.scoring import (
     add_scoring_options,
     chosen_scoring,
@@ -92,7 +92,7 @@ def run(args: argparse.Namespace) -> int:
         reader=_chosen_reader(args, scorer, jobs),
         # Scripts may score single files into one folder side by side.
         options=replace(chosen_batch_options(args), is_exclusive=bool(args.scripts)),
-        resources=chosen_resources(args),
+        resources=chosen_list_resources(args),
     )
     if files.for_hvite and summary.done and not args.shard:
         log.info("decode with: %s", hvite_command(model, args.folder))
@@ -114,7 +114,7 @@ def _chosen_reader(args: argparse.Namespace, scorer: AnyScorer, jobs: JobList) -
         first_pass = adaptation.ngram_pass(source, config, arpa=args.lm, dictionary=args.dict)
     else:
         first_pass = adaptation.phone_loop(source, config)
-    resources = chosen_resources(args)
+    resources = chosen_list_resources(args)
     adapter = adaptation.Adapter(
         reader=reader,
         source=source,

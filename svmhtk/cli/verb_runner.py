@@ -17,6 +17,7 @@ from types import ModuleType
 from typing import NoReturn
 
 from svmhtk.bundled import model_path
+from svmhtk.cli.htk_flags import add_harmless_flags, refusal
 from svmhtk.cli.options.standard import add_standard_options
 from svmhtk.cli.options.values import InputFile, OutputFile
 from svmhtk.cli.reporting import log
@@ -55,6 +56,7 @@ def verb_parser(verb: str, summary: str) -> argparse.ArgumentParser:
     parser._negative_number_matcher = re.compile(r"-\.?\d")  # else -1e2 looks like a flag
     module.add_arguments(parser)
     add_standard_options(parser)
+    add_harmless_flags(parser, verb)
     return parser
 
 
@@ -72,7 +74,7 @@ def run_verb(verb: str, arguments: list[str], *, summary: str, version: Callable
         prepared = module.prepare(arguments) if hasattr(module, "prepare") else arguments
         args, unknown = parser.parse_known_intermixed_args(prepared)
         if unknown:
-            raise UsageError(f"option {unknown[0]} is not supported")
+            raise UsageError(refusal(verb, unknown[0]))
         log.setLevel(logging.DEBUG if args.trace else logging.INFO)
         if args.echo:
             print(f"{parser.prog} {shlex.join(arguments)}", file=sys.stderr)

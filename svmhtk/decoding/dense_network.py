@@ -23,7 +23,7 @@ _Arcs = list[tuple[float, int, float]]  # as the rows of _ARC
 class DenseNetwork:
     """Each HMM has a slot for its entry and then one for each state. Junctions' slots follow.
 
-    The junctions are the HMMs' exits, the other nodes, the entries, and helpers of irregular states.
+    Those are the HMMs' exits, the other nodes, the entries, and helpers of irregular states.
     """
 
     advances: np.ndarray  # into each slot from the one before, or -inf

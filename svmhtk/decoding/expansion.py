@@ -88,7 +88,8 @@ class _SeparateWords:
             may_share = node.word is not None and number != start
             key = frozenset(ways_in[number]) if may_share else number
             if key not in shared:
-                shared[key] = self._builder.add_node()
+                builder = self._builder
+                shared[key] = builder.add_null_word() if node.word is None else builder.add_node()
                 self.entered[shared[key]] = number
             entries.append(shared[key])
         return entries
@@ -191,7 +192,7 @@ class _CrossWords:
         entries = self._entries[key] = []
         variants = self._variants[node]
         if variants is None:
-            entries.append(self._builder.add_node())
+            entries.append(self._builder.add_null_word())
             self._unlinked.append((entries[0], node, left, right))
         for number, pronunciation in enumerate(variants or ()):
             first_context = self._contexts.spelling(pronunciation).first_context

@@ -3,6 +3,10 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain
+from operator import attrgetter
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,39 +31,59 @@ class HmmTables:
     tee_scores: np.ndarray  # for each HMM: entry straight to exit, or -inf
 
 
+class _Table(NamedTuple):
+    """One HMM's part of the tables."""
+
+    columns: list[int]
+    arc_counts: list[int]
+    arc_sources: list[int]
+    arc_scores: list[float]
+    tee_score: float
+
+
 def tabulate(chains: Sequence[tuple[str, ...]], topology: Topology) -> HmmTables:
     """Make one HMM of each chain of physical names."""
-    used = {name for chain in chains for name in chain}
-    arrivals = {name: _arrivals(topology.hmms[name]) for name in used}
+    tables = [_table_of(*(topology.hmms[name] for name in names)) for names in chains]
+
+    def joined(field: str) -> list[int]:
+        return list(chain.from_iterable(map(attrgetter(field), tables)))
+
+    return HmmTables(
+        starts=starts_of([len(table.columns) for table in tables]),
+        columns=np.array(joined("columns"), np.int32),
+        arc_starts=starts_of(joined("arc_counts")),
+        arc_sources=np.array(joined("arc_sources"), np.int32),
+        arc_scores=np.array(joined("arc_scores"), np.float64),
+        tee_scores=np.array([table.tee_score for table in tables], np.float64),
+    )
+
+
+@lru_cache(maxsize=16384)  # since each transcript's network has much the same HMMs
+def _table_of(*shapes: HmmShape) -> _Table:
     rows: list[Arcs] = []
     columns: list[int] = []
-    starts, tees = [0], []
-    for chain in chains:
-        boundary: Arcs = [(_ENTRY, 0.0)]  # the ways to reach the next phone's entry state
-        for name in chain:
-            offset = len(rows) - starts[-1]
-            rows += [_continued(arcs, boundary, offset) for arcs in arrivals[name]]
-            columns += topology.hmms[name].columns
-            boundary = rows.pop()
-        tees.append(dict(boundary).get(_ENTRY, -math.inf))
-        rows.append([(source, score) for source, score in boundary if source != _ENTRY])
-        columns.append(0)  # the exit state emits nothing
-        starts.append(len(rows))
-    return HmmTables(
-        starts=np.array(starts, np.int32),
-        columns=np.array(columns, np.int32),
-        arc_starts=starts_of([len(row) for row in rows]),
-        arc_sources=np.array([source for row in rows for source, _ in row], np.int32),
-        arc_scores=np.array([score for row in rows for _, score in row], np.float64),
-        tee_scores=np.array(tees, np.float64),
+    boundary: Arcs = [(_ENTRY, 0.0)]  # the ways to reach the next phone's entry state
+    for shape in shapes:
+        offset = len(rows)
+        rows += [_continued(arcs, boundary, offset) for arcs in _arrivals(shape)]
+        columns += shape.columns
+        boundary = rows.pop()
+    rows.append([(source, score) for source, score in boundary if source != _ENTRY])
+    return _Table(
+        columns=[*columns, 0],  # the exit state emits nothing
+        arc_counts=[len(row) for row in rows],
+        arc_sources=[source for row in rows for source, _ in row],
+        arc_scores=[score for row in rows for _, score in row],
+        tee_score=dict(boundary).get(_ENTRY, -math.inf),
     )
 
 
 def starts_of(sizes: list[int]) -> np.ndarray:
     """Return where each of some consecutive runs starts, and then where the last one ends."""
-    return np.cumsum([0, *sizes], dtype=np.int32)
+    return np.cumsum(np.array([0, *sizes], np.int32), dtype=np.int32)
 
 
+@lru_cache(maxsize=1024)
 def _arrivals(shape: HmmShape) -> list[Arcs]:
     """Return the arcs into each state but the entry."""
     into = shape.transitions[:-1, 1:].T.tolist()

@@ -108,8 +108,10 @@ def _state_segments(
 def trace_line(path: Path, settings: SearchSettings, frames: int) -> str:
     """Return the line of HVite's -T 1. It counts a penalty for the final null word too."""
     words = path.dictionary_words()
-    language = settings.grammar_scale * sum(word.language for word in path.words)
-    acoustic = sum(word.score for word in path.words) - language - settings.penalty * len(words)
+    language = settings.grammar_scale * (
+        sum(word.language for word in path.words) + path.final_language
+    )
+    acoustic = path.score - language - settings.penalty * len(words)
     language += settings.penalty * (len(words) + 1)
     return (
         f"{''.join(f'{word} ' for word in words)} ==  [{frames} frames] "

@@ -85,6 +85,7 @@ class Path:
     score: float
     words: list[WordVisit]
     mean_active: float = field(default=0.0, compare=False)  # HMMs a frame, in its search
+    final_language: float = field(default=0.0, compare=False)  # link scores after the last word
 
     def dictionary_words(self) -> list[str]:
         """Return the words as the dictionary spells them, hidden ones included."""

@@ -60,10 +60,9 @@ def search(
     found = engine.best_partial_path() if partial else engine.best_path()
     if found is None:
         return None
-    score, records = found
-    best = Path(
-        score, _unfold(records, network, settings.grammar_scale), engine.steps / max(1, len(scores))
-    )
+    score, records, language = found
+    words = _unfold(records, network, settings.grammar_scale)
+    best = Path(score, words, engine.steps / max(1, len(scores)), final_language=language)
     if partial or not settings.keeps_rivals:
         return Found(best, lattice=None)
     word_ends, arcs = engine.lattice(settings.rival_beam or np.inf)
@@ -80,10 +79,11 @@ def search_densely(
     found = engine.best_path()
     if found is None:
         return None
-    score, words = found
+    score, words, language = found
     records = [(RecordKind.WORD, node, 0, *rest) for node, *rest in words]
     visits = _unfold(records, network, settings.grammar_scale)
-    return Found(Path(score, visits, engine.steps / (1 + len(scores))), lattice=None)
+    best = Path(score, visits, engine.steps / (1 + len(scores)), final_language=language)
+    return Found(best, lattice=None)
 
 
 def best_path(network: SearchNetwork, scores: Scores, settings: SearchSettings) -> Path | None:

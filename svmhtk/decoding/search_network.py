@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from svmhtk_kernels.viterbi import NO_BRANCH, NodeType, Passage
+from svmhtk_kernels.viterbi import NO_BRANCH, NULL_WORD, NodeType, Passage
 
 from svmhtk.decoding.hmm_tables import HmmTables, starts_of, tabulate
 from svmhtk.decoding.ngram_tables import NgramTables, TreeTables
@@ -71,6 +71,7 @@ class NetworkBuilder:
             list[tuple[int, float, int]]
         ] = []  # each node's targets, scores and branches
         self._never_merging: list[int] = []
+        self._null_words: list[int] = []
         self._hmm_numbers: dict[tuple[str, ...], int] = {}  # by the phones that each HMM joins
         self._word_numbers: dict[Pronunciation, int] = {}
 
@@ -99,6 +100,11 @@ class NetworkBuilder:
         for source in after:
             self.link(source, node)
         return node
+
+    def add_null_word(self) -> int:
+        """Add a null node that the word network has too. HVite prunes it as it does a word end."""
+        self._null_words.append(self.add_node())
+        return self._null_words[-1]
 
     def add_models(self, names: tuple[str, ...]) -> tuple[int, int]:
         """Add physical HMMs in a row, and return the first node and the last."""
@@ -134,13 +140,11 @@ class NetworkBuilder:
         order = self._sweep_order(instant)
         position = np.argsort(order)
 
-        rows = [
-            (score, target, branch, NO_COLUMN, Passage.CROSS)
-            for node in order
-            for target, score, branch in self._links[node]
-        ]
-        links = np.array(rows, LINK)
-        links["target"] = position[links["target"]]
+        rows = [link for node in order for link in self._links[node]]
+        targets, scores, branches = zip(*rows, strict=True) if rows else ((), (), ())
+        links = np.empty(len(rows), LINK)
+        links["target"] = position[list(targets)]
+        links["score"], links["branch"], links["column"] = scores, branches, NO_COLUMN
         types = np.array(self._types)[order]
         merges = np.bincount(links["target"], minlength=len(order)) > 1
         merges[links["target"][links["branch"] != NO_BRANCH]] = True  # backing off joins states
@@ -151,6 +155,7 @@ class NetworkBuilder:
         ]
         nodes = np.zeros(len(order) + 1, NODE)
         nodes["type"][:-1], nodes["fork"] = types, NO_BRANCH
+        nodes["fork"][position[self._null_words]] = NULL_WORD
         nodes["first_link"] = starts_of([len(self._links[node]) for node in order])
 
         _bypass_lone_entries(nodes, links)
@@ -196,6 +201,7 @@ def _bypass_lone_entries(nodes: np.ndarray, links: np.ndarray) -> None:
     """Link straight to an HMM, past a null node that has no other way in or out."""
     types, first_links = nodes["type"][:-1], nodes["first_link"]
     is_lone = (types == NodeType.NULL_NODE) & (np.diff(first_links) == 1)
+    is_lone &= nodes["fork"][:-1] != NULL_WORD
     bypasses = np.flatnonzero((links["passage"] == Passage.CROSS) & is_lone[links["target"]])
     onward = links[first_links[links["target"][bypasses]]]
     ways_in = np.bincount(links["target"], minlength=len(types))

@@ -81,13 +81,13 @@ class SearchSettings:
             retries=_RETRIES,
         )
 
-    def for_first_pass(self, usual_scale: float) -> "SearchSettings":
+    def for_first_pass(self, usual_scale: float, *, has_ngrams: bool = False) -> "SearchSettings":
         """Return settings that are quick and trace states, to adapt to a speaker."""
         unit = self.balance(usual_scale)
         return replace(
             self,
             beam=_FIRST_PASS_BEAM * unit + abs(self.penalty),
-            word_beam=_FIRST_PASS_WORD_BEAM * unit,
+            word_beam=_FIRST_PASS_WORD_BEAM * unit if has_ngrams else math.inf,
             most_models=_FIRST_PASS_MODELS,
             retries=_RETRIES,
             forces_output=False,

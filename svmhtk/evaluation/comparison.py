@@ -3,6 +3,7 @@
 import string
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from svmhtk.corpus.label_finder import LabelFinder
 from svmhtk.errors import listing, mismatch
@@ -44,30 +45,38 @@ class Matching:
 
 
 def compare_files(
-    paths: Sequence[str], references: LabelFinder, matching: Matching, *, strict: bool = False
+    paths: Sequence[str],
+    references: LabelFinder,
+    matching: Matching,
+    *,
+    strict: bool = False,
+    most: int | None = None,
 ) -> Tally:
-    """Score recognised MLFs or label files. ``strict`` counts missing hypotheses as empty."""
+    """Score recognised MLFs or label files. ``strict`` counts missing hypotheses as empty.
+
+    Only the first ``most`` hypotheses count, if that is given.
+    """
     tally = Tally()
     used_patterns = set()
-    for path in paths:
-        for hypothesis in read_mlf(path, or_labels=True):
-            name = derived_name(hypothesis.name, references.folder, references.extensions[0])
-            reference = references.index.find(name)
-            if reference is None:
-                raise mismatch(hypothesis.place, f"a reference transcription for {name}", "none")
-            if not reference.transcription[0]:
-                raise mismatch(reference.place, f"reference words for {name}", "an empty entry")
-            references.warn_of_words_in_a_row(reference)
-            used_patterns.add(reference.pattern)
-            sentences = [
-                Sentence(
-                    reference_name=name,
-                    recognised_name=hypothesis.name,
-                    pairs=_pairs(reference, heard, matching),
-                )
-                for heard in hypothesis.transcription[: matching.alternatives]
-            ]
-            tally.add(min(sentences, key=lambda sentence: sentence.errors))
+    hypotheses = (entry for path in paths for entry in read_mlf(path, or_labels=True))
+    for hypothesis in islice(hypotheses, most):
+        name = derived_name(hypothesis.name, references.folder, references.extensions[0])
+        reference = references.index.find(name)
+        if reference is None:
+            raise mismatch(hypothesis.place, f"a reference transcription for {name}", "none")
+        if not reference.transcription[0]:
+            raise mismatch(reference.place, f"reference words for {name}", "an empty entry")
+        references.warn_of_words_in_a_row(reference)
+        used_patterns.add(reference.pattern)
+        sentences = [
+            Sentence(
+                reference_name=name,
+                recognised_name=hypothesis.name,
+                pairs=_pairs(reference, heard, matching),
+            )
+            for heard in hypothesis.transcription[: matching.alternatives]
+        ]
+        tally.add(min(sentences, key=lambda sentence: sentence.errors))
 
     for reference in references.index.entries:
         if reference.pattern in used_patterns or not reference.names_one_file:

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from svmhtk.errors import listing, mismatch
@@ -24,6 +24,9 @@ class Layout:
     by_file: bool = False  # -f
     speaker_mask: str | None = None  # -k
     matrix_words: Sequence[str] | None = None  # -p
+    sentence_label: str = "SENT"  # -a
+    word_label: str = "WORD"  # -b
+    was_cut_short: bool = False  # by -m
 
 
 def read_matrix_words(path: str, tally: Tally, matching: Matching) -> list[str]:
@@ -46,30 +49,56 @@ def format_report(
         yield _bar("-", "Sentence Scores", _WIDTH)
         yield from header
         yield _bar("-", "File Results", width)
-    for sentence in tally.sentences:
-        if layout.by_file:
-            name = os.path.basename(sentence.recognised_name)
-            yield f"{name}:  {_counts(Tally.of([sentence]), digits=3)}"
-        if layout.aligned and not sentence.correct:
-            yield from _aligned(sentence)
+
+    def file_row(sentence: Sentence) -> list[str]:
+        name = os.path.basename(sentence.recognised_name)
+        return [f"{name}:  {_counts(Tally.of([sentence]), digits=3)}"]
+
+    yield from sentence_lines(tally, layout, file_row)
     if not layout.by_file:
         yield from header
     if layout.speaker_mask:
         yield from _speakers(tally.by_speaker(layout.speaker_mask))
     yield _bar("-", "Overall Results", width)
     total, right = len(tally.sentences), tally.correct_sentences
-    yield f"SENT: %Correct={100 * right / total:.2f} [H={right}, S={total - right}, N={total}]"
     yield (
-        f"WORD: %Corr={100 * tally.hits / tally.words:.2f}, Acc={tally.accuracy:.2f} "
+        f"{layout.sentence_label}: %Correct={100 * right / total:.2f} "
+        f"[H={right}, S={total - right}, N={total}]"
+    )
+    yield (
+        f"{layout.word_label}: %Corr={100 * tally.hits / tally.words:.2f}, "
+        f"Acc={tally.accuracy:.2f} "
         f"[H={tally.hits}, D={tally.deletions}, S={tally.substitutions}, "
         f"I={tally.insertions}, N={tally.words}]"
     )
     if layout.matrix_words is not None:
-        yield _bar("-", "Confusion Matrix", width)
-        yield from _confusion_matrix(tally, layout.matrix_words)
+        yield from confusion_matrix(tally, layout.matrix_words, width)
     yield "=" * width
+    yield interval_line(tally)
+
+
+def sentence_lines(
+    tally: Tally, layout: Layout, file_row: Callable[[Sentence], list[str]]
+) -> Iterator[str]:
+    """Yield what HResults prints while it reads, which is before the totals."""
+    for sentence in tally.sentences:
+        if layout.by_file:
+            yield from file_row(sentence)
+        if layout.aligned and not sentence.correct:
+            yield from _aligned(sentence)
+    if layout.was_cut_short:
+        yield from ("", f"** HResults terminated after {len(tally.sentences)} files **", "")
+
+
+def clipped(name: str, width: int) -> str:
+    """Keep the end of a name that is too long, after a mark."""
+    return name if len(name) <= width else ">" + name[1 - width :]
+
+
+def interval_line(tally: Tally) -> str:
+    """Return the one line that HResults lacks."""
     low, high = tally.accuracy - tally.interval, tally.accuracy + tally.interval
-    yield (
+    return (
         f"95% interval of word accuracy: {tally.accuracy:.2f} +/- {tally.interval:.2f} "
         f"[{low:.2f}, {high:.2f}]"
     )
@@ -116,10 +145,13 @@ def _speakers(speakers: dict[str, Tally]) -> Iterator[str]:
     yield "-" * _SPEAKER_WIDTH
     for name, tally in speakers.items():
         right, total = tally.correct_sentences, len(tally.sentences)
-        yield f"{name}: {_counts(tally, digits=4)} {100 * right / total:6.2f} [N={total:3}]"
+        counts = _counts(tally, digits=4)
+        yield f"{clipped(name, 8)}: {counts} {100 * right / total:6.2f} [N={total:3}]"
 
 
-def _confusion_matrix(tally: Tally, words: Sequence[str]) -> Iterator[str]:
+def confusion_matrix(tally: Tally, words: Sequence[str], width: int = _WIDTH) -> Iterator[str]:
+    """Yield the matrix under a bar of that ``width``."""
+    yield _bar("-", "Confusion Matrix", width)
     counts, total = tally.confusions, tally.words
     ever_said = {said for said, _ in counts}
     ever_heard = {heard for _, heard in counts}

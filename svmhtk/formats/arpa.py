@@ -5,19 +5,19 @@ import io
 import math
 import re
 import zlib
-from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice, zip_longest
 from typing import NamedTuple
 
 import numpy as np
 
 from svmhtk.errors import SvmhtkError, mismatch
-from svmhtk.formats.text import BLANKS
+from svmhtk.formats.text import BLANKS, from_bytes, to_bytes
 from svmhtk.limits import require_within_limit
 
 _GZIP_MAGIC = b"\x1f\x8b"
-_FIELD = re.compile(r"\S+", re.ASCII)  # a word may hold other kinds of space
+_BLOCK_LINES = 4096
 _COUNT = re.compile(r"ngram\s+(\d{1,9})\s*=\s*(\d{1,18})", re.ASCII)
 _IMPOSSIBLE = -99.0  # the format's own stand-in for log10 of zero
 _IRSTLM_FORMS = ("iARPA", "qARPA")  # they look like ARPA files, but their numbers mean otherwise
@@ -80,7 +80,7 @@ class _Parser:
         self.path = path
         self.lines = enumerate(text, start=1)
         self.number, self.line = 0, ""
-        self.word_numbers: dict[str, int] = {}
+        self.word_numbers: dict[bytes, int] = {}
 
     @property
     def place(self) -> str:
@@ -110,7 +110,9 @@ class _Parser:
             orders.append(self.ngrams(order, count))
         if self.line != "\\end\\":
             raise self.unexpected("\\end\\")
-        return BackOffModel(self.path, vocabulary=list(self.word_numbers), orders=orders)
+        return BackOffModel(
+            self.path, vocabulary=list(map(from_bytes, self.word_numbers)), orders=orders
+        )
 
     def skip_comments(self) -> None:
         while self.line != "\\data\\":
@@ -137,34 +139,62 @@ class _Parser:
 
     def ngrams(self, order: int, count: int) -> Ngrams:
         """Read lines up to the next heading."""
-        words, logs = array("i"), array("f")
-        start, number_of = self.place, self.word_numbers.__getitem__
-        while self.line and self.line[0] != "\\":
-            fields = _FIELD.findall(self.line)
-            if len(fields) == order + 1:
-                fields.append("0")
+        start = self.place
+        words, logs = [np.empty((0, order), np.int32)], [np.empty((0, 2), np.float32)]
+        while block := self.next_block():
             try:
-                log_probability, back_off = float(fields[0]), float(fields[order + 1])
-            except (ValueError, IndexError):
-                log_probability = back_off = math.nan
-            if len(fields) != order + 2 or not (log_probability < 99 and back_off < 99):
-                said = "1 word" if order == 1 else f"{order} words"
-                raise self.unexpected(f"a log probability, {said} and perhaps a back-off weight")
-            if order == 1:
-                self.word_numbers.setdefault(fields[1], len(self.word_numbers))
-            try:
-                words.extend(map(number_of, fields[1:-1]))
-            except KeyError as unknown:
-                raise mismatch(self.place, "words that have unigrams", unknown) from None
-            logs.extend((log_probability, back_off))
-            self.advance()
+                own_words, own_logs = self.in_bulk([line for _, line in block], order)
+            except (ValueError, KeyError):
+                raise self.first_fault(block, order) from None
+            words.append(own_words)
+            logs.append(own_logs)
         if not self.line:
             raise self.unexpected("\\end\\")
-        if len(logs) != 2 * count:
-            raise mismatch(start, f"the {count} {order}-grams of the header", len(logs) // 2)
-        natural = np.maximum(np.array(logs), _IMPOSSIBLE).reshape(count, 2) * math.log(10)
-        return Ngrams(
-            words=np.array(words, np.int32).reshape(count, order),
-            log_probabilities=natural[:, 0],
-            back_offs=natural[:, 1],
-        )
+        if (found := sum(map(len, logs))) != count:
+            raise mismatch(start, f"the {count} {order}-grams of the header", found)
+        natural = np.vstack(logs) * math.log(10)
+        return Ngrams(np.vstack(words), log_probabilities=natural[:, 0], back_offs=natural[:, 1])
+
+    def next_block(self) -> list[tuple[int, str]]:
+        """Take some of the section's lines, with their numbers."""
+        if not self.line or self.line[0] == "\\":
+            return []
+        block = [(self.number, self.line)]
+        for number, raw in islice(self.lines, _BLOCK_LINES):
+            if line := raw.strip(BLANKS):
+                if line[0] == "\\":
+                    self.number, self.line = number, line
+                    return block
+                block.append((number, line))
+        self.number = block[-1][0]
+        self.advance()
+        return block
+
+    def in_bulk(self, lines: list[str], order: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return the words' numbers and the two logs, or raise ``ValueError`` or ``KeyError``."""
+        # As bytes, since a word may hold other kinds of space than ASCII's.
+        rows = [line.split() for line in to_bytes("\n".join(lines)).split(b"\n")]
+        if not {order + 1, order + 2}.issuperset(map(len, rows)):
+            raise ValueError("a wrong number of fields")
+        columns = [*zip_longest(*rows, fillvalue=b"0"), (b"0",) * len(rows)]
+        logs = np.array([list(map(float, columns[n])) for n in (0, order + 1)]).T
+        if not (logs < 99).all():
+            raise ValueError("not a log probability")
+        for word in columns[1] if order == 1 else ():
+            self.word_numbers.setdefault(word, len(self.word_numbers))
+        words = [list(map(self.word_numbers.__getitem__, own)) for own in columns[1 : order + 1]]
+        return np.array(words, np.int32).T, logs.clip(min=_IMPOSSIBLE).astype(np.float32)
+
+    def first_fault(self, block: list[tuple[int, str]], order: int) -> SvmhtkError:
+        """Find the line for which a block failed."""
+        for number, line in block:
+            self.number, self.line = number, line
+            try:
+                self.in_bulk([line], order)
+            except KeyError as unknown:
+                word = from_bytes(unknown.args[0])
+                return mismatch(self.place, "words that have unigrams", repr(word))
+            except ValueError:
+                break
+        said = "1 word" if order == 1 else f"{order} words"
+        return self.unexpected(f"a log probability, {said} and perhaps a back-off weight")

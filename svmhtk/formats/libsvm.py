@@ -1,16 +1,16 @@
 """LIBSVM model files for C-SVC and nu-SVC."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from svmhtk.errors import mismatch
 from svmhtk.formats.output import write_lines
+from svmhtk.formats.sparse_rows import parse_rows
 from svmhtk.formats.text import Line, parse_float, parse_int, read_lines
-from svmhtk.limits import MOST, require_within_limit
+from svmhtk.limits import require_within_limit
 
 # The header fields that each kernel needs.
 KERNEL_FIELDS = {
@@ -23,15 +23,6 @@ _FIELDS = (
     "svm_type", "kernel_type", "degree", "gamma", "coef0", "nr_class",
     "total_sv", "rho", "label", "probA", "probB", "prob_density_marks", "nr_sv",
 )  # fmt: skip
-MAX_INDEX = MOST["features"]
-
-
-class SparseRow(NamedTuple):
-    """One line of coefficients followed by index:value pairs."""
-
-    coefficients: np.ndarray
-    indices: np.ndarray
-    values: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -124,22 +115,21 @@ def read_libsvm_model(path: str) -> LibsvmModel:
     if "probA" in header.fields or "probB" in header.fields:
         sigmoids = np.array([header.floats("probA", pairs), header.floats("probB", pairs)])
 
-    rows = [parse_row(line, coefficients=classes - 1) for line in lines]
-    if len(rows) != total:
-        found = f"{len(rows)} (truncated file)" if len(rows) < total else len(rows)
+    rows = parse_rows(list(lines), coefficients=classes - 1, path=path)
+    if (count := len(rows.vectors)) != total:
+        found = f"{count} (truncated file)" if count < total else count
         raise mismatch(f"{path}: end of file", f"{total} support vectors", found)
-    _require_whole_last_vector(path, [len(row.indices) for row in rows])
-    vectors, uses_zero = dense_rows(rows, path)
+    _require_whole_last_vector(path, rows.lengths)
     return LibsvmModel(
         kernel=kernel,
         kernel_parameters=parameters,
         labels=labels,
         class_sizes=np.array(sizes),
-        vectors=vectors,
-        coefficients=np.array([row.coefficients for row in rows]),
+        vectors=rows.vectors,
+        coefficients=rows.coefficients,
         rho=rho,
         sigmoids=sigmoids,
-        uses_index_zero=uses_zero,
+        uses_index_zero=rows.uses_index_zero,
     )
 
 
@@ -171,43 +161,6 @@ def write_libsvm_model(path: str, model: LibsvmModel) -> None:
             yield " ".join(fields)
 
     write_lines(path, lines())
-
-
-def dense_rows(rows: Sequence[SparseRow], path: str) -> tuple[np.ndarray, bool]:
-    """Return a matrix whose column c holds index c, and whether index 0 occurs."""
-    width = 1 + max((int(row.indices[-1]) for row in rows if len(row.indices)), default=1)
-    require_within_limit(len(rows) * width, "values in the vectors", path)
-    vectors = np.zeros((len(rows), width))
-    for vector, row in zip(vectors, rows, strict=True):
-        vector[row.indices] = row.values
-    return vectors, any(len(row.indices) and row.indices[0] == 0 for row in rows)
-
-
-def parse_row(line: Line, coefficients: int) -> SparseRow:
-    """Parse a line that has ``coefficients`` plain numbers before its index:value pairs."""
-    fields = line.text.replace(":", " ").split()
-    try:
-        numbers = np.array(fields, np.float64)
-    except ValueError:
-        numbers = np.array([parse_float(field, line.place) for field in fields])
-    colons = line.text.count(":")
-    if len(numbers) != coefficients + 2 * colons:
-        expected = "index:value pairs"
-        if coefficients:
-            expected = f"{coefficients} coefficients and then {expected}"
-        raise mismatch(line.place, expected, f"{len(numbers)} numbers and {colons} colons")
-    if not np.isfinite(numbers).all():
-        raise mismatch(line.place, "finite numbers", "NaN or infinity")
-    indices = numbers[coefficients::2].clip(-1, MAX_INDEX + 1).astype(np.int16)
-    if colons and (
-        indices[0] < 0
-        or indices[-1] > MAX_INDEX
-        or (indices[1:] <= indices[:-1]).any()
-        or (indices != numbers[coefficients::2]).any()
-    ):
-        found = " ".join(fields[coefficients::2])[:60]
-        raise mismatch(line.place, f"rising whole indices from 0 to {MAX_INDEX}", found)
-    return SparseRow(numbers[:coefficients], indices, numbers[coefficients + 1 :: 2])
 
 
 def _require_whole_last_vector(path: str, lengths: list[int]) -> None:

@@ -51,8 +51,10 @@ class PronunciationList:
         self._numbers: dict[str, list[int]] = {}
         for number, line in enumerate(self._lines):
             if line and not line.isspace() and not line.startswith(";;;"):
-                word, _ = _word_and_rest(line)
-                self._numbers.setdefault(folded(word), []).append(number)
+                word = line.split(None, 1)[0]
+                is_plain = word.isascii() and word.isalpha()  # as most are, which is quicker
+                key = word.lower() if is_plain else folded(_word_and_rest(line)[0])
+                self._numbers.setdefault(key, []).append(number)
         if not self._numbers:
             raise mismatch(path, "at least one word", "an empty file")
 

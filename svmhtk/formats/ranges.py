@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from svmhtk.errors import mismatch
-from svmhtk.formats.libsvm import MAX_INDEX
 from svmhtk.formats.output import write_lines
+from svmhtk.formats.sparse_rows import MAX_INDEX
 from svmhtk.formats.text import Line, parse_float, parse_int, read_lines
 
 

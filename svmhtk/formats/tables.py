@@ -3,14 +3,16 @@
 import csv
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 
 import numpy as np
 
 from svmhtk.errors import listing, mismatch
-from svmhtk.formats.libsvm import dense_rows, parse_row
+from svmhtk.formats.sparse_rows import parse_rows
 from svmhtk.formats.text import BLANKS, NUMBER, Line, parse_float, read_lines
 from svmhtk.limits import require_within_limit
 
@@ -91,16 +93,15 @@ def read_table(path: str, label_column: str | None = None) -> Table:
         return _read_csv(path, lines, label_column or "1")
     if label_column not in (None, "1"):
         raise mismatch(path, "CSV for --label-column", "LIBSVM rows, whose label comes first")
-    labels, rows = [], []
+    labels, pairs = [], []
     for place, text in lines:
         label, *rest = text.split(None, 1)
         if ":" in label:
             raise mismatch(place, "a label before the index:value pairs", repr(label))
         labels.append(plain_label(label))
-        pairs = "".join(rest).partition("#")[0]
-        rows.append(parse_row(Line(place, pairs), coefficients=0))
-    values, uses_index_zero = dense_rows(rows, path)
-    return Table(path, labels, values, indexed=True, uses_index_zero=uses_index_zero)
+        pairs.append(Line(place, "".join(rest).partition("#")[0]))
+    rows = parse_rows(pairs, coefficients=0, path=path)
+    return Table(path, labels, rows.vectors, indexed=True, uses_index_zero=rows.uses_index_zero)
 
 
 def whole_number(label: str) -> int | None:
@@ -110,6 +111,7 @@ def whole_number(label: str) -> int | None:
     return None
 
 
+@lru_cache(maxsize=4096)
 def plain_label(label: str) -> str:
     """Respell a whole number plainly, so that +1 and 1.0 are one label."""
     number = whole_number(label)
@@ -140,16 +142,30 @@ def _read_csv(path: str, lines: list[Line], label_column: str) -> Table:
             names = tuple(first[number] for number in features)
 
     require_within_limit(len(features), "features", first_place)
-    values, labels = np.empty((len(rows), len(features))), []
-    for row, (place, cells) in zip(values, rows, strict=True):
+    labels = []
+    for place, cells in rows:
         if len(cells) != len(first):
             raise mismatch(place, f"{len(first)} columns, as in the first row", len(cells))
         if column is not None:
             if not cells[column]:
                 raise mismatch(place, f"a label in column {column + 1}", "an empty cell")
             labels.append(plain_label(cells[column]))
-        row[:] = [_number(cells[n], delimiter, place, n) for n in features]
+    values = _numbers(rows, features, delimiter)
     return Table(path, None if column is None else labels, values, feature_names=names)
+
+
+def _numbers(rows: list[tuple[str, list[str]]], features: list[int], delimiter: str) -> np.ndarray:
+    """Read the features in bulk. Only if that fails is each cell looked at, to name the bad one."""
+    texts: Iterable[str] = ("\0".join(cells) for _, cells in rows)  # no text has that character
+    if delimiter != ",":
+        texts = (text.replace(",", ".") for text in texts)  # decimal commas
+    with suppress(ValueError):
+        values = np.loadtxt(texts, delimiter="\0", usecols=features, comments=None, ndmin=2)
+        if np.isfinite(values).all():
+            return values
+    return np.array(
+        [[_number(cells[n], delimiter, place, n) for n in features] for place, cells in rows]
+    )
 
 
 def _find_delimiter(lines: list[Line]) -> str:

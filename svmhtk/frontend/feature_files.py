@@ -2,7 +2,8 @@
 
 import os
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from svmhtk.batch.jobs import Done, Job, JobList, Task
 from svmhtk.batch.planning import BatchOptions, plan_batch
@@ -11,15 +12,38 @@ from svmhtk.errors import mismatch
 from svmhtk.formats.config import Config
 from svmhtk.formats.containers import has_audio_signature
 from svmhtk.formats.kinds import Kind
-from svmhtk.formats.parameters import write_parameters
+from svmhtk.formats.parameters import Parameters, write_parameters
 from svmhtk.formats.script import format_entry, quote_argument
 from svmhtk.frontend.config_keys import flag, lookup
 from svmhtk.frontend.reader import FeatureReader
 from svmhtk.runtime.resources import Resources
 
 
+class Span(NamedTuple):
+    """The part of each file that is kept, in 100 ns. It is cut after coding, as HCopy cuts it."""
+
+    start: float
+    end: float  # 0 is the file's end, and a negative time counts back from there
+    margin: float
+
+    def of(self, features: Parameters, path: str) -> Parameters:
+        """Return that part of some features."""
+        if not any(self):
+            return features
+        length = len(features.frames) * features.period
+        if self.end:
+            end = self.end + self.margin + (length if self.end < 0 else 0)
+        else:
+            end = length - self.margin  # as in HCopy, though its manual does not say so
+        first = int(max(0, self.start - self.margin) / features.period)
+        frames = features.frames[first : max(0, int(end / features.period))]
+        if not len(frames):
+            raise mismatch(path, "frames between -s and -e", f"none in its length of {length}")
+        return replace(features, frames=frames)
+
+
 def write_feature_files(
-    jobs: JobList, config: Config, options: BatchOptions, resources: Resources
+    jobs: JobList, config: Config, options: BatchOptions, resources: Resources, *, span: Span
 ) -> Summary:
     """Write each job's features, coded and stored as ``config`` says."""
     reader = FeatureReader.from_config(config)
@@ -32,6 +56,7 @@ def write_feature_files(
         compressed = compressed or "C" in target
     writer = _FeatureWriter(
         reader=reader,
+        span=span,
         compressed=compressed,
         checksum=flag(config, "SAVEWITHCRC", default=True),
         little_endian=flag(config, "NATURALWRITEORDER") and sys.byteorder == "little",
@@ -52,12 +77,13 @@ def is_recording(path: str) -> bool:
 @dataclass(frozen=True, kw_only=True)
 class _FeatureWriter(Task):
     reader: FeatureReader
+    span: Span
     compressed: bool
     checksum: bool
     little_endian: bool
 
     def __call__(self, job: Job) -> Done:
-        features = self.reader.read(job.entry)
+        features = self.span.of(self.reader.read(job.entry), job.entry.path)
         write_parameters(
             job.output,
             features,

@@ -11,18 +11,12 @@ from svmhtk.runtime.instruction_sets import vector_kernels
 _LARGEST_OFFSET = 1000
 
 
-def spliced(frames: np.ndarray, offsets: tuple[int, ...], rows: np.ndarray) -> np.ndarray:
-    """Return, for each frame t in ``rows``, the frames at t + offsets side by side.
+@dataclass(frozen=True)
+class Projection:
+    """A linear map of the frames at some offsets from the present one.
 
     An utterance's first and last frames are repeated.
     """
-    neighbours = np.clip(rows[:, None] + np.array(offsets), 0, len(frames) - 1)
-    return np.reshape(frames[neighbours], (len(rows), len(offsets) * frames.shape[1]))
-
-
-@dataclass(frozen=True)
-class Projection:
-    """A linear map of the frames at some offsets from the present one."""
 
     offsets: tuple[int, ...]
     matrix: np.ndarray  # (offsets times input features, output features)

@@ -5,7 +5,9 @@ diagonal Gaussian for each state, which adapts as well as mixtures do (Stemmer, 
 Giuliani, ICASSP 2005). A transform is a matrix [A b], and it takes x to A x + b.
 """
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +16,7 @@ _LEAST_FRAMES = 100  # of speech; with fewer, the features are left as they are
 ENOUGH_FRAMES = 15_000  # more would change a transform little
 _PRIOR_FRAMES = 300  # from the targets themselves, which draw a transform towards the identity
 _SWEEPS = 12  # over the rows of the matrix
-_BLOCK_FRAMES = 1024
+_BLOCK_FRAMES = 256
 
 
 def identity_transform(dimension: int) -> np.ndarray:
@@ -50,14 +52,20 @@ class TransformSums(NamedTuple):
         """Maximise frames ln|det A| + sum_i (w_i . linear_i - w_i' quadratic_i w_i / 2) by rows."""
         inverses = np.linalg.inv(self.quadratic)
         transform = identity_transform(len(self.linear))
+        rests = np.einsum("rij,rj->ri", inverses, self.linear)
         for _ in range(_SWEEPS):
-            for row, (inverse, linear) in enumerate(zip(inverses, self.linear, strict=True)):
-                cofactors = np.append(np.linalg.inv(transform[:, :-1])[:, row], 0)
-                direction = inverse @ cofactors
-                # The row is step * direction + inverse linear, where a step^2 + b step = frames.
-                a, b = direction @ cofactors, direction @ linear
-                step = (-b + np.sqrt(b * b + 4 * a * self.frames)) / (2 * a)
-                transform[row] = step * direction + inverse @ linear
+            cofactors = np.linalg.inv(transform[:, :-1]).T.copy()  # to within a factor
+            for row, rest in enumerate(rests):
+                own = cofactors[row]
+                direction = inverses[row, :, :-1] @ own
+                # The row is step * direction + rest, where a step^2 + b step = frames.
+                a, b = float(direction[:-1] @ own), float(rest[:-1] @ own)
+                step = (-b + math.sqrt(b * b + 4 * a * self.frames)) / (2 * a)
+                transform[row] = step * direction + rest
+                # Sherman and Morrison's formula gives the cofactors after a change of one row.
+                changes = cofactors @ transform[row, :-1]
+                changes[row] -= 1
+                cofactors -= changes[:, None] * (own / (step * a + b))
         return transform
 
 
@@ -96,11 +104,12 @@ class SpeakerTargets:
         points, states = transformed(frames[is_speech], self.basis), states[is_speech]
         sums = self._weighted_sums(points, states, np.ones(len(states), np.float32))
         basis = square(self.basis)
-        in_basis = square(sums.plus(self.prior_sums()).best_transform())
+        in_basis = square(sums.plus(self.prior_sums).best_transform())
         return np.asarray(np.linalg.solve(basis, in_basis @ basis)[:-1])
 
+    @cached_property
     def prior_sums(self) -> TransformSums:
-        """Return the expected sums of frames from the targets, whose best transform is none."""
+        """The expected sums of frames from the targets, whose best transform is none."""
         weights = (_PRIOR_FRAMES * self.occupancies).astype(np.float32)
         sums = self._weighted_sums(self.means, np.arange(len(weights)), weights)
         features = np.arange(len(self.basis))
@@ -111,17 +120,21 @@ class SpeakerTargets:
         self, points: np.ndarray, states: np.ndarray, weights: np.ndarray
     ) -> TransformSums:
         dimension = len(self.basis)
-        quadratic = np.zeros((dimension, (dimension + 1) ** 2))
+        upper_rows, upper_columns = np.triu_indices(dimension + 1)  # x x' is symmetric
+        upper = np.zeros((dimension, len(upper_rows)))
         linear = np.zeros((dimension, dimension + 1))
         for first in range(0, len(points), _BLOCK_FRAMES):
             block = slice(first, first + _BLOCK_FRAMES)
             extended = np.insert(points[block], dimension, 1, axis=1).astype(np.float32)
             precisions = (weights[block, None] / self.variances[states[block]]).astype(np.float32)
-            products = np.einsum("ti,tj->tij", extended, extended).reshape(len(extended), -1)
-            quadratic += precisions.T @ products
+            by_feature = np.ascontiguousarray(extended.T)
+            products = by_feature[upper_rows]
+            products *= by_feature[upper_columns]
+            upper += (products @ precisions).T
             linear += (precisions * self.means[states[block]]).T @ extended
-        shape = (dimension, dimension + 1, dimension + 1)
-        return TransformSums(float(weights.sum()), quadratic.reshape(shape), linear)
+        quadratic = np.empty((dimension, dimension + 1, dimension + 1))
+        quadratic[:, upper_rows, upper_columns] = quadratic[:, upper_columns, upper_rows] = upper
+        return TransformSums(float(weights.sum()), quadratic, linear)
 
 
 class SpeakerTransform(NamedTuple):

@@ -17,7 +17,7 @@ FIRST_EMITTING_STATE = 2  # HTK counts from 1, and state 1 is the entry
 _DEFAULT_SELF_LOOP = 0.6
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class HmmShape:
     """One physical HMM without its output distributions."""
 

@@ -12,9 +12,10 @@ from svmhtk.acoustic.model import AcousticModel
 from svmhtk.errors import listing, mismatch
 from svmhtk.formats.classes import read_classes, read_priors, write_classes
 from svmhtk.formats.config import Config
-from svmhtk.formats.libsvm import MAX_INDEX, LibsvmModel, read_libsvm_model, write_libsvm_model
+from svmhtk.formats.libsvm import LibsvmModel, read_libsvm_model, write_libsvm_model
 from svmhtk.formats.mean_var import MeanVariance, read_mean_variance
 from svmhtk.formats.ranges import read_ranges, write_ranges
+from svmhtk.formats.sparse_rows import MAX_INDEX
 from svmhtk.frontend.config_keys import lookup
 from svmhtk.frontend.normalisation import Normalisation
 from svmhtk.frontend.settings import FrontEnd

@@ -3,31 +3,29 @@
 import logging
 
 from svmhtk.recipes.stages import Bootstrapped, Stages, with_settings_of
+from svmhtk.training.data_checks import report_rare_classes
 
 log = logging.getLogger(__name__)
 
 
 def best_recipe(stages: Stages) -> Bootstrapped:
     """Train prototypes on a learnt projection of spliced frames, and on altered copies."""
-    settings = stages.settings
-    corpus = stages.align_from_flat_start()
+    corpus = stages.align_from_flat_start(sampling=True)
     held_out = stages.choose_held_out(corpus)
     copies = stages.make_copies(corpus)
+    log.info("training with %d utterances held out", len(held_out))
 
-    if settings.realignment:
-        rough = stages.train_trial_prototypes(
-            corpus, copies, held_out, epoch_share=settings.rough_epoch_share
-        )
+    if stages.settings.realignment and stages.has_little_speech:
+        with stages.prototype_training(corpus, copies, held_out) as (trainer, checkpoint):
+            trial = trainer.trial(checkpoint)
+            rough = trainer.model(trial.parameters, trial.held_out)
         log.info("realigning")
-        corpus = stages.realign(corpus, rough.model)
+        corpus = stages.realign(corpus, rough)
 
-    trial = stages.train_trial_prototypes(
-        corpus, copies, held_out, epoch_share=settings.trial_epoch_share
-    )
-    if settings.realignment:
-        log.info("realigning")
-        corpus = stages.realign(corpus, trial.model)
-    tuned = stages.tune(trial.model, corpus, held_out)
-
-    final = stages.train_final_prototypes(corpus, copies, trial)
+    report_rare_classes(corpus.phone_set.classes, corpus.frame_counts())
+    with stages.prototype_training(corpus, copies, held_out) as (trainer, checkpoint):
+        trial = trainer.trial(checkpoint)
+        first = trainer.model(trial.parameters, trial.held_out)
+        tuned = stages.tune(first, corpus, held_out, thorough=stages.has_little_speech)
+        final = trainer.model(trainer.finished(trial, checkpoint), trial.held_out)
     return Bootstrapped(with_settings_of(tuned, final), corpus)

@@ -35,6 +35,6 @@ class BootstrapSettings:
     background_share: float = 0.5  # of the recordings, which get a copy with a background noise
     noisy_copies: bool = False
     realignment: bool = True
-    # The models before the final one get only a share of its epochs.
-    rough_epoch_share: float = 0.25
-    trial_epoch_share: float = 0.5
+    # With this much speech, speed copies and realignment gain nothing, and are left out.
+    ample_minutes: float = 15.0
+    rounds_on_all: int = 2  # of the Gaussians; the earlier ones take a sample of the utterances

@@ -17,12 +17,9 @@ from svmhtk.recipes.settings import BootstrapSettings
 from svmhtk.recognition.score_sources import ModelSource
 from svmhtk.runtime.resources import Resources
 from svmhtk.training.aligned_corpus import AlignedCorpus
-from svmhtk.training.calibration import HeldOutOutputs
-from svmhtk.training.checkpoint import open_checkpoint
-from svmhtk.training.data_checks import report_rare_classes
+from svmhtk.training.checkpoint import Checkpoint, open_checkpoint
 from svmhtk.training.gaussians.flat_start import segment_evenly
 from svmhtk.training.gaussians.viterbi_training import train_by_viterbi
-from svmhtk.training.prototypes.kernel_layer import NamedArrays
 from svmhtk.training.prototypes.spliced_model import SplicedTrainer, Splicing
 from svmhtk.training.trainer import train_model
 from svmhtk.training.tuning.held_out import hold_out, tune_on_held_out
@@ -39,13 +36,6 @@ class Bootstrapped(NamedTuple):
     corpus: AlignedCorpus  # with the alignment that the model was trained on
 
 
-class TrialModel(NamedTuple):
-    """A model that was trained without the held-out utterances, and its outputs on them."""
-
-    model: AcousticModel
-    held_out_outputs: HeldOutOutputs
-
-
 @dataclass(frozen=True, kw_only=True)
 class Stages:
     """One run's inputs, with a method for each stage. No stage changes what it is given."""
@@ -55,8 +45,17 @@ class Stages:
     settings: BootstrapSettings
     resources: Resources
 
-    def align_from_flat_start(self) -> AlignedCorpus:
-        """Make HMMs for the dictionary's phones, and align the words with Gaussians."""
+    @property
+    def has_little_speech(self) -> bool:
+        """Whether the corpus is so small that the costlier ingredients pay."""
+        seconds = sum(utterance.features.seconds for utterance in self.transcribed.utterances)
+        return seconds < 60 * self.settings.ample_minutes
+
+    def align_from_flat_start(self, *, sampling: bool = False) -> AlignedCorpus:
+        """Make HMMs for the dictionary's phones, and align the words with Gaussians.
+
+        With ``sampling``, all but the last rounds use only some of the utterances.
+        """
         settings = self.settings
         utterances = self.transcribed.utterances
         frames = sum(len(utterance.features.frames) for utterance in utterances)
@@ -67,7 +66,9 @@ class Stages:
             frames_a_word=frames / sum(len(utterance.labels) for utterance in utterances),
         )
         corpus = segment_evenly(self.transcribed, phone_set)
-        return train_by_viterbi(corpus, settings.gaussians_by_round, self.resources)
+        rounds = settings.gaussians_by_round
+        sampled = len(rounds) - settings.rounds_on_all if sampling else 0
+        return train_by_viterbi(corpus, rounds, self.resources, sampled_rounds=sampled)
 
     def choose_held_out(self, corpus: AlignedCorpus) -> HeldOut:
         """Choose the utterances that only the final model is trained on."""
@@ -93,7 +94,7 @@ class Stages:
         return altered_copies(
             recordings,
             self.transcribed.reader(),
-            speeds=settings.speeds if settings.speed_copies else (),
+            speeds=settings.speeds if settings.speed_copies and self.has_little_speech else (),
             noisy=settings.noisy_copies,
             background_share=settings.background_share,
             seed=settings.training.seed,
@@ -106,40 +107,11 @@ class Stages:
             corpus.pooled(), self.settings.training, self.resources, report_classes=is_final
         )
 
-    def train_trial_prototypes(
-        self, corpus: AlignedCorpus, copies: Copies, held_out: HeldOut, *, epoch_share: float
-    ) -> TrialModel:
-        """Train prototypes on spliced frames, and calibrate them on the held-out utterances."""
-        log.info("training with %d utterances held out", len(held_out))
-        with self._trained(corpus.without(held_out), copies, epoch_share) as (trainer, parameters):
-            outputs = trainer.outputs_on(parameters, corpus.only(held_out) if held_out else corpus)
-            return TrialModel(trainer.model(parameters, outputs), outputs)
-
-    def train_final_prototypes(
-        self, corpus: AlignedCorpus, copies: Copies, trial: TrialModel
-    ) -> AcousticModel:
-        """Train prototypes on all the utterances, and calibrate them as the trial model was."""
-        log.info("training on all utterances")
-        report_rare_classes(corpus.phone_set.classes, corpus.frame_counts())
-        with self._trained(corpus, copies, epoch_share=1) as (trainer, parameters):
-            return trainer.model(parameters, trial.held_out_outputs)
-
-    def realign(self, corpus: AlignedCorpus, model: AcousticModel) -> AlignedCorpus:
-        """Align the words again, with a kernel model's scores."""
-        source = ModelSource(
-            Scorer(model), topology=corpus.topology(), shifted=False, guarded=False
-        )
-        return corpus.realigned(source, self.resources)
-
-    def tune(self, model: AcousticModel, corpus: AlignedCorpus, held_out: HeldOut) -> AcousticModel:
-        """Choose the decoder's settings for a model that has not seen the held-out utterances."""
-        return tune_on_held_out(model, corpus, held_out, self.resources)
-
     @contextmanager
-    def _trained(
-        self, corpus: AlignedCorpus, copies: Copies, epoch_share: float
-    ) -> Iterator[tuple[SplicedTrainer, NamedArrays]]:
-        """Yield a trainer and the parameters that it learnt, while its threads still run."""
+    def prototype_training(
+        self, corpus: AlignedCorpus, copies: Copies, held_out: HeldOut
+    ) -> Iterator[tuple[SplicedTrainer, Checkpoint | None]]:
+        """Yield a trainer of prototypes on spliced frames, while its threads run."""
         settings, resources = self.settings, self.resources
         splicing = Splicing(
             offsets=settings.splice_offsets if settings.splicing else (0,),
@@ -150,9 +122,32 @@ class Stages:
             open_checkpoint(resources.checkpoint_path) as checkpoint,
         ):
             trainer = SplicedTrainer(
-                corpus, copies, splicing=splicing, options=settings.training, map_blocks=map_blocks
+                corpus,
+                copies,
+                held_out=held_out,
+                splicing=splicing,
+                options=settings.training,
+                map_blocks=map_blocks,
             )
-            yield trainer, trainer.train(checkpoint, epoch_share=epoch_share)
+            yield trainer, checkpoint
+
+    def realign(self, corpus: AlignedCorpus, model: AcousticModel) -> AlignedCorpus:
+        """Align the words again, with a kernel model's scores."""
+        source = ModelSource(
+            Scorer(model), topology=corpus.topology(), shifted=False, guarded=False
+        )
+        return corpus.realigned(source, self.resources)
+
+    def tune(
+        self,
+        model: AcousticModel,
+        corpus: AlignedCorpus,
+        held_out: HeldOut,
+        *,
+        thorough: bool = True,
+    ) -> AcousticModel:
+        """Choose the decoder's settings for a model that has not seen the held-out utterances."""
+        return tune_on_held_out(model, corpus, held_out, self.resources, thorough=thorough)
 
 
 def with_settings_of(tuned: AcousticModel, model: AcousticModel) -> AcousticModel:

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from svmhtk.acoustic.low_rank_scorer import scorer_for
+from svmhtk.acoustic.low_rank_scorer import AnyScorer, LowRankScorer
 from svmhtk.acoustic.model import AnyModel, TiedModel
 from svmhtk.acoustic.model_input import FeatureSource, ModelInput
+from svmhtk.acoustic.scorer import Scorer
 from svmhtk.corpus.text.pronouncer import WrittenWord
 from svmhtk.errors import mismatch
 from svmhtk.formats.audio import Audio
@@ -86,10 +87,13 @@ class AligningSystem:
         """Prepare one of our models. ``resources`` are those for one utterance."""
         reader = ModelInput(model, resampling_to(config, model.front_end.get("sourcerate")))
         _require_coding(reader.audio_reader, name)
-        source = source_for(scorer_for(model, source=name), resources=resources)
-        adaptable = None
+        scorer: AnyScorer
         if isinstance(model, TiedModel):
+            scorer = LowRankScorer(model, source=name, rough=True)
             adaptable = Adaptable(reader, model.speaker_targets)
+        else:
+            scorer, adaptable = Scorer(model, source=name), None
+        source = source_for(scorer, resources=resources)
         return cls(
             aligner=TextAligner(source, model.completed(config), silence=silence),
             reader=reader,

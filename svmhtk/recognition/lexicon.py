@@ -33,7 +33,9 @@ class Lexicon:
         self._silence = silence
         self._edge = self._contexts.edge_context(silence)
 
-    def path_finder(self, words: Lattice, settings: SearchSettings, *, is_reused: bool = False) -> PathFinder:
+    def path_finder(
+        self, words: Lattice, settings: SearchSettings, *, is_reused: bool = False
+    ) -> PathFinder:
         """Expand a word network into HMMs, in as much detail as ``settings`` will trace."""
         network = expand_network(
             words, self._dictionary, self._contexts, keep_phones=settings.detailed, edge=self._edge

@@ -104,7 +104,10 @@ class Recogniser(Generic[Source]):
     def for_first_pass(self) -> "Recogniser[Source]":
         """Return a quicker recogniser of the same words, whose paths have their states."""
         other = copy(self)
-        other.settings = self.settings.for_first_pass(self.source.usual_grammar_scale)
+        has_ngrams = bool(self._shared_finder and self._shared_finder.network.ngrams)
+        other.settings = self.settings.for_first_pass(
+            self.source.usual_grammar_scale, has_ngrams=has_ngrams
+        )
         if self._network is not None and not self.settings.detailed:
             other._shared_finder = self._lexicon.path_finder(self._network, other.settings)
         return other

@@ -1,5 +1,6 @@
 """Spread calls of one function over threads, or over a cluster's workers."""
 
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -14,6 +15,8 @@ Result = TypeVar("Result")
 Item_co = TypeVar("Item_co", covariant=True)
 
 _WINDOW_PER_THREAD = 8
+_LEAST_MESSAGES_A_WORKER = 32  # so that none waits long for the others at the end
+_MOST_ITEMS_A_MESSAGE = 32
 _LEAST_CLUSTER_WINDOW = 256  # leaves work for workers that join later
 
 
@@ -61,6 +64,23 @@ def workers(
             )
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+def can_fork() -> bool:
+    """Tell whether forking is safe: no other thread holds a lock, and no system library minds."""
+    return sys.platform == "linux" and threading.active_count() == 1
+
+
+@contextmanager
+def processes(
+    work: Callable[[Item], Result], count: int, *, items: int
+) -> Iterator[Workers[Item, Result]]:
+    """Start forked workers for a list of that many ``items``."""
+    from svmhtk.runtime.forked import forked_workers
+
+    size = max(1, min(items // (_LEAST_MESSAGES_A_WORKER * count), _MOST_ITEMS_A_MESSAGE))
+    with forked_workers(work, count, items_a_message=size) as submit:
+        yield Workers(submit, window=_WINDOW_PER_THREAD * size * count, count=size * count)
 
 
 def in_order(

@@ -29,7 +29,9 @@ def report_on_stderr(
         from tqdm import tqdm
         from tqdm.contrib.logging import logging_redirect_tqdm
 
-        bar = tqdm(total=total, unit=f" {things}", leave=False, delay=1)
+        # tqdm's monitor would outlive the bar, and a process with a second thread cannot fork.
+        unmonitored = type("Bar", (tqdm,), {"monitor_interval": 0})
+        bar = unmonitored(total=total, unit=f" {things}", leave=False, delay=1, miniters=1)
         with logging_redirect_tqdm([log]), bar:
             yield bar.update
         return

@@ -4,15 +4,17 @@ import os
 import threading
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
 from threadpoolctl import threadpool_limits
 
 from svmhtk.runtime import parallel
-from svmhtk.runtime.parallel import Item, Items, Result
+from svmhtk.runtime.parallel import Item, Items, Result, Workers
 from svmhtk.runtime.progress import ProgressReporter, report_on_stderr
+
+_LEAST_ITEMS_TO_FORK = 32
 
 # The built-in ``map``, or a thread pool's.
 MapFunction = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
@@ -26,6 +28,7 @@ class Resources:
     """
 
     threads: int = 1
+    forks: bool = False  # whether processes may take the place of threads on a long list
     scheduler: str | None = None  # the address of a Dask cluster
     memory_megabytes: int = 1024  # for kernel values, shared among the threads
     checkpoint_path: str | None = None  # where training keeps its finished work
@@ -52,6 +55,16 @@ class Resources:
     def bytes_per_thread(self) -> int:
         """Each thread's share of the memory for kernel values."""
         return self.memory_megabytes * 2**20 // self.threads
+
+    def workers(
+        self, work: Callable[[Item], Result], items: int
+    ) -> AbstractContextManager[Workers[Item, Result]]:
+        """Start the workers for a list. Threads would queue for the GIL between its short steps."""
+        count = min(self.threads, items)
+        wants_processes = self.forks and count > 1 and items >= _LEAST_ITEMS_TO_FORK
+        if wants_processes and not self.scheduler and parallel.can_fork():
+            return parallel.processes(work, count, items=items)
+        return parallel.workers(work, count, self.scheduler)
 
     def map_in_order(self, work: Callable[[Item], Result], items: Items[Item]) -> Iterator[Result]:
         """Yield ``work`` of each item in the items' order, on this machine's threads."""

@@ -39,7 +39,7 @@ def test_help_and_wrong_usage(svmhtk, verb):
 
 
 def test_htks_own_h_flag_is_not_taken_for_help(svmhtk):
-    assert "-h is not supported" in svmhtk("results", "-h", "list", "rec", status=2).err
+    assert "-h is not supported" in svmhtk("decode", "-h", "mask", "dict", status=2).err
 
 
 def test_standard_options_report_on_stderr(svmhtk):

@@ -34,7 +34,7 @@ def test_a_speakers_distortion_is_undone(targets):
 
 
 def test_the_prior_alone_changes_nothing(targets):
-    found = targets.prior_sums().best_transform()
+    found = targets.prior_sums.best_transform()
     np.testing.assert_allclose(found, identity_transform(FEATURES), atol=1e-4)
 
 

@@ -6,12 +6,19 @@ from random import Random
 
 import numpy as np
 import soundfile
-from cases import OUT, Answer, Case, Pair, as_config, some_of
+from cases import OUT, Answer, Case, Pair, as_config, as_options, some_of
 
 from svmhtk.formats.kinds import Kind
 from svmhtk.formats.parameters import parameters_in
 
 SWITCH: list[object] = ["T", "F"]
+FLAGS: dict[str, list[object]] = {
+    "-s": [0, 100000, 230000],
+    "-e": [500000, 640000, -100000, 9000000],
+    "-m": [100000],
+    "-t": [40],
+    "-O": ["HTK"],
+}
 ANALYSIS: dict[str, list[object]] = {
     "WINDOWSIZE": [160000.0, 200000.0, 250000.0, 320000.0],
     "ZMEANSOURCE": SWITCH,
@@ -59,7 +66,7 @@ def generate(rng: Random) -> Case:
     return Case(
         texts={"conf": as_config(settings)},
         binaries={"source": source},
-        options=[["-C", "conf"]],
+        options=[["-C", "conf"], *as_options(some_of(rng, FLAGS, 0.1))],
         arguments=["source", OUT],
     )
 

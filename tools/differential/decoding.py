@@ -2,6 +2,7 @@
 
 import re
 import struct
+from collections import Counter, defaultdict
 from itertools import groupby, product
 from random import Random
 
@@ -20,6 +21,15 @@ FLAGS: dict[str, list[object]] = {
     "-o": ["S", "T", "ST", "W", "N", "C", "X", "SW", "M"],
     "-l": ["*", "folder"],
     "-y": ["lab"],
+    "-v": [6.0, 30.0],
+    "-u": [1000],
+}
+HARMLESS: dict[str, list[object]] = {
+    "-c": [5.0],
+    "-B": [""],
+    "-F": ["HTK"],
+    "-G": ["HTK"],
+    "-P": ["HTK"],
 }
 KEYS: dict[str, list[object]] = {
     "ALLOWCXTEXP": ["T", "F"],
@@ -43,10 +53,10 @@ def generate(rng: Random) -> Case:
         "dict": _dictionary(rng, words),
         "conf": as_config(settings),
     }
-    options = as_options(some_of(rng, FLAGS, 0.25))
+    options = as_options(some_of(rng, FLAGS, 0.25) | some_of(rng, HARMLESS, 0.05))
     if rng.random() < 0.5:
         texts["net"] = _network(rng, words)
-        options.append(["-w", "net"])
+        options += [["-w", "net"], *as_options(some_of(rng, {"-n": [2, 4, "3 2", "4 3"]}, 0.2))]
     else:
         said = rng.choices(words, k=rng.randrange(1, 4))
         texts["said"] = ["#!MLF!#", '"*/u.lab"', *said, "."]
@@ -140,6 +150,9 @@ def _network(rng: Random, words: list[str]) -> list[str]:
             for own in [(junction, node), (node, rng.randrange(1, junction))]
             if rng.random() < 0.5
         }
+    if rng.random() < 0.3:
+        nodes.append("!NULL")
+        links.add((end, end + 1))
     lines = [f"N={len(nodes)} L={len(links)}", *(f"I={n} W={word}" for n, word in enumerate(nodes))]
     for number, (start, stop) in enumerate(sorted(links)):
         lines.append(f"J={number} S={start} E={stop} l={rng.uniform(-2, 0):.3f}")
@@ -178,7 +191,34 @@ def _names_in(labels: str) -> list[str]:
     ]
 
 
+def _has_a_lone_right_context(case: Case) -> bool:
+    """Tell whether some phone's model is the same for all its right contexts but one."""
+    models: dict[str, list[str]] = defaultdict(list)
+    for logical, *physical in map(str.split, case.texts["list"]):
+        models[logical.partition("+")[0]] += physical or [logical]
+    return any(sorted(Counter(own).values()) == [1, len(PHONES)] for own in models.values())
+
+
+def _has_homophones(case: Case) -> bool:
+    sounds = [
+        tuple(field for field in line.split()[1:] if field in PHONES) for line in case.texts["dict"]
+    ]
+    return len(set(sounds)) < len(sounds)
+
+
 def compare(case: Case, theirs: Answer, ours: Answer) -> str | None:
+    found = _any_difference(theirs, ours)
+    # With -s 0, nothing but HVite's order of work chooses between words that sound alike.
+    scores = {re.sub(r".* == ", "", _results_in(own.printed)) for own in (theirs, ours)}
+    if found and ["-s", "0.0"] in case.options and len(scores) == 1 and _has_homophones(case):
+        return Deliberate("two paths tie")
+    crosses_words = "ALLOWXWRDEXP = T" in case.texts["conf"]
+    if found and crosses_words and _has_a_lone_right_context(case):
+        return Deliberate("HVite overlooks the one right context that has a model of its own")
+    return found
+
+
+def _any_difference(theirs: Answer, ours: Answer) -> str | None:
     if in_trace := _difference(_results_in(theirs.printed), _results_in(ours.printed), 0.11):
         return in_trace
     wanted, found = (own.written.decode(errors="replace") for own in (theirs, ours))

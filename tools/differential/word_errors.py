@@ -13,8 +13,18 @@ FLAGS: dict[str, list[object]] = {
     "-t": [""],
     "-p": [""],
     "-d": [2, 3],
-    "-k": ["*/%%*", "*_%.*"],
+    "-k": ["*/%%*", "*_%.*", "%%%%%%%%%%*"],
     "-z": ["sp", "none"],
+    "-n": [""],
+    "-h": [""],
+    "-a": ["PHRASE"],
+    "-b": ["PHONE"],
+    "-m": [1, 3],
+    "-u": [2.0],
+    "-g": ["HTK"],
+    "-G": ["HTK"],
+    "-X": ["lab"],
+    "-L": ["labels"],
 }
 KEYS: dict[str, list[object]] = {
     "STRIPCONTEXT": ["T", "F"],
@@ -64,7 +74,7 @@ def _lines(rng: Random, words: list[str]) -> list[str]:
 def _report(answer: Answer) -> list[str]:
     """Leave out the date, and the line that we add."""
     lines = [line.rstrip() for line in answer.printed.splitlines()]
-    return [line for line in lines if "Date:" not in line and not line.startswith("95% interval")]
+    return [line for line in lines if not re.search("Date:|Analysis at|^95% interval", line)]
 
 
 def compare(case: Case, theirs: Answer, ours: Answer) -> str | None:

@@ -1,6 +1,7 @@
 """The flags that say what a run may use."""
 
 import argparse
+from dataclasses import replace
 
 from svmhtk.cli.options.values import plain_text, positive_int
 from svmhtk.runtime.resources import Resources, available_threads
@@ -28,3 +29,8 @@ def chosen_resources(args: argparse.Namespace, checkpoint_path: str | None = Non
         memory_megabytes=getattr(args, "memory", Resources.memory_megabytes),
         checkpoint_path=checkpoint_path,
     )
+
+
+def chosen_list_resources(args: argparse.Namespace) -> Resources:
+    """Return the same for a verb that works through a list, and so may fork."""
+    return replace(chosen_resources(args), forks=True)

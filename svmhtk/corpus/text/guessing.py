@@ -8,6 +8,7 @@ import random
 from bisect import bisect
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from itertools import accumulate
 
 import numpy as np
@@ -29,7 +30,8 @@ class Guesser:
     def __init__(self, words: Sequence[str], phones_of: Callable[[str], Phones]) -> None:
         self._words = [word for word in words if len(word) <= _MOST_LETTERS]
         random.Random(0).shuffle(self._words)  # so that the first examples are a fair sample
-        self._phones_of = phones_of
+        self._phones_of = cache(phones_of)
+        self._examples = cache(self._find_examples)
         self._text = _EDGE + _EDGE.join(self._words) + _EDGE
         self._starts = list(accumulate((len(word) + 1 for word in self._words), initial=1))
         sample = self._words[:_SAMPLE_WORDS]
@@ -65,7 +67,7 @@ class Guesser:
                 end += 1
             yield from ((first, own) for own in (end, end - 1) if own > max(first, 1))
 
-    def _examples(self, stretch: str) -> list[tuple[int, int]]:
+    def _find_examples(self, stretch: str) -> list[tuple[int, int]]:
         """Return the numbers of some words that have a stretch, and where it starts in each."""
         examples: list[tuple[int, int]] = []
         place = self._text.find(stretch)

@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from svmhtk.runtime.instruction_sets import vector_kernels
 from svmhtk.runtime.progress import SECONDS_BETWEEN_LINES, Interval
 from svmhtk.training.checkpoint import Checkpoint, Piece, digest
 from svmhtk.training.prototypes.kernel_layer import NamedArrays
@@ -18,6 +19,7 @@ _MEAN_DECAY = 0.9
 _SQUARE_DECAY = 0.99
 _WARM_UP_STEPS = 20
 _MOST_VALIDATIONS = 100
+_LEAST_GAIN = 0.01  # of the figure in validation, where a phase has patience
 _SECONDS_BETWEEN_SAVES = 2.0
 
 
@@ -34,6 +36,8 @@ class Phase:
     frames_per_class: int | None = None  # of an epoch, drawn afresh each time
     seed: int = 0
     first_alpha_share: float = 1.0  # alpha rises from this share of itself over half the phase
+    # If this is set, the rates stay up, and the phase ends after so many epochs that gain little.
+    patience: int | None = None
 
     def __str__(self) -> str:
         return "cross-entropy" if self.alpha is None else f"KMCE, alpha {self.alpha:.3g}"
@@ -60,7 +64,7 @@ class Objective(Protocol):
         """Return the mean loss on the training frames in ``rows``, and its gradient."""
 
     def accuracy(self, parameters: NamedArrays) -> float:
-        """Return the percentage of the validation frames that are right, or NaN if it has none."""
+        """Return a percentage that rises with the fit to the validation frames, or else NaN."""
 
 
 class Outcome(NamedTuple):
@@ -96,14 +100,19 @@ def descend(
         if (phase.epochs - epoch) % epochs_between_validations != 0:
             continue
         accuracy = objective.accuracy(adam.parameters)
-        if accuracy >= best.accuracy or not keep_best:
+        least_gain = _LEAST_GAIN if phase.patience else 0
+        if accuracy >= best.accuracy * (1 + least_gain) or not keep_best:
             best = Outcome(_copied(adam.parameters), accuracy, epoch)
-        if checkpoint and (save_is_due() or epoch == phase.epochs):
-            checkpoint.keep(run, 0, _store(adam, best, epochs_done=epoch), at_once=True)
+        is_last = epoch == phase.epochs or epoch - best.epoch >= (phase.patience or math.inf)
+        if checkpoint and (save_is_due() or is_last):
+            piece = _store(adam, best, epochs_done=phase.epochs if is_last else epoch)
+            checkpoint.keep(run, 0, piece, at_once=True)
         report = f"{phase}: epoch {epoch} of {phase.epochs}, loss {loss:.4f}"
         if not math.isnan(accuracy):
             report += f", {accuracy:.2f}% in validation"
         log.log(logging.INFO if line_is_due() else logging.DEBUG, "%s", report)
+        if is_last:
+            break
     return best
 
 
@@ -115,26 +124,23 @@ class Adam:
 
     def __init__(self, start: NamedArrays) -> None:
         self.parameters = _copied(start)
-        self.means = {name: np.zeros_like(values) for name, values in start.items()}
-        self.squares = {name: np.zeros_like(values) for name, values in start.items()}
+        self.means = {name: np.zeros_like(values) for name, values in self.parameters.items()}
+        self.squares = {name: np.zeros_like(values) for name, values in self.parameters.items()}
 
     def step(self, gradients: NamedArrays, rates: NamedArrays, *, pace: float, number: int) -> None:
-        """Take step ``number``, counting from 1, at ``pace`` times the rates.
-
-        The gradients are used as scratch space.
-        """
+        """Take step ``number``, counting from 1. Each parameter has a rate for every value."""
         pace *= (1 - _MEAN_DECAY) / (1 - _MEAN_DECAY**number)
         pace *= math.sqrt((1 - _SQUARE_DECAY**number) / (1 - _SQUARE_DECAY))
         for name, gradient in gradients.items():
-            mean, square = self.means[name], self.squares[name]
-            mean *= _MEAN_DECAY
-            mean += gradient
-            square *= _SQUARE_DECAY
-            square += np.square(gradient, out=gradient)
-            square += 1e-20
-            change = np.divide(mean, np.sqrt(square, out=gradient), out=gradient)
-            change *= pace * rates[name]
-            self.parameters[name] -= change
+            arrays = (self.parameters[name], self.means[name], self.squares[name])
+            vector_kernels().adam_step(
+                *(own.reshape(-1) for own in arrays),
+                np.ravel(gradient).astype(np.float32, copy=False),
+                rates[name].reshape(-1),
+                pace,
+                _MEAN_DECAY,
+                _SQUARE_DECAY,
+            )
 
 
 def _run_epoch(objective: Objective, adam: Adam, phase: Phase, epoch: int) -> float:
@@ -142,13 +148,18 @@ def _run_epoch(objective: Objective, adam: Adam, phase: Phase, epoch: int) -> fl
     rng = np.random.default_rng([phase.seed, epoch])
     rows = rng.permutation(spread_evenly(objective.labels, phase.frames_per_class, rng))
     batches = np.array_split(rows, max(1, len(rows) // phase.batch_size))
-    rates = objective.rates(phase)
+    rates = {
+        name: np.broadcast_to(rate, adam.parameters[name].shape).astype(np.float32, order="C")
+        for name, rate in objective.rates(phase).items()
+    }
     total_loss = 0.0
     for number, batch in enumerate(batches, start=(epoch - 1) * len(batches) + 1):
         elapsed = (number - 1) / (phase.epochs * len(batches))
         loss, gradients = objective.gradient(adam.parameters, batch, phase.at(elapsed), rng)
         total_loss += loss * len(batch)
-        pace = (1 + math.cos(math.pi * elapsed)) / 2 * min(1, number / _WARM_UP_STEPS)
+        pace = min(1, number / _WARM_UP_STEPS)
+        if phase.patience is None:
+            pace *= (1 + math.cos(math.pi * elapsed)) / 2
         adam.step(gradients, rates, pace=pace, number=number)
     return total_loss / len(rows)
 

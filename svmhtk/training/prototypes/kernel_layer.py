@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
+from svmhtk.runtime.instruction_sets import vector_kernels
 from svmhtk.runtime.resources import MapFunction
 
 NamedArrays = dict[str, np.ndarray]  # a model's parameters, or a gradient for each of them
@@ -73,8 +74,8 @@ class KernelLayer:
 
     def _kernels(self, extended_frames: np.ndarray) -> np.ndarray:
         exponents = extended_frames @ self._extended.T
-        np.clip(exponents, LEAST_EXPONENT, 0, out=exponents)
-        return np.asarray(np.exp(exponents, out=exponents))
+        vector_kernels().kernel_values(exponents, LEAST_EXPONENT)
+        return np.asarray(exponents)
 
 
 def _halved_squared_norms(points: np.ndarray) -> np.ndarray:

@@ -10,15 +10,25 @@ import numpy as np
 
 from svmhtk.frontend.normalisation import Normalisation
 from svmhtk.frontend.projection import Projection
+from svmhtk.runtime.instruction_sets import vector_kernels
 from svmhtk.runtime.resources import MapFunction
 from svmhtk.training.checkpoint import digest
 from svmhtk.training.prototypes.adam import Phase
-from svmhtk.training.prototypes.cross_entropy import cross_entropy
-from svmhtk.training.prototypes.kernel_layer import KernelLayer, NamedArrays, blocks, summed
+from svmhtk.training.prototypes.cross_entropy import summed_cross_entropy
+from svmhtk.training.prototypes.kernel_layer import (
+    LEAST_EXPONENT,
+    KernelLayer,
+    NamedArrays,
+    blocks,
+    summed,
+)
 from svmhtk.training.prototypes.spliced_frames import SplicedFrames, linear_discriminants
+from svmhtk.training.sampling import thinned
 
 _PROJECTION_RATE = 0.004
 _INPUT_NOISE = 0.3  # before the projection, in standard deviations
+_NOISE_VALUES = 1 << 17
+_MOST_LDA_FRAMES = 60_000
 
 
 class ProjectionObjective:
@@ -28,22 +38,34 @@ class ProjectionObjective:
     """
 
     def __init__(
-        self, frames: SplicedFrames, *, dimension: int, deviation: float, map_blocks: MapFunction
+        self,
+        frames: SplicedFrames,
+        *,
+        dimension: int,
+        deviation: float,
+        map_blocks: MapFunction,
+        valid: SplicedFrames | None = None,
     ) -> None:
         self.labels = frames.labels
-        self.data_digest = digest(frames.padded, frames.labels)
+        self.data_digest = digest(frames.padded, frames.centres, frames.labels, valid is None)
         self._frames = frames
         self._dimension = dimension
         self._deviation = deviation
         self._map_blocks = map_blocks
+        self._valid = valid
+        # Drawing fresh noise would cost a third of the descent, so each frame takes a run of this.
+        self._noise = np.random.default_rng(0).standard_normal(_NOISE_VALUES, np.float32)
 
-    def start(self, rows: np.ndarray, size: int, rng: np.random.Generator) -> NamedArrays:
+    def start(
+        self, rows: np.ndarray, size: int, rng: np.random.Generator, *, classes: int | None = None
+    ) -> NamedArrays:
         """Return LDA's projection of ``rows``, and ``size`` weightless prototypes among them."""
-        projection = linear_discriminants(self._frames, rows, self._dimension) * self._deviation
+        sample = thinned(rows, _MOST_LDA_FRAMES)
+        projection = linear_discriminants(self._frames, sample, self._dimension) * self._deviation
         prototypes = self._frames[rng.permutation(rows)[:size]] @ projection
         return {
             "prototypes": prototypes.astype(np.float32),
-            "weights": np.zeros((len(prototypes), self.labels.max() + 1), np.float32),
+            "weights": np.zeros((len(prototypes), classes or self.labels.max() + 1), np.float32),
             "projection": np.ascontiguousarray(projection, np.float32),
         }
 
@@ -74,8 +96,13 @@ class ProjectionObjective:
         return Projection(offsets, matrix), centring
 
     def accuracy(self, parameters: NamedArrays) -> float:
-        """Return NaN, since no frames are held out: the last epoch is the one that counts."""
-        return math.nan
+        """Return the geometric mean of the true states' posteriors in validation, in percent."""
+        if self._valid is None:
+            return math.nan
+        outputs, losses = self.outputs(parameters, self._valid), np.empty(len(self._valid.labels))
+        labels = self._valid.labels.astype(np.intp)
+        vector_kernels().softmax_gradients(outputs, labels, LEAST_EXPONENT, losses)
+        return 100 * math.exp(-losses.mean())
 
     def rates(self, phase: Phase) -> NamedArrays:
         """Return one rate for each parameter."""
@@ -91,28 +118,27 @@ class ProjectionObjective:
     ) -> tuple[float, NamedArrays]:
         """Return the mean loss on noisy copies of some frames, and its gradient."""
         layer = KernelLayer(parameters)
-        seed = rng.integers(1 << 62)
+        # The noise is chosen here, so that the number of threads changes nothing.
+        before, after = rng.integers(_NOISE_VALUES - self._frames.dimension, size=(2, len(rows)))
 
         def of_block(block: slice) -> tuple[float, NamedArrays]:
-            # Each block has noise of its own, so that the number of threads changes nothing.
-            noise = np.random.default_rng([seed, block.start])
             inputs = self._frames[rows[block]]
             if phase.noise:
-                inputs += _INPUT_NOISE * noise.standard_normal(inputs.shape, np.float32)
+                vector_kernels().add_noise(inputs, self._noise, before[block], _INPUT_NOISE)
             frames = inputs @ parameters["projection"]
-            frames += (
-                phase.noise * self._deviation * noise.standard_normal(frames.shape, np.float32)
-            )
+            if phase.noise:
+                level = phase.noise * self._deviation
+                vector_kernels().add_noise(frames, self._noise, after[block], level)
 
             by_frames = np.empty_like(frames)
-            loss, gradients = cross_entropy(
+            loss, gradients = summed_cross_entropy(
                 layer, frames, self.labels[rows[block]], by_frames=by_frames
             )
-            share = len(frames) / len(rows)
-            for gradient in gradients.values():
-                gradient *= share
-            gradients["projection"] = inputs.T @ by_frames / len(rows)
-            return loss * share, gradients
+            gradients["projection"] = inputs.T @ by_frames
+            return loss, gradients
 
         parts = list(self._map_blocks(of_block, blocks(len(rows))))
-        return sum(loss for loss, _ in parts), summed(gradients for _, gradients in parts)
+        totals = summed(gradients for _, gradients in parts)
+        for total in totals.values():
+            total /= len(rows)
+        return sum(loss for loss, _ in parts) / len(rows), totals

@@ -1,13 +1,12 @@
 """Training frames with their neighbours, and the linear discriminants of those."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from svmhtk.frontend.normalisation import Normalisation
-from svmhtk.frontend.projection import spliced
 
 NO_LABEL = -1  # of a frame that serves only as a neighbour
 _RIDGE = 1e-3  # differences are sums of the neighbouring frames, so the scatter is singular
@@ -51,7 +50,12 @@ class SplicedFrames:
         return len(self.offsets) * int(self.padded.shape[1])
 
     def __getitem__(self, rows: np.ndarray) -> np.ndarray:
-        return spliced(self.padded, self.offsets, self.centres[rows])
+        neighbours = self.centres[rows, None] + np.array(self.offsets)
+        return self.padded.take(neighbours, axis=0).reshape(len(rows), self.dimension)
+
+    def subset(self, rows: np.ndarray) -> "SplicedFrames":
+        """Return the frames that ``rows`` numbers or marks, with the same neighbours."""
+        return replace(self, centres=self.centres[rows], labels=self.labels[rows])
 
 
 def linear_discriminants(frames: SplicedFrames, rows: np.ndarray, count: int) -> np.ndarray:

@@ -2,7 +2,10 @@
 
 import logging
 import math
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +13,7 @@ from svmhtk.acoustic.machines.expansion import Expansion, Kernel
 from svmhtk.acoustic.machines.prototypes import PrototypeMachine
 from svmhtk.acoustic.model import AcousticModel
 from svmhtk.corpus.augmentation import Copies, stretched
+from svmhtk.corpus.utterances import TranscribedUtterance
 from svmhtk.limits import require_within_limit
 from svmhtk.runtime.resources import MapFunction
 from svmhtk.training.aligned_corpus import AlignedCorpus
@@ -20,14 +24,15 @@ from svmhtk.training.options import TrainingOptions
 from svmhtk.training.prototypes.adam import Phase, descend
 from svmhtk.training.prototypes.kernel_layer import NamedArrays
 from svmhtk.training.prototypes.projection_descent import ProjectionObjective
-from svmhtk.training.prototypes.spliced_frames import NO_LABEL, SplicedFrames
+from svmhtk.training.prototypes.spliced_frames import SplicedFrames
 from svmhtk.training.sampling import spread_evenly, standardisation
 
 log = logging.getLogger(__name__)
 
 _UNIT_KERNEL = Kernel("rbf", gamma=0.5)  # that of ``KernelLayer``
 _SHARPNESS = 1.0  # gamma times the total variance, at the start
-_LEAST_EPOCHS = 40
+_PATIENCE_FRAMES = 300_000  # that may pass with no gain
+_FINAL_TIMES_TRIAL = 2
 _MOST_EPOCHS = 200
 _LEAST_FRAMES_SEEN = 600_000
 _LEAST_FRAMES_PER_PROTOTYPE = 20
@@ -42,14 +47,27 @@ class Splicing:
     dimension: int  # at most
 
 
+class Trial(NamedTuple):
+    """How far training came without the held-out utterances, and its outputs on them."""
+
+    parameters: NamedArrays
+    epochs: int
+    held_out: HeldOutOutputs
+
+
 class SplicedTrainer:
-    """One training on an aligned corpus and its altered copies: ``train``, then ``model``."""
+    """One training on an aligned corpus and its altered copies: ``trial``, and then ``finished``.
+
+    The trial runs at full rates for as long as the loss on the ``held_out`` utterances falls. The
+    final model goes on from there with all the utterances, while the rates fall to zero.
+    """
 
     def __init__(
         self,
         corpus: AlignedCorpus,
         copies: Copies,
         *,
+        held_out: Collection[TranscribedUtterance],
         splicing: Splicing,
         options: TrainingOptions,
         map_blocks: MapFunction,
@@ -57,70 +75,79 @@ class SplicedTrainer:
         self._data = corpus.pooled()
         require_two_classes(self._data)
         self._options = options
-        self._offsets = splicing.offsets
         self._scaling = standardisation(self._data.frames)
         self._columns = np.unique(self._data.columns)  # of the classes that have frames
-        self._label_of_column = np.full(len(self._data.classes), NO_LABEL, np.int32)
-        self._label_of_column[self._columns] = range(len(self._columns))
-
-        frames = self._spliced(corpus, copies)
-        dimension = min(splicing.dimension, frames.dimension)
-        deviation = math.sqrt(_SHARPNESS / (_UNIT_KERNEL.gamma * dimension))
-        self._objective = ProjectionObjective(
-            frames, dimension=dimension, deviation=deviation, map_blocks=map_blocks
-        )
         self._rng = np.random.default_rng(options.seed)
+
+        frames, is_held_out, is_copy = self._spliced(corpus, copies, set(held_out), splicing)
+        self._unseen = frames.subset(is_held_out & ~is_copy if held_out else ~is_copy)
+        dimension = min(splicing.dimension, frames.dimension)
+        objective = partial(
+            ProjectionObjective,
+            dimension=dimension,
+            deviation=math.sqrt(_SHARPNESS / (_UNIT_KERNEL.gamma * dimension)),
+            map_blocks=map_blocks,
+        )
+        self._on_part = objective(frames.subset(~is_held_out), valid=self._unseen)
+        self._on_all = objective(frames)
         self._epoch_rows = spread_evenly(frames.labels, options.frames_per_class, self._rng)
 
-    def train(self, checkpoint: Checkpoint | None, *, epoch_share: float) -> NamedArrays:
-        """Return the parameters after ``epoch_share`` of the epochs that a final model gets."""
-        given = self._options.prototypes
+    def trial(self, checkpoint: Checkpoint | None) -> Trial:
+        """Train from the start, without the held-out utterances."""
+        given, objective = self._options.prototypes, self._on_part
         epoch_frames = len(self._epoch_rows)
         size = min(given.size, max(len(self._columns), epoch_frames // _LEAST_FRAMES_PER_PROTOTYPE))
         require_within_limit(size, "prototypes", "--size")
-        epochs = given.epochs or min(
-            max(_LEAST_FRAMES_SEEN // epoch_frames, _LEAST_EPOCHS), _MOST_EPOCHS
+        log.info("%d prototypes on %d frames", size, len(objective.labels))
+        rows = spread_evenly(objective.labels, self._options.frames_per_class, self._rng)
+        start = objective.start(rows, size, self._rng, classes=len(self._columns))
+        phase = self._phase(
+            epochs=math.ceil((given.epochs or _MOST_EPOCHS) / 2),
+            patience=math.ceil(_PATIENCE_FRAMES / epoch_frames),
         )
-        phase = Phase(
-            epochs=math.ceil(epoch_share * epochs),
+        parameters, _, epochs = descend(objective, start, phase, checkpoint)
+        log.info("the held-out loss ceased to fall after %d epochs", epochs)
+        outputs = objective.outputs(parameters, self._unseen)
+        return Trial(parameters, epochs, HeldOutOutputs(outputs, self._unseen.labels))
+
+    def finished(self, trial: Trial, checkpoint: Checkpoint | None) -> NamedArrays:
+        """Return the final parameters."""
+        plenty = min(_LEAST_FRAMES_SEEN // len(self._epoch_rows), _MOST_EPOCHS)
+        epochs = self._options.prototypes.epochs or max(
+            _FINAL_TIMES_TRIAL * trial.epochs, plenty, 1
+        )
+        log.info("%d epochs on all %d frames", epochs, len(self._on_all.labels))
+        phase = replace(self._phase(epochs=epochs), seed=self._options.seed + 1)
+        return descend(
+            self._on_all, trial.parameters, phase, checkpoint, keep_best=False
+        ).parameters
+
+    def _phase(self, *, epochs: int, patience: int | None = None) -> Phase:
+        noise = self._options.prototypes.noise
+        return Phase(
+            epochs=epochs,
+            patience=patience,
             batch_size=512,
             weight_rate=0.5,
             prototype_rate=0.02,
-            noise=_NOISE if given.noise is None else given.noise,
+            noise=_NOISE if noise is None else noise,
             frames_per_class=self._options.frames_per_class,
             seed=self._options.seed,
         )
-        log.info(
-            "%d prototypes on %d frames, in %d epochs",
-            size,
-            len(self._objective.labels),
-            phase.epochs,
-        )
-        start = self._objective.start(self._epoch_rows, size, self._rng)
-        return descend(self._objective, start, phase, checkpoint, keep_best=False).parameters
-
-    def outputs_on(self, parameters: NamedArrays, corpus: AlignedCorpus) -> HeldOutOutputs:
-        """Return the outputs on other utterances, with a column for every class of the corpus."""
-        frames = self._spliced(corpus, copies={})
-        outputs = np.zeros((len(frames.labels), len(self._data.classes)), np.float32)
-        outputs[:, self._columns] = self._objective.outputs(parameters, frames)
-        return HeldOutOutputs(outputs, labels=self._columns[frames.labels])
 
     def model(self, parameters: NamedArrays, held_out: HeldOutOutputs) -> AcousticModel:
-        """Build the model, calibrated on what ``outputs_on`` gave here or in a like training."""
+        """Build the model of the trial's parameters or the final ones."""
         data, columns = self._data, self._columns
-        labels = self._label_of_column[held_out.labels]
-        known = labels != NO_LABEL
         expansion = Expansion.from_matrix(
             _UNIT_KERNEL, parameters["prototypes"], parameters["weights"]
         )
         machine, scoring = calibrate(
             PrototypeMachine(expansion=expansion, class_labels=data.labels_of(columns)),
-            HeldOutOutputs(held_out.outputs[known][:, columns], labels[known]),
+            held_out,
         )
-        epoch_columns = columns[self._objective.labels[self._epoch_rows]]
+        epoch_columns = columns[self._on_all.labels[self._epoch_rows]]
         counts = np.bincount(epoch_columns, minlength=len(data.classes))
-        projection, centring = self._objective.for_raw_features(parameters, self._scaling)
+        projection, centring = self._on_all.for_raw_features(parameters, self._scaling)
         return AcousticModel(
             classes=data.classes,
             class_labels=data.class_labels,
@@ -134,9 +161,20 @@ class SplicedTrainer:
             topology=data.topology,
         )
 
-    def _spliced(self, corpus: AlignedCorpus, copies: Copies) -> SplicedFrames:
-        versions = []
+    def _spliced(
+        self,
+        corpus: AlignedCorpus,
+        copies: Copies,
+        held_out: set[TranscribedUtterance],
+        splicing: Splicing,
+    ) -> tuple[SplicedFrames, np.ndarray, np.ndarray]:
+        """Return all the frames, which of them are held out, and which are of copies."""
+        versions, marks = [], []
         for utterance, columns, _ in corpus.alignments:
-            for frames in [utterance.features.frames, *copies.get(utterance.entry, ())]:
-                versions.append((frames, self._label_of_column[stretched(columns, len(frames))]))
-        return SplicedFrames.of(versions, self._scaling, self._offsets)
+            labels = np.searchsorted(self._columns, columns)
+            own = [utterance.features.frames, *copies.get(utterance.entry, ())]
+            for number, frames in enumerate(own):
+                versions.append((frames, stretched(labels, len(frames))))
+                marks.append((utterance in held_out, number > 0))
+        is_held_out, is_copy = np.repeat(marks, [len(own) for own, _ in versions], axis=0).T
+        return SplicedFrames.of(versions, self._scaling, splicing.offsets), is_held_out, is_copy

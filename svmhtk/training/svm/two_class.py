@@ -1,6 +1,7 @@
 """Train one two-class machine with cython_ext/smo.pxi, and calibrate it."""
 
 import threading
+from collections.abc import Sequence
 from concurrent.futures import CancelledError
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,6 +14,8 @@ from svmhtk.runtime.instruction_sets import vector_kernels
 from svmhtk.training.calibration import fit_pair_sigmoid
 from svmhtk.training.checkpoint import Piece
 from svmhtk.training.sampling import FOLDS, Samples
+from svmhtk.training.svm import working_set
+from svmhtk.training.svm.working_set import Dual
 
 TOLERANCE = 1e-3  # LIBSVM's
 _WORK_BETWEEN_CHECKS = 100_000_000  # samples times features: some hundredths of a second
@@ -66,6 +69,14 @@ def steps_between_checks(samples: int, dimension: int) -> int:
     return 1 + _WORK_BETWEEN_CHECKS // (samples * (8 + dimension))
 
 
+def _usable_folds(signs: np.ndarray, folds: np.ndarray) -> list[int]:
+    """Return the folds that have samples, and leave some on both sides."""
+    sides = (signs > 0).astype(int)
+    counts = np.bincount(2 * folds + sides, minlength=2 * FOLDS).reshape(FOLDS, 2)
+    leaves_both_sides = (counts < counts.sum(axis=0)).all(axis=1)
+    return [int(fold) for fold in np.flatnonzero(counts.any(axis=1) & leaves_both_sides)]
+
+
 class TwoClassTrainer:
     """Trains machines on one set of samples. Each thread gets a cache of ``cache_bytes``."""
 
@@ -98,31 +109,64 @@ class TwoClassTrainer:
     def train(self, contest: Contest) -> Solution:
         """Solve the dual for one contest, and fit its sigmoid if that is wanted."""
         rows, signs = self._rows_and_signs(contest)
-        is_linear = self._kernel.name == "linear"
-        cache = self._cache_of_this_thread(len(rows))
-        smo = self._simd.Smo(self._frames, rows, signs, is_linear, self._kernel.gamma, cache)
+        folds = self._samples.folds[rows]
+        left_out = [] if self._calibration == "none" else _usable_folds(signs, folds)
+        if contest.negative is None and len(rows) >= working_set.LEAST_SAMPLES:
+            rows, whole, margins = self._solve_on_working_set(signs, left_out)
+        else:
+            duals = self._solve(rows, signs, left_out)
+            whole, margins = duals[0], np.column_stack([dual.margins for dual in duals])
 
-        weights, margins = np.empty((2, len(rows)))
-        converged = self._optimise(smo, costs=np.full(len(rows), self._cost, float))
-        bias, objective = smo.finish(weights, margins)
-        used = weights.nonzero()[0]
-        if is_linear:
-            bias -= float(((weights[used, None] * self._frames[rows[used]]) * self._centre).sum())
+        used = whole.weights.nonzero()[0]
+        members, weights, bias = rows[used], whole.weights[used], whole.bias
+        if self._kernel.name == "linear":
+            bias -= float(((weights[:, None] * self._frames[members]) * self._centre).sum())
         solution = Solution(
-            members=rows[used].astype(np.int32),
-            weights=weights[used],
+            members=members.astype(np.int32),
+            weights=weights,
             bias=bias,
-            objective=objective,
-            converged=converged,
+            objective=whole.objective,
+            converged=whole.converged,
         )
         if self._calibration == "none":
             return solution
-        held_out = self._cross_validate(smo, signs, self._samples.folds[rows])
+        held_out = np.full(len(signs), np.nan)  # which stays where a fold had all of one side
+        for column, fold in enumerate(left_out, start=1):
+            np.copyto(held_out, margins[:, column], where=folds == fold)
         return replace(
             solution,
             sigmoid=fit_pair_sigmoid(self._calibration, held_out, signs),
             held_out=held_out.astype(np.float32) if contest.negative is None else None,
         )
+
+    def _solve(self, rows: np.ndarray, signs: np.ndarray, left_out: Sequence[int]) -> list[Dual]:
+        """Solve for all of ``rows``, and then on the same cache without each fold ``left_out``."""
+        is_linear, cache = self._kernel.name == "linear", self._cache_of_this_thread(len(rows))
+        smo = self._simd.Smo(self._frames, rows, signs, is_linear, self._kernel.gamma, cache)
+        duals = []
+        for fold in [None, *left_out]:
+            costs = np.full(len(rows), self._cost, float)
+            if fold is not None:
+                costs[self._samples.folds[rows] == fold] = 0
+            converged = self._optimise(smo, costs)
+            weights, margins = np.empty((2, len(rows)))
+            bias, objective = smo.finish(weights, margins)
+            duals.append(Dual(weights, margins, bias, objective, converged))
+        return duals
+
+    def _solve_on_working_set(
+        self, signs: np.ndarray, left_out: Sequence[int]
+    ) -> tuple[np.ndarray, Dual, np.ndarray]:
+        """Return the set, the solution on it, and all the margins under that and the folds."""
+        rows, is_first = working_set.first_rows(signs, self._samples.folds), True
+        while True:
+            folds_now = [] if is_first else left_out
+            duals = self._solve(rows, signs[rows], folds_now)
+            margins = working_set.margins_of_all(self._frames, self._kernel, rows, duals)
+            highest = working_set.outside_margins(margins, rows)
+            if not is_first and highest.max() <= -1 + TOLERANCE / 2:
+                return rows, duals[0], margins
+            rows, is_first = working_set.widened(rows, highest, is_first=is_first), False
 
     def _rows_and_signs(self, contest: Contest) -> tuple[np.ndarray, np.ndarray]:
         starts = self._samples.starts
@@ -133,20 +177,6 @@ class TwoClassTrainer:
             negatives = np.arange(starts[contest.negative], starts[contest.negative + 1])
             rows = np.concatenate([np.arange(first, end), negatives])
         return rows, np.where((first <= rows) & (rows < end), 1.0, -1.0)
-
-    def _cross_validate(self, smo: Any, signs: np.ndarray, folds: np.ndarray) -> np.ndarray:
-        """Return each sample's margin without its fold, or NaN if that leaves one side empty."""
-        held_out = np.full(len(signs), np.nan)
-        weights, margins = np.empty((2, len(signs)))
-        sides = (signs > 0).astype(int)
-        counts = np.bincount(2 * folds + sides, minlength=2 * FOLDS).reshape(FOLDS, 2)
-        leaves_both_sides = (counts < counts.sum(axis=0)).all(axis=1)
-        for fold in np.flatnonzero(counts.any(axis=1) & leaves_both_sides):
-            left_out = folds == fold
-            self._optimise(smo, costs=np.where(left_out, 0.0, self._cost))
-            smo.finish(weights, margins)
-            np.copyto(held_out, margins, where=left_out)
-        return held_out
 
     def _optimise(self, smo: Any, costs: np.ndarray) -> bool:
         """Run the solver, and return whether it reached the optimum before LIBSVM's step limit."""

@@ -45,20 +45,23 @@ def tune_on_held_out(
     corpus: AlignedCorpus,
     held_out: Sequence[TranscribedUtterance],
     resources: Resources,
+    *,
+    thorough: bool,
 ) -> AcousticModel:
     """Choose the penalty for a free loop of the corpus's words.
 
-    Scarce, unbalanced classes also need another slope and prior weight. Few words are held
-    out, so those change only if that saves more errors than their standard deviation.
+    Scarce, unbalanced classes also need another slope and prior weight, which a ``thorough`` search
+    tries. Few words are held out, so those change only if that saves more errors than their
+    standard deviation.
     """
     if not held_out:
         log.warning("no utterance can be held out, so -p %g is a guess", _FALLBACK_PENALTY)
         return replace(model, penalty=_FALLBACK_PENALTY)
     recogniser = _loop_recogniser(model, corpus)
-    free = tunable(recogniser) - {"acoustic_scale"}
+    free = tunable(recogniser) - {"acoustic_scale"} if thorough else {"penalty"}
     with open_development_set(recogniser, held_out, resources, free=free) as development:
         penalty_alone = Tuner(development, free=["penalty"]).search()
-        everything = Tuner(development, free=free).search()
+        everything = Tuner(development, free=free).search() if thorough else penalty_alone
     best = penalty_alone
     if everything.errors < penalty_alone.errors - math.sqrt(penalty_alone.errors):
         best = everything
