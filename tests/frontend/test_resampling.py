@@ -31,7 +31,7 @@ def test_blocks_and_segments_are_those_of_the_whole_file(tmp_path, monkeypatch, 
     noise = np.random.default_rng(0).normal(0, 0.02, 66150)
     soundfile.write(path, burst(44100) + noise, 44100)
     whole = soundfile.read(path, dtype="float32")[0] * 32768
-    monkeypatch.setattr(audio_files, "_BLOCK_SAMPLES", 5000)
+    monkeypatch.setattr(audio_files, "BLOCK_SAMPLES", 5000)
     with open_audio(path) as audio:
         np.testing.assert_allclose(np.vstack(list(audio.blocks))[:, 0], whole, atol=0.1)
     with open_audio(path, (20000, 40000)) as audio:

@@ -26,7 +26,7 @@ from svmhtk.formats.dictionary import read_dictionary
 from svmhtk.formats.mlf import read_mlf
 
 HERE = Path(__file__).parent
-SHORT = ["--epochs", 4]
+SHORT = ["--epochs", 2, "--size", 1536]
 ABLATIONS: dict[str, list[object]] = {
     "The whole recipe": [],
     "MCE in place of MMI": ["--strings", "mce"],
@@ -63,8 +63,13 @@ class Experiment:
         model = self.work / f"{name}.svmhtk"
         return self.once(name, verb, "--recipe", "tied", *data, "-o", model, *options)
 
-    def errors(self, name: str, part: str, *, speakers: bool = False) -> tuple[str, float]:
-        """Decode dev or test. Return the error rate, and the times real time on one thread."""
+    def errors(
+        self, name: str, part: str, *, speakers: bool = False, timed: bool = False
+    ) -> tuple[str, float]:
+        """Decode dev or test. Return the error rate and the times real time.
+
+        A run that is ``timed`` has one thread.
+        """
         title = f"{name}-{part}-{'adapted' if speakers else 'plain'}"
         mlf = self.work / f"{title}.mlf"
         source: list[object] = ["--model", self.work / f"{name}.svmhtk", self.corpus / "dict"]
@@ -74,7 +79,9 @@ class Experiment:
         if speakers:
             source += ["--speakers", self.corpus / f"{part}.speakers"]
         task = ["--lm", self.corpus / "trigram.arpa.gz", "-S", self.work / f"{part}.scp"]
-        run = self.once(title, "decode", *source, *task, "-l", "*", "-i", mlf, "--threads", 1)
+        if timed:
+            task += ["--threads", 1]
+        run = self.once(title, "decode", *source, *task, "-l", "*", "-i", mlf)
         references = self.corpus / f"{part}.mlf"
         report = run_svmhtk("results", "--strict", "-I", references, "/dev/null", mlf).output
         accuracy = float(re.findall(r"Acc=(\S+)", report)[0])
@@ -105,7 +112,7 @@ def from_nothing(experiment: Experiment) -> None:
     experiment.report_training("nothing", run)
     heading("From nothing", "Dev", "Times real time")
     for title, speakers in (("One pass", False), ("With speakers", True)):
-        errors, speed = experiment.errors("nothing", "dev", speakers=speakers)
+        errors, speed = experiment.errors("nothing", "dev", speakers=speakers, timed=True)
         row(title, errors, f"{speed:.0f}")
 
 
@@ -117,7 +124,7 @@ def from_htk_system(experiment: Experiment) -> None:
     experiment.report_training("htk", run)
     heading("On HTK's states, in one pass", "Dev", "Times real time")
     for title, name in (("Its Gaussians", "gaussians"), ("Our kernels", "htk")):
-        errors, speed = experiment.errors(name, "dev")
+        errors, speed = experiment.errors(name, "dev", timed=True)
         row(title, errors, f"{speed:.0f}")
 
 
@@ -143,12 +150,11 @@ def against_hvite(experiment: Experiment) -> None:
 
 
 def ablations(experiment: Experiment) -> None:
-    heading("Four epochs", "Dev", "With speakers")
+    heading("A short training", "Dev, in one pass")
     for number, (title, options) in enumerate(ABLATIONS.items()):
         name = f"short{number}"
         experiment.train(name, "bootstrap", *SHORT, "--work", experiment.work / "stages", *options)
-        cells = [experiment.errors(name, "dev", speakers=each)[0] for each in (False, True)]
-        row(title, *cells)
+        row(title, experiment.errors(name, "dev")[0])
 
 
 def on_a_cluster(experiment: Experiment) -> None:
@@ -159,7 +165,7 @@ def on_a_cluster(experiment: Experiment) -> None:
         n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
     ) as cluster:
         experiment.train("cluster", "bootstrap", *SHORT, "--scheduler", cluster.scheduler_address)
-    heading("Four epochs", "Dev")
+    heading("A short training", "Dev, in one pass")
     row("One process", experiment.errors("short0", "dev")[0])
     row("Two Dask workers", experiment.errors("cluster", "dev")[0])
 

@@ -9,6 +9,7 @@ from scipy.special import log_softmax
 
 from svmhtk.acoustic.low_rank_scorer import LowRankScorer, LowRankScores
 from svmhtk.acoustic.machines.low_rank import LowRankMachine
+from svmhtk.acoustic.machines.rough_low_rank import RoughLowRankMachine
 from svmhtk.acoustic.model import TiedModel
 from svmhtk.acoustic.posteriors.options import ScoringOptions
 from svmhtk.decoding.search import best_path
@@ -64,6 +65,24 @@ def test_a_frame_far_from_every_prototype_goes_to_the_nearest(simd):
     model, frames = random_model(rng), 1e3 * rng.normal(size=(20, 12))
     found = LowRankScorer(model).score(frames).values
     np.testing.assert_allclose(found, reference_scores(model, frames), atol=2e-4)
+
+
+@pytest.mark.parametrize("shape", [(3, 5, 4), (1, 8, 12), (12, 33, 1)])
+def test_rough_bottlenecks_are_near_the_true_ones_and_cannot_overflow(simd, shape):
+    rng, (groups, size, _) = np.random.default_rng(0), shape
+    bottleneck = rng.normal(size=(7, groups * size))
+    bottleneck[0], bottleneck[1], bottleneck[2] = 3, -3, 0  # the largest sums, and none
+    machine = LowRankMachine(
+        prototypes=rng.normal(size=shape).astype(np.float32),
+        bottleneck=bottleneck.astype(np.float32),
+        weights=np.eye(7, dtype=np.float32),
+        bias=np.zeros(7, np.float32),
+    )
+    scaling = Normalisation.standardising(rng.normal(size=12), rng.uniform(0.5, 2, 12))
+    frames = rng.normal(size=(70, 12)).astype(np.float32)
+    found = RoughLowRankMachine(machine, scaling).bottlenecks(frames)
+    wanted = reference_outputs(vars(machine), scaling.apply(frames))
+    np.testing.assert_allclose(found, wanted, rtol=0, atol=5e-3)
 
 
 def test_neither_threads_nor_other_frames_change_a_bottleneck(simd):
