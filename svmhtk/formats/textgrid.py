@@ -1,9 +1,22 @@
 """Praat's TextGrids, as tiers of labelled intervals."""
 
+import codecs
+import io
+import math
+import re
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from svmhtk.errors import mismatch
+from svmhtk.formats.text import NUMBER, parse_float, parse_int, place_in
+
+_EXPECTED = "a TextGrid that Praat saved as a text file, in UTF-8 or UTF-16"
+_VALUE = re.compile(
+    rf'"(?P<text>(?:[^"]|"")*)"|(?P<flag><\w+>)|(?P<number>{NUMBER.pattern})(?!\S)'
+    r'|!.*|\[[^]\n]{0,20}\]|[^\s="[]+',  # comments, indices and names
+    re.ASCII,
+)
 
 
 class Interval(NamedTuple):
@@ -23,21 +36,77 @@ class Tier(NamedTuple):
 
 def read_textgrid(path: str) -> list[Tier]:
     """Return the interval tiers of a file in Praat's long or short form, in UTF-8 or UTF-16."""
-    from praatio import textgrid
-    from praatio.utilities.errors import PraatioException
+    values = _Values(path)
+    if not values.text().startswith("ooTextFile") or values.text() != "TextGrid":
+        raise mismatch(path, _EXPECTED, "another kind of file")
+    values.numbers(2)  # the start and the end
+    tiers: dict[str, Tier] = {}
+    for _ in range(values.count() if values.flag() == "<exists>" else 0):
+        kind, name = values.text(), values.text()
+        values.numbers(2)
+        entries = []
+        for _ in range(values.count()):
+            times = values.numbers(2 if kind == "IntervalTier" else 1)
+            entries.append(Interval(values.text().strip(), times[0], times[-1]))
+        if kind == "IntervalTier":
+            own_name, copies = name, 1
+            while own_name in tiers:
+                copies += 1
+                own_name = f"{name}_{copies}"
+            tiers[own_name] = Tier(own_name, _labelled(entries, f"{path}: tier {name!r}"))
+    values.require_end()
+    return list(tiers.values())
 
-    try:
-        grid = textgrid.openTextgrid(
-            path, includeEmptyIntervals=False, reportingMode="silence", duplicateNamesMode="rename"
-        )
-    except (PraatioException, ValueError, LookupError, AttributeError, TypeError) as error:
-        expected = "a TextGrid that Praat saved as a text file, in UTF-8 or UTF-16"
-        raise mismatch(path, expected, f"something else ({error})") from None
-    return [
-        Tier(tier.name, [Interval(label, start, end) for start, end, label in tier.entries])
-        for tier in grid.tiers
-        if isinstance(tier, textgrid.IntervalTier)
-    ]
+
+def _labelled(intervals: list[Interval], place: str) -> list[Interval]:
+    labelled = sorted((own for own in intervals if own.text), key=lambda own: own.start)
+    reached = -math.inf
+    for own in labelled:
+        if not reached <= own.start < own.end:
+            found = f"one from {own.start:g} to {own.end:g} s"
+            raise mismatch(place, "intervals that have a length and do not overlap", found)
+        reached = own.end
+    return labelled
+
+
+class _Values:
+    """A file as Praat reads it: texts, flags and numbers that stand alone. All else is comment."""
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+        data = Path(path).read_bytes()
+        is_wide = data.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF16_LE))  # as Praat saves
+        try:
+            self._text = io.TextIOWrapper(io.BytesIO(data), "utf-16" if is_wide else "utf-8").read()
+        except UnicodeError:
+            raise mismatch(path, _EXPECTED, "another encoding, or a binary file") from None
+        self._matches = (match for match in _VALUE.finditer(self._text) if match.lastgroup)
+
+    def text(self) -> str:
+        return self._next("text").replace('""', '"')
+
+    def flag(self) -> str:
+        return self._next("flag")
+
+    def numbers(self, count: int) -> list[float]:
+        return [parse_float(self._next("number"), self._path) for _ in range(count)]
+
+    def count(self) -> int:
+        return parse_int(self._next("number"), self._path, "a count")
+
+    def require_end(self) -> None:
+        if match := next(self._matches, None):
+            place = place_in(self._path, self._text, match.start())
+            raise mismatch(place, "the end, as the sizes say", repr(match[0][:60]))
+
+    def _next(self, kind: str) -> str:
+        match = next(self._matches, None)
+        if match is None:
+            raise mismatch(self._path, _EXPECTED, f"the end of the file for a {kind} (truncated?)")
+        if match.lastgroup != kind:
+            place = place_in(self._path, self._text, match.start())
+            raise mismatch(place, _EXPECTED, f"{match[0][:60]!r} for a {kind}")
+        return match[kind]
 
 
 def format_textgrid(tiers: Sequence[Tier], seconds: float) -> Iterator[str]:

@@ -59,8 +59,6 @@ def test_ordinary_forms(readers, name, tmp_path):
     wanted = plain(reader.read(str(path)))
     assert wanted
     forms = FORMS | ({"case": OTHER_CASE[name]} if name in OTHER_CASE else {})
-    if name == "TextGrid":  # which only Praat writes
-        del forms["tabs"]
     for form, changed in forms.items():
         path.write_bytes(changed(reader.sound))
         assert plain(reader.read(str(path))) == wanted, form

@@ -1,0 +1,228 @@
+"""Time whole commands beside their peers, and print every ratio.
+
+BENCHMARK is the folder that make_model.sh filled, and RUN the one that tools/an4/run.sh did. RELEASE
+is the svmhtk program of commit 057cead. HCopy, HVite and svm-predict must be on PATH. All the parts
+together take half an hour. Set SVMHTK_SIMD=avx2 to see what most laptops get.
+"""
+
+import argparse
+import shlex
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import soundfile
+from hot_loops import print_shares
+from side_by_side import Cost, Job, commands, medians, print_ratio
+
+from svmhtk.acoustic.storage import load_model
+from svmhtk.formats.mlf import read_mlf
+from svmhtk.formats.parameters import read_parameters
+from svmhtk.runtime import instruction_sets
+
+COST, GAMMA = 2, 0.025641
+LIBSVM_FRAMES = 3000
+ONE = ("--threads", 1)
+
+
+class Bench:
+    """The folders, and the lists that are made from them."""
+
+    def __init__(self, args: argparse.Namespace) -> None:
+        self.an4: Path = args.an4
+        self.libri5: Path = args.libri5
+        self.benchmark: Path = args.benchmark
+        self.run: Path = args.run
+        self.work: Path = args.work
+        self.release: Path = args.release
+        self.turns: int = args.turns
+        self.out = self.work / "out"
+        self.model = self.run / "best/model.svmhtk"
+
+    def job(self, *lines: Sequence[object]) -> Job:
+        """Return the job of running some commands, whose outputs go to ``out``."""
+        return commands(*lines, out=self.out)
+
+    def listed(self, name: str, lines: Sequence[object]) -> Path:
+        """Write a script file."""
+        (self.work / name).write_text("".join(f"{line}\n" for line in lines))
+        return self.work / name
+
+    def as_wav(self, corpus: Path, part: str, copies: int = 1) -> list[Path]:
+        """Return 16-bit WAV files of a list. Each of the ``copies`` is a link with its own name."""
+        paths = []
+        for name in (corpus / f"{part}.scp").read_text().split():
+            wav = self.work / "wav" / f"{Path(name).stem}.wav"
+            if not wav.exists():
+                wav.parent.mkdir(parents=True, exist_ok=True)
+                soundfile.write(wav, *soundfile.read(corpus / name), "PCM_16")
+            paths.append(wav)
+        links = [(wav.with_stem(f"{wav.stem}.{n}"), wav) for n in range(1, copies) for wav in paths]
+        for link, wav in links:
+            if not link.exists():
+                link.hardlink_to(wav)
+        return paths + [link for link, _ in links]
+
+    def pairs(self, wavs: list[Path]) -> Path:
+        """Write the list for HCopy."""
+        return self.listed("pairs", [f'"{wav}" "{self.out / wav.stem}.mfc"' for wav in wavs])
+
+    @cached_property
+    def an4_wavs(self) -> list[Path]:
+        """AN4's training set four times over, which is 2.4 hours."""
+        return self.as_wav(self.an4, "train", copies=4)
+
+    def with_a_second_thread(self, title: str, command: list[object], alone: Cost) -> None:
+        """Print what two threads gain over one, which took ``alone``."""
+        (both,) = medians([self.job([*command, "--threads", 2])], self.turns)
+        print_ratio(f"{title}, two threads", "One thread", alone.wall, both.wall)
+
+
+def features(bench: Bench) -> None:
+    config = ["-C", bench.an4 / "mfcc.conf"]
+    lists = {
+        "AN4 from WAV (2.7 s a file)": bench.an4_wavs,
+        "libri5 from WAV (7.7 s a file)": bench.as_wav(bench.libri5, "dev", copies=12),
+    }
+    for title, wavs in lists.items():
+        arguments = [*config, "-S", bench.pairs(wavs)]
+        ours = ["svmhtk", "features", *arguments]
+        costs = medians([bench.job(["HCopy", *arguments]), bench.job([*ours, *ONE])], 1)
+        print_ratio(f"`features`, {title}", "HCopy", costs[0].wall, costs[1].wall)
+        bench.with_a_second_thread("The same", ours, costs[1])
+    arguments = [*config, "-S", bench.pairs(bench.as_wav(bench.libri5, "dev"))]
+    jobs = [bench.job(["HCopy", *arguments]), bench.job(["svmhtk", "features", *arguments, *ONE])]
+    theirs, own = medians(jobs, bench.turns)
+    print_ratio("`features`, libri5 dev, processor time", "HCopy", theirs.processor, own.processor)
+
+
+def seconds_a_row(bench: Bench, rows: np.ndarray, libsvm_model: Path, *flags: object) -> float:
+    """Time svm-predict on scaled frames. The time that it takes to load its model is left out."""
+    lines = ["1 " + " ".join(f"{n}:{x:.6g}" for n, x in enumerate(row, start=1)) for row in rows]
+    tables = [bench.listed("rows", lines), bench.listed("row", lines[:1])]
+    predict = [["svm-predict", *flags, own, libsvm_model, bench.out / "labels"] for own in tables]
+    many, one = medians([bench.job(line) for line in predict], 1)
+    return (many.wall - one.wall) / (len(rows) - 1)
+
+
+def training_frames(bench: Bench) -> np.ndarray:
+    """Return the features of AN4's training set."""
+    paths = shlex.split((bench.benchmark / "train.scp").read_text())
+    return np.vstack([read_parameters(path).frames for path in paths])
+
+
+def score(bench: Bench) -> None:
+    model, frames = bench.benchmark / "model.svmhtk", training_frames(bench)
+    rows = load_model(str(model)).normalisation.apply(frames[:: len(frames) // LIBSVM_FRAMES])
+    theirs = seconds_a_row(bench, rows, bench.benchmark / "libsvm.model", "-b", 1) * len(frames)
+    ours = ["svmhtk", "score", model, "-S", bench.benchmark / "train.scp", "-l", bench.out]
+    (alone,) = medians([bench.job([*ours, *ONE])], bench.turns)
+    print_ratio("`score`, the benchmark model", "`svm-predict -b 1`", theirs, alone.wall)
+    bench.with_a_second_thread("The same", ours, alone)
+
+
+def table(bench: Bench) -> None:
+    from libsvm import svmutil
+    from threadpoolctl import threadpool_limits
+
+    problem = svmutil.svm_problem(*svmutil.svm_read_problem(str(bench.benchmark / "table")))
+
+    def solve() -> Cost:
+        started = time.perf_counter()
+        with threadpool_limits({"openmp": 2}):
+            svmutil.svm_train(problem, f"-q -c {COST} -g {GAMMA}")
+        return Cost(time.perf_counter() - started, processor=0)
+
+    ours: list[object] = ["svmhtk", "train", "--table", bench.benchmark / "table", "--no-scaling"]
+    ours += ["--cost", COST, "--gamma", GAMMA, "--threads", 2, "-o", bench.out / "model"]
+    theirs, own = medians([solve, bench.job(ours)], bench.turns)
+    print_ratio("`train --table`, two cores", "LIBSVM's solver alone", theirs.wall, own.wall)
+
+
+def decode(bench: Bench) -> None:
+    run, wavs = bench.run, bench.an4_wavs
+    task = ["-w", run / "loop.slf", "-i", bench.out / "words.mlf", run / "dict"]
+    audio = ["decode", "--model", bench.model, "-S", bench.listed("wavs", wavs), *task]
+    coded = bench.listed("coded", [f'"{bench.out / wav.stem}.mfc"' for wav in wavs])
+    hcopy = ["HCopy", "-C", run / "mfcc.conf", "-S", bench.pairs(wavs)]
+    hvite = ["HVite", "-H", bench.an4 / "htk/gmm16.mmf", "-p", -40, "-S", coded, *task]
+    jobs = [bench.job([program, *audio, *ONE]) for program in ("svmhtk", bench.release)]
+    ours, released, htk = medians([*jobs, bench.job(hcopy, [*hvite, bench.an4 / "hmmlist"])], 1)
+    print_ratio("`decode`, AN4 from WAV", "057cead", released.wall, ours.wall)
+    print_ratio("The same", "HCopy and HVite, with `gmm16.mmf`", htk.wall, ours.wall)
+    bench.with_a_second_thread("The same", ["svmhtk", *audio], ours)
+
+
+def beside_the_release(bench: Bench, title: str, arguments: list[object]) -> None:
+    """Time one training on two cores by each program."""
+    arguments = [*arguments, "--threads", 2, "-o", bench.out / "model"]
+    jobs = [bench.job([program, *arguments]) for program in (bench.release, "svmhtk")]
+    released, ours = medians(jobs, 1)
+    print_ratio(f"{title}, two cores", "057cead", released.wall, ours.wall)
+
+
+def bootstrap(bench: Bench) -> None:
+    run = bench.run
+    data = ["-S", run / "train.scp", "-I", run / "train.mlf", "--dict", run / "dict"]
+    beside_the_release(bench, "`bootstrap` on AN4", ["bootstrap", "-C", run / "mfcc.conf", *data])
+
+
+def one_vs_rest(bench: Bench) -> None:
+    data = ["-S", bench.benchmark / "train.scp", "-I", bench.an4 / "htk/train_states.mlf"]
+    beside_the_release(bench, "One-vs-rest on AN4", ["train", "--machine", "one-vs-rest", *data])
+
+
+def align(bench: Bench) -> None:
+    said = {Path(own.name).stem: own.words() for own in read_mlf(str(bench.libri5 / "dev.mlf"))}
+    corpus, seconds = bench.work / "corpus", 0.0
+    for wav in bench.as_wav(bench.libri5, "dev", copies=4):
+        name, _, copy = wav.stem.partition(".")
+        link = corpus / f"{name.split('-')[0]}-{copy}" / f"{name}.wav"
+        if not link.exists():
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.hardlink_to(wav)
+            link.with_suffix(".txt").write_text(" ".join(said[name]))
+        seconds += soundfile.info(wav).duration
+    ours: list[object] = ["svmhtk", "align", corpus, bench.out]
+    (alone,) = medians([bench.job([*ours, *ONE])], 1)
+    print_ratio("`align`, a folder for each speaker", "Real time", seconds, alone.wall)
+    bench.with_a_second_thread("The same", ours, alone)
+
+
+def kernel(bench: Bench) -> None:
+    print(flush=True)
+    script = Path(__file__).with_name("scoring.py")
+    subprocess.run([sys.executable, script, bench.benchmark, "--turns", "7"], check=True)
+
+
+def loops(bench: Bench) -> None:
+    print_shares(bench.benchmark / "model.svmhtk", bench.model)
+
+
+PARTS: dict[str, Callable[[Bench], None]] = {
+    part.__name__: part
+    for part in (features, score, table, decode, bootstrap, one_vs_rest, align, kernel, loops)
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name in ("release", "an4", "libri5", "benchmark", "run", "work"):
+        parser.add_argument(name, type=lambda text: Path(text).absolute(), metavar=name.upper())
+    parser.add_argument("--part", action="append", choices=list(PARTS), help="(all)")
+    parser.add_argument("--turns", type=int, default=3, help="of the shorter jobs (3)")
+    args = parser.parse_args()
+    args.work.mkdir(parents=True, exist_ok=True)
+    print(f"Kernels: {instruction_sets.chosen()}\n")
+    print("| Job | Peer | Its seconds | Ours | Ratio |\n" + "|---" * 5 + "|", flush=True)
+    bench = Bench(args)
+    for name in args.part or PARTS:
+        PARTS[name](bench)
+
+
+if __name__ == "__main__":
+    main()
