@@ -13,16 +13,19 @@ cdef inline vd floored_log(vd x) noexcept nogil:
     return if_above(x, splat_d(1), log_d(x), splat_d(0))
 
 
-cdef inline void multiply(
-    const double[:, ::1] matrix, const vd* values, vd* out
-) noexcept nogil:
-    cdef Py_ssize_t row, column
-    cdef vd total
-    for row in range(matrix.shape[0]):
-        total = splat_d(0)
+cdef inline void multiply(const double[:, ::1] matrix, const vd* values, vd* out) noexcept nogil:
+    """Four rows are summed at once, so that no addition waits for the one before."""
+    cdef Py_ssize_t group, row, column, last = matrix.shape[0] - 1
+    cdef const double* rows[4]
+    cdef vd totals[4]
+    for group in range(last // 4 + 1):
+        for row in range(4):
+            rows[row], totals[row] = &matrix[min(4 * group + row, last), 0], splat_d(0)
         for column in range(matrix.shape[1]):
-            total += values[column] * matrix[row, column]
-        out[row] = total
+            for row in range(4):
+                totals[row] += values[column] * rows[row][column]
+        for row in range(4):
+            out[min(4 * group + row, last)] = totals[row]
 
 
 cdef vd predict_linearly(const vd* autocorrelation, int order, vd* predictor) noexcept nogil:
@@ -141,15 +144,15 @@ cdef class Coder:
         """A bin between two centres rises into the upper channel, and falls from the lower."""
         cdef Py_ssize_t span, k
         cdef const double* rises = &self.rises[0]
-        cdef vd rising, falling
+        cdef vd rising, total
         for span in range(self.channels + 1):
-            rising = falling = splat_d(0)
+            rising = total = splat_d(0)
             for k in range(self.edges[span], self.edges[span + 1]):
                 rising += spectrum[k] * rises[k]
-                falling += spectrum[k] * (1 - rises[k])
+                total += spectrum[k]
             channels[span] = rising
             if span:
-                channels[span - 1] += falling
+                channels[span - 1] += total - rising
 
     cdef inline vd* convert(self, vd* channels, vd* second, vd* third) noexcept nogil:
         """Return the values of the base kind, which lie in one of the three arrays."""

@@ -3,7 +3,6 @@
 It is only ever appended to, which is safe on the network file systems of clusters.
 """
 
-import hashlib
 import json
 import os
 from collections.abc import Iterable
@@ -17,11 +16,15 @@ _KEY_LENGTH = 32
 
 def key_of(*causes: object) -> str:
     """Return a digest of everything that decides a result, this version of svmhtk included."""
+    import hashlib  # which a run with no journal is spared
+
     return hashlib.sha256(ascii((__version__, causes)).encode()).hexdigest()[:_KEY_LENGTH]
 
 
 def content_digests(paths: Iterable[str]) -> list[str]:
     """Return a digest of each of the few files that all jobs depend on."""
+    import hashlib
+
     digests = []
     for path in paths:
         with open(path, "rb") as file:

@@ -1,5 +1,6 @@
 """The ``svmhtk`` command. Scripts start it thousands of times, so it imports little."""
 
+import atexit
 import gc
 import os
 import sys
@@ -54,6 +55,7 @@ def main(arguments: list[str] | None = None) -> int:
         arguments = sys.argv[1:]
         # Imports and dictionaries make many objects and no garbage, so seldom look for any.
         gc.set_threshold(100_000)
+        atexit.register(gc.freeze)  # nor at the very end, which takes a tenth of a short run
     verb, *rest = arguments or [""]
     try:
         if verb in ("-h", "--help"):

@@ -28,7 +28,6 @@ from svmhtk.corpus.state_labels import read_aligned
 from svmhtk.corpus.table_rows import label_table
 from svmhtk.errors import UsageError
 from svmhtk.formats.tables import read_table
-from svmhtk.recognition.hmm_files import HmmFiles
 from svmhtk.training.checkpoint import checkpoint_beside
 from svmhtk.training.options import KERNELS, MACHINES, SMO_MACHINES, SPEECH_FRAMES_PER_CLASS
 from svmhtk.training.trainer import train_model
@@ -127,6 +126,8 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _run_tied(args: argparse.Namespace) -> int:
+    from svmhtk.recognition.hmm_files import HmmFiles
+
     unsuited = ["table", "valid", "label_column", "classes", "no_scaling"]
     refuse_given(args, unsuited, "is not for --recipe tied")
     if (args.machine, args.kernel) != (MACHINES[0], KERNELS[0]):

@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from svmhtk.errors import SvmhtkError, mismatch
-from svmhtk.formats.binary import bytes_at, open_seekable
+from svmhtk.formats.binary import bytes_at, open_seekable, size_of
 from svmhtk.formats.containers import Piece, pieces_of
 from svmhtk.limits import require_within_limit
 
@@ -23,6 +23,7 @@ _AT_MOST_16_BITS = ("PCM_16", "PCM_S8", "PCM_U8", "ULAW", "ALAW")
 # libsndfile seeks to the wrong sample within the last page of an Ogg, which has at most this many.
 _OGG_PAGE_SAMPLES = 1 << 20
 _UNKNOWN_LENGTH = 1 << 62  # libsndfile gives more than this
+_WAV_HEADER = struct.Struct("<4sI4s4sIHHIIHH4sI")
 _TIMIT_HEADER = struct.Struct("<4hi")  # its size, version, channels, period in 250 ns, samples
 
 
@@ -75,6 +76,9 @@ def audio_in(
     file: BinaryIO, path: str, segment: tuple[int, int] | None, headerless: RawLayout | None = None
 ) -> Iterator[Audio]:
     """Do the same for a file that is open already."""
+    if not (headerless or segment) and (plain := _plain_wav(file, path)):
+        yield plain
+        return
     import soundfile
 
     try:
@@ -98,7 +102,7 @@ def audio_in(
                 period=headerless.period if headerless else 1e7 / sound.samplerate,
                 length=end - first,
                 channels=sound.channels,
-                whole_numbers=sound.subtype in _AT_MOST_16_BITS,
+                whole_numbers=streams[0].is_16_bits,
             )
     except soundfile.LibsndfileError as error:
         found = f"a truncated, corrupt or unknown form ({error.error_string.strip()})"
@@ -116,6 +120,28 @@ def read_timit(file: BinaryIO, path: str, segment: tuple[int, int] | None) -> Au
         raise mismatch(path, f"a segment within samples 0 to {length - 1}", f"[{first},{end - 1}]")
     samples = np.frombuffer(data, "<i2", length, _TIMIT_HEADER.size)[first:end]
     return Audio.of(samples.astype(np.float32)[:, None], period=2.5 * period)
+
+
+def _plain_wav(file: BinaryIO, path: str) -> Audio | None:
+    """Read a short mono WAV of 16 bits that has the usual header and nothing else, or return None.
+
+    It needs no decoding, and libsndfile would take as long to open it as we take to code it.
+    """
+    size, header = size_of(file), bytes_at(file, 0, _WAV_HEADER.size)
+    length, rate = (size - _WAV_HEADER.size) // 2, int.from_bytes(header[24:28], "little")
+    if not (0 < length <= BLOCK_SAMPLES and 0 < rate < 2**30):
+        return None
+    format_chunk = (b"fmt ", 16, 1, 1, rate, 2 * rate, 2, 16)  # PCM, and one channel
+    if header != _WAV_HEADER.pack(b"RIFF", size - 8, b"WAVE", *format_chunk, b"data", 2 * length):
+        return None
+
+    def blocks() -> Iterator[np.ndarray]:
+        samples = bytes_at(file, _WAV_HEADER.size, 2 * length)
+        if len(samples) < 2 * length:
+            raise mismatch(f"{path}: end of file", f"{length} samples", "fewer (truncated file)")
+        yield np.frombuffer(samples, "<i2").astype(np.float32)[:, None]
+
+    return Audio(blocks=blocks(), period=1e7 / rate, length=length)
 
 
 def _pieces(file: BinaryIO, path: str, *, may_recur: bool) -> list[Piece]:
@@ -148,6 +174,7 @@ class _Stream:
         self._file, self._path, self._layout, self._stack = file, path, layout, stack
         self._is_counted = piece.is_counted
         self.sound = self._opened(piece.data)
+        self.is_16_bits: bool = self.sound.subtype in _AT_MOST_16_BITS
         self.length: int = piece.samples or self.sound.frames
         self._can_seek = self.length < _UNKNOWN_LENGTH and self.sound.seekable()
         if self.length >= _UNKNOWN_LENGTH:
@@ -204,12 +231,11 @@ class _Stream:
             os.lseek(source, 0, os.SEEK_SET)
         return self._stack.enter_context(soundfile.SoundFile(source, **options))
 
-    @staticmethod
-    def _rest_of(sound: Any, most: int) -> Iterator[np.ndarray]:
+    def _rest_of(self, sound: Any, most: int) -> Iterator[np.ndarray]:
         # Otherwise soundfile seeks after each block, and that makes an MP3 click.
         sound.seekable = lambda: False
         size = max(1, BLOCK_SAMPLES // sound.channels)
-        dtype = "int16" if sound.subtype in _AT_MOST_16_BITS else "float32"  # the first is faster
+        dtype = "int16" if self.is_16_bits else "float32"  # the first is faster
         while most and len(block := sound.read(min(size, most), dtype, always_2d=True)):
             most -= len(block)
             yield block

@@ -15,13 +15,13 @@ _BUFFER_BYTES = 1 << 16  # so that a short file is one write
 @contextmanager
 def atomic_output(path: str) -> Iterator[BinaryIO]:
     """Write beside ``path`` and rename on success, making its folder if need be."""
-    # Following every link of a path is slow, and needless if the file's folder exists.
-    is_plain = not os.path.islink(path) and os.path.isdir(os.path.dirname(path) or ".")
+    # Following every link of a path is slow, and needless for a new file in a folder that exists.
+    is_plain = not os.path.lexists(path) and os.path.isdir(os.path.dirname(path) or ".")
     target = path if is_plain else os.path.realpath(path)
     folder, name = os.path.split(target)
     partial = os.path.join(folder, f"{_partial_stem(name)}-{os.urandom(6).hex()}.partial")
     try:
-        if is_stream(path):
+        if not is_plain and is_stream(path):
             with open(path, "ab") as file:
                 yield file
             return

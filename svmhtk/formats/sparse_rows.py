@@ -50,9 +50,14 @@ def _in_bulk(texts: list[str], coefficients: int, pairs: int) -> np.ndarray:
     """Return a row for each of some lines that have equally many pairs, or raise ``ValueError``."""
     # A number before each line keeps NumPy from passing over one that is empty.
     spaced = ("0 " + text.replace(":", " ") for text in texts)
-    numbers = np.loadtxt(spaced, comments=None, ndmin=2)[:, 1:]
-    is_sound = numbers.shape[1] == coefficients + 2 * pairs and np.isfinite(numbers).all()
-    if not (is_sound and _are_indices(numbers[:, coefficients::2])):
+    pair = [("index", int), ("value", float)]  # whole numbers are far quicker to parse
+    layout = [("leading", float, (1 + coefficients,)), ("pairs", pair, (pairs,))]
+    records = np.loadtxt(spaced, np.dtype(layout), comments=None, ndmin=1)
+    numbers = np.empty((len(texts), coefficients + 2 * pairs))
+    numbers[:, :coefficients] = records["leading"][:, 1:]
+    numbers[:, coefficients::2] = records["pairs"]["index"]
+    numbers[:, coefficients + 1 :: 2] = records["pairs"]["value"]
+    if not (np.isfinite(numbers).all() and _are_indices(numbers[:, coefficients::2])):
         raise ValueError("some line is bad")
     return numbers
 

@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from svmhtk.cli.options.resources import chosen_resources
 from svmhtk.cli.options.speakers import add_speaker_options
@@ -12,9 +13,11 @@ from svmhtk.corpus.training_text import TrainingText
 from svmhtk.errors import UsageError
 from svmhtk.formats.output import is_stream
 from svmhtk.limits import require_within_limit
-from svmhtk.recipes.tied import TiedRecipe, opened_recipe
 from svmhtk.recipes.tied_settings import TiedSettings
 from svmhtk.training.low_rank.settings import STRING_LOSSES
+
+if TYPE_CHECKING:
+    from svmhtk.recipes.tied import TiedRecipe
 
 TIED_FLAGS = ("speakers", "speaker_mask", "work", "strings")
 OPTIONAL_PARTS = ("splicing", "speed", "realignment")  # of any recipe that has --without
@@ -73,8 +76,10 @@ def chosen_tied_settings(args: argparse.Namespace) -> TiedSettings:
 
 def tied_recipe(
     args: argparse.Namespace, text: TrainingText, settings: TiedSettings
-) -> AbstractContextManager[TiedRecipe]:
+) -> AbstractContextManager["TiedRecipe"]:
     """Open the recipe, with the work folder and the resources that the flags give."""
+    from svmhtk.recipes.tied import opened_recipe  # here, since other trainings can be very short
+
     return opened_recipe(
         text,
         settings,
