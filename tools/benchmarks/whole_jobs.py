@@ -86,7 +86,7 @@ def features(bench: Bench) -> None:
     config = ["-C", bench.an4 / "mfcc.conf"]
     lists = {
         "AN4 from WAV (2.7 s a file)": bench.an4_wavs,
-        "libri5 from WAV (7.7 s a file)": bench.as_wav(bench.libri5, "dev", copies=12),
+        "libri5 from WAV (7.7 s a file)": bench.as_wav(bench.libri5, "dev", copies=8),
     }
     for title, wavs in lists.items():
         arguments = [*config, "-S", bench.pairs(wavs)]

@@ -33,6 +33,7 @@ from svmhtk.training.low_rank.trainer import LowRankTrainer
 from svmhtk.training.stored_passes import StoredCorpus
 
 TIMES = 10
+PROTOTYPES = 768  # a small machine, so that the larger epoch takes only minutes
 Costs = dict[str, tuple[float, float]]  # the seconds and the megabytes of each pass
 
 
@@ -86,7 +87,7 @@ def pass_costs(source: Path, folder: WorkFolder, times: int) -> Costs:
         plain=view,
         adapted=None,
         alignment=alignment,
-        settings=LowRankSettings(epochs=1),
+        settings=LowRankSettings(epochs=1, size=PROTOTYPES),
         folder=folder,
         resources=resources,
     )

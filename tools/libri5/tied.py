@@ -56,10 +56,12 @@ class Experiment:
             record.write_text(json.dumps(asdict(run_svmhtk(*arguments))))
         return Run(**json.loads(record.read_text()))
 
-    def train(self, name: str, verb: str, *options: object) -> Run:
+    def train(self, name: str, verb: str, *options: object, speakers: bool = True) -> Run:
         """Train the model WORK/NAME.svmhtk."""
         data = ["-S", self.work / "train.scp", "-I", self.corpus / "train.mlf"]
-        data += ["--dict", self.corpus / "dict", "--speakers", self.corpus / "train.speakers"]
+        data += ["--dict", self.corpus / "dict"]
+        if speakers:
+            data += ["--speakers", self.corpus / "train.speakers"]
         model = self.work / f"{name}.svmhtk"
         return self.once(name, verb, "--recipe", "tied", *data, "-o", model, *options)
 
@@ -118,10 +120,13 @@ def from_nothing(experiment: Experiment) -> None:
 
 def from_htk_system(experiment: Experiment) -> None:
     tied_list = ["--hmmlist", experiment.corpus / "htk/tiedlist"]
-    run = experiment.train(
-        "htk", "train", *experiment.system, *tied_list, "--work", experiment.work / "htk"
-    )
-    experiment.report_training("htk", run)
+    corpus, work = experiment.corpus, experiment.work
+    options = [*experiment.system, *tied_list, "--work", work / "htk"]
+    run = experiment.train("untuned", "train", *options, speakers=False)
+    experiment.report_training("untuned", run)
+    task = ["-S", work / "dev.scp", "-I", corpus / "dev.mlf", "--dict", corpus / "dict"]
+    task += ["--lm", corpus / "trigram.arpa.gz", "-o", work / "htk.svmhtk"]
+    print(experiment.once("tuning", "tune", work / "untuned.svmhtk", *task).output)
     heading("On HTK's states, in one pass", "Dev", "Times real time")
     for title, name in (("Its Gaussians", "gaussians"), ("Our kernels", "htk")):
         errors, speed = experiment.errors(name, "dev", timed=True)

@@ -158,15 +158,14 @@ class TwoClassTrainer:
         self, signs: np.ndarray, left_out: Sequence[int]
     ) -> tuple[np.ndarray, Dual, np.ndarray]:
         """Return the set, the solution on it, and all the margins under that and the folds."""
-        rows, is_first = working_set.first_rows(signs, self._samples.folds), True
+        rows, is_settled = working_set.first_rows(signs, self._samples.folds), False
         while True:
-            folds_now = [] if is_first else left_out
-            duals = self._solve(rows, signs[rows], folds_now)
+            duals = self._solve(rows, signs[rows], left_out if is_settled else [])
             margins = working_set.margins_of_all(self._frames, self._kernel, rows, duals)
-            highest = working_set.outside_margins(margins, rows)
-            if not is_first and highest.max() <= -1 + TOLERANCE / 2:
+            has_folds = len(duals) == 1 + len(left_out)
+            if has_folds and working_set.is_optimal(margins[:, 0], rows, TOLERANCE / 2):
                 return rows, duals[0], margins
-            rows, is_first = working_set.widened(rows, highest, is_first=is_first), False
+            rows, is_settled = working_set.widened(rows, signs, margins[:, 0])
 
     def _rows_and_signs(self, contest: Contest) -> tuple[np.ndarray, np.ndarray]:
         starts = self._samples.starts

@@ -2,8 +2,9 @@
 
 Most negatives lie far beyond the margin and get no weight, yet every step of SMO would visit them.
 So the dual is solved on a *working set*, and all the samples are then scored in one pass. Those
-that break the margin join the set, until none does. That solution is the whole problem's too
+near the margin join the set, until none outside breaks it. That solution is the whole problem's too
 (Vapnik's chunking). A pass computes each kernel value once, for the machine and all its folds.
+The folds, which serve only to calibrate, are solved on the machine's own set.
 """
 
 from collections.abc import Sequence
@@ -16,8 +17,8 @@ from svmhtk.acoustic.machines.packing import pack, single_precision_suffices
 
 LEAST_SAMPLES = 8000  # with fewer, it is quicker to solve for all at once
 _FIRST_NEGATIVES = 2000
-_FIRST_REACH = 1.15  # after the rough first solution, negatives above minus this margin join
-_LATER_REACH = 1.05
+_GROWTH = 4  # negatives for each positive, that may join in one round
+_REACH = 1.15  # a negative is in the set if its margin is above minus this
 
 
 class Dual(NamedTuple):
@@ -55,13 +56,17 @@ def margins_of_all(
     return margins
 
 
-def outside_margins(margins: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """Return the highest margin of each negative outside ``rows``, and -inf inside them."""
-    highest = margins.max(axis=1)
-    highest[rows] = -np.inf
-    return np.asarray(highest)
+def is_optimal(margins: np.ndarray, rows: np.ndarray, tolerance: float) -> bool:
+    """Tell whether every sample outside ``rows``, all of which are negatives, keeps its margin."""
+    return bool(np.delete(margins, rows).max(initial=-1) <= -1 + tolerance)
 
 
-def widened(rows: np.ndarray, highest: np.ndarray, *, is_first: bool) -> np.ndarray:
-    """Add the negatives that break the margin, and those that the next solution may bring to it."""
-    return np.union1d(rows, np.flatnonzero(highest > -(_FIRST_REACH if is_first else _LATER_REACH)))
+def widened(rows: np.ndarray, signs: np.ndarray, margins: np.ndarray) -> tuple[np.ndarray, bool]:
+    """Add the samples that are near the margin, and tell whether there was room for them all.
+
+    A solution that has seen few negatives puts a great many there, so the worst go first.
+    """
+    near = np.setdiff1d(np.flatnonzero(margins > -_REACH), rows, assume_unique=True)
+    room = max(_GROWTH * int(np.sum(signs > 0)), len(rows) // 2)
+    worst = near[np.argsort(-margins[near], kind="stable")[:room]]
+    return np.union1d(rows, worst), len(near) <= room
