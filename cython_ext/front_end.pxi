@@ -166,7 +166,8 @@ cdef class Coder:
             return channels
         if self.base == PLP:
             for m in range(self.channels):
-                channels[m] = exp2_d((channels[m] + self.loudness[m]) * (self.compression * M_LOG2E))
+                channels[m] += self.loudness[m]
+                channels[m] = exp2_d(channels[m] * (self.compression * M_LOG2E))
             multiply(self.cosines, channels, second)
             error = predict_linearly(second, self.cosines.shape[0] - 1, third)
             count = self.outputs.shape[1] - 1

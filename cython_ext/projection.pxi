@@ -14,7 +14,7 @@ def project(
     const float[:, ::1] frames, const Py_ssize_t[::1] offsets, const float[:, :, ::1] panels,
     Py_ssize_t first, float[:, ::1] out,
 ):
-    """Fill ``out`` for the frames from ``first`` on. panels is (panels, spliced features, PANEL)."""
+    """Fill ``out`` for the frames from ``first`` on. panels is (panels, inputs, PANEL)."""
     cdef Py_ssize_t panel, strip, group, row, strip_floats = STRIP_VECTORS * 2 * LANES
     cdef float* targets[PROJECTED_ROWS]
     cdef Py_ssize_t centres[PROJECTED_ROWS]
@@ -43,13 +43,14 @@ cdef inline void project_strip(
     cdef vf loaded[STRIP_VECTORS]
     cdef vf value
     cdef const float* sources[PROJECTED_ROWS]
-    cdef Py_ssize_t neighbour, feature, row, v
+    cdef Py_ssize_t neighbour, frame, feature, row, v
     for row in range(PROJECTED_ROWS):
         for v in range(STRIP_VECTORS):
             sums[row][v] = splat_f(0)
     for neighbour in range(neighbours):
         for row in range(PROJECTED_ROWS):  # the first and last frames are repeated
-            sources[row] = frames + features * max(0, min(centres[row] + offsets[neighbour], count - 1))
+            frame = max(0, min(centres[row] + offsets[neighbour], count - 1))
+            sources[row] = frames + features * frame
         for feature in range(features):
             for v in range(STRIP_VECTORS):
                 loaded[v] = load_f(weights + v * 2 * LANES)

@@ -24,9 +24,9 @@ def rough_bottlenecks(rough, const float[:, :] frames, float[:, ::1] out):
     cdef const float[:, ::1] halved_norms = rough.halved_norms
     cdef const int32_t[:, :, :, ::1] weights = rough.weights  # (groups, blocks, pairs, UNITS)
     cdef const float[::1] gains = rough.gains, offsets = rough.offsets, steps = rough.steps
-    cdef Py_ssize_t size = prototypes.shape[1], width = prototypes.shape[2], blocks = weights.shape[1]
+    cdef Py_ssize_t size = prototypes.shape[1], width = prototypes.shape[2]
     cdef Py_ssize_t first = 0, count, group, feature, column, frame, pair, block, unit, v
-    cdef Py_ssize_t tile = TILE_VECTORS * FLOATS
+    cdef Py_ssize_t tile = TILE_VECTORS * FLOATS, blocks = weights.shape[1]
     cdef Scratch room = Scratch(TILE_VECTORS * (2 * width + 2 * size + 1 + blocks * UNITS))
     cdef vf* x = <vf*>room.vectors
     cdef vf* shares = x + TILE_VECTORS * width  # with a spare row, for an odd size

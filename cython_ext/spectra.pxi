@@ -54,8 +54,8 @@ cdef void transform(Complex* z, Py_ssize_t count, const Root* roots) noexcept no
             at = z + k
             while at < z + count:
                 butterfly(
-                    at, step,
-                    turned(at[step], twice), turned(at[2 * step], once), turned(at[3 * step], thrice),
+                    at, step, turned(at[step], twice), turned(at[2 * step], once),
+                    turned(at[3 * step], thrice),
                 )
                 at += 4 * step
         step *= 4

@@ -39,7 +39,7 @@ def save_model(model: AnyModel, path: str) -> None:
     if isinstance(model, TiedModel):
         description["context_keys"] = model.context_keys
         arrays |= model.topology.to_compact_arrays()
-        for name, values in vars(model.speaker_targets).items():
+        for name, values in asdict(model.speaker_targets).items():
             arrays[_TARGETS_PREFIX + name] = values.astype(np.float32)
     else:
         description["hmms"] = {

@@ -80,7 +80,7 @@ def search_densely(
     if found is None:
         return None
     score, words, language = found
-    records = [(RecordKind.WORD, node, 0, *rest) for node, *rest in words]
+    records = [(RecordKind.WORD, node, 0, frame, total, own) for node, frame, total, own in words]
     visits = _unfold(records, network, settings.grammar_scale)
     best = Path(score, visits, engine.steps / (1 + len(scores)), final_language=language)
     return Found(best, lattice=None)

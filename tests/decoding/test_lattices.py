@@ -94,7 +94,7 @@ def test_alternatives_against_enumeration():
 @pytest.mark.parametrize("tracing", [{}, {"trace_models": True, "trace_states": True}])
 def test_one_lattice_search_also_gives_the_plain_best_path(limits, tracing):
     paths = 0
-    for rng, _, network in systems(150):
+    for rng, _, network in systems(250):
         scores = -5 * rng.random((12, 6))
         plain = SearchSettings(**limits, **tracing)
         best = best_path(network, scores, plain)

@@ -99,7 +99,9 @@ def loops(benchmark_model: Path, recipe_model: Path) -> Iterator[Loop]:
 def print_shares(benchmark_model: Path, recipe_model: Path) -> None:
     """Print a table, with every instruction set that the machine has."""
     with threadpool_limits(1):
-        peaks = {precision: peak(precision) for precision in (np.float32, np.float64)}
+        peaks: dict[type, float] = {
+            precision: peak(precision) for precision in (np.float32, np.float64)
+        }
         print(f"\nThe peak is {peaks[np.float32] / 1e9:.0f} GFLOP/s in float32.\n")
         print("| Loop | Kernels | µs a frame | Share of the peak |\n" + "|---" * 4 + "|")
         for name in instruction_sets.available():

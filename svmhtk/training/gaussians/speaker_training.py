@@ -1,6 +1,6 @@
 """Estimate the training speakers' transforms together with the Gaussians that they aim at."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import asdict, dataclass, fields, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -67,7 +67,7 @@ def train_speakers(
             common = square(np.average(so_far.matrices, axis=0, weights=weights))
             basis, so_far = basis @ common, so_far.followed_by(np.linalg.inv(common)[:-1])
         targets, final = adapted_to(basis, so_far, with_copies=True)
-        return vars(targets) | {"matrices": final.matrices}
+        return asdict(targets) | {"matrices": final.matrices}
 
     arrays = corpus.folder.kept(f"speakers-{digest(alignment.key, view.speakers)}", train)
     targets = SpeakerTargets(**{part.name: arrays[part.name] for part in fields(SpeakerTargets)})

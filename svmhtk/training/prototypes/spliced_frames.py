@@ -51,7 +51,7 @@ class SplicedFrames:
 
     def __getitem__(self, rows: np.ndarray) -> np.ndarray:
         neighbours = self.centres[rows, None] + np.array(self.offsets)
-        return self.padded.take(neighbours, axis=0).reshape(len(rows), self.dimension)
+        return np.reshape(self.padded.take(neighbours, axis=0), (len(rows), self.dimension))
 
     def subset(self, rows: np.ndarray) -> "SplicedFrames":
         """Return the frames that ``rows`` numbers or marks, with the same neighbours."""

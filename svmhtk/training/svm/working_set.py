@@ -33,7 +33,7 @@ class Dual(NamedTuple):
 
 def first_rows(signs: np.ndarray, folds: np.ndarray) -> np.ndarray:
     """Return all the positive samples, and a few evenly spaced others from every fold."""
-    is_chosen, negatives = signs > 0, np.flatnonzero(signs < 0)
+    is_chosen, negatives = np.asarray(signs > 0), np.flatnonzero(signs < 0)
     is_chosen[negatives[:: max(1, len(negatives) // _FIRST_NEGATIVES)]] = True
     is_chosen[negatives[np.unique(folds[negatives], return_index=True)[1]]] = True
     return np.flatnonzero(is_chosen)

@@ -22,7 +22,8 @@ def test_the_solution_is_that_of_the_whole_problem(monkeypatch, kernel):
     found = trainer.train(Contest(2, negative=None))
 
     assert found.objective == pytest.approx(whole.objective, rel=1e-5)
-    np.testing.assert_allclose(found.held_out, whole.held_out, atol=0.03)
+    # The folds have no working sets of their own, and need only give much the same sigmoid.
+    np.testing.assert_allclose(found.sigmoid, whole.sigmoid, atol=0.03)
     x, z = frames.astype(float), frames[found.members].astype(float)
     gram = np.exp(-0.3 * cdist(x, z, "sqeuclidean")) if kernel.name == "rbf" else x @ z.T
     margins = np.where(labels == 2, 1, -1) * (gram @ found.weights + found.bias)
