@@ -59,7 +59,7 @@ _DESCRIPTION: Form = {
     "class_labels": Each(list, _LABEL),
     "machine": {
         "type": _TEXT,
-        "kernel": {"name": _TEXT, "gamma": _NUMBER, "coef0": _NUMBER, "degree": _COUNT},
+        "kernel": {"name": _TEXT, "gamma": _number(0, 1e300), "coef0": _NUMBER, "degree": _COUNT},
         "labels": Each(list, _LABEL),
         "class_sizes": Each(list, _COUNT),
         "beta": _NUMBER,

@@ -192,7 +192,7 @@ def _ogg_streams(file: BinaryIO, path: str) -> list[Piece]:
         open_streams += bool(header[5] & 2) - bool(header[5] & 4)
         if not open_streams and offset <= size:
             ends.append(offset)
-    if ends[-1] != offset or not _holds_no_samples(file, offset, "little"):
+    if len(ends) == 1 or ends[-1] != offset or not _holds_no_samples(file, offset, "little"):
         found = f"none after byte {min(offset, size)} of {size}"
         raise _truncated(path, "the page that ends an Ogg stream", found)
     if ends == [0, size]:

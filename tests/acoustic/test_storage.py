@@ -46,3 +46,10 @@ def test_damaged_model_files(refused, small, write):
     refused(["info", "wild"], "wild", "consistent")
     model_file.write_model_file("newer", description, arrays, version=3)
     refused(["info", "newer"], "newer", "found format 3")
+
+
+def test_a_negative_gamma_is_refused(refused):
+    description, arrays = model_file.read_model_file(str(FORMAT_1 / "prototypes/model.svmhtk"))
+    description["machine"]["kernel"]["gamma"] = -1
+    model_file.write_model_file("model", description, arrays)
+    refused(["info", "model"], "model.machine.kernel.gamma", "-1")

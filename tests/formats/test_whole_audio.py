@@ -132,3 +132,7 @@ def test_a_pipe(svmhtk, refused, write, container):
     svmhtk("features", "-C", config, "pipe", "piped", write("file", data), "plain")
     np.testing.assert_array_equal(read_htk("piped"), read_htk("plain"))
     refused(["score", "pipe", "file", "-l", "out"], "pipe: expected a model in a file")
+
+
+def test_an_ogg_that_ends_inside_its_first_page_is_truncated(refused, write):
+    refused(["info", write("cut.ogg", b"OggS\x00\x02")], "cut.ogg", "truncated")
