@@ -32,6 +32,7 @@ log = logging.getLogger(__name__)
 _UNIT_KERNEL = Kernel("rbf", gamma=0.5)  # that of ``KernelLayer``
 _SHARPNESS = 1.0  # gamma times the total variance, at the start
 _PATIENCE_FRAMES = 300_000  # that may pass with no gain
+_FEW_FRAMES = 15_000  # of an epoch
 _FINAL_TIMES_TRIAL = 2
 _MOST_EPOCHS = 200
 _LEAST_FRAMES_SEEN = 600_000
@@ -95,18 +96,17 @@ class SplicedTrainer:
     def trial(self, checkpoint: Checkpoint | None) -> Trial:
         """Train from the start, without the held-out utterances."""
         given, objective = self._options.prototypes, self._on_part
-        epoch_frames = len(self._epoch_rows)
-        size = min(given.size, max(len(self._columns), epoch_frames // _LEAST_FRAMES_PER_PROTOTYPE))
-        require_within_limit(size, "prototypes", "--size")
-        log.info("%d prototypes on %d frames", size, len(objective.labels))
-        rows = spread_evenly(objective.labels, self._options.frames_per_class, self._rng)
-        start = objective.start(rows, size, self._rng, classes=len(self._columns))
-        phase = self._phase(
-            epochs=math.ceil((given.epochs or _MOST_EPOCHS) / 2),
-            patience=math.ceil(_PATIENCE_FRAMES / epoch_frames),
+        start = self._start(objective)
+        most_epochs = math.ceil((given.epochs or _MOST_EPOCHS) / 2)
+        patience = math.ceil(_PATIENCE_FRAMES / len(self._epoch_rows))
+        if self._is_tiny:
+            phase = self._phase(epochs=min(most_epochs, patience))
+        else:
+            phase = self._phase(epochs=most_epochs, patience=patience)
+        parameters, _, epochs = descend(
+            objective, start, phase, checkpoint, keep_best=bool(phase.patience)
         )
-        parameters, _, epochs = descend(objective, start, phase, checkpoint)
-        log.info("the held-out loss ceased to fall after %d epochs", epochs)
+        log.info("the first model is that of epoch %d", epochs)
         outputs = objective.outputs(parameters, self._unseen)
         return Trial(parameters, epochs, HeldOutOutputs(outputs, self._unseen.labels))
 
@@ -118,9 +118,21 @@ class SplicedTrainer:
         )
         log.info("%d epochs on all %d frames", epochs, len(self._on_all.labels))
         phase = replace(self._phase(epochs=epochs), seed=self._options.seed + 1)
-        return descend(
-            self._on_all, trial.parameters, phase, checkpoint, keep_best=False
-        ).parameters
+        start = self._start(self._on_all) if self._is_tiny else trial.parameters
+        return descend(self._on_all, start, phase, checkpoint, keep_best=False).parameters
+
+    @property
+    def _is_tiny(self) -> bool:
+        """Whether the held-out loss is no guide, and a second training from the start is cheap."""
+        return len(self._epoch_rows) < _FEW_FRAMES
+
+    def _start(self, objective: ProjectionObjective) -> NamedArrays:
+        most = max(len(self._columns), len(self._epoch_rows) // _LEAST_FRAMES_PER_PROTOTYPE)
+        size = min(self._options.prototypes.size, most)
+        require_within_limit(size, "prototypes", "--size")
+        log.info("%d prototypes on %d frames", size, len(objective.labels))
+        rows = spread_evenly(objective.labels, self._options.frames_per_class, self._rng)
+        return objective.start(rows, size, self._rng, classes=len(self._columns))
 
     def _phase(self, *, epochs: int, patience: int | None = None) -> Phase:
         noise = self._options.prototypes.noise
