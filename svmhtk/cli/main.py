@@ -15,6 +15,7 @@ VERBS = {
     "bootstrap": "train a recogniser from recordings and transcripts alone",
     "train": "train a model from aligned features or a table, like svm-train",
     "compress": "shrink a model to a few learnt prototypes",
+    "combine": "average tied-state models of the same states, for fewer errors",
     "tune": "choose a model's decoder settings on development data",
     "convert": "make a model from a LIBSVM model, or the reverse",
     "classify": "label the rows of a table, like svm-predict",

@@ -1,7 +1,7 @@
 """The figures of the tied recipe on libri5. Each part prints a table, and resumes from WORK.
 
 nothing    bootstrap --recipe tied, and its errors on dev with and without speakers
-htk        train --recipe tied on the states of the corpus's HTK system, beside its Gaussians
+htk        train --recipe tied on the states of the corpus's HTK system, twice, and combine
 hvite      real HVite on that model's files, if HVite is on PATH
 ablations  short trainings from nothing, each with one ingredient changed
 cluster    a short training on two Dask workers, beside one in a single process
@@ -34,6 +34,12 @@ ABLATIONS: dict[str, list[object]] = {
     "No realignment": ["--without", "realignment"],
     "No speed copies": ["--without", "speed"],
     "No splicing": ["--without", "splicing"],
+}
+ON_HTK_STATES = {
+    "Its Gaussians": "gaussians",
+    "Our kernels": "htk-plain",
+    "The same, trained with speakers": "htk-speakers",
+    "Those two combined": "htk",
 }
 LOOP_WORDS = 500
 LOOP_UTTERANCES = 30
@@ -119,16 +125,15 @@ def from_nothing(experiment: Experiment) -> None:
 
 
 def from_htk_system(experiment: Experiment) -> None:
-    tied_list = ["--hmmlist", experiment.corpus / "htk/tiedlist"]
-    corpus, work = experiment.corpus, experiment.work
-    options = [*experiment.system, *tied_list, "--work", work / "htk"]
-    run = experiment.train("untuned", "train", *options, speakers=False)
-    experiment.report_training("untuned", run)
-    task = ["-S", work / "dev.scp", "-I", corpus / "dev.mlf", "--dict", corpus / "dict"]
-    task += ["--lm", corpus / "trigram.arpa.gz", "-o", work / "htk.svmhtk"]
-    print(experiment.once("tuning", "tune", work / "untuned.svmhtk", *task).output)
+    work = experiment.work
+    options = [*experiment.system, "--hmmlist", experiment.corpus / "htk/tiedlist"]
+    for name, speakers in (("htk-plain", False), ("htk-speakers", True)):
+        run = experiment.train(name, "train", *options, "--work", work / "htk", speakers=speakers)
+        experiment.report_training(name, run)
+    members = [work / "htk-speakers.svmhtk", work / "htk-plain.svmhtk"]
+    experiment.once("htk", "combine", *members, "-o", work / "htk.svmhtk")
     heading("On HTK's states, in one pass", "Dev", "Times real time")
-    for title, name in (("Its Gaussians", "gaussians"), ("Our kernels", "htk")):
+    for title, name in ON_HTK_STATES.items():
         errors, speed = experiment.errors(name, "dev", timed=True)
         row(title, errors, f"{speed:.0f}")
 
@@ -182,8 +187,8 @@ def at_scale(experiment: Experiment) -> None:
 
 def on_test(experiment: Experiment) -> None:
     heading("System", "Test")
-    row("HTK's Gaussians", experiment.errors("gaussians", "test")[0])
-    row("Our kernels on their states", experiment.errors("htk", "test")[0])
+    for title, name in ON_HTK_STATES.items():
+        row(title, experiment.errors(name, "test")[0])
     row("From nothing, in one pass", experiment.errors("nothing", "test")[0])
     row("From nothing, with speakers", experiment.errors("nothing", "test", speakers=True)[0])
 

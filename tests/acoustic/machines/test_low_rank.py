@@ -12,12 +12,14 @@ from svmhtk.acoustic.machines.low_rank import LowRankMachine
 from svmhtk.acoustic.machines.rough_low_rank import RoughLowRankMachine
 from svmhtk.acoustic.model import TiedModel
 from svmhtk.acoustic.posteriors.options import ScoringOptions
+from svmhtk.acoustic.storage import load_model, save_model
 from svmhtk.decoding.search import best_path
 from svmhtk.decoding.word_networks import loop_network
 from svmhtk.errors import SvmhtkError
 from svmhtk.formats.config import NO_CONFIG
 from svmhtk.formats.dictionary import Dictionary, Pronunciation
 from svmhtk.frontend.normalisation import Normalisation
+from svmhtk.frontend.projection import Projection
 from svmhtk.hmm.speaker_transforms import SpeakerTargets, identity_transform
 from svmhtk.hmm.topology import left_to_right
 from svmhtk.interop.low_rank_coding import encode_bottlenecks, low_rank_gaussians
@@ -130,3 +132,30 @@ def test_overflows_and_other_methods_are_refused():
         LowRankScorer(model).score(np.array([[0.0] * 12, [3e38] * 12]), "a.fea")
     with pytest.raises(SvmhtkError, match="--method softmax"):
         LowRankScorer(model, replace(OPTIONS, method="platt"))
+
+
+def spliced_model(rng):
+    projection = Projection((-1, 0), rng.normal(size=(24, 12)).astype(np.float32) / 4)
+    scaling = Normalisation.standardising(rng.normal(size=12), rng.uniform(0.5, 2, 12))
+    return replace(random_model(rng), projection=projection, normalisation=scaling)
+
+
+def test_combined_models_give_the_mean_of_their_scores(svmhtk, refused):
+    rng = np.random.default_rng(0)
+    frames = rng.normal(size=(40, 12)).astype(np.float32)
+
+    def centred_scores(path):
+        model = load_model(path)
+        scores = LowRankScorer(model).score(model.projected(frames)).values
+        return scores - scores.mean(axis=1, keepdims=True)
+
+    for name in "abc":
+        save_model(spliced_model(rng), name)
+    svmhtk("combine", *"abc", "-o", "mean")
+    wanted = np.mean([centred_scores(name) for name in "abc"], axis=0)
+    np.testing.assert_allclose(centred_scores("mean"), wanted, atol=0.01)  # stored in float16
+
+    other = spliced_model(rng)
+    save_model(replace(other, classes=other.classes[::-1]), "other")
+    refused(["combine", "a", "other", "-o", "new"], "other", "tied states")
+    refused(["combine", "a", "b", "-o", "b"], "apart from the inputs")

@@ -1,0 +1,71 @@
+"""Join tied-state models of the same states into one, whose scores are the mean of theirs.
+
+Each machine over-fits in its own way, so the mean makes fewer errors than any of them. It is still
+one layer of kernels: the groups of prototypes lie side by side, each with its own bottleneck.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from svmhtk.acoustic.machines.low_rank import LowRankMachine
+from svmhtk.acoustic.model import AnyModel, TiedModel
+from svmhtk.errors import mismatch
+from svmhtk.frontend.normalisation import Normalisation
+from svmhtk.frontend.projection import Projection
+
+
+def combined(models_by_path: Mapping[str, AnyModel]) -> TiedModel:
+    """Return the mean of the models. Its HMMs, speaker targets and settings are the first one's."""
+    from scipy.linalg import block_diag
+
+    models = _alike(models_by_path)
+    projections = [model.projection for model in models if model.projection]
+    machines = [model.machine for model in models]
+    scales = [model.scoring.softmax_scale / len(models) for model in models]
+    machine = LowRankMachine(
+        prototypes=np.vstack([own.prototypes for own in machines]),
+        bottleneck=block_diag(*(own.bottleneck for own in machines)),
+        weights=np.hstack([s * own.weights for s, own in zip(scales, machines, strict=True)]),
+        bias=np.sum([s * own.bias for s, own in zip(scales, machines, strict=True)], axis=0),
+    )
+    priors = np.exp(np.log([np.asarray(model.priors) for model in models]).mean(axis=0))
+    origin, gain, offset = (
+        np.concatenate([getattr(model.normalisation, part) for model in models])
+        for part in ("origin", "gain", "offset")
+    )
+    return replace(
+        models[0],
+        projection=Projection(
+            projections[0].offsets, np.hstack([own.matrix for own in projections])
+        ),
+        normalisation=Normalisation("learnt", origin, gain, offset),
+        machine=machine,
+        scoring=replace(models[0].scoring, softmax_scale=1.0),
+        priors=priors / priors.sum(),
+    )
+
+
+def _alike(models_by_path: Mapping[str, AnyModel]) -> list[TiedModel]:
+    """Return the models, or refuse one whose scores mean something else than the first one's."""
+    models: list[TiedModel] = []
+    wanted: dict[str, object] = {}
+    for path, model in models_by_path.items():
+        if not isinstance(model, TiedModel) or not model.projection:
+            raise mismatch(path, "a model from --recipe tied", "another kind")
+        topology = model.topology
+        traits = {
+            "front end": (model.front_end, model.frame_period, model.input_dimension),
+            "tied states": (
+                model.classes,
+                {name: topology.hmms[own].columns for name, own in topology.physical_of.items()},
+            ),
+            "splicing": model.projection.offsets,
+            "groups of prototypes": model.machine.prototypes.shape[1:],
+        }
+        for trait, value in traits.items():
+            if wanted.setdefault(trait, value) != value:
+                raise mismatch(path, f"the first model's {trait}", "a difference")
+        models.append(model)
+    return models
