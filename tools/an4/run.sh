@@ -13,7 +13,7 @@ tools=$(dirname "$0")/..
 # shellcheck source=tools/common/steps.sh
 . "$tools/common/steps.sh"
 take_corpus_and_work "$@"
-ablations=${ABLATIONS-with-noise paper without-background without-speed without-realignment without-splicing}
+ablations=${ABLATIONS-with-noise paper without-background without-splicing}
 
 if [ -f "$corpus/etc/an4_train.transcription" ]; then
     "$PYTHON" "$tools/an4/prepare.py" "$corpus" "$work/corpus"
