@@ -53,6 +53,7 @@ class Checkpoint:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
         self._commit_is_due = Interval(_SECONDS_BETWEEN_COMMITS)
+        self._waiting: dict[tuple[str, int], Piece] = {}
 
     def pieces(self, run: str) -> dict[int, Piece]:
         """Return what has been kept of a run, by number."""
@@ -64,12 +65,22 @@ class Checkpoint:
         }
 
     def keep(self, run: str, number: int, piece: Piece, *, at_once: bool = False) -> None:
-        """Add a piece or replace it. Unless ``at_once``, it may wait for others to be written."""
-        arrays = save({name: np.ascontiguousarray(array) for name, array in piece.arrays.items()})
-        row = [run, number, json.dumps(piece.figures), arrays]
-        self._database.execute("REPLACE INTO pieces VALUES (?, ?, ?, ?)", row)
+        """Add a piece or replace it.
+
+        Unless ``at_once``, it may wait a second for others, so its arrays must not be changed.
+        """
+        self._waiting[run, number] = piece
         if at_once or self._commit_is_due():
-            self._database.commit()
+            self.commit()
+
+    def commit(self) -> None:
+        """Write the pieces that are waiting."""
+        for (run, number), piece in self._waiting.items():
+            arrays = {name: np.ascontiguousarray(array) for name, array in piece.arrays.items()}
+            row = [run, number, json.dumps(piece.figures), save(arrays)]
+            self._database.execute("REPLACE INTO pieces VALUES (?, ?, ?, ?)", row)
+        self._database.commit()
+        self._waiting.clear()
 
 
 @contextmanager
@@ -83,10 +94,12 @@ def open_checkpoint(path: str | None) -> Iterator[Checkpoint | None]:
         with closing(sqlite3.connect(os.path.abspath(path))) as database:
             database.execute("PRAGMA synchronous = OFF")
             database.executescript(_TABLE)
+            checkpoint = Checkpoint(database)
             try:
-                yield Checkpoint(database)
-            finally:
-                database.commit()
+                yield checkpoint
+            except BaseException:  # after a success, the last second's work is not worth writing
+                checkpoint.commit()
+                raise
     except sqlite3.Error as error:
         found = f"'{error}' (delete it to start afresh)"
         raise mismatch(path, "a checkpoint that can be read and written", found) from None
