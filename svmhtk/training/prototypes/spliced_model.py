@@ -38,6 +38,7 @@ _MOST_EPOCHS = 200
 _LEAST_FRAMES_SEEN = 600_000
 _LEAST_FRAMES_PER_PROTOTYPE = 20
 _NOISE = 0.5
+_AMPLE_SIZE = 1000  # fewer prototypes under-fit, so they get less noise and more epochs
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -113,9 +114,8 @@ class SplicedTrainer:
     def finished(self, trial: Trial, checkpoint: Checkpoint | None) -> NamedArrays:
         """Return the final parameters."""
         plenty = min(_LEAST_FRAMES_SEEN // len(self._epoch_rows), _MOST_EPOCHS)
-        epochs = self._options.prototypes.epochs or max(
-            _FINAL_TIMES_TRIAL * trial.epochs, plenty, 1
-        )
+        after_trial = round(_FINAL_TIMES_TRIAL * trial.epochs / self._size_share ** (1 / 3))
+        epochs = self._options.prototypes.epochs or max(after_trial, plenty, 1)
         log.info("%d epochs on all %d frames", epochs, len(self._on_all.labels))
         phase = replace(self._phase(epochs=epochs), seed=self._options.seed + 1)
         start = self._start(self._on_all) if self._is_tiny else trial.parameters
@@ -125,6 +125,11 @@ class SplicedTrainer:
     def _is_tiny(self) -> bool:
         """Whether the held-out loss is no guide, and a second training from the start is cheap."""
         return len(self._epoch_rows) < _FEW_FRAMES
+
+    @property
+    def _size_share(self) -> float:
+        """How much of an ample machine the user has asked for."""
+        return min(1, self._options.prototypes.size / _AMPLE_SIZE)
 
     def _start(self, objective: ProjectionObjective) -> NamedArrays:
         most = max(len(self._columns), len(self._epoch_rows) // _LEAST_FRAMES_PER_PROTOTYPE)
@@ -142,7 +147,7 @@ class SplicedTrainer:
             batch_size=512,
             weight_rate=0.5,
             prototype_rate=0.02,
-            noise=_NOISE if noise is None else noise,
+            noise=_NOISE * math.sqrt(self._size_share) if noise is None else noise,
             frames_per_class=self._options.frames_per_class,
             seed=self._options.seed,
         )
