@@ -44,7 +44,7 @@ def margins_of_all(
 ) -> np.ndarray:
     """Return every sample's margin under each of some solutions on the samples in ``rows``."""
     weights = np.column_stack([dual.weights for dual in duals])
-    is_used = weights.any(axis=1)
+    is_used = np.asarray(weights.any(axis=1))
     is_used[0] = True  # an expansion needs a vector
     expansion = Expansion.from_matrix(kernel, frames[rows[is_used]], weights[is_used])
     packed = pack(expansion, single_precision=single_precision_suffices(expansion))
