@@ -11,6 +11,7 @@ test       the errors of the first two parts on test
 
 import argparse
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -27,6 +28,8 @@ from svmhtk.formats.mlf import read_mlf
 
 HERE = Path(__file__).parent
 SHORT = ["--epochs", 2, "--size", 1536]
+# Long enough that every step has a block for each worker, so that both sides see as many frames.
+FOR_CLUSTER = ["--epochs", 5, "--size", 768]
 ABLATIONS: dict[str, list[object]] = {
     "The whole recipe": [],
     "MCE in place of MMI": ["--strings", "mce"],
@@ -170,14 +173,18 @@ def ablations(experiment: Experiment) -> None:
 def on_a_cluster(experiment: Experiment) -> None:
     from distributed import LocalCluster
 
-    experiment.train("short0", "bootstrap", *SHORT, "--work", experiment.work / "stages")
+    stages, clusters_stages = experiment.work / "stages", experiment.work / "stages-of-cluster"
+    if stages.exists() and not clusters_stages.exists():  # the Gaussians are the same either way
+        shutil.copytree(stages, clusters_stages, copy_function=os.link)
+    experiment.train("one-process", "bootstrap", *FOR_CLUSTER, "--work", stages)
     with LocalCluster(
         n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
     ) as cluster:
-        experiment.train("cluster", "bootstrap", *SHORT, "--scheduler", cluster.scheduler_address)
+        options = ["--work", clusters_stages, "--scheduler", cluster.scheduler_address]
+        experiment.train("two-workers", "bootstrap", *FOR_CLUSTER, *options)
     heading("A short training", "Dev, in one pass")
-    row("One process", experiment.errors("short0", "dev")[0])
-    row("Two Dask workers", experiment.errors("cluster", "dev")[0])
+    row("One process", experiment.errors("one-process", "dev")[0])
+    row("Two Dask workers", experiment.errors("two-workers", "dev")[0])
 
 
 def at_scale(experiment: Experiment) -> None:
