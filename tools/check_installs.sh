@@ -1,6 +1,6 @@
 #!/bin/sh
-# Install the last commit as a wheel, as an sdist and from a git URL, each into a fresh
-# environment outside the checkout, and run the demo from each.
+# Install the last commit as a wheel, as an sdist, as a plain archive and from a git URL, each into a
+# fresh environment outside the checkout, and run the demo from each.
 
 set -eu
 checkout=$(cd "$(dirname "$0")/.." && pwd)
@@ -15,9 +15,10 @@ builder/bin/python -m build --outdir dist source >build.log 2>&1 || {
     cat build.log >&2
     exit 1
 }
+git -C source archive --prefix plain/ -o ../dist/plain.zip HEAD
 rm -rf source
 
-for package in dist/*.whl dist/*.tar.gz "git+file://$checkout"; do
+for package in dist/*.whl dist/*.tar.gz dist/plain.zip "git+file://$checkout"; do
     python3 -m venv --clear user
     user/bin/pip install --quiet "$package"
     rm -rf demo
@@ -26,5 +27,5 @@ for package in dist/*.whl dist/*.tar.gz "git+file://$checkout"; do
         cat demo.log >&2
         exit 1
     }
-    echo "$package: $(grep -o 'Acc=[0-9.]*' demo.log) in $(($(date +%s) - started)) s"
+    echo "$package: $(user/bin/svmhtk --version), $(grep -o 'Acc=[0-9.]*' demo.log) in $(($(date +%s) - started)) s"
 done

@@ -13,7 +13,7 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from svmhtk.errors import SvmhtkError, WorkerLost, mismatch
-from svmhtk.version import __version__
+from svmhtk.version import build_id
 
 try:
     import distributed
@@ -28,12 +28,12 @@ class _Resident(distributed.WorkerPlugin):  # type: ignore[misc]
     """The function, as a plugin that the scheduler gives to every worker, also to a late one."""
 
     def __init__(self, work: Callable[[Any], Any]) -> None:
-        self.version = __version__
+        self.version = build_id()
         self.pickled = pickle.dumps(work, pickle.HIGHEST_PROTOCOL)
 
     def setup(self, worker: Any) -> None:
-        if self.version != __version__:
-            raise mismatch(worker.address, f"svmhtk {self.version}", __version__)
+        if self.version != build_id():
+            raise mismatch(worker.address, f"svmhtk {self.version}", build_id())
         self.work = pickle.loads(self.pickled)
         self.pickled = b""  # a large model need not be held twice
         self.limits = threadpool_limits(1)  # the worker's threads already fill its processors
