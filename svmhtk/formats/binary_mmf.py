@@ -17,11 +17,11 @@ _TAGS = {
     5: ("StreamInfo", "hH"), 6: ("VecSize", "h"), 7: ("NullD", ""), 12: ("DiagC", ""),
     15: ("State", "h"), 17: ("Mixture", "hf"), 18: ("Stream", "h"), 20: ("Mean", "hF"),
     21: ("Variance", "hF"), 24: ("GConst", "f"), 27: ("TransP", "hS"), 110: ("RClass", "h"),
-    119: ("HmmSetId", ""),
+    19: ("SWeights", "hF"), 119: ("HmmSetId", ""),
 }  # fmt: skip
 # The parser refuses these by name.
 _REFUSED = {
-    8: "PoissonD", 9: "GammaD", 11: "GenD", 13: "FullC", 14: "XformC", 16: "TMix", 19: "SWeights",
+    8: "PoissonD", 9: "GammaD", 11: "GenD", 13: "FullC", 14: "XformC", 16: "TMix",
     22: "InvCovar", 25: "Duration", 26: "InvDiagC", 28: "DProb", 29: "LLTC", 30: "LLTCovar",
 }  # fmt: skip
 _PIECE = re.compile(

@@ -174,7 +174,14 @@ def _sphere(file: BinaryIO, path: str) -> Piece:
         found = f"{packing[1].decode()} compression (sph2pipe or w_decode undoes it)"
         raise mismatch(f"{path}: header", "plain samples", found)
     declared = re.search(rb"sample_count -i (\d{1,18})", header)
-    return Piece(samples=int(declared[1]) or None if declared else None)
+    samples = int(declared[1]) or None if declared else None
+    fields, end, _ = header.partition(b"end_head")
+    if not end or b"channel_count" in fields:
+        return Piece(samples=samples)
+    # libsndfile demands this field, which HTK takes to be 1 unless the channels are interleaved.
+    channels = 2 if re.search(rb"channels_interleaved -s\d+ TRUE", fields) else 1
+    completed = (fields + b"channel_count -i %d\nend_head\n" % channels).ljust(len(header))
+    return Piece(completed[: len(header)] + bytes_at(file, len(header), -1), samples)
 
 
 def _flac_streams(data: bytes) -> list[Piece]:

@@ -39,8 +39,6 @@ _UNSUPPORTED = {
     "<INVDIAGC>": "inverse variances",
     "<TMIX>": "tied mixtures",
     "<DPROB>": "discrete models",
-    "<SWEIGHTS>": "stream weights",
-    "~W": "stream weights",
     "<POISSOND>": "duration models",
     "<GAMMAD>": "duration models",
     "<GEND>": "duration models",
@@ -185,6 +183,7 @@ class _Parser:
         bodies = {
             "~s": self.state, "~m": self.gaussian, "~u": self.mean,
             "~v": self.variance, "~t": self.transitions, "~h": self.hmm,
+            "~w": self.stream_weights,
         }  # fmt: skip
         if not self.token:
             raise self.unexpected("HMM definitions")
@@ -198,7 +197,7 @@ class _Parser:
             elif macro in bodies and self.accept(macro):
                 name = self.name()
             else:
-                raise self.unexpected("a macro (~o ~h ~s ~m ~u ~v ~t)")
+                raise self.unexpected("a macro (~o ~h ~s ~m ~u ~v ~t ~w)")
             if (macro, name) in self.macros:
                 raise mismatch(self.place(start), f'one definition of {macro} "{name}"', "a second")
             body = self.macros[macro, name] = bodies[macro]()
@@ -270,12 +269,25 @@ class _Parser:
             return Gaussian(mean, variance, self.value(parse_float, "a number"))
         return Gaussian(mean, variance, float(np.log(2 * math.pi * variance).sum()))
 
+    def stream_weights(self) -> float:
+        if (shared := self.use("~w")) is not None:
+            return float(shared)
+        start = self.start
+        self.expect("<SWeights>")
+        (weight,) = self.numbers(self.count("one stream, as several are not supported", high=1))
+        if weight != 1:
+            expected = "a stream weight of 1, as others are not supported"
+            raise mismatch(self.place(start), expected, f"{weight:g}")
+        return 1.0
+
     def state(self) -> State:
         shared: State | None = self.use("~s")
         if shared:
             return shared
         start = self.start
         size = self.count("a number of components") if self.accept("<NumMixes>") else 1
+        if self.tag in ("<SWEIGHTS>", "~W"):
+            self.stream_weights()
         if self.accept("<Stream>"):
             self.count("one stream, as several are not supported", high=1)
         if size == 1 and self.tag != "<MIXTURE>":

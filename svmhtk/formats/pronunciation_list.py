@@ -17,7 +17,7 @@ from svmhtk.formats.text import read_text, split_fields, unescape, unquote
 _APOSTROPHES = str.maketrans(dict.fromkeys("\u2018\u2019\u02bc\u00b4`", "'"))
 _VARIANT_NUMBER = re.compile(r"(?<=.)\(\d+\)$")
 _COMMENT = re.compile(r"(?<=\S)\s+#\s+\S.*")
-_OUTPUT_SYMBOL = re.compile(r"\[.*?\](?!\S)")
+_OUTPUT_SYMBOL = re.compile(r"""(["']?)\[.*?\]\1(?!\S)""")
 # Other whole numbers are phones in SAMPA.
 _PROBABILITY = re.compile(r"1|\d*\.\d+(?:[eE][-+]?\d+)?|\d[eE]-\d+")
 _MOST_NUMBERS = 4

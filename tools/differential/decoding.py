@@ -206,6 +206,13 @@ def _has_homophones(case: Case) -> bool:
     return len(set(sounds)) < len(sounds)
 
 
+def _without_later_scores(answer: Answer) -> Answer:
+    """Drop the models' scores after the first alternative. All else there must still agree."""
+    best, mark, later = answer.written.partition(b"\n///\n")
+    model_score = rb"(?m)^((?:\d+ \d+ )?(?:s\d+ \S+ )?\S+) -?\d+\.\d+"
+    return answer._replace(written=best + mark + re.sub(model_score, rb"\1", later))
+
+
 def compare(case: Case, theirs: Answer, ours: Answer) -> str | None:
     found = _any_difference(theirs, ours)
     # With -s 0, nothing but HVite's order of work chooses between words that sound alike.
@@ -215,6 +222,9 @@ def compare(case: Case, theirs: Answer, ours: Answer) -> str | None:
     crosses_words = "ALLOWXWRDEXP = T" in case.texts["conf"]
     if found and crosses_words and _has_a_lone_right_context(case):
         return Deliberate("HVite overlooks the one right context that has a model of its own")
+    traces_models = ["-m"] in case.options
+    if found and traces_models and not _any_difference(*map(_without_later_scores, (theirs, ours))):
+        return Deliberate("HVite ends a later alternative's model with the best token's score")
     return found
 
 
