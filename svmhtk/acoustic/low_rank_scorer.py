@@ -1,14 +1,25 @@
 """The scoring path of a tied-state model: all the states at once, or each on demand."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 
 from svmhtk.acoustic.machines.rough_low_rank import RoughLowRankMachine
 from svmhtk.acoustic.model import AnyModel, TiedModel
 from svmhtk.acoustic.posteriors.options import ScoringOptions
+from svmhtk.acoustic.priors import limited_log_priors
 from svmhtk.acoustic.scorer import Scorer, Scores
 from svmhtk.errors import mismatch
+from svmhtk.hmm.word_weights import (
+    FOR_TIED_STATES,
+    PROBE_FRAMES,
+    ChosenWeights,
+    NetworkKind,
+    WordWeights,
+    derived_weights,
+    score_range,
+)
 from svmhtk.runtime.instruction_sets import vector_kernels
 from svmhtk.runtime.resources import ONE_THREAD, Resources
 
@@ -39,9 +50,27 @@ class LowRankScorer:
         self.options = options
         self._rough = RoughLowRankMachine(model.machine, model.normalisation) if rough else None
         gain = options.per_nat * options.softmax_scale
-        self._offsets = -options.per_nat * options.prior_weight * np.log(model.priors)
+        log_priors = limited_log_priors(model.priors, options.prior_limit)
+        self._offsets = -options.per_nat * options.prior_weight * log_priors
         self.weights = gain * model.machine.weights
         self.bias = (gain * model.machine.bias + self._offsets).astype(np.float32)
+
+    @cached_property
+    def score_range(self) -> float:
+        """How far the best score lies above the median, on steady sounds at the states' means."""
+        model = self.model
+        frames = model.speaker_targets.feature_means()[:: 1 + len(self.bias) // PROBE_FRAMES]
+        if model.projection:
+            frames = np.tile(frames, len(model.projection.offsets)) @ model.projection.matrix
+        bottlenecks = model.machine.bottlenecks(model.normalisation.apply(frames))
+        return score_range(LowRankScores(self, bottlenecks).every_state())
+
+    def word_weights(self, kind: NetworkKind) -> WordWeights:
+        """Return the decoder's -p and -s: those that were chosen, or else those for the range."""
+        chosen = self.model.chosen_weights.get(kind, ChosenWeights())
+        return chosen.over(
+            lambda: derived_weights(FOR_TIED_STATES, kind, self.score_range, self.model.topology)
+        )
 
     def bottlenecks(
         self,

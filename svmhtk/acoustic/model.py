@@ -1,7 +1,7 @@
 """The acoustic model: all that scoring and decoding need."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -12,8 +12,12 @@ from svmhtk.errors import mismatch
 from svmhtk.formats.config import Config, Setting
 from svmhtk.frontend.normalisation import Normalisation
 from svmhtk.frontend.projection import Projection
+from svmhtk.frontend.resampling import stated_period
 from svmhtk.hmm.speaker_transforms import SpeakerTargets
 from svmhtk.hmm.topology import Topology
+from svmhtk.hmm.word_weights import ChosenWeights, NetworkKind
+
+SomeModel = TypeVar("SomeModel", bound="ModelBase")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,8 +35,8 @@ class ModelBase:
     scoring: ScoringOptions  # the defaults
     priors: np.ndarray | None = None  # of each column
     topology: Topology
-    penalty: float = 0.0  # the decoder's default -p
-    grammar_scale: float = 1.0  # the decoder's default -s
+    # The decoder's -p and -s, as far as they were chosen. The latest choice comes last.
+    chosen_weights: dict[NetworkKind, ChosenWeights] = field(default_factory=dict)
 
     @property
     def dimension(self) -> int:
@@ -51,6 +55,24 @@ class ModelBase:
     def posterior_options(self) -> ScoringOptions:
         """Return the options that give ln p."""
         return self.scoring.unweighted()
+
+    def with_weights(self: SomeModel, kind: NetworkKind, chosen: ChosenWeights) -> SomeModel:
+        """Return the model with the weights that were chosen for one kind of network."""
+        others = {other: own for other, own in self.chosen_weights.items() if other != kind}
+        return replace(self, chosen_weights=others | {kind: chosen})
+
+    def with_weights_scaled(self: SomeModel, factor: float) -> SomeModel:
+        """Return the model with its chosen weights fit for scores of ``factor`` times the range."""
+        if factor == 1:
+            return self
+        scaled = {kind: own.scaled(factor) for kind, own in self.chosen_weights.items()}
+        return replace(self, chosen_weights=scaled)
+
+    def with_rate_from(self: SomeModel, config: Config) -> SomeModel:
+        """Return the model with the config's SOURCERATE, if it has no sample rate of its own."""
+        if "sourcerate" in self.front_end or not (period := stated_period(config)):
+            return self
+        return replace(self, front_end=self.front_end | {"sourcerate": period})
 
     def completed(self, config: Config) -> Config:
         """Return ``config`` with whatever the model's HMM list needs for its contexts."""
@@ -114,7 +136,7 @@ class AcousticModel(ModelBase):
         """Refuse options that need what the model lacks. ``source`` names it in the message."""
         self.machine.require_support_for(options.method, source)
         if options.prior_weight and self.priors is None:
-            found = "none (give them to convert with --priors)"
+            found = "none (convert it again, with or without --priors)"
             raise mismatch(source, "class priors for --prior-weight", found)
 
 

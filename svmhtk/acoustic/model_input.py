@@ -11,6 +11,7 @@ from svmhtk.formats.parameters import Parameters
 from svmhtk.formats.script import Entry
 from svmhtk.frontend.qualifiers import convert_kind, removed_mean
 from svmhtk.frontend.reader import FeatureReader
+from svmhtk.frontend.resampling import is_same_rate, resampling, stated_period
 from svmhtk.frontend.settings import FrontEnd
 
 
@@ -25,13 +26,19 @@ class FeatureSource(Protocol):
 
 
 class ModelInput:
-    """A model's own front end. ``config`` may add to its settings, but not change them."""
+    """A model's own front end. ``config`` may add to its settings, but not change them.
+
+    Audio is converted to the model's sample rate, or refused if that is not known.
+    """
 
     def __init__(self, model: ModelBase, config: Config) -> None:
         self.dimension = model.input_dimension
         self.period = model.frame_period or model.front_end.get("targetrate")  # or None
-        settings = FrontEnd.from_config(config, fixed=model.front_end)
-        self.audio_reader = FeatureReader.from_config(config, settings)
+        settings = FrontEnd.from_config(_for_coding(config, model), fixed=model.front_end)
+        if settings.sourcerate is None:
+            config = resampling(config)
+        reading = config.with_defaults({"RESAMPLE": "T"}, "the default")
+        self.audio_reader = FeatureReader.from_config(reading, settings)
 
     def read(self, entry: Entry) -> Parameters:
         """Return one utterance's features, before any projection."""
@@ -61,3 +68,13 @@ class ModelInput:
         if self.period is not None and features.period != int(self.period):
             raise mismatch(place, f"the model's frame period {int(self.period)}", features.period)
         return features
+
+
+def _for_coding(config: Config, model: ModelBase) -> Config:
+    """Leave out a SOURCERATE that is the model's own, or that only describes headerless files."""
+    own, stated = model.front_end.get("sourcerate"), stated_period(config)
+    if own and stated:
+        is_headerless = FeatureReader.from_config(config).needs_source_format
+        if is_headerless or is_same_rate(own, stated):
+            return config.without("SOURCERATE")
+    return config

@@ -9,8 +9,9 @@ import numpy as np
 
 from svmhtk.acoustic.posteriors.options import ScoringOptions
 from svmhtk.errors import mismatch
-from svmhtk.formats.cache import Arrays
+from svmhtk.formats.sealed import Arrays
 from svmhtk.frontend.settings import FrontEnd, valid_range
+from svmhtk.hmm.word_weights import NETWORK_KINDS
 
 
 class Value(NamedTuple):
@@ -54,7 +55,9 @@ def _front_end_form(name: str, default: object) -> Value:
     return _number(*valid_range(name), whole=isinstance(default, int))
 
 
-_DESCRIPTION: Form = {
+_CHOSEN = Value("null, or a finite number", lambda own: own is None or _NUMBER.accepts(own))
+_ONE_PAIR: Form = {"penalty": _NUMBER, "grammar_scale": _NUMBER}  # "decoding" before format 3
+_DESCRIPTION: dict[str, Form] = {
     "classes": Each(list, _TEXT),
     "class_labels": Each(list, _LABEL),
     "machine": {
@@ -84,13 +87,14 @@ _DESCRIPTION: Form = {
         own.name: _TEXT if isinstance(own.default, str) else _NUMBER
         for own in fields(ScoringOptions)
     },
-    "decoding": {"penalty": _NUMBER, "grammar_scale": _NUMBER},
+    "decoding": {kind: {"penalty": _CHOSEN, "grammar_scale": _CHOSEN} for kind in NETWORK_KINDS},
 }
 
 
-def require_valid(description: object, arrays: Arrays, path: str) -> None:
+def require_valid(description: object, arrays: Arrays, path: str, *, version: int) -> None:
     """Refuse a field of the wrong form, and an array that is not all finite numbers."""
-    _require_form(description, _DESCRIPTION, f"{path}: model")
+    form = _DESCRIPTION if version >= 3 else _DESCRIPTION | {"decoding": _ONE_PAIR}
+    _require_form(description, form, f"{path}: model")
     for name, values in arrays.items():
         if values.dtype.kind not in "fiu" or not np.isfinite(values).all():
             raise mismatch(f"{path}: array {name}", "finite numbers", "something else")

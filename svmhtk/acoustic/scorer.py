@@ -1,6 +1,7 @@
 """Features in, log scores out: a model's whole scoring path, run block by block."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,15 @@ from svmhtk.acoustic.posteriors.options import ScoringOptions
 from svmhtk.acoustic.scaling_guard import ScalingGuard
 from svmhtk.acoustic.weighting import Weighting
 from svmhtk.errors import SvmhtkError, mismatch
+from svmhtk.hmm.word_weights import (
+    FOR_FRAME_SCORES,
+    ChosenWeights,
+    NetworkKind,
+    WordWeights,
+    derived_weights,
+    probe_frames,
+    score_range,
+)
 from svmhtk.runtime.resources import ONE_THREAD, Resources
 
 _TILE_FRAMES = 96  # a whole number of tiles on every instruction set
@@ -59,6 +69,22 @@ class Scorer:
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         """Pickle only the model, so that a cluster's worker packs it for its own processor."""
         return Scorer, (self.model, self.options)
+
+    @cached_property
+    def score_range(self) -> float:
+        """The range of the scores before any priors, as far as it counts in a search."""
+        frames = self.model.normalisation.invert(probe_frames(self.model.machine.expansion.vectors))
+        logs, _ = self.rule.apply(self.packed.margins(frames))  # cvxpy's last digits do not matter
+        logs = logs[np.isfinite(logs).all(axis=1)]
+        gain = self.model.machine.range_share * self._weighting.gain
+        return gain * score_range(logs) if len(logs) else 0.0
+
+    def word_weights(self, kind: NetworkKind) -> WordWeights:
+        """Return the decoder's -p and -s: those that were chosen, or else those for the range."""
+        chosen = self.model.chosen_weights.get(kind, ChosenWeights())
+        return chosen.over(
+            lambda: derived_weights(FOR_FRAME_SCORES, kind, self.score_range, self.model.topology)
+        )
 
     def score(
         self,

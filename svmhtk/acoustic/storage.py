@@ -8,24 +8,21 @@ import numpy as np
 from svmhtk.acoustic.machines.low_rank import LowRankMachine
 from svmhtk.acoustic.machines.protocol import StoredMachine
 from svmhtk.acoustic.machines.registry import MACHINE_KINDS
+from svmhtk.acoustic.migration import migrated
 from svmhtk.acoustic.model import AcousticModel, AnyModel, TiedModel
 from svmhtk.acoustic.posteriors.options import ScoringOptions
 from svmhtk.acoustic.schema import require_valid
 from svmhtk.bundled import model_path
 from svmhtk.errors import mismatch
-from svmhtk.formats.cache import Arrays
-from svmhtk.formats.model_file import read_model_file, write_model_file
+from svmhtk.formats.model_file import FORMAT_VERSION, read_model_file, write_model_file
+from svmhtk.formats.sealed import Arrays
 from svmhtk.frontend.normalisation import Normalisation
 from svmhtk.frontend.projection import Projection
 from svmhtk.hmm.speaker_transforms import SpeakerTargets
 from svmhtk.hmm.topology import HmmShape, Topology
+from svmhtk.hmm.word_weights import ChosenWeights
 
 _TARGETS_PREFIX = "speaker_"
-
-
-def format_version(model: AnyModel) -> int:
-    """Return the lowest format that can hold a model, so that the most releases can open it."""
-    return 2 if isinstance(model, TiedModel) else 1
 
 
 def save_model(model: AnyModel, path: str) -> None:
@@ -53,7 +50,7 @@ def save_model(model: AnyModel, path: str) -> None:
         if model.feature_names:
             description["feature_names"] = model.feature_names
     description["scoring"] = asdict(model.scoring)
-    description["decoding"] = {"penalty": model.penalty, "grammar_scale": model.grammar_scale}
+    description["decoding"] = {kind: asdict(own) for kind, own in model.chosen_weights.items()}
 
     arrays["normalisation"] = np.array([scaling.origin, scaling.gain, scaling.offset])
     if model.priors is not None:
@@ -61,14 +58,16 @@ def save_model(model: AnyModel, path: str) -> None:
     if model.projection:
         description["splicing"] = model.projection.offsets
         arrays["projection"] = model.projection.matrix
-    write_model_file(path, description, arrays, version=format_version(model))
+    write_model_file(path, description, arrays)
 
 
 def load_model(path: str) -> AnyModel:
     """Read a model file or the bundled model, and check that its parts agree."""
-    description, arrays = read_model_file(model_path(path))
-    require_valid(description, arrays, path)
+    description, arrays, version = read_model_file(model_path(path))
+    require_valid(description, arrays, path, version=version)
     try:
+        if version < FORMAT_VERSION:
+            description = migrated(description)
         if description["machine"]["type"] == LowRankMachine.type:
             return _restore_tied(description, arrays)
         return _restore_expansion(description, arrays)
@@ -125,6 +124,7 @@ def _common_fields(description: dict[str, Any], arrays: Arrays) -> dict[str, Any
         "normalisation": Normalisation(description["normalisation"], origin, gain, offset),
         "scoring": ScoringOptions(**description["scoring"]),
         "priors": arrays.get("priors"),
-        "penalty": description["decoding"]["penalty"],
-        "grammar_scale": description["decoding"]["grammar_scale"],
+        "chosen_weights": {
+            kind: ChosenWeights(**own) for kind, own in description["decoding"].items()
+        },
     }

@@ -5,6 +5,7 @@ from svmhtk_kernels.finishing import finish
 
 from svmhtk.acoustic.model import AcousticModel
 from svmhtk.acoustic.posteriors.options import MARGIN_METHODS, ScoringOptions
+from svmhtk.acoustic.priors import limited_log_priors
 
 _UNTRAINED = -1  # in place of a class's position among the machine's
 
@@ -16,11 +17,12 @@ class Weighting:
         position_of = {label: number for number, label in enumerate(model.machine.class_labels)}
         self._order = np.array([position_of.get(label, _UNTRAINED) for label in model.class_labels])
         per_nat = options.per_nat
-        self._gain = options.acoustic_scale if options.method in MARGIN_METHODS else per_nat
+        self.gain = options.acoustic_scale if options.method in MARGIN_METHODS else per_nat
         self._offsets = np.zeros(len(model.classes))
         if model.priors is not None:
             trained = self._order != _UNTRAINED
-            offsets = -per_nat * options.prior_weight * np.log(model.priors[trained])
+            log_priors = limited_log_priors(model.priors[trained], options.prior_limit)
+            offsets = -per_nat * options.prior_weight * log_priors
             self._offsets[trained] = offsets
             self._offsets[~trained] = offsets.min()
         self._can_be_positive = options.can_be_positive
@@ -36,10 +38,5 @@ class Weighting:
         if out is None:
             out = np.empty((len(logs), len(self._order)), np.float32)
         subtract_maximum = shifted and self._can_be_positive
-        finish(logs, self._order, self._gain, self._offsets, subtract_maximum, out)
+        finish(logs, self._order, self.gain, self._offsets, subtract_maximum, out)
         return out
-
-
-def score_spread(scores: np.ndarray) -> float:
-    """Return how far a frame's best score typically lies above its median."""
-    return float(np.mean(scores.max(axis=1) - np.median(scores, axis=1)))

@@ -20,11 +20,13 @@ _MOST_CHANNELS = 64
 _LOUDEST = 16.0  # of samples that are floats; beyond this they are surely on another scale
 
 
-def config_of(path: FileName | None) -> Config:
-    """Read an HTK config, if there is one."""
+def config_of(path: FileName | None, sample_rate: float | None = None) -> Config:
+    """Read an HTK config, if there is one. A ``sample_rate`` in Hz gives its SOURCERATE."""
     from svmhtk.frontend.config_keys import load_config
+    from svmhtk.frontend.resampling import with_sample_rate
 
-    return load_config([os.fspath(path)] if path else [])
+    config = load_config([os.fspath(path)] if path else [])
+    return with_sample_rate(config, sample_rate, "sample_rate")
 
 
 def matrix_of(values: ArrayLike, name: str, width: int | None = None) -> NDArray[np.float32]:

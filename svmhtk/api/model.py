@@ -34,24 +34,30 @@ class Word(_WordFields):
     confidence: float | None = None
 
 
-def load(path: FileName, *, config: FileName | None = None) -> Model:
+def load(
+    path: FileName, *, config: FileName | None = None, sample_rate: float | None = None
+) -> Model:
     """Open a model file, or ``"english"``. ``config`` is the ``-C`` that few models need.
+
+    ``sample_rate`` is that at which the model was trained, in Hz, if its file does not say.
 
     Here and below, bad contents raise ``SvmhtkError``, and a missing file ``OSError``.
     """
-    return Model(path, config=config)
+    return Model(path, config=config, sample_rate=sample_rate)
 
 
 class Model:
     """An acoustic model. Any number of threads may share one."""
 
-    def __init__(self, path: FileName, *, config: FileName | None = None) -> None:
+    def __init__(
+        self, path: FileName, *, config: FileName | None = None, sample_rate: float | None = None
+    ) -> None:
         from svmhtk.acoustic.low_rank_scorer import scorer_for
         from svmhtk.acoustic.model_input import ModelInput
         from svmhtk.acoustic.storage import load_model
 
         self._model = load_model(os.fspath(path))
-        self._config = config_of(config)
+        self._config = config_of(config, sample_rate)
         self._input = ModelInput(self._model, self._config)
         self._scorer = scorer_for(self._model, source=os.fspath(path))
         self._path = os.fspath(path)
@@ -83,7 +89,7 @@ class Model:
         return self._speaker.apply(features.frames, own_mean)
 
     def features_of(self, samples: ArrayLike, rate: float) -> NDArray[np.float32]:
-        """Code a recording that is in memory, at any ``rate`` in Hz if the model knows its own.
+        """Code a recording that is in memory, converting its ``rate`` in Hz to the model's.
 
         The samples are floats from -1 to 1 or 16-bit integers, with a column for each channel.
         """
@@ -158,8 +164,8 @@ class Model:
     def score(self, features: ArrayLike, *, threads: int = 1) -> NDArray[np.float32]:
         """Turn one utterance's features into (frames, classes) scores.
 
-        They are those of ``score --format logpost``: log posteriors, with whatever scale and
-        prior weight the model was tuned to.
+        They are those of ``score --format logpost``: log posteriors, with the model's scale and
+        prior weight.
         """
         from svmhtk.runtime.resources import Resources
 
@@ -215,27 +221,27 @@ class Decoder:
         confidence: bool = False,
         is_ngram: bool = False,
     ) -> None:
-        from dataclasses import replace
 
         from svmhtk.formats.arpa import ArpaFile
-        from svmhtk.formats.dictionary import read_dictionary
         from svmhtk.formats.slf import read_slf
-        from svmhtk.recognition.recogniser import Recogniser
-        from svmhtk.recognition.score_sources import source_for
+        from svmhtk.recognition.dictionary_fit import read_dictionary_for
+        from svmhtk.recognition.recogniser import Recogniser, kind_of
+        from svmhtk.recognition.score_sources import default_settings, source_for
 
         source = source_for(model._scorer)
-        settings = source.default_settings.weighted(grammar_scale=grammar_scale, penalty=penalty)
-        if beam:
-            settings = replace(settings, beam=beam)
-        elif is_ngram and beam is None:
-            settings = settings.with_default_pruning(source.usual_grammar_scale)
+        language = ArpaFile.read(os.fspath(network)) if is_ngram else read_slf(os.fspath(network))
+        settings = (
+            default_settings(source, kind_of(language))
+            .weighted(grammar_scale=grammar_scale, penalty=penalty)
+            .with_beam(beam, source.usual_grammar_scale, has_ngrams=is_ngram)
+        )
         if confidence:
             settings = settings.with_default_rivals(source.usual_grammar_scale)
         self._model = model
         self._recogniser = Recogniser(
             source,
-            read_dictionary(os.fspath(dictionary)),
-            ArpaFile.read(os.fspath(network)) if is_ngram else read_slf(os.fspath(network)),
+            read_dictionary_for(os.fspath(dictionary), source.topology),
+            language,
             settings=settings,
             config=model._model.completed(model._config),
         )

@@ -38,7 +38,8 @@ def bootstrap(
     from svmhtk.recipes.settings import BootstrapSettings
     from svmhtk.recipes.tied import opened_recipe
     from svmhtk.recipes.tied_settings import TiedSettings
-    from svmhtk.runtime.resources import Resources, available_threads
+    from svmhtk.runtime.processors import available_threads
+    from svmhtk.runtime.resources import Resources
 
     if recipe not in ("best", "tied"):
         raise mismatch("recipe", "'best' or 'tied'", repr(recipe))
@@ -80,6 +81,7 @@ def train(
     cost: float | None = None,
     gamma: float | None = None,
     config: FileName | None = None,
+    sample_rate: float | None = None,
     threads: int | None = None,
 ) -> Model:
     """Train on (frames, features) with a class for each frame, write the model and return it.
@@ -90,9 +92,10 @@ def train(
     from svmhtk.acoustic.storage import save_model
     from svmhtk.corpus.table_rows import label_table
     from svmhtk.formats.tables import Table
-    from svmhtk.runtime.resources import Resources, available_threads
+    from svmhtk.runtime.processors import available_threads
+    from svmhtk.runtime.resources import Resources
     from svmhtk.training.options import MACHINES, TrainingOptions
-    from svmhtk.training.trainer import train_model
+    from svmhtk.training.trainer import default_calibration, train_model
 
     frames = matrix_of(features, "features")
     if len(labels) != len(frames):
@@ -102,12 +105,13 @@ def train(
     for name, value in (("cost", cost), ("gamma", gamma)):
         if value is not None and not 0 < value < float("inf"):
             raise mismatch(name, "a number above 0", value)
-    coding = config_of(config)
+    coding = config_of(config, sample_rate)
     _require_apart(path, coding.paths)
     table = Table("features", labels=list(map(str, labels)), values=frames.astype(float))
-    calibration = "none" if machine == "one-vs-one" else "platt"
+    data = label_table(table, coding)
+    calibration = default_calibration(machine, data)
     model = train_model(
-        label_table(table, coding),
+        data,
         TrainingOptions(machine=machine, cost=cost, gamma=gamma, calibration=calibration),
         Resources(threads=max(1, threads or available_threads())),
     )
@@ -123,20 +127,22 @@ def import_sklearn(
     config: FileName | None = None,
     mmfs: Sequence[FileName] = (),
     hmmlist: FileName | None = None,
+    sample_rate: float | None = None,
 ) -> None:
     """Write a fitted scikit-learn classifier to ``path`` as an svmhtk model.
 
     ``estimator`` is an ``SVC`` or ``NuSVC``, or a ``Pipeline`` of scalers that ends in one.
     ``classes`` maps each of its labels to a class name, in the order of the score columns;
     without it the labels are the names. ``config``, ``mmfs`` and ``hmmlist`` are the files of
-    ``convert``'s ``-C``, ``-H`` and ``--hmmlist``. Raises ``SvmhtkError`` on bad input.
+    ``convert``'s ``-C``, ``-H`` and ``--hmmlist``, and ``sample_rate`` is its ``--sample-rate``.
+    Raises ``SvmhtkError`` on bad input.
     """
     from svmhtk.acoustic.storage import save_model
     from svmhtk.interop.scikit_learn import convert_sklearn
 
     if isinstance(mmfs, str | os.PathLike):
         mmfs = [mmfs]
-    coding = config_of(config)
+    coding = config_of(config, sample_rate)
     _require_apart(path, [*coding.paths, *mmfs, hmmlist])
     model = convert_sklearn(
         estimator,

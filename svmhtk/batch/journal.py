@@ -1,4 +1,4 @@
-"""A batch's finished jobs, one JSON line each, so that a later run need not repeat them.
+"""A batch's finished jobs, one sealed line of JSON each, so that a later run need not repeat them.
 
 It is only ever appended to, which is safe on the network file systems of clusters.
 """
@@ -9,16 +9,17 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from svmhtk.batch.jobs import Done
-from svmhtk.version import __version__
+from svmhtk.formats.sealed import seal_of
+from svmhtk.version import build_id
 
 _KEY_LENGTH = 32
 
 
 def key_of(*causes: object) -> str:
-    """Return a digest of everything that decides a result, this version of svmhtk included."""
+    """Return a digest of everything that decides a result, this build of svmhtk included."""
     import hashlib  # which a run with no journal is spared
 
-    return hashlib.sha256(ascii((__version__, causes)).encode()).hexdigest()[:_KEY_LENGTH]
+    return hashlib.sha256(ascii((build_id(), causes)).encode()).hexdigest()[:_KEY_LENGTH]
 
 
 def content_digests(paths: Iterable[str]) -> list[str]:
@@ -68,17 +69,17 @@ class Journal:
         if key.encode() not in self._offsets:
             return None
         self._file.seek(self._offsets[key.encode()])
-        with suppress(ValueError, TypeError):
-            fields, stamps = json.loads(self._file.readline())
-            done = Done(*fields)
-            if [stamp(path) for path in done.files] == stamps:
-                return done
-        return None
+        seal, _, record = self._file.readline().strip().partition(b" ")
+        if seal != seal_of(key, [record]).hex().encode():
+            return None
+        fields, stamps = json.loads(record)
+        done = Done(*fields)
+        return done if [stamp(path) for path in done.files] == stamps else None
 
     def add(self, key: str, done: Done) -> None:
         """Record a job that has just succeeded."""
-        stamps = [stamp(path) for path in done.files]
-        self._append(f"{key} {json.dumps([done, stamps])}\n".encode())
+        record = json.dumps([done, [stamp(path) for path in done.files]])
+        self._append(f"{key} {seal_of(key, [record.encode()]).hex()} {record}\n".encode())
 
     def _append(self, data: bytes) -> None:
         try:

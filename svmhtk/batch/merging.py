@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from svmhtk.batch.jobs import Shard
 from svmhtk.errors import listing, mismatch
-from svmhtk.formats.ctm import NO_WORDS, ctm_name
+from svmhtk.formats.ctm import NO_WORDS, ctm_name, ctm_order
 from svmhtk.formats.mlf import MLF_HEADER, entry_lines
 from svmhtk.formats.script import Entry, format_entry, parse_entry, read_script
 from svmhtk.formats.text import Line, read_lines, unquote
@@ -53,7 +53,7 @@ def shard_files(path: str) -> list[str]:
 
 
 def merge(parts: Sequence[str], entries: Iterable[Entry]) -> Merged:
-    """Put the utterances of the files ``parts`` in the order of ``entries``."""
+    """Put the utterances of the files ``parts`` in the order of ``entries``, or sort CTM."""
     form = _common_form(parts)
     read = {_Form.MLF: _mlf_pieces, _Form.CTM: _ctm_pieces, _Form.SCRIPT: _script_pieces}[form]
     pieces: dict[str, _Piece] = {}
@@ -73,6 +73,8 @@ def merge(parts: Sequence[str], entries: Iterable[Entry]) -> Merged:
     if pieces:
         stray = next(iter(pieces.values()))
         raise mismatch(stray.place, "an utterance of the list", stray.name)
+    if form is _Form.CTM:
+        merged.lines.sort(key=ctm_order)
     return merged
 
 

@@ -1,14 +1,15 @@
 """Decide where a batch's shared outputs and journal go, and check them before any work."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from svmhtk.batch.jobs import JobList, Task
 from svmhtk.batch.journal import content_digests, key_of
 from svmhtk.errors import UsageError
-from svmhtk.formats.output import is_stream
+from svmhtk.formats.output import growing_output, is_stream, sorted_output
 from svmhtk.formats.run_files import RunFiles
 
 
@@ -29,6 +30,13 @@ class Listing(NamedTuple):
     path: str
     role: str  # such as the flag that names it
     header: tuple[str, ...] = ()
+    order: Callable[[str], bytes] | None = None  # by a key of their lines, and not as in the list
+
+    def opened(self) -> AbstractContextManager[Callable[[Iterable[str]], None]]:
+        """Yield the function that adds one utterance's lines."""
+        if self.order:
+            return sorted_output(self.path, self.order)
+        return growing_output(self.path, self.header)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ from svmhtk.batch.planning import Plan
 from svmhtk.batch.signatures import signing
 from svmhtk.errors import SvmhtkError, WorkerLost, describe
 from svmhtk.formats.locks import sole_writer
-from svmhtk.formats.output import growing_output, remove_partials
+from svmhtk.formats.output import growing_output, remove_partials, set_aside
 from svmhtk.runtime.parallel import Workers, finished_future, in_order
 from svmhtk.runtime.resources import Resources
 
@@ -76,8 +76,9 @@ def run_batch(
 ) -> Summary:
     """Run every job. One whose input or output is bad is logged and counted, and the rest go on.
 
-    A run with no success leaves its listings alone, unless it is a shard, whose files ``merge``
-    will look for. ``trace`` takes each success's line, in place of the log.
+    An earlier run's output that this one fails to make again is set aside. A run with no success
+    writes no listing, unless it is a shard, whose files ``merge`` will look for. ``trace`` takes
+    each success's line, in place of the log.
     """
     summary, began = Summary(), time.perf_counter()
     with ExitStack() as stack:
@@ -88,12 +89,11 @@ def run_batch(
                 signing([own.path for own in plan.listings], jobs, plan.settings_key)
             )
         journal = None
-        if plan.journal_path:
+        if plan.locked_path:  # so no other run is writing these files
             _remove_leftovers(task, jobs, plan)
+        if plan.journal_path:
             journal = stack.enter_context(closing(Journal(plan.journal_path)))
-        appenders = [
-            stack.enter_context(growing_output(own.path, own.header)) for own in plan.listings
-        ]
+        appenders = [stack.enter_context(own.opened()) for own in plan.listings]
         append_failure = None
         if plan.failed_path:
             append_failure = stack.enter_context(growing_output(plan.failed_path))
@@ -109,7 +109,7 @@ def run_batch(
             advance()
             outcome = _outcome(started.job, future)
             if isinstance(outcome, str):
-                log.error("%s", outcome)
+                log.error("%s%s", outcome, _setting_aside(task.files(started.job).values()))
                 summary.failed += 1
                 if append_failure:
                     append_failure([task.list_line(started.job)])
@@ -125,6 +125,9 @@ def run_batch(
             else:
                 log.debug("%s", outcome.trace)
             summary.count(outcome, earlier=started.done_earlier)
+        has_no_listings = plan.locked_path and not summary.done and not jobs.shard
+        if has_no_listings and (note := _setting_aside(own.path for own in plan.listings)):
+            log.warning("nothing succeeded%s", note)
     if resources.scheduler:  # workers may have died while they wrote
         _remove_leftovers(task, jobs, plan)
     summary.wall_seconds = time.perf_counter() - began
@@ -160,6 +163,12 @@ def _outcome(job: Job, future: Future[Outcome]) -> Outcome:
         return future.result()
     except WorkerLost as error:
         return f"{job.entry.name}: {error}"
+
+
+def _setting_aside(paths: Iterable[str]) -> str:
+    """Set an earlier run's outputs aside, and return the end of a message that says so."""
+    renamed = [name for name in map(set_aside, paths) if name]
+    return f"; an earlier run's output is now {' and '.join(renamed)}" if renamed else ""
 
 
 def _remove_leftovers(task: Task, jobs: JobList, plan: Plan) -> None:

@@ -9,25 +9,23 @@ from svmhtk.acoustic.storage import load_model
 from svmhtk.bundled import ENGLISH, english_dictionary_path, is_bundled
 from svmhtk.cli.options.hmms import add_mmf_option
 from svmhtk.cli.options.resources import add_threads_option, chosen_list_resources, chosen_resources
+from svmhtk.cli.options.sample_rate import add_sample_rate_option
 from svmhtk.cli.options.standard import exact_arguments
 from svmhtk.cli.options.text import add_language_option, chosen_pronouncer
-from svmhtk.cli.options.values import InputFile, plain_text, positive_int
+from svmhtk.cli.options.values import InputFile, plain_text
 from svmhtk.cli.reporting import log
 from svmhtk.corpus.folders import FolderCorpus, read_folder
 from svmhtk.corpus.text.pronouncer import Pronouncer
 from svmhtk.corpus.training_text import text_of_folder
 from svmhtk.errors import UsageError
-from svmhtk.formats.config import Setting
-from svmhtk.formats.locks import sole_writer
 from svmhtk.recognition.aligning_system import AligningSystem
-from svmhtk.recognition.alignment_files import FIT_TABLE, FORMATS, AlignmentFiles
+from svmhtk.recognition.alignment_files import FORMATS, TRAINED_MODEL, AlignmentFiles
 from svmhtk.recognition.folder_aligner import align_recordings
 
 USAGE = (
     "CORPUS OUT [--dict DICTIONARY] [options]\n"
     "       [--model MODEL | --train | -H MMF --hmmlist FILE -C CONFIG]"
 )
-_TRAINED_MODEL = "model.svmhtk"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,12 +38,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="in HTK's, CMU's or MFA's form (CMUdict, for english)",
     )
     add("--model", type=InputFile, help=f"one of svmhtk's ({ENGLISH}, which is bundled)")
-    add("--train", action="store_true", help=f"train on CORPUS itself, into OUT/{_TRAINED_MODEL}")
+    add("--train", action="store_true", help=f"train on CORPUS itself, into OUT/{TRAINED_MODEL}")
     add_mmf_option(parser, "HTK's; repeatable")
     add("--hmmlist", type=InputFile, metavar="FILE", help="the names of those HMMs")
-    add("--sample-rate", type=positive_int, metavar="HZ", help="theirs, if -C lacks it (16000)")
+    add_sample_rate_option(parser)
     add("--silence", type=plain_text, metavar="PHONE", help="the phone for pauses (sil)")
     add("--format", action="append", choices=FORMATS, help=f"repeatable ({FORMATS[0]})")
+    add("--overwrite", action="store_true", help="also replace files in OUT that people edited")
     add(
         "--unknown",
         choices=("guess", "noise"),
@@ -66,10 +65,12 @@ def run(args: argparse.Namespace) -> int:
     if not (args.dict or is_english):
         raise UsageError(f"--dict DICTIONARY is required, except with the model {ENGLISH}")
     corpus = read_folder(root)
-    files = AlignmentFiles(folder=out, formats=args.format or FORMATS[:1])
-    files.declare(corpus, args.files)
+    files = AlignmentFiles(
+        corpus, out, formats=args.format or FORMATS[:1], overwrites=args.overwrite
+    )
+    files.declare(args.files)
     if args.train:
-        args.files.will_write(os.path.join(out, _TRAINED_MODEL), role="the model")
+        args.files.will_write(os.path.join(out, TRAINED_MODEL), role="the model")
 
     pronouncer = chosen_pronouncer(
         args,
@@ -78,8 +79,8 @@ def run(args: argparse.Namespace) -> int:
         guesses=args.unknown == "guess",
     )
     transcripts = {turn.entry.name: pronouncer.read(turn.text) for turn in corpus.turns}
-    with sole_writer(os.path.join(out, FIT_TABLE)):
-        system = _chosen_system(args, corpus, pronouncer, out)
+    with files.locked():
+        system = _chosen_system(args, corpus, pronouncer, files)
         silence = system.aligner.silence
         if silence is None:
             log.warning("the model has no sil, so there can be no pauses (--silence names another)")
@@ -87,7 +88,7 @@ def run(args: argparse.Namespace) -> int:
         results = align_recordings(
             system, corpus.recordings, transcripts, chosen_list_resources(args)
         )
-        rows = files.write_alignments(corpus, results, silence=silence or "sil")
+        rows = files.write_alignments(results, silence=silence or "sil")
 
     failed = sum(bool(row.failure) for row in rows)
     log.info(
@@ -96,28 +97,25 @@ def run(args: argparse.Namespace) -> int:
         failed,
         sum(recording.seconds for recording in corpus.recordings),
         time.perf_counter() - began,
-        os.path.join(out, FIT_TABLE),
+        files.fit_table,
     )
     return 1 if failed else 0
 
 
 def _chosen_system(
-    args: argparse.Namespace, corpus: FolderCorpus, pronouncer: Pronouncer, out: str
+    args: argparse.Namespace, corpus: FolderCorpus, pronouncer: Pronouncer, files: AlignmentFiles
 ) -> AligningSystem:
     config, resources = args.config, chosen_resources(args)
-    if args.sample_rate:
-        rate = Setting("", "SOURCERATE", repr(1e7 / args.sample_rate), "--sample-rate")
-        config = config.followed_by(rate)
     if args.mmfs:
         return AligningSystem.of_hmms(args.mmfs, args.hmmlist, config=config, silence=args.silence)
     path = args.model or ENGLISH
     if args.train:
         from svmhtk.recipes.for_alignment import train_for_alignment
 
-        path = os.path.join(out, _TRAINED_MODEL)
         readable = replace(corpus, failures=[])  # which are reported once, with the alignments
-        text = text_of_folder(readable, pronouncer, config=config, skip_bad=True)
-        train_for_alignment(text, path, silence=args.silence, resources=resources)
+        with files.writing_model() as path:
+            text = text_of_folder(readable, pronouncer, config=config, skip_bad=True)
+            train_for_alignment(text, path, silence=args.silence, resources=resources)
     return AligningSystem.of_model(
         load_model(path),
         path,

@@ -6,6 +6,7 @@ from dataclasses import replace
 from svmhtk.acoustic.storage import save_model
 from svmhtk.cli.options.label import add_label_options
 from svmhtk.cli.options.resources import add_scheduler_option, chosen_resources
+from svmhtk.cli.options.sample_rate import add_sample_rate_option
 from svmhtk.cli.options.text import add_language_option, chosen_training_text
 from svmhtk.cli.options.tied import (
     OPTIONAL_PARTS,
@@ -16,16 +17,21 @@ from svmhtk.cli.options.tied import (
     refuse_given,
     tied_recipe,
 )
-from svmhtk.cli.options.training import add_training_options, chosen_training, shared_training
+from svmhtk.cli.options.training import (
+    add_training_options,
+    chosen_training,
+    settle_machine,
+    shared_training,
+    warn_of_unused_memory,
+)
 from svmhtk.cli.options.values import InputFile, OutputFile, flag_name, plain_text, positive_int
 from svmhtk.cli.reporting import log
 from svmhtk.corpus.transcripts import read_transcribed
 from svmhtk.errors import UsageError
 from svmhtk.recipes.bootstrap import RECIPES, bootstrap
 from svmhtk.recipes.settings import BEST_FRAMES_PER_CLASS, BootstrapSettings
-from svmhtk.runtime.resources import Resources
 from svmhtk.training.checkpoint import checkpoint_beside
-from svmhtk.training.options import KERNELS, MACHINES, SPEECH_FRAMES_PER_CLASS
+from svmhtk.training.options import SPEECH_FRAMES_PER_CLASS
 
 USAGE = "(FOLDER | -S LIST -I WORDS.mlf) --dict DICTIONARY -o MODEL [options]"
 _MOST_STATES = 100
@@ -39,6 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_label_options(parser, "the words of each utterance")
     add("--dict", type=InputFile, metavar="FILE", help="the pronunciations")
     add_language_option(parser)
+    add_sample_rate_option(parser, trains=True)
     add("--states", type=positive_int, metavar="N", help="of each HMM (3; 8 for whole words)")
     add(
         "--silence",
@@ -66,7 +73,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="with best or tied: also train on audio with noise",
     )
     frames_default = f"{BEST_FRAMES_PER_CLASS} an epoch; {SPEECH_FRAMES_PER_CLASS} for paper"
-    add_training_options(parser, frames_default=frames_default, calibration_default="platt")
+    add_training_options(
+        parser,
+        frames_default=frames_default,
+        machine_default="prototypes, by the best recipe; giving one selects --recipe paper",
+        calibration_default="platt",
+    )
     add_tied_options(parser)
     add("--tied-states", type=positive_int, metavar="N", help="with tied: at most (by the speech)")
     add(
@@ -76,7 +88,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="with tied: HHEd's QS commands (found from the data)",
     )
     add_scheduler_option(parser)
-    parser.set_defaults(machine=None, kernel=None)
     parser.epilog = "Of the machine's options, best and tied take --size, --epochs and --noise."
 
 
@@ -113,7 +124,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _run_tied(args: argparse.Namespace) -> int:
-    refuse_given(args, ["machine", "kernel", "alignment"], "is not for --recipe tied")
+    refuse_given(args, ["alignment"], "is not for --recipe tied")
     settings = replace(
         chosen_tied_settings(args),
         states=args.states,
@@ -131,11 +142,8 @@ def _chosen_settings(args: argparse.Namespace) -> BootstrapSettings:
     if recipe == "best":
         training = shared_training(args, default_frames=BEST_FRAMES_PER_CLASS)
     else:
-        args.machine = args.machine or MACHINES[0]
-        args.kernel = args.kernel or KERNELS[0]
-        training = chosen_training(
-            args, default_frames=SPEECH_FRAMES_PER_CLASS, default_calibration="platt"
-        )
+        settle_machine(args)
+        training = chosen_training(args, default_frames=SPEECH_FRAMES_PER_CLASS)
     return BootstrapSettings(
         recipe=recipe,
         training=training,
@@ -158,8 +166,8 @@ def _chosen_recipe(args: argparse.Namespace) -> str:
     recipe = "paper" if given else args.recipe or "best"
     if (args.without or args.noisy_copies) and recipe != "best":
         raise UsageError("--without and --noisy-copies are for --recipe best")
-    if recipe == "best" and args.memory != Resources.memory_megabytes:
-        log.warning("--memory is for the kernel values of --recipe paper, and has no effect here")
+    if recipe == "best":
+        warn_of_unused_memory(args)
     if recipe == "best" and args.epochs == 0:
         raise UsageError("--epochs: expected at least 1")
     return recipe

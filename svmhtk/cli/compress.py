@@ -11,12 +11,14 @@ from svmhtk.cli.options.data import (
 )
 from svmhtk.cli.options.label import label_finder
 from svmhtk.cli.options.resources import chosen_resources
+from svmhtk.cli.options.sample_rate import add_sample_rate_option
 from svmhtk.cli.options.training import (
     PROTOTYPE_FLAGS,
     add_prototype_options,
     add_run_options,
     refuse_flags,
     shared_training,
+    warn_of_unused_memory,
 )
 from svmhtk.cli.options.values import OutputFile, not_negative, positive_int, positive_number
 from svmhtk.corpus.labelled_frames import LabelledFrames
@@ -44,6 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--gamma", type=positive_number, metavar="G", help="exp(-G |x-z|^2) (from the model's)")
     add("--beta", type=positive_number, metavar="B", help="of msvm (the model's)")
     add_data_options(parser)
+    add_sample_rate_option(parser)
     add_prototype_options(parser, "with --refit kmce")
     add_run_options(parser, frames_default=f"{SPEECH_FRAMES_PER_CLASS}; all for a table")
 
@@ -57,6 +60,8 @@ def run(args: argparse.Namespace) -> int:
     refuse_flags(args, ["start", *PROTOTYPE_FLAGS], unless="refit", is_one_of=["kmce"])
     refuse_flags(args, ["beta"], unless="refit", is_one_of=["msvm"])
     refuse_flags(args, ["gamma"], unless="refit", is_one_of=["msvm", "kmce"])
+    if args.refit != "msvm":
+        warn_of_unused_memory(args)
     path = args.arguments[0]
     entries = training_entries(args, "MODEL", required=args.refit == "kmce")
     options = shared_training(args, default_frames=SPEECH_FRAMES_PER_CLASS if entries else None)
@@ -67,7 +72,7 @@ def run(args: argparse.Namespace) -> int:
 
     with checkpoint_beside(args.output, args.files) as checkpoint_path:
         resources = chosen_resources(args, checkpoint_path)
-        model = load_expansion_model(path, purpose="compress")
+        model = load_expansion_model(path, purpose="compress").with_rate_from(args.config)
         layout = LabelledFrames.empty_for(model)
         if args.table or args.valid:
             model.require_no_projection(path, purpose="a table")

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from svmhtk.acoustic.storage import load_expansion_model, save_model
 from svmhtk.cli.options.hmms import add_mmf_option
+from svmhtk.cli.options.sample_rate import add_sample_rate_option
 from svmhtk.cli.options.scoring import (
     add_scoring_options,
     chosen_scoring,
@@ -22,6 +23,7 @@ from svmhtk.cli.options.values import (
 )
 from svmhtk.cli.reporting import log
 from svmhtk.errors import UsageError
+from svmhtk.hmm.word_weights import NETWORK_KINDS, ChosenWeights
 from svmhtk.interop.libsvm_models import convert_libsvm, export_libsvm
 
 USAGE = (
@@ -39,6 +41,8 @@ _FROM_LIBSVM_FLAGS = (
     "priors",
     "dimension",
     "penalty",
+    "grammar_scale",
+    "sample_rate",
 )
 
 
@@ -64,11 +68,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--priors",
         type=InputFile,
         metavar="FILE",
-        help="lines of 'class count', for --prior-weight",
+        help="lines of 'class count' (estimated from the support vectors)",
     )
+    add_sample_rate_option(parser, trains=True)
     add("--dimension", type=positive_int, metavar="N", help="if the last features are always 0")
-    add("--penalty", type=finite, default=0.0, metavar="P", help="the decoder's default -p (0)")
-    add("--grammar-scale", type=finite, default=1.0, metavar="S", help="its default -s (1)")
+    add("--penalty", type=finite, metavar="P", help="the decoder's -p (from the scores' range)")
+    add("--grammar-scale", type=finite, metavar="S", help="its -s (likewise)")
     add = parser.add_argument_group("how the training data were scaled (exactly one)").add_argument
     add("--range", type=InputFile, metavar="FILE", help="by svm-scale, which saved this file")
     add(
@@ -114,7 +119,9 @@ def _from_libsvm(args: argparse.Namespace) -> None:
     )
     scoring = chosen_scoring(args, model.scoring)
     model.require_support_for(scoring, source)
-    model = replace(model, scoring=scoring, penalty=args.penalty, grammar_scale=args.grammar_scale)
+    model = replace(model, scoring=scoring)
+    if (chosen := ChosenWeights(args.penalty, args.grammar_scale)) != ChosenWeights():
+        model = replace(model, chosen_weights=dict.fromkeys(reversed(NETWORK_KINDS), chosen))
     save_model(model, args.output)
     log.debug("%s: %d classes, %d features", args.output, len(model.classes), model.dimension)
 

@@ -1,16 +1,19 @@
 """svmhtk decode: HVite."""
 
 import argparse
+import os
 from collections.abc import Callable
 
 from svmhtk.acoustic.low_rank_scorer import scorer_for
 from svmhtk.acoustic.model_input import FeatureSource, ModelInput
 from svmhtk.acoustic.storage import load_model
+from svmhtk.batch.jobs import JobList
 from svmhtk.bundled import model_path
 from svmhtk.cli.options.batch import add_batch_options, chosen_batch_options
 from svmhtk.cli.options.hmms import add_mmf_option
 from svmhtk.cli.options.label import add_label_options, label_finder
 from svmhtk.cli.options.resources import chosen_list_resources
+from svmhtk.cli.options.sample_rate import add_sample_rate_option
 from svmhtk.cli.options.scoring import (
     add_scoring_options,
     chosen_scoring,
@@ -31,12 +34,16 @@ from svmhtk.errors import UsageError
 from svmhtk.formats.arpa import ArpaFile
 from svmhtk.formats.config import Config
 from svmhtk.formats.dictionary import read_dictionary
-from svmhtk.formats.hmmlist import read_hmmlist
+from svmhtk.formats.hmmlist import is_hmmlist, read_hmmlist
+from svmhtk.formats.output import is_stream
+from svmhtk.formats.script import parse_entry
 from svmhtk.formats.slf import Lattice, read_slf
 from svmhtk.formats.text import NUMBER
 from svmhtk.frontend.config_keys import flag
+from svmhtk.hmm.word_weights import NetworkKind
 from svmhtk.limits import require_within_limit
 from svmhtk.recognition.aligner import Aligner
+from svmhtk.recognition.dictionary_fit import read_dictionary_for
 from svmhtk.recognition.hmm_files import HmmFiles
 from svmhtk.recognition.label_files import LabelFiles, Transcriber, lattice_header
 from svmhtk.recognition.list_searches import (
@@ -46,12 +53,12 @@ from svmhtk.recognition.list_searches import (
     OwnTranscripts,
     SharedNetwork,
 )
-from svmhtk.recognition.recogniser import Recogniser
-from svmhtk.recognition.score_sources import ScoreSource, source_for
+from svmhtk.recognition.recogniser import Recogniser, kind_of
+from svmhtk.recognition.score_sources import ScoreSource, default_settings, source_for
 
 USAGE = (
     "(-H MMF | --model MODEL) (-w NETWORK | --lm ARPA | -a -I WORDS.mlf) [options]\n"
-    "       DICTIONARY HMMLIST (FILE ... | -S LIST)"
+    "       DICTIONARY HMMLIST (FILE ... | -S LIST)    (--model needs no HMMLIST)"
 )
 
 
@@ -139,6 +146,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-m", dest="models", action="store_true", help="write models, not only words")
     add("-f", dest="states", action="store_true", help="write states")
     add_source_format_option(parser)
+    add_sample_rate_option(parser)
     add_search_options(parser)
     add_batch_options(parser)
     add_speaker_options(parser)
@@ -167,12 +175,8 @@ def run(args: argparse.Namespace) -> int:
     args.config = with_source_format(args)
     resources, outputs = chosen_list_resources(args), _chosen_outputs(args)
     speakers, root = chosen_speakers(args), resources.working_folder
-    uses_models_own_list = bool(args.model) and len(args.arguments) == 1
+    uses_models_own_list = bool(args.model) and not _names_an_hmmlist(args)
     leading = ["DICTIONARY"] if uses_models_own_list else ["DICTIONARY", "HMMLIST"]
-    if args.model and len(args.arguments) == 2 and not args.scripts:
-        raise UsageError(
-            "expected DICTIONARY, HMMLIST and files; only with -S may HMMLIST be left out"
-        )
     jobs = outputs.jobs(input_entries(args, *leading), args.shard)
 
     source: ScoreSource
@@ -199,8 +203,14 @@ def run(args: argparse.Namespace) -> int:
         )
         source, reader, source_files = hmms.source, hmms, hmms.paths
 
-    settings = chosen_settings(args, source, wants_rivals=outputs.need_rivals)
-    searches = _chosen_searches(args, source, settings, config=config, root=root)
+    language = _chosen_language(args)
+    defaults = SearchSettings()  # HVite's
+    if args.model or args.lm:
+        defaults = default_settings(source, _network_kind(args, language, jobs))
+    settings = chosen_settings(
+        args, defaults, usual_scale=source.usual_grammar_scale, wants_rivals=outputs.need_rivals
+    )
+    searches = _chosen_searches(args, source, language, settings, config=config, root=root)
     if speakers:
         from svmhtk.recognition.adaptation import Adapter, SearchPass, speaker_targets_of
 
@@ -224,7 +234,7 @@ def run(args: argparse.Namespace) -> int:
         ),
         root=root,
     )
-    sources = [*source_files, *args.arguments[:2]]
+    sources = [*source_files, *args.arguments[: len(leading)]]
     if language_path:
         sources.append(language_path)
     summary = transcriber.run(
@@ -235,6 +245,18 @@ def run(args: argparse.Namespace) -> int:
         trace=_started_trace(args, source),
     )
     return conclude(summary, scoring)
+
+
+def _names_an_hmmlist(args: argparse.Namespace) -> bool:
+    """Tell whether the argument after the dictionary is an HMM list, or the first data file."""
+    if len(args.arguments) < 2:
+        return False
+    path = parse_entry(args.arguments[1], "command line").path
+    if os.path.isfile(args.arguments[1]):
+        return is_hmmlist(args.arguments[1])
+    if is_stream(path):  # which cannot be looked into
+        return bool(args.scripts or args.arguments[2:])
+    return bool(args.scripts) and path == args.arguments[1]  # either way, it is named as missing
 
 
 def _started_trace(args: argparse.Namespace, source: ScoreSource) -> Callable[[str], None] | None:
@@ -266,15 +288,33 @@ def _allows_rivals(args: argparse.Namespace) -> bool:
     return bool(args.tokens > 1 or args.lm or args.lattice_beam)
 
 
+def _chosen_language(args: argparse.Namespace) -> Lattice | ArpaFile | None:
+    if args.lm:
+        return ArpaFile.read(args.lm)
+    return read_slf(args.network) if args.network else None
+
+
+def _network_kind(
+    args: argparse.Namespace, language: Lattice | ArpaFile | None, jobs: JobList
+) -> NetworkKind:
+    if lattices := _given_lattices(args):
+        return lattices.kind(jobs.entries(of_all_shards=True))
+    return kind_of(language) if language else "loop"  # a transcript has no scores
+
+
 def _chosen_searches(
     args: argparse.Namespace,
     source: ScoreSource,
+    language: Lattice | ArpaFile | None,
     settings: SearchSettings,
     *,
     config: Config,
     root: str,
 ) -> ListSearch:
-    dictionary = read_dictionary(args.arguments[0])
+    if args.model or args.lm:
+        dictionary = read_dictionary_for(args.arguments[0], source.topology)
+    else:
+        dictionary = read_dictionary(args.arguments[0], as_htk=True)
     if args.align:  # only here does HVite widen its beam
         widening = BeamWidening(step=args.retry[0], limit=args.retry[1]) if args.retry else None
         aligner = Aligner(
@@ -285,13 +325,10 @@ def _chosen_searches(
             boundary=args.boundary,
             widening=widening,
         )
-        return OwnTranscripts(aligner, label_finder(args, entries=(), root=root))
+        return OwnTranscripts(
+            aligner, label_finder(args, entries=(), root=root, as_htk=not args.model)
+        )
     lattices = _given_lattices(args)
-    language: Lattice | ArpaFile | None = None
-    if args.lm:
-        language = ArpaFile.read(args.lm)
-    elif not lattices:
-        language = read_slf(args.network)
     recogniser = Recogniser(source, dictionary, language, settings=settings, config=config)
     return OwnLattices(recogniser, lattices, root) if lattices else SharedNetwork(recogniser)
 

@@ -2,6 +2,7 @@
 
 import argparse
 
+from svmhtk.acoustic.low_rank_scorer import scorer_for
 from svmhtk.acoustic.storage import load_model
 from svmhtk.cli.options.standard import exact_arguments
 from svmhtk.cli.options.values import plain_text
@@ -31,5 +32,5 @@ def run(args: argparse.Namespace) -> int:
     args.files.writes(hvite_files(args.folder), role="a file for HVite")
     model = load_model(path)
     require_fit_for_hvite(model, path, args.folder)
-    write_hvite_files(model, args.folder)
+    write_hvite_files(scorer_for(model, source=path), args.folder)
     return 0

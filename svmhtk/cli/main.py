@@ -3,6 +3,7 @@
 import atexit
 import gc
 import os
+import signal
 import sys
 
 from svmhtk.errors import SvmhtkError, describe
@@ -57,6 +58,7 @@ def main(arguments: list[str] | None = None) -> int:
         # Imports and dictionaries make many objects and no garbage, so seldom look for any.
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)  # nor at the very end, which takes a tenth of a short run
+        signal.signal(signal.SIGTERM, _terminate)
     verb, *rest = arguments or [""]
     try:
         if verb in ("-h", "--help"):
@@ -82,5 +84,16 @@ def main(arguments: list[str] | None = None) -> int:
         program = f"svmhtk {verb}" if verb in VERBS else "svmhtk"
         print(f"{program}: error: {message}", file=sys.stderr)
         return 1
+    except _Terminated:
+        return 128 + signal.SIGTERM
     except KeyboardInterrupt:
-        return 130
+        return 128 + signal.SIGINT
+
+
+class _Terminated(KeyboardInterrupt):
+    """A plain ``kill``, or a job's time limit. It unwinds as Ctrl-C does, and leaves no litter."""
+
+
+def _terminate(number: int, frame: object) -> None:
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # a second one ends the process at once
+    raise _Terminated

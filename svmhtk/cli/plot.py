@@ -6,6 +6,7 @@ import os
 from svmhtk.acoustic.low_rank_scorer import scorer_for
 from svmhtk.acoustic.model_input import ModelInput
 from svmhtk.acoustic.storage import load_model
+from svmhtk.cli.options.sample_rate import add_sample_rate_option
 from svmhtk.cli.options.standard import (
     input_entries,
 )
@@ -18,10 +19,10 @@ from svmhtk.errors import UsageError
 from svmhtk.evaluation.alignment_plot import plot_alignment
 from svmhtk.evaluation.pictures import FORMATS
 from svmhtk.evaluation.posterior_plot import plot_posteriors
-from svmhtk.formats.dictionary import read_dictionary
 from svmhtk.formats.output import atomic_output
 from svmhtk.formats.script import Entry
 from svmhtk.formats.slf import read_slf
+from svmhtk.recognition.dictionary_fit import read_dictionary_for
 from svmhtk.recognition.recogniser import Recogniser
 from svmhtk.recognition.score_sources import source_for
 
@@ -49,6 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="decode with this word network",
     )
     add("--dict", type=InputFile, metavar="FILE", help="and these pronunciations")
+    add_sample_rate_option(parser)
     add("--states", action="store_true", help="a row for each class, not for each HMM")
     add("--seconds", type=finite, nargs=2, metavar=("FROM", "TO"), help="show only this stretch")
 
@@ -86,7 +88,7 @@ def _posteriors(args: argparse.Namespace, entry: Entry, file_format: str) -> byt
         source = source_for(scorer_for(model, source=path))
         recogniser = Recogniser(
             source,
-            read_dictionary(args.dict),
+            read_dictionary_for(args.dict, source.topology),
             read_slf(args.network),
             config=model.completed(args.config),
         )

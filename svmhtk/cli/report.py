@@ -8,6 +8,7 @@ from svmhtk.acoustic.storage import load_model
 from svmhtk.cli.options.comparison import add_comparison_options, chosen_mask, chosen_matching
 from svmhtk.cli.options.label import label_finder
 from svmhtk.cli.options.resources import add_threads_option, chosen_resources
+from svmhtk.cli.options.sample_rate import add_sample_rate_option
 from svmhtk.cli.options.standard import listed_entries
 from svmhtk.cli.options.values import InputFile, OutputFile, plain_text
 from svmhtk.cli.reporting import log
@@ -17,8 +18,8 @@ from svmhtk.errors import UsageError, mismatch
 from svmhtk.evaluation.comparison import compare_files, level_systems
 from svmhtk.evaluation.html_report import ModelReliability, format_page
 from svmhtk.evaluation.reliability import measure_reliability
-from svmhtk.formats.dictionary import read_dictionary
 from svmhtk.formats.output import write_lines
+from svmhtk.recognition.dictionary_fit import read_dictionary_for
 
 USAGE = "-I REFERENCE.mlf -o PAGE.html [options] BASELINE.mlf [OTHER.mlf ...]"
 
@@ -34,6 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--model", type=InputFile, help="show the reliability of its posteriors, on the files of -S"
     )
     add("--dict", type=InputFile, metavar="FILE", help="with --model: the pronunciations")
+    add_sample_rate_option(parser)
     add_threads_option(parser)
 
 
@@ -71,7 +73,7 @@ def _reliability(args: argparse.Namespace, finder: LabelFinder) -> ModelReliabil
     entries = list(listed_entries(args))
     if not entries:
         raise mismatch(args.scripts[0], "at least one file name", "an empty list")
-    dictionary = read_dictionary(args.dict)
+    dictionary = read_dictionary_for(args.dict, model.topology)
     args.files.reads(*(path for entry in entries for path in finder.paths(entry.name)))
     reader = ModelInput(model, args.config)
     utterances = read_references(

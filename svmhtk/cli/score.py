@@ -10,6 +10,7 @@ from svmhtk.batch.jobs import JobList
 from svmhtk.bundled import model_path
 from svmhtk.cli.options.batch import add_batch_options, chosen_batch_options
 from svmhtk.cli.options.resources import chosen_list_resources
+from svmhtk.cli.options.sample_rate import add_sample_rate_option
 from svmhtk.cli.options.scoring import (
     add_scoring_options,
     chosen_scoring,
@@ -25,10 +26,12 @@ from svmhtk.cli.options.values import (
 )
 from svmhtk.cli.reporting import conclude, log
 from svmhtk.errors import UsageError
-from svmhtk.interop.hvite import hvite_command
+from svmhtk.hmm.word_weights import NETWORK_KINDS
+from svmhtk.interop.hvite import hvite_command, network_for_hvite
 from svmhtk.interop.score_files import EXTENSIONS, ScoreFiles, write_score_files
 
 USAGE = "MODEL -l DIR [options] (FILE ... | -S LIST)"
+_NETWORKS = {"loop": "a loop or grammar", "weighted": "a weighted network", "ngram": "an n-gram"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -58,6 +61,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="with speakers: adapt from words, not from a phone loop",
     )
     add("--dict", type=InputFile, metavar="FILE", help="the pronunciations for --lm")
+    add_sample_rate_option(parser)
     add_batch_options(parser)
     add_speaker_options(parser)
     add_scoring_options(parser, "scoring (the model may hold other defaults)")
@@ -95,7 +99,10 @@ def run(args: argparse.Namespace) -> int:
         resources=chosen_list_resources(args),
     )
     if files.for_hvite and summary.done and not args.shard:
-        log.info("decode with: %s", hvite_command(model, args.folder))
+        log.info("decode with: %s", hvite_command(scorer, args.folder))
+        others = [kind for kind in NETWORK_KINDS if kind != network_for_hvite(model)]
+        advice = (f"{_NETWORKS[kind]} takes {scorer.word_weights(kind)}" for kind in others)
+        log.info("that is for %s; %s, and %s", _NETWORKS[network_for_hvite(model)], *advice)
     return conclude(summary, scorer.options)
 
 

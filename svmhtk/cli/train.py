@@ -13,6 +13,7 @@ from svmhtk.cli.options.data import (
 from svmhtk.cli.options.hmms import add_mmf_option
 from svmhtk.cli.options.label import label_finder
 from svmhtk.cli.options.resources import add_scheduler_option, chosen_resources
+from svmhtk.cli.options.sample_rate import add_sample_rate_option
 from svmhtk.cli.options.text import add_language_option, chosen_training_text, names_a_folder
 from svmhtk.cli.options.tied import (
     OPTIONAL_PARTS,
@@ -22,15 +23,15 @@ from svmhtk.cli.options.tied import (
     refuse_given,
     tied_recipe,
 )
-from svmhtk.cli.options.training import add_training_options, chosen_training
+from svmhtk.cli.options.training import add_training_options, chosen_training, settle_machine
 from svmhtk.cli.options.values import InputFile, OutputFile
 from svmhtk.corpus.state_labels import read_aligned
 from svmhtk.corpus.table_rows import label_table
 from svmhtk.errors import UsageError
 from svmhtk.formats.tables import read_table
 from svmhtk.training.checkpoint import checkpoint_beside
-from svmhtk.training.options import KERNELS, MACHINES, SMO_MACHINES, SPEECH_FRAMES_PER_CLASS
-from svmhtk.training.trainer import train_model
+from svmhtk.training.options import MACHINES, SMO_MACHINES, SPEECH_FRAMES_PER_CLASS
+from svmhtk.training.trainer import default_calibration, train_model
 
 USAGE = (
     "(-S LIST -I STATES.mlf | --table FILE) -o MODEL [options]\n"
@@ -57,11 +58,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="names for a table's numeric labels, as for convert",
     )
+    add_sample_rate_option(parser, trains=True)
     add("--no-scaling", action="store_true", help="do not standardise the features")
     add_training_options(
         parser,
         frames_default=f"{SPEECH_FRAMES_PER_CLASS}; all for a table",
-        calibration_default="none for one-vs-one, otherwise platt",
+        machine_default=MACHINES[0],
+        calibration_default="platt; none for one-vs-one on a table that is not speech",
     )
     add_scheduler_option(parser)
     add("--recipe", choices=["tied"], help="align words with -H, and train on its tied states")
@@ -84,6 +87,7 @@ def run(args: argparse.Namespace) -> int:
     refuse_given(args, tied_flags, "is for --recipe tied")
     if names_a_folder(args):
         raise UsageError("a folder has words, not states: it is for --recipe tied, or bootstrap")
+    settle_machine(args)
     if args.classes and not args.table:
         raise UsageError("--classes is for --table")
     if args.valid and not args.search and args.machine in SMO_MACHINES:
@@ -93,7 +97,6 @@ def run(args: argparse.Namespace) -> int:
     options = chosen_training(
         args,
         default_frames=None if args.table else SPEECH_FRAMES_PER_CLASS,
-        default_calibration="none" if args.machine == "one-vs-one" else "platt",
     )
     options = replace(options, standardise=not args.no_scaling)
     entries = training_entries(args)
@@ -120,6 +123,9 @@ def run(args: argparse.Namespace) -> int:
                 resources=resources,
                 skip_bad=args.skip_bad,
             )
+        options = replace(
+            options, calibration=args.calibrate or default_calibration(args.machine, data)
+        )
         model = train_model(data, options, resources, valid=read_valid(args, data))
         save_model(model, args.output)
     return 0
@@ -130,8 +136,6 @@ def _run_tied(args: argparse.Namespace) -> int:
 
     unsuited = ["table", "valid", "label_column", "classes", "no_scaling"]
     refuse_given(args, unsuited, "is not for --recipe tied")
-    if (args.machine, args.kernel) != (MACHINES[0], KERNELS[0]):
-        raise UsageError("--machine and --kernel are not for --recipe tied")
     if not (args.mmfs and args.hmmlist and args.dict):
         raise UsageError("--recipe tied needs -H MMF, --hmmlist FILE and --dict DICTIONARY")
     settings = chosen_tied_settings(args)

@@ -5,12 +5,12 @@ from dataclasses import replace
 from typing import TypeVar, cast
 
 from svmhtk.acoustic.low_rank_scorer import scorer_for
-from svmhtk.acoustic.model import AnyModel
 from svmhtk.acoustic.model_input import FeatureSource, ModelInput
 from svmhtk.acoustic.storage import load_model, save_model
 from svmhtk.cli.options.hmms import add_mmf_option
 from svmhtk.cli.options.label import add_equivalence_option, add_label_options, label_finder
 from svmhtk.cli.options.resources import add_threads_option, chosen_resources
+from svmhtk.cli.options.sample_rate import add_sample_rate_option
 from svmhtk.cli.options.scoring import add_scoring_options, chosen_scoring, refuse_scoring
 from svmhtk.cli.options.speakers import add_speaker_options, chosen_speakers
 from svmhtk.cli.options.standard import input_entries
@@ -26,11 +26,13 @@ from svmhtk.formats.hmmlist import read_hmmlist
 from svmhtk.formats.script import Entry
 from svmhtk.formats.slf import read_slf
 from svmhtk.recognition.adaptation import Adapter, SearchPass, adapt_to_list, speaker_targets_of
+from svmhtk.recognition.dictionary_fit import read_dictionary_for
 from svmhtk.recognition.hmm_files import HmmFiles
 from svmhtk.recognition.list_searches import SharedNetwork
-from svmhtk.recognition.recogniser import Recogniser
-from svmhtk.recognition.score_sources import ModelSource, ScoreSource, source_for
+from svmhtk.recognition.recogniser import Recogniser, kind_of
+from svmhtk.recognition.score_sources import ModelSource, ScoreSource, default_settings, source_for
 from svmhtk.training.tuning.on_lattices import tune_on_lattices
+from svmhtk.training.tuning.tuned_model import tuned_model
 from svmhtk.training.tuning.tuner import SETTINGS, tune
 
 Source = TypeVar("Source", bound=ScoreSource)
@@ -65,6 +67,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--hmmlist", type=InputFile, metavar="FILE", help="logical names other than the model's")
     add("-p", "--penalty", type=finite, metavar="P", help="keep this penalty")
     add("-s", "--grammar-scale", type=finite, metavar="S", help="keep this grammar scale")
+    add_sample_rate_option(parser)
     add_threads_option(parser)
     add_speaker_options(parser)
     add_scoring_options(parser, "scoring (a value that is given is kept, not searched)")
@@ -103,10 +106,12 @@ def _check_usage(args: argparse.Namespace) -> None:
 
 def _tune_model(args: argparse.Namespace, entries: list[Entry]) -> tuple[object, object]:
     path = args.arguments[0]
-    model = _with_given_settings(load_model(path), args)
+    stored = load_model(path).with_rate_from(args.config)
+    model = replace(stored, scoring=chosen_scoring(args, stored.scoring))
     listed = read_hmmlist(args.hmmlist) if args.hmmlist else None
     source = source_for(scorer_for(model, source=path), topology=model.topology.under_list(listed))
-    dictionary, resources, fixed = read_dictionary(args.dict), chosen_resources(args), _given(args)
+    dictionary = read_dictionary_for(args.dict, source.topology)
+    resources, fixed = chosen_resources(args), _given(args)
     recogniser = _recogniser(args, source, dictionary, model.completed(args.config))
     plain = ModelInput(model, args.config)
     reader: FeatureSource = plain
@@ -126,8 +131,7 @@ def _tune_model(args: argparse.Namespace, entries: list[Entry]) -> tuple[object,
         first, weights = tune_on_lattices(
             recogniser, utterances, resources, fixed=fixed, equivalences=args.equivalences
         )
-        tuned = replace(model, grammar_scale=weights.grammar_scale, penalty=weights.penalty)
-        save_model(tuned, args.output)
+        save_model(tuned_model(stored, model.scoring, recogniser, weights, fixed), args.output)
         return first, weights
     before, best = tune(
         cast(Recogniser[ModelSource], recogniser),
@@ -136,13 +140,16 @@ def _tune_model(args: argparse.Namespace, entries: list[Entry]) -> tuple[object,
         fixed=fixed,
         equivalences=args.equivalences,
     )
-    save_model(best.applied_to(source.scorer.model), args.output)
+    save_model(tuned_model(stored, best.scoring, recogniser, best, fixed), args.output)
     return before, best
 
 
 def _tune_gaussians(args: argparse.Namespace, entries: list[Entry]) -> tuple[object, object]:
     hmms = HmmFiles(args.mmfs, args.hmmlist, config=args.config)
-    dictionary = read_dictionary(args.dict)
+    if args.lm:
+        dictionary = read_dictionary_for(args.dict, hmms.source.topology)
+    else:
+        dictionary = read_dictionary(args.dict, as_htk=True)
     return tune_on_lattices(
         _recogniser(args, hmms.source, dictionary, args.config),
         _references(args, entries, dictionary, hmms),
@@ -156,7 +163,7 @@ def _recogniser(
     args: argparse.Namespace, source: Source, dictionary: Dictionary, config: Config
 ) -> Recogniser[Source]:
     language = ArpaFile.read(args.lm) if args.lm else read_slf(args.network)
-    settings = source.default_settings.weighted(
+    settings = default_settings(source, kind_of(language)).weighted(
         grammar_scale=args.grammar_scale, penalty=args.penalty
     )
     return Recogniser(source, dictionary, language, settings=settings, config=config)
@@ -176,12 +183,3 @@ def _references(
 
 def _given(args: argparse.Namespace) -> list[str]:
     return [name for name in SETTINGS if getattr(args, name) is not None]
-
-
-def _with_given_settings(model: AnyModel, args: argparse.Namespace) -> AnyModel:
-    model = replace(model, scoring=chosen_scoring(args, model.scoring))
-    if args.penalty is not None:
-        model = replace(model, penalty=args.penalty)
-    if args.grammar_scale is not None:
-        model = replace(model, grammar_scale=args.grammar_scale)
-    return model

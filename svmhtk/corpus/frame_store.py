@@ -19,11 +19,11 @@ from svmhtk.corpus.augmentation import CopySettings
 from svmhtk.corpus.utterances import Utterance, front_end_record, require_usable
 from svmhtk.corpus.work_folder import MappedArray, WorkFolder
 from svmhtk.errors import SvmhtkError, describe
-from svmhtk.formats.cache import Arrays
 from svmhtk.formats.config import Config
 from svmhtk.formats.kinds import Kind
 from svmhtk.formats.parameters import Parameters
 from svmhtk.formats.script import Entry
+from svmhtk.formats.sealed import Arrays
 from svmhtk.frontend.qualifiers import convert_kind, removed_mean
 from svmhtk.frontend.reader import Alteration, FeatureReader
 from svmhtk.runtime.resources import Resources
@@ -96,11 +96,11 @@ def code_corpus(
     skip_bad: bool,
 ) -> FrameStore:
     """Code the utterances and their copies, unless ``folder`` has them under ``key`` already."""
-    frames_key = f"frames-{key}"
+    frames_key, index_key = f"frames-{key}", f"index-{key}"
+    coder = _Coder(FeatureReader.from_config(config), copies, resources.working_folder)
     index: Arrays = {}
 
     def all_frames() -> Iterator[np.ndarray]:
-        coder = _Coder(FeatureReader.from_config(config), copies, resources.working_folder)
         items = [(number, own.entry) for number, own in enumerate(utterances)]
         kept, means, headers, errors = [], [], [], []
         lengths: list[int] = []
@@ -123,15 +123,20 @@ def code_corpus(
             period=np.array([headers[0].features.period]),
         )
 
-    def code() -> Arrays:
+    stored = folder.read(index_key)
+    if not (
+        stored
+        and folder.has_rows(frames_key)
+        and _rest_are_still_bad(utterances, stored["kept"], coder, skip_bad=skip_bad)
+    ):
         log.info("coding %d utterances", len(utterances))
+        folder.discard(index_key)  # lest a kill leave it beside other frames
         folder.write_rows(frames_key, all_frames())
-        return index
-
-    stored = folder.kept(f"index-{key}", code)
+        folder.write(index_key, index)
+        stored = index
     means = stored["removed_means"]
     return FrameStore(
-        key=key,
+        key=f"{key}-{folder.seal_of_rows(frames_key)}",
         utterances=[utterances[number] for number in stored["kept"]],
         versions=len(means) // len(stored["kept"]),
         mapped=MappedArray(folder.file(frames_key), "float32", means.shape[1:]),
@@ -140,6 +145,20 @@ def code_corpus(
         front_end=json.loads(stored["front_end"].tobytes()),
         frame_period=int(stored["period"][0]),
     )
+
+
+def _rest_are_still_bad(
+    utterances: Sequence[Transcribed], kept: np.ndarray, coder: "_Coder", *, skip_bad: bool
+) -> bool:
+    """Try those that an earlier run left out, and if none can be read yet, name them again."""
+    errors = []
+    for number in sorted(set(range(len(utterances))) - set(kept.tolist())):
+        outcome = coder((number, utterances[number].entry))
+        if not isinstance(outcome, SvmhtkError):
+            return False
+        errors.append(outcome)
+    require_usable(errors, len(utterances), skip_bad=skip_bad)
+    return True
 
 
 class _Coded(NamedTuple):

@@ -86,6 +86,7 @@ class LabelFinder:
     index: LabelIndex
     folder: str | None = None
     extensions: tuple[str, ...] = ("lab",)
+    as_htk: bool = False  # which takes one word from a line, though it be a sentence
     _warned: dict[str, Label] = field(default_factory=dict)
 
     def words(self, name: str, *, may_be_none: bool = False) -> WordList:
@@ -93,6 +94,10 @@ class LabelFinder:
         labels = self.find(name)
         if may_be_none and not labels.transcription[0]:
             return WordList([], labels.place)
+        rows = labels.transcription[0]
+        if not self.as_htk and any(row.auxiliary for row in rows) and all(map(_is_typed, rows)):
+            names = ([row.name, *(name for name, _ in row.auxiliary)] for row in rows)
+            return WordList([name for row in names for name in row], labels.place)
         self.warn_of_words_in_a_row(labels)
         return WordList(labels.words(), labels.place)
 
@@ -120,6 +125,11 @@ class LabelFinder:
         # A label file's place is its own name. It must not hide an entry of an MLF.
         in_mlfs = [labels for labels in found if labels.place != labels.pattern]
         return in_mlfs[0] if in_mlfs else found[0]
+
+
+def _is_typed(label: Label) -> bool:
+    """Tell whether a line has only names, and neither times nor scores."""
+    return label.start is None and not label.score and not any(own for _, own in label.auxiliary)
 
 
 def _on_disk(path: str) -> str | None:

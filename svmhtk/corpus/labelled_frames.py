@@ -44,6 +44,12 @@ class LabelledFrames:
         """The number of features in a frame."""
         return int(self.frames.shape[1])
 
+    @property
+    def is_speech(self) -> bool:
+        """Whether the frames come from utterances or a front end, or their classes form HMMs."""
+        has_chains = any(len(hmm.columns) > 1 for hmm in self.topology.hmms.values())
+        return self.utterances is not None or bool(self.front_end) or has_chains
+
     def frame_counts(self) -> np.ndarray:
         """Return the number of frames of each class."""
         return np.bincount(self.columns, minlength=len(self.classes))

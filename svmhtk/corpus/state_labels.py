@@ -1,6 +1,5 @@
 """Training data from features and a state alignment, as HVite -f or -f -m writes it."""
 
-import logging
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -22,7 +21,6 @@ from svmhtk.formats.mmf import State, read_mmf
 from svmhtk.formats.parameters import Parameters
 from svmhtk.formats.script import Entry
 from svmhtk.frontend.reader import FeatureReader
-from svmhtk.hmm.silence import SHORT_PAUSE
 from svmhtk.hmm.topology import (
     Topology,
     estimate_self_loops,
@@ -31,8 +29,6 @@ from svmhtk.hmm.topology import (
     state_aliases,
 )
 from svmhtk.runtime.resources import ONE_THREAD, Resources
-
-log = logging.getLogger(__name__)
 
 _REMEDY = (
     "(align these very features with: "
@@ -196,8 +192,6 @@ def _classes_that_occur(
         np.add.at(visits, columns, 1)
     self_loops = estimate_self_loops(frames, visits)
     topology = left_to_right(names, _label_file(utterances), self_loops).under_list(listed)
-    if SHORT_PAUSE in topology.hmms:
-        log.warning("an alignment shows no tees or ties, so 'sp' cannot be skipped: give -H")
     return _Classes(names, column_of, topology)
 
 

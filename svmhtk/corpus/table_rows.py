@@ -48,7 +48,6 @@ def label_table(
     else:
         class_names = dict(enumerate(spellings, start=1))
     column_of = {spelling: column for column, spelling in enumerate(spellings)}
-    classes = tuple(class_names.values())
 
     first_index = 0 if table.uses_index_zero else 1
     frames = table.values[:, first_index:] if table.indexed else table.values
@@ -57,18 +56,20 @@ def label_table(
         expected = f"{front_end.dimension} features, as -C gives"
         raise mismatch(table.path, expected, frames.shape[1])
     try:
-        topology = for_classes(classes, classes_path or table.path, mmf_paths, hmmlist_path)
+        topology, class_names = for_classes(
+            class_names, classes_path or table.path, mmf_paths, hmmlist_path
+        )
     except SvmhtkError as error:
         if classes_path or mmf_paths or hmmlist_path:
             raise
         # A table need not be speech, so its labels may only look like states.
         log.warning("%s; so each class is an HMM of one state", error)
-        topology = left_to_right([f"{name}_s2" for name in classes], table.path)
+        topology = left_to_right([f"{name}_s2" for name in class_names.values()], table.path)
     return LabelledFrames(
         source=table.path,
         frames=frames,
         columns=np.array([column_of[label] for label in row_labels]),
-        classes=classes,
+        classes=tuple(class_names.values()),
         class_labels=tuple(class_names),
         topology=topology,
         front_end=front_end.known(config),

@@ -87,7 +87,12 @@ def front_end_record(utterances: Sequence[Utterance[Any]], config: Config) -> di
         _require_alike(utterance, first, "dimension {}", lambda features: features.frames.shape[1])
         _require_alike(utterance, first, "frame period {}", lambda features: features.period)
         if utterance.features.sample_period:
-            _require_alike(utterance, recordings[0], "a sample rate of {} Hz", _sample_rate)
+            _require_alike(
+                utterance,
+                recordings[0],
+                "a sample rate of {} Hz (--sample-rate converts all to one)",
+                _sample_rate,
+            )
 
     settings = FeatureReader.from_config(config).settings
     for key, stated, found in (

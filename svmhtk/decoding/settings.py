@@ -31,6 +31,7 @@ class SearchSettings:
     word_beam: float = math.inf  # below the frame's best word end
     most_models: int = 0  # that stay active; 0 is any number
     retries: int = 0  # with wider pruning, where every path is lost
+    keeps_beam: bool = False  # in those retries, since a user gave it
     forces_output: bool = False  # of a partial path, where that fails too
     trace_models: bool = False
     trace_states: bool = False
@@ -81,6 +82,16 @@ class SearchSettings:
             retries=_RETRIES,
         )
 
+    def with_beam(
+        self, beam: float | None, usual_scale: float, *, has_ngrams: bool
+    ) -> "SearchSettings":
+        """Return these settings with a user's beam, if one is given. A beam of 0 prunes nothing.
+
+        An n-gram otherwise has its default pruning too.
+        """
+        settings = self.with_default_pruning(usual_scale) if has_ngrams and beam != 0 else self
+        return replace(settings, beam=beam, keeps_beam=True) if beam else settings
+
     def for_first_pass(self, usual_scale: float, *, has_ngrams: bool = False) -> "SearchSettings":
         """Return settings that are quick and trace states, to adapt to a speaker."""
         unit = self.balance(usual_scale)
@@ -90,6 +101,7 @@ class SearchSettings:
             word_beam=_FIRST_PASS_WORD_BEAM * unit if has_ngrams else math.inf,
             most_models=_FIRST_PASS_MODELS,
             retries=_RETRIES,
+            keeps_beam=False,
             forces_output=False,
             trace_models=True,
             trace_states=True,
@@ -107,7 +119,7 @@ class SearchSettings:
         """Return the settings for a retry."""
         return replace(
             self,
-            beam=2 * self.beam,
+            beam=self.beam if self.keeps_beam else 2 * self.beam,
             word_beam=2 * self.word_beam,
             most_models=4 * self.most_models,
             retries=self.retries - 1,

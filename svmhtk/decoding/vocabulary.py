@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from svmhtk.decoding.ngram_tables import NOT_IN_MODEL
 from svmhtk.errors import listing, mismatch
 from svmhtk.formats.arpa import BackOffModel
-from svmhtk.formats.dictionary import Dictionary, Pronunciation
+from svmhtk.formats.dictionary import NUMBERED_VARIANT, Dictionary, Pronunciation
 from svmhtk.formats.text import unescape
 
 _UNKNOWN_WORDS = {"<unk>", "<UNK>", "!!UNK"}  # the last is HLM's
@@ -59,7 +59,9 @@ def common_vocabulary(
     without_probability = [
         word
         for word, variants in dictionary.words.items()
-        if word not in matched and any(set(entry.phones) - set(pauses) for entry in variants)
+        if word not in matched
+        and not NUMBERED_VARIANT.fullmatch(word)
+        and any(set(entry.phones) - set(pauses) for entry in variants)
     ]
     return Vocabulary(
         numbers=numbers,

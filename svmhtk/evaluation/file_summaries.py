@@ -3,23 +3,31 @@
 import math
 import os
 import re
+from dataclasses import astuple
 
+from svmhtk.acoustic.low_rank_scorer import scorer_for
 from svmhtk.acoustic.model import AcousticModel, AnyModel
 from svmhtk.acoustic.posteriors.options import ScoringOptions
-from svmhtk.acoustic.storage import format_version, load_model
+from svmhtk.acoustic.storage import load_model
 from svmhtk.errors import mismatch
 from svmhtk.formats.audio import open_audio
 from svmhtk.formats.config import Config
 from svmhtk.formats.containers import has_audio_signature
 from svmhtk.formats.mmf import read_mmf
-from svmhtk.formats.model_file import is_model_file
+from svmhtk.formats.model_file import is_model_file, read_model_file
 from svmhtk.formats.parameters import HEADER_BYTES, parse_header, read_parameters
 from svmhtk.formats.script import Entry
 from svmhtk.frontend.reader import FeatureReader
 from svmhtk.hmm.topology import from_hmm_set
+from svmhtk.hmm.word_weights import ChosenWeights, NetworkKind
 
 Rows = dict[str, object]
 
+_NETWORK_TITLES: dict[NetworkKind, str] = {
+    "loop": "Decoding a loop",
+    "weighted": "Weighted network",
+    "ngram": "N-gram",
+}
 _MMF_START = re.compile(rb"(\xef\xbb\xbf)?\s*~[a-zA-Z]")
 
 
@@ -31,7 +39,8 @@ def summarise(entry: Entry, config: Config) -> Rows:
         start = file.read(HEADER_BYTES)
     is_libsvm_model = start.startswith(b"svm_type")  # load_model then points to convert
     if is_model_file(entry.path) or is_libsvm_model:
-        return _model_rows(load_model(entry.path))
+        model = load_model(entry.path)
+        return {"Model format": read_model_file(entry.path).version} | _model_rows(model)
     reader = FeatureReader.from_config(config)
     if _MMF_START.match(start):
         return _hmm_set_rows(entry.path)
@@ -67,7 +76,7 @@ def _feature_rows(entry: Entry, reader: FeatureReader, start: bytes) -> Rows:
 
 
 def _model_rows(model: AnyModel) -> Rows:
-    rows: Rows = {"Model format": format_version(model), "Classes": len(model.classes)}
+    rows: Rows = {"Classes": len(model.classes)}
     if isinstance(model, AcousticModel) and model.untrained_classes:
         rows["Untrained"] = " ".join(model.untrained_classes)
     rows |= model.machine.summary()
@@ -79,16 +88,29 @@ def _model_rows(model: AnyModel) -> Rows:
         )
     front_end = {name.upper(): _as_setting(value) for name, value in model.front_end.items()}
     parameter_kind = front_end.pop("TARGETKIND", "unknown")
+    period = model.front_end.get("sourcerate")
     return rows | {
         "Scaling": model.normalisation.source,
         "Parameter kind": parameter_kind,
+        "Sample rate": f"{1e7 / period:.0f} Hz" if period else "unknown",
         "Frame period": model.frame_period or front_end.get("TARGETRATE", "unknown"),
         "Front end": " ".join(f"{name}={value}" for name, value in front_end.items()) or "unknown",
         "Scoring": _as_flags(model.scoring),
-        "Decoding": f"-p {model.penalty:g} -s {model.grammar_scale:g}",
+        **_decoding_rows(model),
         "HMMs": f"{len(model.topology.hmms)} ({len(model.topology.physical_of)} logical names)",
         "Columns": " ".join(model.classes),
     }
+
+
+def _decoding_rows(model: AnyModel) -> Rows:
+    rows: Rows = {}
+    scorer = scorer_for(model)
+    for kind, title in _NETWORK_TITLES.items():
+        chosen = model.chosen_weights.get(kind, ChosenWeights())
+        origins = ["derived" if own is None else "chosen" for own in astuple(chosen)]
+        note = origins[0] if origins[0] == origins[1] else "-p {}, -s {}".format(*origins)
+        rows[title] = f"{scorer.word_weights(kind)} ({note})"
+    return rows
 
 
 def _hmm_set_rows(path: str) -> Rows:

@@ -11,7 +11,7 @@ from svmhtk.decoding.path_finder import NoPathError
 from svmhtk.errors import mismatch
 from svmhtk.formats.config import Config
 from svmhtk.formats.dictionary import Dictionary
-from svmhtk.hmm.silence import find_silence
+from svmhtk.hmm.silence import listed_silence
 from svmhtk.recognition.aligner import Aligner
 from svmhtk.recognition.score_sources import UtteranceScores, source_for
 from svmhtk.runtime.resources import Resources
@@ -66,9 +66,8 @@ def measure_reliability(
     """
     source = source_for(scorer)
     config = scorer.model.completed(config)
-    silence = find_silence(dictionary)
-    has_silence = silence in source.topology.physical_of
-    aligner = Aligner(source, dictionary, config=config, silence=silence if has_silence else None)
+    silence = listed_silence(dictionary, source.topology)
+    aligner = Aligner(source, dictionary, config=config, silence=silence)
 
     def of_one(utterance: TranscribedUtterance) -> Reliability | None:
         frames = scorer.model.projected(utterance.features.frames)

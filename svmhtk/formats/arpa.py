@@ -6,9 +6,10 @@ import math
 import re
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice, zip_longest
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
 
 import numpy as np
 
@@ -62,15 +63,24 @@ class ArpaFile:
 
     def parse(self) -> BackOffModel:
         """Return the model. Any text before ``\\data\\`` or after ``\\end\\`` is a comment."""
-        stored = io.BytesIO(self.data)
-        stream = gzip.GzipFile(fileobj=stored) if self.data.startswith(_GZIP_MAGIC) else stored
-        text = io.TextIOWrapper(stream, "utf-8-sig", "surrogateescape")
-        try:
+        with self._text() as text:
             model = _Parser(self.path, text).model()
             text.read()  # gzip checks its sum only at the end
+        return model
+
+    def vocabulary(self) -> list[str]:
+        """Return the words, for which only the unigrams are read."""
+        with self._text() as text:
+            return _Parser(self.path, text).model(highest_order=1).vocabulary
+
+    @contextmanager
+    def _text(self) -> Iterator[TextIO]:
+        stored = io.BytesIO(self.data)
+        stream = gzip.GzipFile(fileobj=stored) if self.data.startswith(_GZIP_MAGIC) else stored
+        try:
+            yield io.TextIOWrapper(stream, "utf-8-sig", "surrogateescape")
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
             raise mismatch(self.path, "a whole gzip file", f"a damaged one ({error})") from None
-        return model
 
 
 class _Parser:
@@ -98,7 +108,7 @@ class _Parser:
         found = repr(self.line[:80]) if self.line else "the end of the file (truncated?)"
         return mismatch(self.place, expected, found)
 
-    def model(self) -> BackOffModel:
+    def model(self, highest_order: int | None = None) -> BackOffModel:
         self.skip_comments()
         orders = []
         for order, count in enumerate(self.counts(), start=1):
@@ -108,7 +118,9 @@ class _Parser:
             elif count:
                 raise self.unexpected(heading)
             orders.append(self.ngrams(order, count))
-        if self.line != "\\end\\":
+            if order == highest_order:
+                break
+        if highest_order is None and self.line != "\\end\\":
             raise self.unexpected("\\end\\")
         return BackOffModel(
             self.path, vocabulary=list(map(from_bytes, self.word_numbers)), orders=orders

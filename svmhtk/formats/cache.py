@@ -12,31 +12,33 @@ from pathlib import Path
 
 import numpy as np
 
-from svmhtk.formats.output import atomic_output
+from svmhtk.formats.sealed import Arrays, read_arrays, write_arrays
 from svmhtk.formats.text import from_bytes, to_bytes
-from svmhtk.version import __version__
+from svmhtk.version import build_id
 
 log = logging.getLogger(__name__)
 
-Arrays = dict[str, np.ndarray]
-
-_LAYOUT = 4  # raise this when any entry's arrays change their meaning
 _MOST_BYTES = 2 << 30  # beyond this, the entries that have gone longest unused are removed
 
 
 def cached(kind: str, causes: Iterable[bytes], prepare: Callable[[], Arrays]) -> Arrays:
     """Return the result of ``prepare``, which ``causes`` must wholly determine."""
-    from platformdirs import user_cache_path
-
-    digest = hashlib.sha256(f"{__version__} {_LAYOUT}".encode())
+    folder = _folder()
+    if folder is None:
+        return prepare()
+    digest = hashlib.sha256(build_id().encode())
     for cause in causes:
         digest.update(hashlib.sha256(cause).digest())
-    path = user_cache_path("svmhtk") / f"{kind}-{digest.hexdigest()[:32]}.npz"
+    path = folder / f"{kind}-{digest.hexdigest()[:32]}.arrays"
 
-    arrays = _read(path)
+    arrays = read_arrays(str(path))
     if arrays is None:
         arrays = prepare()
         _write(path, arrays)
+    else:
+        log.debug("read %s", path)
+        with suppress(OSError):
+            os.utime(path)
     return arrays
 
 
@@ -50,32 +52,28 @@ def unpack_names(packed: np.ndarray) -> list[str]:
     return from_bytes(packed.tobytes()).split("\0")[:-1]
 
 
-def _read(path: Path) -> Arrays | None:
-    import zipfile  # here, because most commands never use the cache
+def _folder() -> Path | None:
+    """Return the cache's folder, or None for a user who has no home, as in some containers."""
+    from platformdirs import user_cache_path
 
     try:
-        # An archive has a checksum for each array, so a damaged one is noticed.
-        with open(path, "rb") as file, np.load(file, allow_pickle=False) as archive:
-            arrays = dict(archive)
-    except (OSError, EOFError, ValueError, zipfile.BadZipFile):
+        folder = user_cache_path("svmhtk")
+    except (RuntimeError, KeyError, OSError):
         return None
-    log.debug("read %s", path)
-    with suppress(OSError):
-        os.utime(path)
-    return arrays
+    return folder if folder.is_absolute() else None  # else ~ was left as it is
 
 
 def _write(path: Path, arrays: Arrays) -> None:
     try:
-        with atomic_output(str(path)) as file:
-            np.savez(file, **arrays)  # type: ignore[arg-type]
+        write_arrays(str(path), arrays)
         _remove_oldest(path.parent)
     except OSError as error:
         log.debug("could not keep %s: %s", path, error.strerror)
 
 
 def _remove_oldest(folder: Path) -> None:
-    newest, *others = sorted(folder.glob("*.npz"), key=os.path.getmtime, reverse=True)
+    """Every file counts, so those of earlier versions and of killed runs go in their turn."""
+    newest, *others = sorted(folder.iterdir(), key=os.path.getmtime, reverse=True)
     total = newest.stat().st_size
     for path in others:
         total += path.stat().st_size

@@ -60,6 +60,10 @@ class Config:
         """Return the config with one more setting at its end, such as a flag's."""
         return Config((*self.settings, setting), self.paths)
 
+    def without(self, name: str) -> "Config":
+        """Return the config with no setting of one key."""
+        return Config(tuple(own for own in self.settings if own.name != name), self.paths)
+
     def find(self, name: str, modules: Iterable[str]) -> Setting | None:
         """Return the setting that counts for the key ``name``.
 

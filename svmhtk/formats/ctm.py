@@ -8,6 +8,7 @@ import re
 from collections.abc import Sequence
 
 from svmhtk.formats.labels import Label
+from svmhtk.formats.text import to_bytes
 
 NO_WORDS = ";; no words in "  # a comment, so that merge can tell this from a missing utterance
 
@@ -15,6 +16,11 @@ NO_WORDS = ";; no words in "  # a comment, so that merge can tell this from a mi
 def ctm_name(name: str) -> str:
     """Return an utterance's name in a CTM file: its file name without folder or extension."""
     return _one_field(os.path.splitext(os.path.basename(name))[0])
+
+
+def ctm_order(line: str) -> bytes:
+    """Return the key of a line's utterance. sclite needs them in the order of their bytes."""
+    return to_bytes(line.removeprefix(NO_WORDS).partition(" ")[0])
 
 
 def format_ctm(name: str, words: Sequence[Label], confidences: Sequence[float | None]) -> list[str]:

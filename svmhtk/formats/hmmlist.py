@@ -1,5 +1,6 @@
 """HMM lists: ``name`` or ``logical physical`` on each line."""
 
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -13,6 +14,14 @@ class Listed(NamedTuple):
 
     physical: str
     place: str
+
+
+def is_hmmlist(path: str) -> bool:
+    """Tell a list of names from audio or features, which have control bytes or no lines."""
+    with open(path, "rb") as file:
+        start = file.read(1 << 16)
+    has_lines = len(start) < 1024 or b"\n" in start or b"\r" in start
+    return has_lines and not re.search(rb"[\x00-\x08\x0e-\x1f]", start)
 
 
 def read_hmmlist(path: str) -> dict[str, Listed]:

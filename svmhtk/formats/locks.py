@@ -1,11 +1,11 @@
-"""Keep two live runs from sharing an output. The system frees the lock of a run that dies."""
+"""Keep two live runs from sharing an output. The lock of a run that dies blocks nothing."""
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 from svmhtk.errors import SvmhtkError
-from svmhtk.formats.output import is_stream
+from svmhtk.formats.output import is_stream, remove_partials
 
 
 def hidden_beside(path: str, extension: str) -> str:
@@ -16,7 +16,10 @@ def hidden_beside(path: str, extension: str) -> str:
 
 @contextmanager
 def sole_writer(path: str) -> Iterator[None]:
-    """Hold the lock of an output, or fail at once if another process has it."""
+    """Hold the lock of an output, or fail at once if another process has it.
+
+    What a killed run left of that output is removed.
+    """
     if is_stream(path):
         yield
         return
@@ -25,19 +28,52 @@ def sole_writer(path: str) -> Iterator[None]:
     lock_path = hidden_beside(os.path.realpath(path), "lock")
     folder = os.path.dirname(lock_path)
     folder_is_new = not os.path.exists(folder)
-    lock = InterProcessLock(lock_path)
-    try:
-        is_taken = not lock.acquire(blocking=False)
-    except RuntimeError:  # some file systems of clusters have no locks
-        is_taken = False
-    if is_taken:
-        raise SvmhtkError(f"{path}: another run is still writing this; wait for it, or stop it")
-    try:
-        yield
-    finally:
-        with suppress(OSError):
-            os.unlink(lock_path)
-            if folder_is_new:
-                os.rmdir(folder)  # unless something was written
-        if lock.acquired:
-            lock.release()
+    with ExitStack() as stack:
+        lock = InterProcessLock(lock_path)
+        try:
+            if not lock.acquire(blocking=False):
+                raise _taken(path)
+            stack.callback(lock.release)
+        except RuntimeError:  # some file systems of clusters have no locks
+            _sign_as_owner(lock_path, path)
+        try:
+            remove_partials([path])
+            yield
+        finally:
+            with suppress(OSError):
+                os.unlink(lock_path)
+                if folder_is_new:
+                    os.rmdir(folder)  # unless something was written
+
+
+def _sign_as_owner(lock_path: str, path: str) -> None:
+    """Append our host and process to the lock file. The first that is still alive owns it."""
+    ours = f"{os.uname().nodename} {os.getpid()}"
+    with open(lock_path, "a+", errors="replace") as file:
+        file.seek(0)
+        if not any(map(_may_be_alive, file.read().splitlines())):
+            print(ours, file=file, flush=True)
+        file.seek(0)
+        owner = next(filter(_may_be_alive, file.read().splitlines()), ours)
+    if owner != ours:
+        raise _taken(path, f" (host and process: {owner}; if that has died, delete {lock_path})")
+
+
+def _may_be_alive(owner: str) -> bool:
+    """Nothing can be known of another host's processes."""
+    host, _, process = owner.rpartition(" ")
+    if not process.isdecimal():
+        return False
+    if host == os.uname().nodename:
+        try:
+            os.kill(int(process), 0)
+        except (ProcessLookupError, OverflowError):
+            return False
+        except PermissionError:  # it is another user's
+            pass
+    return True
+
+
+def _taken(path: str, detail: str = "") -> SvmhtkError:
+    message = f"{path}: another run is still writing this; wait for it, or stop it"
+    return SvmhtkError(message + detail)

@@ -3,7 +3,7 @@
 import json
 import os
 import zlib
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
@@ -12,8 +12,16 @@ from safetensors.numpy import save
 from svmhtk.errors import mismatch
 from svmhtk.formats.output import atomic_output
 
-FORMAT_VERSIONS = (1, 2)
+FORMAT_VERSION = 3  # which is written; the earlier ones are read too
 _KEY = "svmhtk"  # one metadata key only: safetensors writes several in no fixed order
+
+
+class ModelFile(NamedTuple):
+    """The contents of one file."""
+
+    description: dict[str, Any]
+    arrays: dict[str, np.ndarray]
+    version: int  # of its format
 
 
 def is_model_file(path: str) -> bool:
@@ -24,7 +32,10 @@ def is_model_file(path: str) -> bool:
 
 
 def write_model_file(
-    path: str, description: dict[str, Any], arrays: dict[str, np.ndarray], *, version: int = 1
+    path: str,
+    description: dict[str, Any],
+    arrays: dict[str, np.ndarray],
+    version: int = FORMAT_VERSION,
 ) -> None:
     """Write the arrays, with ``description`` as JSON and a checksum over both."""
     arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
@@ -34,8 +45,8 @@ def write_model_file(
         file.write(save(arrays, {_KEY: text}))
 
 
-def read_model_file(path: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-    """Return the description and the arrays, after checking the version and the checksum."""
+def read_model_file(path: str) -> ModelFile:
+    """Read a file of any format so far, and check its checksum."""
     place = f"{path}: header"
     if os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path)):
         raise mismatch(path, "a model in a file, which can be mapped into memory", "a pipe")
@@ -45,9 +56,9 @@ def read_model_file(path: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     try:
         with safe_open(path, framework="numpy") as file:
             contents = json.loads((file.metadata() or {})[_KEY])
-            if contents["format"] not in FORMAT_VERSIONS:
+            if contents["format"] not in range(1, FORMAT_VERSION + 1):
                 found = f"format {contents['format']} (upgrade svmhtk)"
-                raise mismatch(place, f"model format {FORMAT_VERSIONS[-1]} or lower", found)
+                raise mismatch(place, f"model format {FORMAT_VERSION} or lower", found)
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         description, stored = contents["model"], contents["crc32"]
     except (SafetensorError, KeyError, TypeError, ValueError) as error:
@@ -56,7 +67,7 @@ def read_model_file(path: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     if stored != (computed := _checksum(description, arrays)):
         found = f"{computed} from the data (corrupt file)"
         raise mismatch(f"{path}: checksum", f"{stored} as stored", found)
-    return description, arrays
+    return ModelFile(description, arrays, int(contents["format"]))
 
 
 def _checksum(description: dict[str, Any], arrays: dict[str, np.ndarray]) -> int:

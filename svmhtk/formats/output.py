@@ -10,6 +10,8 @@ from typing import BinaryIO
 from svmhtk.formats.text import to_bytes
 
 _BUFFER_BYTES = 1 << 16  # so that a short file is one write
+_SPOOL_BYTES = 1 << 22  # that wait in memory
+_STALE_SUFFIX = ".stale"
 
 
 @contextmanager
@@ -47,13 +49,25 @@ def remove_partials(paths: Iterable[str]) -> None:
     """Remove what killed runs left of these outputs, and nothing of any other's."""
     left: dict[str, list[str]] = {}  # by folder, so that each is listed once
     for path in paths:
-        folder, name = os.path.split(os.path.realpath(path))
+        folder, name = os.path.split(os.path.realpath(path) if os.path.islink(path) else path)
         if folder not in left:
-            left[folder] = glob.glob(".*.partial", root_dir=folder)
+            left[folder] = glob.glob(".*.partial", root_dir=folder or os.curdir)
         for partial in left[folder]:
             if partial.rpartition("-")[0] == _partial_stem(name):
                 with suppress(OSError):
                     os.unlink(os.path.join(folder, partial))
+
+
+def set_aside(path: str) -> str | None:
+    """Rename an earlier run's output, which is then neither lost nor taken for current.
+
+    Return its new name, or None if there is no such file or it cannot be renamed.
+    """
+    if os.path.isfile(path) and not is_stream(path):
+        with suppress(OSError):
+            os.replace(path, path + _STALE_SUFFIX)
+            return path + _STALE_SUFFIX
+    return None
 
 
 def is_stream(path: str) -> bool:
@@ -94,3 +108,29 @@ def growing_output(
                 raise
 
         yield append
+
+
+@contextmanager
+def sorted_output(
+    path: str, key: Callable[[str], bytes]
+) -> Iterator[Callable[[Iterable[str]], None]]:
+    """Do as ``growing_output`` does, but order the pieces by the ``key`` of their first lines.
+
+    They wait in a temporary file, so that only their keys take memory.
+    """
+    import tempfile
+
+    pieces: list[tuple[bytes, int, int]] = []  # each one's key, offset and size
+    with tempfile.SpooledTemporaryFile(_SPOOL_BYTES) as spool:
+
+        def append(lines: Iterable[str]) -> None:
+            piece, offset = list(lines), spool.tell()
+            size = spool.write(encode_lines(piece))
+            pieces.append((key(piece[0]) if piece else b"", offset, size))
+
+        yield append
+        if pieces:
+            with atomic_output(path) as file:
+                for _, offset, size in sorted(pieces):
+                    spool.seek(offset)
+                    file.write(spool.read(size))

@@ -77,6 +77,10 @@ class RunFiles:
             if (other := self._outputs.setdefault(identity, role)) != role:
                 raise mismatch(path, "each output apart from the others", f"{other} and {role}")
 
+    def is_read(self, path: str) -> bool:
+        """Tell whether a file is one of the inputs."""
+        return self._identity(path) in self._inputs
+
     def will_write(self, path: str, role: str) -> None:
         """Declare the output of some long work, and find out now if it cannot be written."""
         require_writable(path)

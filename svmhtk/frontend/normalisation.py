@@ -58,3 +58,9 @@ class Normalisation:
 
     def apply(self, frames: np.ndarray) -> np.ndarray:
         return np.asarray((frames - self.origin) * self.gain + self.offset)
+
+    def invert(self, scaled: np.ndarray) -> np.ndarray:
+        """Return frames that ``apply`` takes to these. A feature with no gain gets its origin."""
+        zeros = np.zeros(scaled.shape)
+        moved = np.divide(scaled - self.offset, self.gain, zeros, where=self.gain != 0)
+        return np.asarray(self.origin + moved)

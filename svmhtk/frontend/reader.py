@@ -1,9 +1,10 @@
 """Turn a list entry, audio or stored parameters, into features of the target kind."""
 
+import logging
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import BinaryIO
 
 import numpy as np
@@ -19,16 +20,18 @@ from svmhtk.formats.script import Entry
 from svmhtk.frontend.coding import FrameTimes, code_audio, window_and_shift
 from svmhtk.frontend.config_keys import flag, lookup
 from svmhtk.frontend.qualifiers import convert_kind
-from svmhtk.frontend.resampling import mono_samples
+from svmhtk.frontend.resampling import is_same_rate, mono_samples, stated_period
 from svmhtk.frontend.settings import FrontEnd
+
+log = logging.getLogger(__name__)
 
 Alteration = Callable[[np.ndarray], np.ndarray]
 
+UNKNOWN_RATE = "none (give --sample-rate HZ, sample_rate= in Python, or SOURCERATE in a config)"
 _HEADERLESS_CODINGS = {"NOHEAD": "PCM_16", "ALAW": "ALAW", "ULAW": "ULAW"}
 _SOURCE_FORMATS = (
     "HTK", "WAV", "WAVE", "FLAC", "NIST", "TIMIT", "AIFF", "SUNAU8", *_HEADERLESS_CODINGS,
 )  # fmt: skip
-_RATE_TOLERANCE = 0.005  # SOURCERATE = 227 is a fair way to write 44.1 kHz
 
 
 @dataclass(frozen=True)
@@ -37,10 +40,12 @@ class FeatureReader:
 
     settings: FrontEnd
     source_format: str = "HTK"
-    resamples: bool = False  # audio that has another rate than SOURCERATE
+    resamples: bool = False  # audio that has another rate than SOURCERATE, which it then needs
+    headerless_period: float | None = None  # of the samples in files that do not say
     headerless_big_endian: bool = False  # BYTEORDER
     little_endian: bool = False  # of HTK files: NATURALREADORDER
     channel: int | None = None  # STEREOMODE; None averages
+    _reported_rates: set[int] = field(default_factory=set, init=False, compare=False, repr=False)
 
     @classmethod
     def from_config(cls, config: Config, settings: FrontEnd | None = None) -> "FeatureReader":
@@ -52,6 +57,7 @@ class FeatureReader:
             settings or FrontEnd.from_config(config),
             source_format=source_format or "HTK",
             resamples=flag(config, "RESAMPLE"),
+            headerless_period=stated_period(config),
             headerless_big_endian=byte_order not in (None, "VAX"),
             little_endian=flag(config, "NATURALREADORDER") and sys.byteorder == "little",
             channel={None: None, "LEFT": 0, "RIGHT": -1}[stereo_mode],
@@ -88,12 +94,16 @@ class FeatureReader:
 
     def samples(self, audio: Audio, name: str) -> np.ndarray:
         """Return the mono samples that are coded, at the rate that ``true_rate`` gives."""
+        if self.resamples and self.settings.sourcerate is None and self.settings.codes_audio:
+            expected = "the sample rate that the model was trained at, to code this audio"
+            raise mismatch(name, expected, UNKNOWN_RATE)
         if self._has_right_rate(audio.period):
             return mono_samples(audio, channel=self.channel, rate=None)
         rate = self.true_rate(audio.period)
         if not self.resamples:
             found = f"{1e7 / audio.period:.0f} Hz (RESAMPLE = T in a config converts it)"
             raise mismatch(f"{name}: header", f"a sample rate of {rate:.0f} Hz (SOURCERATE)", found)
+        self._warn_of_missing_band(name, own_rate=round(1e7 / audio.period), rate=rate)
         return mono_samples(audio, channel=self.channel, rate=rate)
 
     def true_rate(self, audio_period: float) -> float:
@@ -108,8 +118,19 @@ class FeatureReader:
         rate = self.true_rate(audio_period)
         return FrameTimes(step=shift / rate, window=length / rate)
 
+    def _warn_of_missing_band(self, name: str, *, own_rate: int, rate: float) -> None:
+        """Warn once for each rate whose Nyquist frequency is below the filter bank's top."""
+        highest = self.settings.hifreq if self.settings.hifreq >= 0 else rate / 2
+        if own_rate / 2 < highest and own_rate not in self._reported_rates:
+            self._reported_rates.add(own_rate)
+            message = (
+                "%s: audio at %d Hz lacks the band from %.0f to %.0f Hz, which the model heard at "
+                "%.0f Hz; it is resampled, but expect more errors"
+            )
+            log.warning(message, name, own_rate, own_rate / 2, highest, rate)
+
     def _has_right_rate(self, period: float) -> bool:
-        return abs(period / (self.settings.sourcerate or period) - 1) <= _RATE_TOLERANCE
+        return is_same_rate(period, self.settings.sourcerate or period)
 
     @contextmanager
     def _contents(self, file: BinaryIO, entry: Entry) -> Iterator[Audio | Parameters]:
@@ -122,10 +143,11 @@ class FeatureReader:
         elif self.source_format == "TIMIT" and not is_htk_file:
             yield read_timit(file, entry.path, entry.segment)
         elif self.source_format in _HEADERLESS_CODINGS and not is_htk_file:
-            if self.settings.sourcerate is None:
+            period = self.headerless_period or self.settings.sourcerate
+            if period is None:
                 raise mismatch(entry.path, "SOURCERATE for headerless audio", "none in the config")
             layout = RawLayout(
-                period=self.settings.sourcerate,
+                period=period,
                 coding=_HEADERLESS_CODINGS[self.source_format],
                 big_endian=self.headerless_big_endian,
             )

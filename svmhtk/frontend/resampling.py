@@ -4,19 +4,51 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from svmhtk.errors import mismatch
 from svmhtk.formats.audio import BLOCK_SAMPLES, Audio
-from svmhtk.formats.config import Config
+from svmhtk.formats.config import Config, Setting
+from svmhtk.frontend.config_keys import lookup
 
 USUAL_RATE = 16_000  # in Hz
+_LOWEST_RATE, _HIGHEST_RATE = 1000, 1_000_000
+_RATE_TOLERANCE = 0.005  # SOURCERATE = 227 is a fair way to write 44.1 kHz
 
 
-def resampling_to(config: Config, period: float | None = None) -> Config:
-    """Return a config that takes audio at any rate, and converts it to its own SOURCERATE.
+def resampling_to(config: Config, period: float) -> Config:
+    """Return a config that converts all audio to its own SOURCERATE, or else to ``period``."""
+    return config.with_defaults({"RESAMPLE": "T", "SOURCERATE": repr(period)}, "the default")
 
-    Where it has none, that is ``period``, or else that of the usual rate.
-    """
-    values = {"RESAMPLE": "T", "SOURCERATE": repr(period or 1e7 / USUAL_RATE)}
-    return config.with_defaults(values, "the default")
+
+def resampling(config: Config) -> Config:
+    """Return a config that converts audio to its SOURCERATE, and refuses it if there is none."""
+    if stated_period(config) is None:
+        return config.followed_by(Setting("HPARM", "RESAMPLE", "T", "the default"))
+    return config.with_defaults({"RESAMPLE": "T"}, "the default")
+
+
+def with_sample_rate(config: Config, rate: float | None, place: str) -> Config:
+    """Return ``config`` with a ``rate`` in Hz as its SOURCERATE, if one is given at ``place``."""
+    if rate is None:
+        return config
+    if not _LOWEST_RATE <= rate <= _HIGHEST_RATE:
+        raise mismatch(place, f"a rate in Hz, from {_LOWEST_RATE} to {_HIGHEST_RATE}", rate)
+    period, stated = 1e7 / rate, stated_period(config)
+    if stated is None:
+        config = config.followed_by(Setting("HPARM", "SOURCERATE", repr(period), place))
+    elif not is_same_rate(period, stated):
+        raise mismatch(place, f"{1e7 / stated:.0f} Hz, as SOURCERATE gives", rate)
+    return resampling(config)
+
+
+def stated_period(config: Config) -> float | None:
+    """Return SOURCERATE, which is a sample period in 100 ns, or None if it is unset."""
+    setting = lookup(config, "SOURCERATE")
+    return (setting.as_float() or None) if setting else None
+
+
+def is_same_rate(period: float, other: float) -> bool:
+    """Tell whether two sample periods stand for one rate."""
+    return abs(period / other - 1) <= _RATE_TOLERANCE
 
 
 def mono_samples(audio: Audio, *, channel: int | None, rate: float | None) -> np.ndarray:

@@ -10,6 +10,7 @@ from svmhtk.formats.mmf import State
 from svmhtk.runtime.instruction_sets import vector_kernels
 
 _LEAST_WEIGHT = 1e-5  # HTK passes over lighter components
+_IGNORING_GAIN = 1e-10  # that of a variance of 1e30 is less
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +43,24 @@ class Mixtures:
     def dimension(self) -> int:
         """The number of features in a frame."""
         return int(self.terms.shape[1])
+
+    @property
+    def means(self) -> np.ndarray:
+        """The mean of each component."""
+        return np.asarray(self.terms[:, :, 1] / self.terms[:, :, 0])
+
+    @property
+    def have_unit_variances(self) -> bool:
+        """Whether all the variances are 1, as in the HMMs that carry low-rank scores."""
+        return bool(np.allclose(self.terms[:, :, 0], math.sqrt(0.5)))
+
+    @property
+    def pass_scores_through(self) -> bool:
+        """Whether each state has one Gaussian, at zero, which heeds only one of the features."""
+        gains, scaled_means = self.terms.transpose(2, 0, 1)
+        if not (len(self.starts) - 1 == len(self.constants) <= self.dimension > 1):
+            return False
+        return not scaled_means.any() and int((gains > _IGNORING_GAIN).sum()) == len(gains)
 
 
 class MixtureScores:

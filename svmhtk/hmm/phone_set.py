@@ -8,8 +8,8 @@ import numpy as np
 
 from svmhtk.errors import mismatch
 from svmhtk.formats.dictionary import Dictionary, Pronunciation
-from svmhtk.hmm.silence import SHORT_PAUSE, find_silence
-from svmhtk.hmm.topology import FIRST_EMITTING_STATE, HmmShape, Topology, left_to_right
+from svmhtk.hmm.silence import find_silence
+from svmhtk.hmm.topology import FIRST_EMITTING_STATE, SHORT_PAUSE, HmmShape, Topology, left_to_right
 
 log = logging.getLogger(__name__)
 
@@ -45,9 +45,6 @@ class PhoneSet:
         if silence is not None and silence not in phones:
             raise mismatch(dictionary.path, f"the --silence phone {silence!r}", "no word with it")
         silence = silence or find_silence(dictionary, candidates=phones)
-        if silence not in phones:
-            message = "%s has no silence: to decode, add 'SIL [] sil' to it and SIL to the grammar"
-            log.warning(message, dictionary.path)
         if states is None:
             most_sounds = max(
                 len(set(entry.phones) - {silence, SHORT_PAUSE})

@@ -1,10 +1,9 @@
 """Optional silence between words, and the phone that a dictionary has for it."""
 
 from svmhtk.formats.dictionary import Dictionary, Pronunciation
-from svmhtk.hmm.topology import Topology
+from svmhtk.hmm.topology import SHORT_PAUSE, Topology
 
 PAUSE = "optional silence"  # a word of our own, which no dictionary is likely to have
-SHORT_PAUSE = "sp"  # HTK's name for the tee model between words
 _USUAL_NAMES = ("sil", "silence", "pau", "<sil>", "<p:>")
 
 

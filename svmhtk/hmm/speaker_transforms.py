@@ -92,6 +92,11 @@ class SpeakerTargets:
         if not consistent:
             raise ValueError("the arrays of the speaker targets do not agree")
 
+    def feature_means(self) -> np.ndarray:
+        """Return the states' means in the space of the features."""
+        centred = (self.means - self.basis[:, -1]).astype(float)
+        return np.asarray(centred @ np.linalg.pinv(self.basis[:, :-1].astype(float)).T)
+
     def has_enough_speech(self, states: np.ndarray) -> bool:
         """Tell whether an alignment has enough frames outside silence to give a transform."""
         return int(np.count_nonzero(self.occupancies[states])) >= _LEAST_FRAMES

@@ -9,12 +9,16 @@ from functools import cached_property
 import numpy as np
 
 from svmhtk.errors import listing, mismatch
-from svmhtk.formats.cache import Arrays, pack_names, unpack_names
+from svmhtk.formats.cache import pack_names, unpack_names
+from svmhtk.formats.classes import are_few
 from svmhtk.formats.hmmlist import Listed, read_hmmlist
 from svmhtk.formats.mmf import HmmSet, State, read_mmf
+from svmhtk.formats.sealed import Arrays
 
 FIRST_EMITTING_STATE = 2  # HTK counts from 1, and state 1 is the entry
+SHORT_PAUSE = "sp"  # HTK's name for the tee model between words
 _DEFAULT_SELF_LOOP = 0.6
+_SHORT_PAUSE_SKIP = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,20 +160,25 @@ def state_aliases(topology: Topology, states: Sequence[State] = ()) -> dict[str,
 
 
 def for_classes(
-    classes: Sequence[str], classes_path: str, mmf_paths: Sequence[str], hmmlist_path: str | None
-) -> Topology:
-    """Copy the user's HMMs if there are any, and otherwise chain the classes by their names."""
+    names: dict[int, str], classes_path: str, mmf_paths: Sequence[str], hmmlist_path: str | None
+) -> tuple[Topology, dict[int, str]]:
+    """Copy the user's HMMs if there are any, and otherwise chain the classes by their ``names``.
+
+    Return the names too, by label. A state that had no frames, and so no class, is added to them.
+    """
     listed = read_hmmlist(hmmlist_path) if hmmlist_path else None
+    classes = list(names.values())
     if not mmf_paths:
-        return left_to_right(classes, classes_path).under_list(listed)
+        return left_to_right(classes, classes_path).under_list(listed), names
     topology, states = from_hmm_set(read_mmf(mmf_paths), listed)
-    return _in_order_of_classes(topology, states, classes, classes_path)
+    topology, added = _in_order_of_classes(topology, states, classes, classes_path)
+    return topology, names | dict(enumerate(added, start=max(names) + 1))
 
 
 def _in_order_of_classes(
     topology: Topology, states: Sequence[State], classes: Sequence[str], classes_path: str
-) -> Topology:
-    """Renumber the columns to follow ``classes``, which must name each state exactly once."""
+) -> tuple[Topology, list[str]]:
+    """Renumber the columns to follow ``classes``, and then the few states that those lack."""
     aliases = state_aliases(topology, states)
     class_of: dict[int, int] = {}
     for index, name in enumerate(classes):
@@ -185,20 +194,24 @@ def _in_order_of_classes(
     for name, column in aliases.items():
         if column not in class_of:
             unnamed.setdefault(column, name)
-    if unnamed:
+    if not are_few(len(unnamed), len(states)):
         expected = f"a class for each of the HMMs' {len(states)} states"
         raise mismatch(classes_path, expected, f"none for {listing(list(unnamed.values()))}")
+    class_of |= {column: index for index, column in enumerate(unnamed, start=len(classes))}
     hmms = {
         name: HmmShape(tuple(class_of[column] for column in shape.columns), shape.transitions)
         for name, shape in topology.hmms.items()
     }
-    return Topology(hmms, topology.physical_of)
+    return Topology(hmms, topology.physical_of), list(unnamed.values())
 
 
 def left_to_right(
     classes: Sequence[str], classes_path: str, self_loops: np.ndarray | None = None
 ) -> Topology:
-    """Chain the classes named MODEL_sN in numeric order. Any other is a model of one state."""
+    """Chain the classes named MODEL_sN in numeric order. Any other is a model of one state.
+
+    A short pause of one state is a tee, as in HTK's recipes, since it ends every word.
+    """
     if self_loops is None:
         self_loops = np.full(len(classes), _DEFAULT_SELF_LOOP)
     # Each model's columns by state number. A class with no number has the key None.
@@ -219,6 +232,8 @@ def left_to_right(
         stay = self_loops[chain]
         advance = 1 - stay
         transitions = np.diag([0, *stay, 0]) + np.diag([1, *advance], k=1)
+        if model == SHORT_PAUSE and len(chain) == 1:
+            transitions[0, 1:] = 1 - _SHORT_PAUSE_SKIP, _SHORT_PAUSE_SKIP
         hmms[model] = HmmShape(tuple(chain), transitions)
     return Topology.of(hmms)
 

@@ -11,15 +11,15 @@ import shlex
 
 import numpy as np
 
-from svmhtk.acoustic.low_rank_scorer import LowRankScorer
+from svmhtk.acoustic.low_rank_scorer import AnyScorer, LowRankScorer
 from svmhtk.acoustic.model import AnyModel, TiedModel
-from svmhtk.acoustic.posteriors.options import ScoringOptions
 from svmhtk.errors import listing, mismatch
 from svmhtk.formats.hmmlist import read_hmmlist, write_hmmlist
 from svmhtk.formats.kinds import USER
 from svmhtk.formats.mmf import Gaussian, Hmm, HmmSet, State, write_mmf
 from svmhtk.formats.output import write_lines
 from svmhtk.formats.parameters import HTK_MAX_COLUMNS
+from svmhtk.hmm.word_weights import NetworkKind
 from svmhtk.interop.low_rank_coding import low_rank_gaussians
 
 SCORE_LIST = "scores.scp"
@@ -73,13 +73,12 @@ def hvite_files(folder: str) -> list[str]:
     return [os.path.join(folder, name) for name in names]
 
 
-def write_hvite_files(model: AnyModel, folder: str, options: ScoringOptions | None = None) -> None:
-    """Write hmmdefs, hmmlist, hvite.conf and hvite.args, for scores made with ``options``."""
-    config = list(_HVITE_CONFIG)
-    if isinstance(model, TiedModel):
-        scorer = LowRankScorer(model, options)
+def write_hvite_files(scorer: AnyScorer, folder: str) -> None:
+    """Write hmmdefs, hmmlist, hvite.conf and hvite.args, for the scores of ``scorer``."""
+    model, config = scorer.model, list(_HVITE_CONFIG)
+    if isinstance(scorer, LowRankScorer):
         gaussians = low_rank_gaussians(scorer.weights, scorer.bias)
-        config += map(str, model.context_settings)
+        config += map(str, scorer.model.context_settings)
     else:
         count = len(model.classes)
         variances = np.where(np.eye(count, dtype=bool), 1.0, _IGNORING_VARIANCE)
@@ -96,25 +95,30 @@ def write_hvite_files(model: AnyModel, folder: str, options: ScoringOptions | No
     write_mmf(os.path.join(folder, "hmmdefs"), hmm_set, states)
     write_hmmlist(os.path.join(folder, "hmmlist"), model.topology.physical_of)
     write_lines(os.path.join(folder, "hvite.conf"), config)
-    write_lines(os.path.join(folder, "hvite.args"), [" ".join(_weights(model))])
+    write_lines(os.path.join(folder, "hvite.args"), [" ".join(_weights(scorer))])
 
 
-def hvite_command(model: AnyModel, folder: str) -> str:
+def hvite_command(scorer: AnyScorer, folder: str) -> str:
     """Return the command that decodes ``folder``. The user supplies NETWORK and DICTIONARY."""
     if folder.startswith("-"):
         folder = os.path.join(".", folder)
     command = ["HVite"]
     for flag, name in (("-C", "hvite.conf"), ("-H", "hmmdefs"), ("-S", SCORE_LIST)):
         command += [flag, os.path.join(folder, name)]
-    command += _weights(model)
+    command += _weights(scorer)
     command += ["-l", "*", "-i", os.path.join(folder, "recognised.mlf")]
     command += ["-w", "NETWORK", "DICTIONARY", os.path.join(folder, "hmmlist")]
     return shlex.join(command)
 
 
-def _weights(model: AnyModel) -> list[str]:
+def network_for_hvite(model: AnyModel) -> NetworkKind:
+    """Return the kind of network that hvite.args is for: the last one tuned for, or else a loop."""
+    return next(reversed(model.chosen_weights), "loop")
+
+
+def _weights(scorer: AnyScorer) -> list[str]:
     penalty, scale = (
         np.format_float_positional(float(value), trim="0")
-        for value in (model.penalty, model.grammar_scale)
+        for value in scorer.word_weights(network_for_hvite(scorer.model))
     )
     return ["-p", penalty, "-s", scale]

@@ -4,12 +4,17 @@ LIBSVM gives each vector one coefficient for every class but its own. The machin
 of classes a list of its vectors.
 """
 
+import logging
+
 import numpy as np
 
 from svmhtk.acoustic.machines.expansion import Expansion, Kernel
 from svmhtk.acoustic.machines.one_vs_one import OneVsOneMachine
 from svmhtk.acoustic.machines.packing import single_precision_suffices
+from svmhtk.errors import listing
 from svmhtk.formats.libsvm import KERNEL_FIELDS, LibsvmModel
+
+log = logging.getLogger(__name__)
 
 
 def machine_from_libsvm(svm: LibsvmModel, vectors: np.ndarray) -> OneVsOneMachine:
@@ -43,6 +48,13 @@ def machine_from_libsvm(svm: LibsvmModel, vectors: np.ndarray) -> OneVsOneMachin
         sigmoids=svm.sigmoids,
         single_precision=single_precision_suffices(expansion),
     )
+
+
+def report_untrained(classes: list[str], source: str) -> None:
+    """Warn of the classes that an imported SVM never saw."""
+    if classes:
+        message = "%s saw no frames of %d of the classes, which will score below all others: %s"
+        log.warning(message, source, len(classes), listing(classes))
 
 
 def machine_to_libsvm(machine: OneVsOneMachine, first_index: int) -> LibsvmModel:

@@ -9,6 +9,7 @@ import numpy as np
 
 from svmhtk.acoustic.machines.one_vs_one import OneVsOneMachine
 from svmhtk.acoustic.model import AcousticModel
+from svmhtk.acoustic.priors import corrected_for, priors_shown_by
 from svmhtk.errors import listing, mismatch
 from svmhtk.formats.classes import read_classes, read_priors, write_classes
 from svmhtk.formats.config import Config
@@ -20,7 +21,7 @@ from svmhtk.frontend.config_keys import lookup
 from svmhtk.frontend.normalisation import Normalisation
 from svmhtk.frontend.settings import FrontEnd
 from svmhtk.hmm import topology
-from svmhtk.interop.libsvm_machines import machine_from_libsvm, machine_to_libsvm
+from svmhtk.interop.libsvm_machines import machine_from_libsvm, machine_to_libsvm, report_untrained
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +49,6 @@ def convert_libsvm(
     statistics = read_mean_variance(mean_var_path) if mean_var_path else None
     svm = read_libsvm_model(path)
     names = read_classes(classes_path, svm.labels)
-    classes = tuple(names.values())
 
     # Indices count from 1 unless 0 is in use. Zeros are left out of the file, so the
     # highest index is only a lower bound on the dimension.
@@ -76,21 +76,24 @@ def convert_libsvm(
     else:
         normalisation = Normalisation.identity(size)
     known_settings = _front_end_record(front_end, config, statistics, str(mean_var_path))
-    hmms = topology.for_classes(classes, classes_path, mmf_paths, hmmlist_path)
-    priors = read_priors(priors_path, names) if priors_path else None
+    hmms, names = topology.for_classes(names, classes_path, mmf_paths, hmmlist_path)
+    priors = read_priors(priors_path, names, svm.labels) if priors_path else None
 
     vectors = np.zeros((len(stored_vectors), size))
     vectors[:, : stored_vectors.shape[1]] = stored_vectors
     machine = machine_from_libsvm(svm, vectors)
-    _warn_of_reversed_sigmoids(svm, names, path)
+    _report_reversed_sigmoids(svm, names, path)
+    if priors is None:
+        priors = priors_shown_by(machine, tuple(names))
+    report_untrained([name for label, name in names.items() if label not in svm.labels], path)
     return AcousticModel(
-        classes=classes,
+        classes=tuple(names.values()),
         class_labels=tuple(names),
         front_end=known_settings,
         first_index=first_index,
         normalisation=normalisation,
         machine=machine,
-        scoring=machine.default_scoring,
+        scoring=corrected_for(priors, machine.default_scoring),
         priors=priors,
         topology=hmms,
     )
@@ -112,14 +115,14 @@ def export_libsvm(model: AcousticModel, source: str, path: str) -> None:
     write_ranges(f"{path}.range", model.normalisation.as_ranges(model.first_index))
 
 
-def _warn_of_reversed_sigmoids(svm: LibsvmModel, names: dict[int, str], path: str) -> None:
-    """LIBSVM can fit a positive probA to a few rows, and then the loser gets the probability."""
+def _report_reversed_sigmoids(svm: LibsvmModel, names: dict[int, str], path: str) -> None:
+    """LIBSVM can fit a positive probA to a few rows."""
     if svm.sigmoids is None:
         return
     pairs = zip(combinations(svm.labels, 2), svm.sigmoids[0], strict=True)
     if reversed_pairs := [f"{names[one]}/{names[other]}" for (one, other), a in pairs if a > 0]:
-        message = "%s: probA is positive, so the sigmoid favours the loser, for %s (see --method)"
-        log.warning(message, path, listing(reversed_pairs))
+        message = "%s: probA is positive, so the fixed sigmoid is used, for %s"
+        log.info(message, path, listing(reversed_pairs))
 
 
 def _config_name(config: Config) -> str:

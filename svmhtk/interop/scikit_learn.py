@@ -2,19 +2,22 @@
 
 import logging
 from collections.abc import Mapping, Sequence
+from itertools import count
 from typing import Any
 
 import numpy as np
 
 from svmhtk.acoustic.model import AcousticModel
+from svmhtk.acoustic.priors import corrected_for, priors_shown_by
 from svmhtk.errors import listing, mismatch
+from svmhtk.formats.classes import are_few
 from svmhtk.formats.config import Config
 from svmhtk.formats.libsvm import KERNEL_FIELDS, LibsvmModel
 from svmhtk.formats.tables import plain_label, whole_number
 from svmhtk.frontend.normalisation import Normalisation
 from svmhtk.frontend.settings import FrontEnd
 from svmhtk.hmm import topology
-from svmhtk.interop.libsvm_machines import machine_from_libsvm
+from svmhtk.interop.libsvm_machines import machine_from_libsvm, report_untrained
 
 log = logging.getLogger(__name__)
 
@@ -45,20 +48,32 @@ def convert_sklearn(
     label_of = dict(zip(svc.classes_.tolist(), svm.labels, strict=True))
     if names is None:
         names = {key: plain_label(str(key)) for key in label_of}
-    complete = isinstance(names, Mapping) and names.keys() == label_of.keys()
-    if not complete or len(set(names.values())) != len(names):
+    if not (
+        isinstance(names, Mapping)
+        and names.keys() >= label_of.keys()
+        and len(set(names.values())) == len(names)
+        and are_few(len(names) - len(label_of), len(names))
+    ):
         expected = f"a dict with a name for each of {listing([repr(key) for key in label_of])}"
         raise mismatch("classes", expected, repr(names)[:100])
-    classes = tuple(names.values())
+    spare_labels = count(max(svm.labels) + 1)  # for the classes that had no frames
+    by_label = {
+        label_of[key] if key in label_of else next(spare_labels): name
+        for key, name in names.items()
+    }
+    hmms, by_label = topology.for_classes(by_label, "classes", mmf_paths, hmmlist_path)
     machine = machine_from_libsvm(svm, svm.vectors)
+    priors = priors_shown_by(machine, tuple(by_label))
+    report_untrained([name for label, name in by_label.items() if label not in svm.labels], _PLACE)
     return AcousticModel(
-        classes=classes,
-        class_labels=tuple(label_of[key] for key in names),
+        classes=tuple(by_label.values()),
+        class_labels=tuple(by_label),
         front_end=front_end.known(config),
         normalisation=_normalisation(scalers, dimension),
         machine=machine,
-        scoring=machine.default_scoring,
-        topology=topology.for_classes(classes, "classes", mmf_paths, hmmlist_path),
+        scoring=corrected_for(priors, machine.default_scoring),
+        priors=priors,
+        topology=hmms,
     )
 
 

@@ -14,6 +14,7 @@ from svmhtk.batch.jobs import Done, Job, JobList, Shard, Task
 from svmhtk.batch.planning import BatchOptions, Listing, plan_batch
 from svmhtk.batch.runner import Summary, run_batch
 from svmhtk.formats.kinds import USER
+from svmhtk.formats.output import set_aside
 from svmhtk.formats.parameters import Parameters, write_parameters
 from svmhtk.formats.script import Entry, derived_name, format_entry, mirrored_name
 from svmhtk.interop import hvite
@@ -90,7 +91,11 @@ def write_score_files(
         with suppress(FileNotFoundError):  # should this run die, old scores meet no new models
             os.unlink(files.list_path)
         if files.for_hvite:
-            hvite.write_hvite_files(model, files.folder, scorer.options)
+            hvite.write_hvite_files(scorer, files.folder)
+        elif os.path.exists(os.path.join(files.folder, "hvite.args")):
+            for path in hvite.hvite_files(files.folder):  # which would misread the new list
+                if not options.files.is_read(path):
+                    set_aside(path)
 
     if jobs.shard is None:
         return run_batch(writer, jobs, plan, resources, on_first_success=write_shared_files)

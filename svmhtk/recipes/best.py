@@ -2,7 +2,7 @@
 
 import logging
 
-from svmhtk.recipes.stages import Bootstrapped, Stages, with_settings_of
+from svmhtk.recipes.stages import Bootstrapped, Stages
 from svmhtk.training.data_checks import report_rare_classes
 
 log = logging.getLogger(__name__)
@@ -28,4 +28,4 @@ def best_recipe(stages: Stages) -> Bootstrapped:
         first = trainer.model(trial.parameters, trial.held_out)
         tuned = stages.tune(first, corpus, held_out, thorough=stages.has_little_speech)
         final = trainer.model(trainer.finished(trial, checkpoint), trial.held_out)
-    return Bootstrapped(with_settings_of(tuned, final), corpus)
+    return Bootstrapped(tuned.applied_to(final), corpus)

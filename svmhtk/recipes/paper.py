@@ -3,7 +3,7 @@
 import logging
 from dataclasses import replace
 
-from svmhtk.recipes.stages import Bootstrapped, Stages, with_settings_of
+from svmhtk.recipes.stages import Bootstrapped, Stages
 
 log = logging.getLogger(__name__)
 
@@ -23,7 +23,7 @@ def paper_recipe(stages: Stages) -> Bootstrapped:
     log.info("realigning with that SVM, then training on all utterances")
     corpus = stages.realign(corpus, first)
     final = stages.train_on_single_frames(corpus, is_final=True)
-    return Bootstrapped(with_settings_of(tuned, final), corpus)
+    return Bootstrapped(tuned.applied_to(final), corpus)
 
 
 def _without_calibration(stages: Stages) -> Stages:

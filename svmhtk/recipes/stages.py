@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from svmhtk.acoustic.model import AcousticModel
@@ -22,7 +22,7 @@ from svmhtk.training.gaussians.flat_start import segment_evenly
 from svmhtk.training.gaussians.viterbi_training import train_by_viterbi
 from svmhtk.training.prototypes.spliced_model import SplicedTrainer, Splicing
 from svmhtk.training.trainer import train_model
-from svmhtk.training.tuning.held_out import hold_out, tune_on_held_out
+from svmhtk.training.tuning.held_out import HeldOutChoice, hold_out, tune_on_held_out
 
 log = logging.getLogger(__name__)
 
@@ -145,14 +145,6 @@ class Stages:
         held_out: HeldOut,
         *,
         thorough: bool = True,
-    ) -> AcousticModel:
+    ) -> HeldOutChoice:
         """Choose the decoder's settings for a model that has not seen the held-out utterances."""
         return tune_on_held_out(model, corpus, held_out, self.resources, thorough=thorough)
-
-
-def with_settings_of(tuned: AcousticModel, model: AcousticModel) -> AcousticModel:
-    """Give a final model the settings that were chosen for an earlier one."""
-    scoring = replace(
-        model.scoring, slope=tuned.scoring.slope, prior_weight=tuned.scoring.prior_weight
-    )
-    return replace(model, scoring=scoring, penalty=tuned.penalty)

@@ -9,11 +9,11 @@ from svmhtk.corpus.feature_view import FeatureView
 from svmhtk.corpus.frame_store import FrameStore
 from svmhtk.corpus.stored_alignment import StoredAlignment
 from svmhtk.errors import listing, mismatch
-from svmhtk.formats.cache import Arrays
 from svmhtk.formats.config import NO_CONFIG
 from svmhtk.formats.dictionary import Dictionary
 from svmhtk.formats.parameters import Parameters
 from svmhtk.formats.questions import read_questions
+from svmhtk.formats.sealed import Arrays
 from svmhtk.hmm.contexts import CROSS_WORD_KEYS
 from svmhtk.hmm.phone_set import PhoneSet
 from svmhtk.hmm.tying import Tying

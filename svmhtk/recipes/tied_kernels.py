@@ -17,7 +17,9 @@ from svmhtk.training.gaussians.speaker_training import train_speakers
 from svmhtk.training.low_rank.trainer import Learnt, LowRankTrainer
 from svmhtk.training.stored_passes import StoredCorpus
 
-_SCALED_LIKELIHOODS = ScoringOptions(method="softmax", softmax_scale=1.0, prior_weight=1.0)
+_SCALED_LIKELIHOODS = ScoringOptions(
+    method="softmax", softmax_scale=1.0, prior_weight=1.0, prior_limit=0.0
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,6 +80,4 @@ class KernelStages:
             topology=self.system.topology,
             context_keys=self.system.context_keys,
             speaker_targets=self.targets,
-            penalty=self.settings.penalty,
-            grammar_scale=self.settings.grammar_scale,
         )

@@ -16,9 +16,6 @@ class TiedSettings:
     machine: LowRankSettings = field(default_factory=LowRankSettings)
     copies: CopySettings = _SPEED_COPIES
     realignment: bool = True  # by the kernel machine, before its training on strings
-    # The model's default -p and -s, which suit an n-gram.
-    penalty: float = -27.0
-    grammar_scale: float = 13.0
 
     # The rest are for a start from nothing. None leaves a choice to the dictionary or the data.
     states: int | None = None  # of each phone

@@ -12,8 +12,8 @@ from svmhtk.formats.config import Config
 from svmhtk.formats.dictionary import Dictionary
 from svmhtk.frontend.config_keys import flag, lookup
 from svmhtk.hmm.contexts import CONTEXT_KEYS, CROSS_WORD_KEYS, choose_contexts
-from svmhtk.hmm.silence import SHORT_PAUSE, listed_silence
-from svmhtk.hmm.topology import Topology
+from svmhtk.hmm.silence import listed_silence
+from svmhtk.hmm.topology import SHORT_PAUSE, Topology
 from svmhtk.limits import require_within_limit
 from svmhtk.recognition.aligner import STATE_ALIGNMENT, Aligner
 from svmhtk.recognition.hmm_files import HmmFiles

@@ -13,18 +13,20 @@ from svmhtk.batch.jobs import JobList
 from svmhtk.batch.passes import run_pass
 from svmhtk.corpus.speakers import Speakers
 from svmhtk.decoding.path_finder import NoPathError
+from svmhtk.decoding.settings import SearchSettings
 from svmhtk.decoding.word_networks import loop_network
 from svmhtk.errors import SvmhtkError, listing, mismatch
 from svmhtk.formats.arpa import ArpaFile
 from svmhtk.formats.config import Config
-from svmhtk.formats.dictionary import Dictionary, Pronunciation, read_dictionary
+from svmhtk.formats.dictionary import Dictionary, Pronunciation
 from svmhtk.formats.labels import strip_context
 from svmhtk.formats.parameters import Parameters
 from svmhtk.formats.script import Entry
-from svmhtk.hmm.silence import PAUSE, SHORT_PAUSE, listed_silence
+from svmhtk.hmm.silence import PAUSE, listed_silence
 from svmhtk.hmm.speaker_transforms import ENOUGH_FRAMES, SpeakerTargets, SpeakerTransform
-from svmhtk.hmm.topology import Topology
+from svmhtk.hmm.topology import SHORT_PAUSE, Topology
 from svmhtk.recognition.aligner import frame_columns
+from svmhtk.recognition.dictionary_fit import read_dictionary_for
 from svmhtk.recognition.list_searches import ListSearch, SharedNetwork
 from svmhtk.recognition.recogniser import Recogniser
 from svmhtk.recognition.score_sources import ScoreSource, UtteranceScores
@@ -57,7 +59,8 @@ class SearchPass:
 
 def ngram_pass(source: ScoreSource, config: Config, *, arpa: str, dictionary: str) -> FirstPass:
     """Return a first pass that recognises words, given the names of the two files."""
-    recogniser = Recogniser(source, read_dictionary(dictionary), ArpaFile.read(arpa), config=config)
+    words = read_dictionary_for(dictionary, source.topology)
+    recogniser = Recogniser(source, words, ArpaFile.read(arpa), config=config)
     return SearchPass(SharedNetwork(recogniser.for_first_pass()), source.topology)
 
 
@@ -71,7 +74,7 @@ def phone_loop(source: ScoreSource, config: Config) -> FirstPass:
     dictionary = Dictionary("the phone loop", words)
     silence = listed_silence(dictionary, source.topology)
     scale = source.usual_grammar_scale
-    settings = replace(source.default_settings, penalty=_PHONE_PENALTY * scale, grammar_scale=scale)
+    settings = SearchSettings(penalty=_PHONE_PENALTY * scale, grammar_scale=scale)
     recogniser = Recogniser(
         source,
         dictionary,

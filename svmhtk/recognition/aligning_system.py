@@ -15,8 +15,8 @@ from svmhtk.errors import mismatch
 from svmhtk.formats.audio import Audio
 from svmhtk.formats.config import Config
 from svmhtk.formats.textgrid import Interval
-from svmhtk.frontend.reader import FeatureReader
-from svmhtk.frontend.resampling import resampling_to
+from svmhtk.frontend.reader import UNKNOWN_RATE, FeatureReader
+from svmhtk.frontend.resampling import resampling
 from svmhtk.frontend.spectral_change import moved_to_changes
 from svmhtk.hmm.speaker_transforms import SpeakerTargets
 from svmhtk.recognition.hmm_files import HmmFiles
@@ -85,7 +85,7 @@ class AligningSystem:
         resources: Resources = ONE_THREAD,
     ) -> "AligningSystem":
         """Prepare one of our models. ``resources`` are those for one utterance."""
-        reader = ModelInput(model, resampling_to(config, model.front_end.get("sourcerate")))
+        reader = ModelInput(model, config)
         _require_coding(reader.audio_reader, name)
         scorer: AnyScorer
         if isinstance(model, TiedModel):
@@ -106,7 +106,7 @@ class AligningSystem:
         cls, mmfs: Sequence[str], hmmlist: str, *, config: Config, silence: str | None = None
     ) -> "AligningSystem":
         """Prepare an HTK system. ``config`` is the one that codes its audio."""
-        hmms = HmmFiles(mmfs, hmmlist, config=resampling_to(config))
+        hmms = HmmFiles(mmfs, hmmlist, config=resampling(config))
         _require_coding(hmms.audio_reader, mmfs[0])
         return cls(
             aligner=TextAligner(hmms.source, config, silence=silence),
@@ -118,3 +118,5 @@ class AligningSystem:
 def _require_coding(reader: FeatureReader, name: str) -> None:
     if not reader.settings.codes_audio:
         raise mismatch(name, "TARGETKIND and TARGETRATE to code audio", "none (give them with -C)")
+    if reader.settings.sourcerate is None:
+        raise mismatch(name, "the sample rate that it was trained at", UNKNOWN_RATE)

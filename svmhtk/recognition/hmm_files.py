@@ -7,13 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from svmhtk.errors import mismatch
-from svmhtk.formats.cache import Arrays, cached, pack_names, unpack_names
+from svmhtk.formats.cache import cached, pack_names, unpack_names
 from svmhtk.formats.config import Config
 from svmhtk.formats.hmmlist import read_hmmlist
 from svmhtk.formats.kinds import Kind
 from svmhtk.formats.mmf import State, read_mmf
 from svmhtk.formats.parameters import Parameters
 from svmhtk.formats.script import Entry
+from svmhtk.formats.sealed import Arrays
 from svmhtk.frontend.reader import FeatureReader
 from svmhtk.hmm.mixtures import Mixtures
 from svmhtk.hmm.topology import Topology, from_hmm_set, state_aliases
@@ -51,6 +52,7 @@ class HmmFiles:
             starts=arrays["starts"], constants=arrays["constants"], terms=arrays["terms"]
         )
         self.source = GaussianSource(Topology.from_arrays(arrays), self.mixtures)
+        self._pass_scores_through = self.mixtures.pass_scores_through
         self.state_names = tuple(unpack_names(arrays["state_names"]))  # one for each column
         self._kinds = [Kind.parse(name, hmmlist_path) for name in unpack_names(arrays["kinds"])]
         self.audio_reader = FeatureReader.from_config(config)
@@ -63,6 +65,9 @@ class HmmFiles:
             raise mismatch(place, f"the HMMs' parameter kind {self._kinds[0]}", features.kind)
         if features.frames.shape[1] != dimension:
             raise mismatch(place, f"the HMMs' dimension of {dimension}", features.frames.shape[1])
+        if self._pass_scores_through and features.frames.min() < 0:
+            expected = "scores coded for these pass-through HMMs, by score --format hvite"
+            raise mismatch(entry.path, expected, "negative values, as in --format logpost")
         return features
 
     def needs(self, entry: Entry) -> object:

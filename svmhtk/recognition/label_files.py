@@ -10,7 +10,7 @@ from svmhtk.batch.planning import BatchOptions, Listing, plan_batch
 from svmhtk.batch.runner import Summary, run_batch
 from svmhtk.decoding.path_labels import to_labels, trace_line, word_labels
 from svmhtk.decoding.settings import SearchSettings
-from svmhtk.formats.ctm import ctm_name, format_ctm
+from svmhtk.formats.ctm import ctm_name, ctm_order, format_ctm
 from svmhtk.formats.labels import format_transcription
 from svmhtk.formats.mlf import MLF_HEADER, format_mlf_entry
 from svmhtk.formats.output import write_lines
@@ -73,7 +73,7 @@ class LabelFiles:
         if self.mlf_path:
             listings.append(Listing(self.mlf_path, role="-i", header=(MLF_HEADER,)))
         if self.ctm_path:
-            listings.append(Listing(self.ctm_path, role="--ctm"))
+            listings.append(Listing(self.ctm_path, role="--ctm", order=ctm_order))
         return listings
 
 

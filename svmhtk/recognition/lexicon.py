@@ -13,8 +13,9 @@ from svmhtk.formats.config import Config
 from svmhtk.formats.dictionary import Dictionary
 from svmhtk.formats.slf import Lattice
 from svmhtk.hmm.contexts import choose_contexts
-from svmhtk.hmm.silence import SHORT_PAUSE, with_pause
-from svmhtk.hmm.topology import Topology
+from svmhtk.hmm.silence import with_pause
+from svmhtk.hmm.topology import SHORT_PAUSE, Topology
+from svmhtk.recognition.dictionary_fit import FittedDictionary
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +30,7 @@ class Lexicon:
         self, dictionary: Dictionary, topology: Topology, *, config: Config, silence: str | None
     ) -> None:
         self._dictionary = with_pause(dictionary, silence) if silence else dictionary
+        self._fitted = dictionary if isinstance(dictionary, FittedDictionary) else None
         self._contexts = choose_contexts(dictionary, topology, config, silence=silence)
         self._silence = silence
         self._edge = self._contexts.edge_context(silence)
@@ -37,8 +39,13 @@ class Lexicon:
         self, words: Lattice, settings: SearchSettings, *, is_reused: bool = False
     ) -> PathFinder:
         """Expand a word network into HMMs, in as much detail as ``settings`` will trace."""
+        dictionary = self._dictionary
+        if self._fitted:
+            words, dictionary = self._fitted.for_network(words)
+            if self._silence:
+                dictionary = with_pause(dictionary, self._silence)
         network = expand_network(
-            words, self._dictionary, self._contexts, keep_phones=settings.detailed, edge=self._edge
+            words, dictionary, self._contexts, keep_phones=settings.detailed, edge=self._edge
         )
         return PathFinder(network, is_reused=is_reused)
 
@@ -49,7 +56,10 @@ class Lexicon:
 
         listed = self._contexts.topology.physical_of
         pauses = [phone for phone in (self._silence, SHORT_PAUSE) if phone and phone in listed]
-        tree = prepare_tree(arpa, self._dictionary, self._contexts, pauses=pauses, edge=self._edge)
+        dictionary = self._dictionary
+        if self._fitted and self._fitted.ignores_case:
+            dictionary = self._fitted.spelt_as(arpa.vocabulary())
+        tree = prepare_tree(arpa, dictionary, self._contexts, pauses=pauses, edge=self._edge)
         log.debug("contexts are %s; pauses: %s", self._contexts.expansion.value, pauses or "none")
         if not pauses:
             log.warning("the HMM list has no sil or sp, so there can be no pauses between words")

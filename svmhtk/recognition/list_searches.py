@@ -1,6 +1,7 @@
 """HVite's three ways to give each utterance of a list its network."""
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
@@ -10,8 +11,9 @@ from svmhtk.corpus.label_finder import LabelFinder
 from svmhtk.errors import SvmhtkError
 from svmhtk.formats.script import Entry, derived_name
 from svmhtk.formats.slf import read_slf
+from svmhtk.hmm.word_weights import NetworkKind
 from svmhtk.recognition.aligner import Aligner
-from svmhtk.recognition.recogniser import Recogniser, Recognition
+from svmhtk.recognition.recogniser import Recogniser, Recognition, kind_of
 from svmhtk.recognition.score_sources import ScoreSource, UtteranceScores
 
 
@@ -24,6 +26,13 @@ class LatticeFiles(NamedTuple):
     def of(self, entry: Entry) -> str:
         """Return the name of one utterance's lattice."""
         return derived_name(entry.name, self.folder, self.extension)
+
+    def kind(self, entries: Iterable[Entry]) -> NetworkKind:
+        """Tell from the first lattice that can be read whether they have scores."""
+        for path in filter(os.path.isfile, map(self.of, entries)):
+            with suppress(SvmhtkError, OSError):  # its own search reports that
+                return kind_of(read_slf(path))
+        return kind_of(None)
 
 
 class ListSearch(Protocol):

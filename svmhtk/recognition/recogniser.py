@@ -1,5 +1,6 @@
 """Find the words of an utterance."""
 
+import math
 from copy import copy
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -20,10 +21,13 @@ from svmhtk.formats.config import NO_CONFIG, Config
 from svmhtk.formats.dictionary import Dictionary
 from svmhtk.formats.slf import Lattice
 from svmhtk.hmm.silence import listed_silence
+from svmhtk.hmm.word_weights import NetworkKind
 from svmhtk.recognition.lexicon import Lexicon
-from svmhtk.recognition.score_sources import ScoreSource, UtteranceScores
+from svmhtk.recognition.score_sources import ScoreSource, UtteranceScores, default_settings
 
 Source = TypeVar("Source", bound=ScoreSource, covariant=True)
+
+_NO_SCORES = (None, 0, -math.inf)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,11 +70,21 @@ class Recognition:
     fallbacks: int = 0  # frames that were left to cvxpy
 
 
+def kind_of(language: Lattice | ArpaFile | None) -> NetworkKind:
+    """Tell which of a model's weights suit a language. A lattice is taken to have scores."""
+    if isinstance(language, ArpaFile):
+        return "ngram"
+    if language is None or any(link.language not in _NO_SCORES for link in language.links):
+        return "weighted"
+    return "loop"
+
+
 class Recogniser(Generic[Source]):
     """A source of scores, a dictionary and a language. Any number of threads may share one.
 
     ``language`` is a word network, an n-gram, or None if each utterance brings its own network.
-    ``settings`` default to the source's. ``silence`` is the phone of the word ``PAUSE``, for a
+    ``settings`` default to the source's for that kind of language.
+    ``silence`` is the phone of the word ``PAUSE``, for a
     network that has it. An n-gram finds its own.
     """
 
@@ -85,7 +99,8 @@ class Recogniser(Generic[Source]):
         silence: str | None = None,
     ) -> None:
         self.source = source
-        self.settings = settings or source.default_settings
+        self.kind = kind_of(language)
+        self.settings = settings or default_settings(source, self.kind)
         if isinstance(language, ArpaFile):
             silence = listed_silence(dictionary, source.topology)
         self._lexicon = Lexicon(dictionary, source.topology, config=config, silence=silence)

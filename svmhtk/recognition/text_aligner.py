@@ -19,8 +19,9 @@ from svmhtk.formats.dictionary import Dictionary
 from svmhtk.formats.textgrid import Interval
 from svmhtk.frontend.coding import FrameTimes
 from svmhtk.hmm.contexts import choose_contexts
-from svmhtk.hmm.silence import SHORT_PAUSE, listed_silence
+from svmhtk.hmm.silence import listed_silence
 from svmhtk.hmm.spoken_noise import with_spoken_noise
+from svmhtk.hmm.topology import SHORT_PAUSE
 from svmhtk.limits import require_within_limit
 from svmhtk.recognition.aligner import STATE_ALIGNMENT, frame_columns
 from svmhtk.recognition.score_sources import ScoreSource

@@ -10,8 +10,8 @@ from svmhtk.errors import mismatch
 from svmhtk.formats.dictionary import Dictionary, Pronunciation
 from svmhtk.formats.slf import Lattice, Link, Node
 from svmhtk.hmm.phone_names import PhoneNames
-from svmhtk.hmm.silence import PAUSE, SHORT_PAUSE
-from svmhtk.hmm.topology import Topology
+from svmhtk.hmm.silence import PAUSE
+from svmhtk.hmm.topology import SHORT_PAUSE, Topology
 
 _PAUSE_SCORE = math.log(0.25)  # the odds of a pause between two words
 

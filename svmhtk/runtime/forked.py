@@ -81,6 +81,7 @@ class _ItemFuture(Future[Any]):
 def _start(work: Callable[[Any], Any], cancelled: Event) -> None:
     _inherited.update(work=work, cancelled=cancelled)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C, by cancelling
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # with which a broken pool ends its workers
     threading.Thread(target=_die_with_parent, daemon=True).start()
 
 

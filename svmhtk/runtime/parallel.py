@@ -67,8 +67,19 @@ def workers(
 
 
 def can_fork() -> bool:
-    """Tell whether forking is safe: no other thread holds a lock, and no system library minds."""
-    return sys.platform == "linux" and threading.active_count() == 1
+    """Tell whether forking is safe: no other thread holds a lock, and no system library minds.
+
+    The workers' queues also need semaphores, which live in /dev/shm.
+    """
+    if sys.platform != "linux" or threading.active_count() > 1:
+        return False
+    import multiprocessing
+
+    try:
+        multiprocessing.get_context("fork").Lock()
+    except (OSError, ImportError):
+        return False
+    return True
 
 
 @contextmanager

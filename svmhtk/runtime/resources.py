@@ -89,10 +89,3 @@ class Resources:
 
 
 ONE_THREAD = Resources()
-
-
-def available_threads() -> int:
-    """Return the number of processors that this process may run on."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1

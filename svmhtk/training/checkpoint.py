@@ -7,25 +7,28 @@ import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from safetensors.numpy import load, save
 
 from svmhtk.errors import mismatch
 from svmhtk.formats.locks import sole_writer
-from svmhtk.formats.output import is_stream
+from svmhtk.formats.output import is_stream, set_aside
 from svmhtk.formats.run_files import RunFiles
+from svmhtk.formats.sealed import sealed_arrays, unsealed_arrays
 from svmhtk.runtime import instruction_sets
 from svmhtk.runtime.progress import Interval
-from svmhtk.version import __version__
+from svmhtk.version import build_id
 
 log = logging.getLogger(__name__)
 
 _SECONDS_BETWEEN_COMMITS = 1.0
+_SIGNATURE = b"SQLite format 3"
+_FIGURES = "figures as JSON"  # the name of one more array
 _TABLE = """
     CREATE TABLE IF NOT EXISTS pieces (
-        run TEXT, number INTEGER, figures TEXT, arrays BLOB, PRIMARY KEY (run, number))
+        run TEXT, number INTEGER, sealed BLOB, PRIMARY KEY (run, number))
 """
 
 
@@ -39,7 +42,7 @@ class Piece(NamedTuple):
 def digest(*causes: object) -> str:
     """Name a run by all that decides its result, so that no other run's work is taken up."""
     total = hashlib.sha256()
-    for cause in (__version__, instruction_sets.chosen(), *causes):
+    for cause in (build_id(), instruction_sets.chosen(), *causes):
         if isinstance(cause, np.ndarray):
             total.update(np.ascontiguousarray(cause).data)
         else:
@@ -56,13 +59,13 @@ class Checkpoint:
         self._waiting: dict[tuple[str, int], Piece] = {}
 
     def pieces(self, run: str) -> dict[int, Piece]:
-        """Return what has been kept of a run, by number."""
-        rows = self._database.execute(
-            "SELECT number, figures, arrays FROM pieces WHERE run = ?", [run]
-        )
-        return {
-            number: Piece(json.loads(figures), load(arrays)) for number, figures, arrays in rows
-        }
+        """Return what has been kept of a run and is not damaged, by number."""
+        query = "SELECT number, CAST(sealed AS BLOB) FROM pieces WHERE run = ?"
+        pieces = {}
+        for number, sealed in self._database.execute(query, [run]):
+            if arrays := unsealed_arrays(f"{run} {number}", sealed or b""):
+                pieces[number] = Piece(json.loads(arrays.pop(_FIGURES).tobytes()), arrays)
+        return pieces
 
     def keep(self, run: str, number: int, piece: Piece, *, at_once: bool = False) -> None:
         """Add a piece or replace it.
@@ -76,9 +79,9 @@ class Checkpoint:
     def commit(self) -> None:
         """Write the pieces that are waiting."""
         for (run, number), piece in self._waiting.items():
-            arrays = {name: np.ascontiguousarray(array) for name, array in piece.arrays.items()}
-            row = [run, number, json.dumps(piece.figures), save(arrays)]
-            self._database.execute("REPLACE INTO pieces VALUES (?, ?, ?, ?)", row)
+            figures = np.frombuffer(json.dumps(piece.figures).encode(), np.uint8)
+            sealed = sealed_arrays(f"{run} {number}", piece.arrays | {_FIGURES: figures})
+            self._database.execute("REPLACE INTO pieces VALUES (?, ?, ?)", [run, number, sealed])
         self._database.commit()
         self._waiting.clear()
 
@@ -91,9 +94,7 @@ def open_checkpoint(path: str | None) -> Iterator[Checkpoint | None]:
         return
     os.makedirs(os.path.dirname(os.path.abspath(path)), exist_ok=True)
     try:
-        with closing(sqlite3.connect(os.path.abspath(path))) as database:
-            database.execute("PRAGMA synchronous = OFF")
-            database.executescript(_TABLE)
+        with closing(_sound_database(path)) as database:
             checkpoint = Checkpoint(database)
             try:
                 yield checkpoint
@@ -101,8 +102,37 @@ def open_checkpoint(path: str | None) -> Iterator[Checkpoint | None]:
                 checkpoint.commit()
                 raise
     except sqlite3.Error as error:
-        found = f"'{error}' (delete it to start afresh)"
-        raise mismatch(path, "a checkpoint that can be read and written", found) from None
+        raise mismatch(path, "a checkpoint that can be read and written", f"'{error}'") from None
+
+
+def _sound_database(path: str) -> sqlite3.Connection:
+    """Open the database, or a new one in place of one that is damaged or of another layout."""
+    if os.path.isfile(path) and not _is_sound(path):
+        log.warning("%s is damaged or from another version, so training starts afresh", path)
+        with open(path, "rb") as file:
+            is_ours = file.read(len(_SIGNATURE)) == _SIGNATURE
+        if is_ours or not set_aside(path):
+            os.unlink(path)
+    database = _connect(path)
+    database.execute("PRAGMA synchronous = OFF")
+    database.executescript(_TABLE)
+    return database
+
+
+def _is_sound(path: str) -> bool:
+    try:
+        with closing(_connect(path)) as database:
+            database.executescript(_TABLE)
+            database.execute("REPLACE INTO pieces (run, number, sealed) VALUES ('', 0, '')")
+            database.rollback()
+            return bool(database.execute("PRAGMA integrity_check").fetchall() == [("ok",)])
+    except (sqlite3.Error, UnicodeDecodeError):
+        return False
+
+
+def _connect(path: str) -> sqlite3.Connection:
+    # The model's own lock keeps other runs out, also on file systems where SQLite's would fail.
+    return sqlite3.connect(f"{Path(path).absolute().as_uri()}?nolock=1", uri=True)
 
 
 @contextmanager

@@ -10,8 +10,8 @@ from svmhtk.acoustic.machines.expansion import Kernel
 from svmhtk.acoustic.machines.packing import pack
 from svmhtk.acoustic.machines.per_class import PerClassMachine
 from svmhtk.acoustic.model import AcousticModel
+from svmhtk.acoustic.priors import corrected_for
 from svmhtk.acoustic.scorer import Scorer
-from svmhtk.acoustic.weighting import score_spread
 from svmhtk.corpus.labelled_frames import LabelledFrames
 from svmhtk.errors import mismatch
 from svmhtk.runtime.resources import ONE_THREAD, Resources
@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 REFITS = ("none", "msvm", "kmce")
 STARTS = ("largest", "random")
 _PROBE_FRAMES = 2000
+_MUCH_WORSE = 0.9  # of the source's frame accuracy
 _CALIBRATION_FRAMES = 50_000
 
 
@@ -54,7 +55,7 @@ def compress(
     kept = _largest_vectors(source, wanted, name)
     probes = valid or data
     if data:
-        _warn_unless_data_agree(source, data, name, resources)
+        _require_agreeing_data(source, data, name, resources)
     if wanted.refit == "kmce" and data:
         model = _refit_kmce(
             source, kept, wanted, data=data, valid=valid, options=options, resources=resources
@@ -67,7 +68,10 @@ def compress(
             model = _recalibrate(model, probes, options, resources)
     before, after = len(kept), len(model.machine.expansion.vectors)
     log.info("%d vectors, from %d: %.1f times fewer", after, before, before / after)
-    return _with_decoder_weights_of(source, model, probes) if probes else model
+    _report_agreement(source, model, probes, wanted, resources)
+    if model.scoring is not source.scoring and model.priors is not None:
+        model = replace(model, scoring=corrected_for(model.priors, model.scoring))
+    return _with_decoder_weights_of(source, model)
 
 
 def _largest_vectors(model: AcousticModel, wanted: Compression, name: str) -> np.ndarray:
@@ -91,24 +95,58 @@ def _largest_vectors(model: AcousticModel, wanted: Compression, name: str) -> np
     return np.asarray(ranks < wanted.size)
 
 
-def _warn_unless_data_agree(
+def _require_agreeing_data(
     model: AcousticModel, data: LabelledFrames, name: str, resources: Resources
 ) -> None:
     """Try the model on the data, which give a useless one if scaled twice or labelled otherwise."""
-    machine = model.machine
-    packed = pack(
-        machine.expansion, single_precision=machine.single_precision, scaling=model.normalisation
-    )
-    winners = packed.map_margins(machine.winners, thinned(data.frames, _PROBE_FRAMES), resources)
-    guesses = model.machine_columns[np.concatenate(list(winners))]
+    guesses = _best_columns(model, thinned(data.frames, _PROBE_FRAMES), resources)
     truth = thinned(data.columns, _PROBE_FRAMES)
     right = np.mean(guesses == truth)
     guess_counts = np.bincount(guesses, minlength=len(model.classes))
     true_counts = np.bincount(truth, minlength=len(model.classes))
     chance = guess_counts @ true_counts / len(truth) ** 2
     if right - chance < 0.1 * (1 - chance):
-        message = "%s gets %.0f%% of %s right, about as chance would: are the data as in training?"
-        log.warning(message, name, 100 * right, data.source)
+        found = (
+            f"{right:.0%} right, about as chance would (train makes a model of these data alone)"
+        )
+        raise mismatch(data.source, f"data scaled and labelled as those of {name}", found)
+
+
+def _report_agreement(
+    source: AcousticModel,
+    model: AcousticModel,
+    data: LabelledFrames | None,
+    wanted: Compression,
+    resources: Resources,
+) -> None:
+    """Say how many frames each model gets right. With no data, the source's vectors serve."""
+    if data:
+        frames, truth, what = data.frames, data.columns, data.source
+    else:
+        frames = source.normalisation.invert(source.machine.expansion.vectors)
+        truth, what = (
+            source.machine_columns[source.machine.vector_classes()],
+            "the source's vectors",
+        )
+    frames, truth = thinned(frames, _PROBE_FRAMES), thinned(truth, _PROBE_FRAMES)
+    before, after = (
+        np.mean(_best_columns(own, frames, resources) == truth) for own in (source, model)
+    )
+    figures = f"the source gets {before:.1%} of {what} right, and the new model {after:.1%}"
+    if wanted.refit != "kmce" and after < _MUCH_WORSE * before:
+        message = "--refit %s loses much accuracy: %s (the default, --refit kmce, keeps it)"
+        log.warning(message, wanted.refit, figures)
+    else:
+        log.info("%s", figures)
+
+
+def _best_columns(model: AcousticModel, frames: np.ndarray, resources: Resources) -> np.ndarray:
+    machine = model.machine
+    packed = pack(
+        machine.expansion, single_precision=machine.single_precision, scaling=model.normalisation
+    )
+    winners = packed.map_margins(machine.winners, frames, resources)
+    return np.asarray(model.machine_columns[np.concatenate(list(winners))])
 
 
 def _refit_msvm(
@@ -209,19 +247,9 @@ def _refit_kmce(
     return replace(source, machine=machine, scoring=scoring, normalisation=scaling, priors=priors)
 
 
-def _with_decoder_weights_of(
-    source: AcousticModel, model: AcousticModel, data: LabelledFrames
-) -> AcousticModel:
-    """Scale a tuned penalty and grammar scale, so that they keep their size against the scores."""
-    if source.penalty == 0 and source.grammar_scale == 1:
+def _with_decoder_weights_of(source: AcousticModel, model: AcousticModel) -> AcousticModel:
+    """Scale the weights that were chosen, so that they keep their size against the scores."""
+    if not source.chosen_weights:
         return model
-    frames = thinned(data.frames, _PROBE_FRAMES)
-    before = score_spread(Scorer(source).score(frames, guarded=False).values)
-    after = score_spread(Scorer(model).score(frames, guarded=False).values)
-    ratio = after / before if before and after else 1
-    penalty = rounded(ratio * source.penalty, digits=2)
-    grammar_scale = rounded(ratio * source.grammar_scale, digits=2)
-    log.info(
-        "the scores' range calls for -p %g -s %g, which tune can better", penalty, grammar_scale
-    )
-    return replace(model, penalty=penalty, grammar_scale=grammar_scale)
+    before, after = Scorer(source).score_range, Scorer(model).score_range
+    return model.with_weights_scaled(after / before if before and after else 1)

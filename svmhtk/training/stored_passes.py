@@ -42,7 +42,7 @@ class StoredCorpus:
                 written = starts[number + 1]
             yield np.full(starts[-1] - written, NOT_ALIGNED, STATE_TYPE)
 
-        if not self.folder.has(name):
+        if not self.folder.has_rows(name):
             self.folder.write_rows(name, rows())
         mapped = MappedArray(self.folder.file(name), STATE_TYPE)
         return StoredAlignment(key=key, mapped=mapped, starts=starts, states=states)

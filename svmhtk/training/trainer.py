@@ -4,6 +4,7 @@ import numpy as np
 
 from svmhtk.acoustic.machines.expansion import Kernel
 from svmhtk.acoustic.model import AcousticModel
+from svmhtk.acoustic.priors import corrected_for
 from svmhtk.corpus.labelled_frames import LabelledFrames
 from svmhtk.errors import mismatch
 from svmhtk.frontend.normalisation import Normalisation
@@ -51,6 +52,7 @@ def train_model(
     machine, scoring = fit(
         data, valid=valid, scaling=scaling, kernel=kernel, options=options, resources=resources
     )
+    priors = class_shares(data, options.frames_per_class)
     return AcousticModel(
         classes=data.classes,
         class_labels=data.class_labels,
@@ -60,10 +62,19 @@ def train_model(
         feature_names=data.feature_names,
         normalisation=scaling,
         machine=machine,
-        scoring=scoring,
-        priors=class_shares(data, options.frames_per_class),
+        scoring=corrected_for(priors, scoring),
+        priors=priors,
         topology=data.topology,
     )
+
+
+def default_calibration(machine: str, data: LabelledFrames) -> str:
+    """Fit Platt's sigmoids, unless the machine can do without them and they cannot help.
+
+    One-vs-one votes on a plain table as LIBSVM does, and one utterance leaves none to hold out.
+    """
+    can_hold_out = data.utterances is None or data.utterances.max() > 0
+    return "platt" if machine != "one-vs-one" or (data.is_speech and can_hold_out) else "none"
 
 
 def _starting_kernel(options: TrainingOptions, dimension: int) -> Kernel:

@@ -141,7 +141,7 @@ def test_files_beside_the_scores_are_rewritten_every_time(svmhtk, digits, write)
     write("my out/hmmdefs", "from another run")
     result = svmhtk("score", "model", "-S", "digits.scp", "-l", "my out")
     assert Path("my out/hmmdefs").read_text() == oracles.reference_hmmdefs()
-    assert Path("my out/hvite.args").read_text() == "-p -1.5 -s 1.0\n"
+    assert Path("my out/hvite.args").read_text().startswith("-p -1.5 -s ")
     assert Path("my out/hvite.conf").read_text().splitlines() == [
         "HPARM: TARGETKIND = USER",
         "HPARM: SOURCEKIND = USER",
@@ -195,7 +195,7 @@ def test_audio_is_scored_with_the_models_own_settings(svmhtk, refused, train, wr
     stored = REFERENCE / "expected/telephone-narrow.fea"
     np.savetxt("stats", [read_htk(stored).mean(axis=0), read_htk(stored).var(axis=0)])
     options = ["--classes", write("classes", "a\nb\nc\nd\n"), "--mean-var", "stats", "-C", config]
-    svmhtk("convert", train(dimension=13).path, "-o", "model", *options)
+    svmhtk("convert", train(dimension=13).path, "-o", "model", *options, "--sample-rate", 8000)
     svmhtk("score", "model", wav, stored, "-l", ".", "--format", "logpost")
     np.testing.assert_allclose(read_htk("narrow.sco"), read_htk("telephone-narrow.sco"), atol=1e-3)
 

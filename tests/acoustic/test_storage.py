@@ -1,5 +1,6 @@
 """The model file: stable, checked, and readable in every released format."""
 
+from dataclasses import astuple
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +23,7 @@ def test_format_1_stays_readable(svmhtk):
     )
     np.testing.assert_allclose(read_htk("frames.sco"), np.loadtxt(folder / "scores.txt"), atol=1e-4)
     model = load_model(str(folder / "model.svmhtk"))
-    assert (model.penalty, model.grammar_scale) == (-3, 2)
+    assert [astuple(own) for own in model.chosen_weights.values()] == [(-3, 2)] * 3
     assert model.topology.hmms["sp"].columns == (3,)
     assert model.topology.physical_of["b-a+c"] == "a"
 
@@ -41,15 +42,15 @@ def test_damaged_model_files(refused, small, write):
     refused(["info", write("cut", data[:-100])], "cut", "truncated")
     refused(["info", write("flip", data[:-200] + b"\xaa" * 8 + data[-192:])], "flip: checksum")
     refused(["hmms", small.path, "-M", "out"], "libsvm.model", "svmhtk convert")
-    description, arrays = model_file.read_model_file("model")
+    description, arrays, _ = model_file.read_model_file("model")
     model_file.write_model_file("wild", description, arrays | {"members": arrays["members"] + 999})
     refused(["info", "wild"], "wild", "consistent")
-    model_file.write_model_file("newer", description, arrays, version=3)
-    refused(["info", "newer"], "newer", "found format 3")
+    model_file.write_model_file("newer", description, arrays, version=4)
+    refused(["info", "newer"], "newer", "found format 4")
 
 
 def test_a_negative_gamma_is_refused(refused):
-    description, arrays = model_file.read_model_file(str(FORMAT_1 / "prototypes/model.svmhtk"))
+    description, arrays, old = model_file.read_model_file(str(FORMAT_1 / "prototypes/model.svmhtk"))
     description["machine"]["kernel"]["gamma"] = -1
-    model_file.write_model_file("model", description, arrays)
+    model_file.write_model_file("model", description, arrays, old)
     refused(["info", "model"], "model.machine.kernel.gamma", "-1")

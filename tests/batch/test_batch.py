@@ -190,3 +190,32 @@ def test_the_array_job_example(svmhtk, digits, script_environment):
     svmhtk("merge", "-S", "list", "-o", "a.mlf")
     svmhtk(*DECODE, "-l", "*", "-i", "whole.mlf")
     assert Path("a.mlf").read_text() == Path("whole.mlf").read_text()
+
+
+def test_a_failure_sets_the_earlier_output_aside(svmhtk, digits, write):
+    write("list", "one.fea\ntwo.fea\n")
+    commands = [(*SCORE, "-l", "out"), (*DECODE, "-l", "out"), (*DECODE, "-i", "out/all.mlf")]
+    for command in commands:
+        svmhtk(*command)
+    before = contents("out")
+    write("two.fea", "damaged")
+    for command in commands[:2]:
+        assert "an earlier run's output is now out/two." in svmhtk(*command, status=1).err
+    write("list", "two.fea\n")
+    svmhtk(*commands[2], status=1)
+    after = contents("out")
+    for name in ("two.sco", "two.rec", "all.mlf"):
+        assert name not in after
+        assert after[f"{name}.stale"] == before[name]
+
+
+def test_a_ctm_file_is_sorted_for_sclite(svmhtk, digits, write):
+    write("list", "b=two.fea\nx/a2=one.fea\nc=one.fea\na10=two.fea\n")
+    svmhtk(*DECODE, "--ctm", "out.ctm")
+    rows = [line.split() for line in Path("out.ctm").read_text().splitlines()]
+    assert [row[0] for row in rows[::2]] == ["a10", "a2", "b", "c"]
+    if shutil.which("sctk"):
+        said = {"a10": "OCHO TRES", "a2": "UNO DOS", "b": "OCHO TRES", "c": "UNO DOS"}
+        write("ref.stm", "".join(f"{name} 1 s 0 9 {words}\n" for name, words in said.items()))
+        command = ["sctk", "sclite", "-r", "ref.stm", "stm", "-h", "out.ctm", "ctm", "-o", "sum"]
+        subprocess.run([*command, "stdout"], check=True, capture_output=True)

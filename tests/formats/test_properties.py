@@ -133,7 +133,7 @@ def parameters_case(rng):
 def model_file_case(rng):
     written = {"classes": names(rng, 3)}, {"a": rng.normal(size=(3, 2)), "b": np.arange(4)}
     write_model_file("x", *written)
-    return written, read_model_file("x")
+    return written, read_model_file("x")[:2]
 
 
 @pytest.mark.parametrize(

@@ -124,7 +124,6 @@ def test_default_method_follows_the_sigmoids(svmhtk, convert, refused, train):
     assert "--method fixed-sigmoid" in svmhtk("info", "model").out
     write_htk("x", plain.frames)
     refused(["score", "model", "x", "-l", "out", "--method", "platt"], "model", "svm-train -b 1")
-    refused(["score", "model", "x", "-l", "out", "--prior-weight", 1], "model", "--priors")
 
 
 def test_topology_from_class_names(svmhtk, convert):

@@ -68,13 +68,14 @@ def test_stored_features_unsaid_phones_and_missing_ingredients(svmhtk, whistles,
     assert "realigning" not in result.err
     model = load_model("model")
     assert (model.projection.offsets, model.untrained_classes) == ((0,), ["x_s2", "x_s3", "x_s4"])
-    assert accuracy(svmhtk) > 97
+    assert accuracy(svmhtk, "model", "--sample-rate", 8000) > 97
 
 
 def test_one_utterance_and_conflicting_flags(svmhtk, whistles, write):
     whistles()
     write("train.scp", "train0.wav\n")
-    assert "is a guess" in svmhtk(*BEST[:9]).err
+    svmhtk(*BEST[:9])
+    assert not load_model("model").chosen_weights
     assert "--recipe paper" in svmhtk(*BEST, "--recipe", "best", "--cost", 1, status=2).err
     svmhtk(*BEST[:9], "--cost", 1)
     assert load_model("model").machine.type == "one-vs-one"

@@ -8,6 +8,7 @@ import pytest
 import soundfile
 from helpers.whistles import BOOTSTRAP, WORDS, accuracy
 
+from svmhtk.acoustic.low_rank_scorer import scorer_for
 from svmhtk.acoustic.storage import load_model
 from svmhtk.formats.mlf import read_mlf
 
@@ -22,7 +23,8 @@ def test_audio_to_words_by_the_papers_recipe(svmhtk, whistles, recording):
     assert "5 utterances held out" in svmhtk(*BOOTSTRAP).err
     assert accuracy(svmhtk) > 97
     model = load_model("model")
-    assert (len(model.classes), model.scoring.method, model.penalty < 0) == (18, "platt", True)
+    assert (len(model.classes), model.scoring.method) == (18, "platt")
+    assert scorer_for(model).word_weights("loop").penalty < 0
     assert model.front_end["sourcerate"] == 1e7 / recording.get("rate", 8000)
 
 
@@ -60,7 +62,10 @@ def test_silence_is_found_or_added(svmhtk, whistles, write, line, silence):
     write("dict", Path("dict").read_text().replace("SIL [] sil", line))
     if line:
         write("words.mlf", Path("words.mlf").read_text().replace('.lab"', '.lab"\nSIL'))
-    assert ("has no silence" in svmhtk(*BOOTSTRAP, "--alignment", "states.mlf").err) == (not line)
+    svmhtk(*BOOTSTRAP, "--alignment", "states.mlf")
+    if not line:
+        svmhtk("grammar", write("gram", "( < RISE | FALL | PEAK | DIP > )"), "net")
+        assert accuracy(svmhtk) > 97
     first = read_mlf("states.mlf")[0].transcription[0]
     assert first[0].auxiliary[0][0] == silence
     assert first[3].start / 100000 == pytest.approx(19, abs=4)
@@ -89,15 +94,14 @@ def test_bad_recordings(svmhtk, whistles, refused):
     whistles()
     samples, _ = soundfile.read("train3.wav")
     soundfile.write("train3.wav", samples, 16000)
-    refused(BOOTSTRAP, "train3.wav", "8000 Hz, as in train0.wav", "found 16000")
+    refused(BOOTSTRAP, "train3.wav", "8000 Hz (--sample-rate", "as in train0.wav", "found 16000")
     soundfile.write("train3.wav", samples[:1000], 8000)
     assert "left out, with fewer frames than their words have states" in svmhtk(*BOOTSTRAP).err
     assert "lower --states" in svmhtk(*BOOTSTRAP, "--states", 99, status=1).err
-    soundfile.write("test0.wav", samples, 16000)
-    refused(["score", "model", "test0.wav", "-l", "scores"], "8000 Hz", "16000 Hz")
 
 
 def test_one_utterance_is_enough_to_get_a_model(svmhtk, whistles, write):
     whistles()
     write("train.scp", "train0.wav\n")
-    assert "is a guess" in svmhtk(*BOOTSTRAP).err
+    svmhtk(*BOOTSTRAP)
+    assert svmhtk("info", "model").out.count("(derived)") == 3

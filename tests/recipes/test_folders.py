@@ -104,7 +104,7 @@ def test_a_bad_file_stops_training_unless_it_may_be_skipped(said, svmhtk, refuse
     svmhtk(*command, "-I", "words.mlf", status=2)
 
 
-def test_a_sentence_on_one_line_of_an_mlf_gets_a_warning(whistles, svmhtk, write):
+def test_a_sentence_on_one_line_of_an_mlf_is_read_whole_except_as_htk(whistles, svmhtk, write):
     whistles()
     sentences = {
         name: " ".join(own.text for own in words)
@@ -114,5 +114,11 @@ def test_a_sentence_on_one_line_of_an_mlf_gets_a_warning(whistles, svmhtk, write
     write("typed", "#!MLF!#\n" + "".join(f'"{n}"\n{text}\n.\n' for n, text in sentences.items()))
     align = ["decode", "--model", "model", "-a", "-S", "test.scp", "-i", "out", "dict"]
     assert "one word from a line" not in svmhtk(*align, "-I", "words.mlf").err
-    assert svmhtk(*align, "-I", "typed").err.count("HTK reads one word from a line") == 1
+    wanted = Path("out").read_text()
+    assert "warning" not in svmhtk(*align, "-I", "typed").err
+    assert Path("out").read_text() == wanted
+    svmhtk("score", "model", "-S", "test.scp", "-l", "scores")
+    as_hvite = ["-H", "scores/hmmdefs", "-S", "scores/scores.scp", "dict", "scores/hmmlist"]
+    messages = svmhtk("decode", "-a", "-I", "typed", "-i", "first", *as_hvite).err
+    assert messages.count("HTK reads one word from a line") == 1
     assert "one word from a line" in svmhtk("results", "-I", "typed", "dict", "out").err

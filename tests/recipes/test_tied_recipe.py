@@ -51,7 +51,7 @@ def test_from_nothing_to_words(trained, svmhtk):
     assert accuracy(svmhtk) > 95
     assert accuracy(svmhtk, "model", "--speakers", "speakers") > 95
     info = svmhtk("info", "model").out
-    assert re.search(r"Model format\W+2", info)
+    assert re.search(r"Model format\W+3", info)
     assert "low-rank prototypes" in info
     assert "e-e+e" in load_model("model").topology.physical_of  # which no word has
 

@@ -3,6 +3,7 @@
 import gzip
 import math
 import pickle
+import re
 import shutil
 import subprocess
 from itertools import pairwise
@@ -135,7 +136,7 @@ def test_a_network_has_confidences_only_when_asked(svmhtk):
         assert {len(line.split()) for line in Path("out.ctm").read_text().splitlines()} == {columns}
 
 
-def test_lost_paths_are_retried_only_with_the_default_beam(decode, monkeypatch):
+def test_retries_widen_only_the_default_beam(decode, monkeypatch):
     from svmhtk.decoding import path_finder
 
     beams = []
@@ -144,7 +145,16 @@ def test_lost_paths_are_retried_only_with_the_default_beam(decode, monkeypatch):
     assert beams == [beams[0], 2 * beams[0], 4 * beams[0]]
     beams.clear()
     assert "pruned by the beam of 50" in decode("-t", 50, files=SCORES[:1], status=1).err
-    assert beams == [50]
+    assert beams == [50, 50, 50]
+
+
+def test_a_beam_keeps_the_other_pruning_unless_it_is_zero(decode):
+    def pruning(*options):
+        return re.search("pruning with (.*)", decode("-T", 2, *options, files=SCORES[:1]).err)[1]
+
+    assert pruning("-s", 10) == pruning("-s", 10, "-t", 171) == "-t 171 -v 80 -u 3000"
+    assert pruning("-s", 10, "-t", 500) == "-t 500 -v 80 -u 3000"
+    assert pruning("-t", 0) == "-t inf -v inf -u 0"
 
 
 def test_shards_merge_and_a_new_language_model_is_not_resumed(decode, svmhtk, write):

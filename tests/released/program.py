@@ -26,7 +26,7 @@ print(features.dtype, *features.shape, scores.dtype, *scores.shape)
 print(*scores[0])
 print(np.array_equal(svmhtk.Model(folder / "one-vs-one/model.svmhtk").score(features), scores))
 
-for settings in ({}, {"penalty": -200.0, "grammar_scale": 2.0, "beam": 500.0}):
+for settings in ({"penalty": 0.0}, {"penalty": -200.0, "grammar_scale": 2.0, "beam": 500.0}):
     decoder = model.decoder(network=task / "net", dictionary=task / "dict", **settings)
     print(isinstance(decoder, svmhtk.Decoder))
     for word in decoder.decode(scores=scores):

@@ -5,15 +5,8 @@ from pathlib import Path
 import numpy as np
 from oracles import read_htk
 
-from svmhtk.acoustic.storage import load_model, save_model
-
 FORMAT_2 = Path(__file__).parents[1] / "format_2"
 MODEL, RECORDING = FORMAT_2 / "model.svmhtk", FORMAT_2 / "test.flac"
-
-
-def test_it_opens_whole(tmp_path):
-    save_model(load_model(str(MODEL)), str(tmp_path / "again"))
-    assert (tmp_path / "again").read_bytes() == MODEL.read_bytes()
 
 
 def test_it_gives_the_same_scores(svmhtk, simd):

@@ -11,7 +11,6 @@ import pytest
 
 from svmhtk.acoustic.scorer import Scorer
 from svmhtk.acoustic.storage import load_model, save_model
-from svmhtk.acoustic.weighting import score_spread
 from svmhtk.training.prototypes import adam
 
 MSVM = ["train", "--table", "train.csv", "--machine", "crammer-singer", "-o", "large"]
@@ -129,8 +128,8 @@ def test_any_libsvm_model_compresses(svmhtk, train, write, kernel, choice):
     assert accuracy(svmhtk, "small", "test") > accuracy(svmhtk, "large", "test") - 3
     large, small = (load_model(name) for name in ("large", "small"))
     assert small.classes == large.classes
-    spreads = [score_spread(Scorer(m, m.scoring).score(frames).values) for m in (large, small)]
-    assert small.penalty / spreads[1] == pytest.approx(-3 / spreads[0], rel=0.15)
+    ratio = Scorer(small).score_range / Scorer(large).score_range
+    assert small.chosen_weights["loop"].penalty == pytest.approx(-3 * ratio, rel=0.05)
 
 
 def test_threads_and_an_interruption_change_nothing(svmhtk, tables, monkeypatch):
@@ -177,7 +176,17 @@ def test_bad_input(svmhtk, tables, write, refused):
     model = load_model("large")
     twice = dataclasses.replace(model.normalisation, origin=model.normalisation.origin + 9)
     save_model(dataclasses.replace(model, normalisation=twice), "large")
-    assert "as chance would" in svmhtk(*COMPRESS, *DATA, *QUICK).err
+    refused([*COMPRESS, *DATA, *QUICK], "as chance would")
+
+
+@pytest.mark.parametrize("data", [[], DATA])
+def test_a_baseline_says_how_much_it_loses(svmhtk, tables, data):
+    message = svmhtk(*COMPRESS, *data, "--size", 3, "--refit", "none").err
+    assert "warning: --refit none loses much accuracy" in message
+    before, after = map(float, re.findall(r"([\d.]+)%", message))
+    assert after < 0.9 * before
+    if data:
+        assert after == pytest.approx(accuracy(svmhtk, "small", "valid.csv"), abs=0.1)
 
 
 @pytest.mark.parametrize(

@@ -311,7 +311,9 @@ def test_an_interrupted_run_resumes_to_the_same_model(svmhtk, corpus, monkeypatc
     Path("model.checkpoint").write_bytes(saved)
     assert "resuming" not in svmhtk(*command, "--cost", 3).err
     Path("model.checkpoint").write_bytes(b"something of the user's own\n" * 10)
-    assert "delete it" in svmhtk(*command, status=1).err
+    assert "starts afresh" in svmhtk(*command).err
+    assert Path("model").read_bytes() == wanted
+    assert Path("model.checkpoint.stale").read_text().startswith("something")
 
 
 def test_ctrl_c_stops_a_machine_that_would_run_for_minutes(svmhtk):

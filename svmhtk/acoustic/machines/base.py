@@ -21,6 +21,7 @@ class KernelMachine:
 
     type: ClassVar[str]
     plain_method: ClassVar[str]
+    range_share: ClassVar[float] = 1.0
 
     expansion: Expansion
     class_labels: tuple[int, ...]  # of each class in the training data

@@ -43,8 +43,15 @@ class OneVsOneMachine(KernelMachine):
             self._require_sigmoids(method, source)
 
     def rule(self, options: ScoringOptions) -> Rule:
-        """Return the rule that couples the pairs."""
-        return Rule.for_pairs(options, self.class_count, self.sigmoids)
+        """Return the rule that couples the pairs.
+
+        LIBSVM can fit a sigmoid to a few rows that runs backwards, and so favours the loser. The
+        fixed one takes its place, except for the solver that reproduces LIBSVM's numbers.
+        """
+        sigmoids = self.sigmoids
+        if sigmoids is not None and options.solver != "libsvm":
+            sigmoids = np.where(sigmoids[0] > 0, [[ScoringOptions.slope], [0.0]], sigmoids)
+        return Rule.for_pairs(options, self.class_count, sigmoids)
 
     def winners(self, margins: np.ndarray) -> np.ndarray:
         """Return the class with the most votes in each row. As in LIBSVM, the first wins a tie."""

@@ -24,6 +24,7 @@ class Machine(Protocol):
 
     type: ClassVar[str]  # names the kind in the model file, and is its key in the registry
     plain_method: ClassVar[str]  # the --method that gives posteriors with no fitted sigmoids
+    range_share: ClassVar[float]  # of its scores' range, that the decoder's weights should match
 
     @property
     def expansion(self) -> Expansion:

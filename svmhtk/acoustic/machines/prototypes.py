@@ -15,6 +15,8 @@ class PrototypeMachine(PerClassMachine):
     """
 
     type: ClassVar[str] = "prototypes"
+    # Cross-entropy drives the median class far below those that compete in a search.
+    range_share: ClassVar[float] = 0.65
 
     def summary(self) -> dict[str, object]:
         """Return the machine's rows in the output of ``info``."""

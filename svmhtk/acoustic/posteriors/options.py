@@ -28,6 +28,7 @@ class ScoringOptions:
     log_base: float = math.e
     acoustic_scale: float = 1.0
     prior_weight: float = 0.0
+    prior_limit: float = 4.0  # no prior counts as further from uniform than this factor, unless 0
 
     def __post_init__(self) -> None:
         for name, valid, expected in (
@@ -39,6 +40,7 @@ class ScoringOptions:
             ("log_base", self.log_base > 1, "a number above 1"),
             ("acoustic_scale", 0 < self.acoustic_scale <= 1e9, "a positive number up to 1e9"),
             ("prior_weight", abs(self.prior_weight) <= 1e9, "a number within 1e9 of zero"),
+            ("prior_limit", self.prior_limit >= 1 or not self.prior_limit, "0, or at least 1"),
         ):
             if not valid:
                 raise mismatch("--" + name.replace("_", "-"), expected, getattr(self, name))
@@ -70,5 +72,6 @@ class ScoringOptions:
             "slope": self.method == "fixed-sigmoid",
             "softmax_scale": self.method == "softmax",
             "log_base": self.method not in MARGIN_METHODS or self.prior_weight != 0,
+            "prior_limit": self.prior_weight != 0,
         }
         return {name for name in used if not used[name]}

@@ -51,6 +51,7 @@ def label_finder(
     extensions: tuple[str, ...] = ("lab",),
     *,
     root: str = "",
+    as_htk: bool = False,
 ) -> LabelFinder:
     """Read the MLFs, and declare the label files of ``entries`` as inputs.
 
@@ -59,7 +60,7 @@ def label_finder(
     index = LabelIndex((entry for path in args.mlfs for entry in read_mlf(path)), root)
     if args.label_extension:
         extensions = (args.label_extension,)
-    finder = LabelFinder(index, args.label_folder, extensions)
+    finder = LabelFinder(index, args.label_folder, extensions, as_htk)
     for entry in entries:
         args.files.reads(*finder.paths(entry.name))
     return finder

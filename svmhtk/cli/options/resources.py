@@ -4,7 +4,8 @@ import argparse
 from dataclasses import replace
 
 from svmhtk.cli.options.values import plain_text, positive_int
-from svmhtk.runtime.resources import Resources, available_threads
+from svmhtk.runtime.processors import available_threads
+from svmhtk.runtime.resources import Resources
 
 
 def add_threads_option(parser: argparse.ArgumentParser) -> None:
@@ -26,7 +27,7 @@ def chosen_resources(args: argparse.Namespace, checkpoint_path: str | None = Non
     return Resources(
         threads=args.threads or available_threads(),
         scheduler=getattr(args, "scheduler", None),
-        memory_megabytes=getattr(args, "memory", Resources.memory_megabytes),
+        memory_megabytes=getattr(args, "memory", None) or Resources.memory_megabytes,
         checkpoint_path=checkpoint_path,
     )
 

@@ -30,7 +30,18 @@ def add_scoring_options(parser: argparse.ArgumentParser, title: str) -> None:
     add = add_posterior_options(parser, title)
     add("--log-base", type=_log_base, metavar="{e,10}", help="of the probabilities (e)")
     add("--acoustic-scale", type=finite, metavar="X", help="multiplies every score (1)")
-    add("--prior-weight", type=finite, metavar="W", help="divide by the priors to this power (0)")
+    add(
+        "--prior-weight",
+        type=finite,
+        metavar="W",
+        help="divide by the priors to this power (0.5 if they are unbalanced, else 0)",
+    )
+    add(
+        "--prior-limit",
+        type=finite,
+        metavar="F",
+        help="keep the priors within this factor of uniform (4; 0: do not)",
+    )
 
 
 def _log_base(text: str) -> float:

@@ -9,14 +9,25 @@ from svmhtk.cli.reporting import log
 from svmhtk.decoding.settings import SearchSettings
 from svmhtk.errors import UsageError
 from svmhtk.frontend.config_keys import flag
-from svmhtk.recognition.score_sources import ScoreSource
 
 
 def add_search_options(parser: argparse.ArgumentParser) -> None:
     """Add HVite's flags for scores and beams."""
     add = parser.add_argument
-    add("-p", dest="penalty", type=finite, metavar="P", help="added for each word (0, or MODEL's)")
-    add("-s", dest="grammar_scale", type=finite, metavar="S", help="grammar scale (1, or MODEL's)")
+    add(
+        "-p",
+        dest="penalty",
+        type=finite,
+        metavar="P",
+        help="added for each word (to suit the scores and the network; 0 with -H and no --lm)",
+    )
+    add(
+        "-s",
+        dest="grammar_scale",
+        type=finite,
+        metavar="S",
+        help="grammar scale (likewise; 1 with -H and no --lm)",
+    )
     add(
         "-r",
         dest="pronunciation_scale",
@@ -53,26 +64,18 @@ def check_search_options(args: argparse.Namespace) -> None:
 
 
 def chosen_settings(
-    args: argparse.Namespace, source: ScoreSource, *, wants_rivals: bool
+    args: argparse.Namespace, defaults: SearchSettings, *, usual_scale: float, wants_rivals: bool
 ) -> SearchSettings:
-    """Return the source's settings, as the flags change them."""
+    """Return the ``defaults``, as the flags change them."""
     settings = replace(
-        source.default_settings.weighted(grammar_scale=args.grammar_scale, penalty=args.penalty),
+        defaults.weighted(grammar_scale=args.grammar_scale, penalty=args.penalty),
         pronunciation_scale=args.pronunciation_scale,
         forces_output=flag(args.config, "FORCEOUT"),
         trace_models=args.models,
         trace_states=args.states,
     )
-    is_untuned = args.grammar_scale is None and settings.grammar_scale == 1
-    if args.lm and is_untuned and source.usual_grammar_scale >= 2:
-        message = "the grammar scale is 1, and about -s %.0f suits these scores (see svmhtk tune)"
-        log.warning(message, source.usual_grammar_scale)
-
-    # As in HVite, -t brings no other pruning with it.
-    if args.beam is not None:
-        settings = replace(settings, beam=args.beam or math.inf)
-    elif args.lm:
-        settings = settings.with_default_pruning(source.usual_grammar_scale)
+    log.debug("weighing words with -p %g -s %g", settings.penalty, settings.grammar_scale)
+    settings = settings.with_beam(args.beam, usual_scale, has_ngrams=bool(args.lm))
     if args.word_beam is not None:
         settings = replace(settings, word_beam=args.word_beam or math.inf)
     if args.most_models is not None:
@@ -87,4 +90,4 @@ def chosen_settings(
         return settings
     if args.lattice_beam:
         return replace(settings, rival_beam=args.lattice_beam)
-    return settings.with_default_rivals(source.usual_grammar_scale)
+    return settings.with_default_rivals(usual_scale)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from svmhtk.cli.options.resources import chosen_resources
 from svmhtk.cli.options.speakers import add_speaker_options
+from svmhtk.cli.options.training import warn_of_unused_memory
 from svmhtk.cli.options.values import flag_name, plain_text
 from svmhtk.corpus.training_text import TrainingText
 from svmhtk.errors import UsageError
@@ -52,7 +53,10 @@ def refuse_given(args: argparse.Namespace, flags: Iterable[str], reason: str) ->
 
 def chosen_tied_settings(args: argparse.Namespace) -> TiedSettings:
     """Return the settings that both verbs' flags decide."""
-    refuse_given(args, [*SVM_FLAGS, "frames_per_class"], "is not for --recipe tied")
+    refuse_given(
+        args, ["machine", "kernel", *SVM_FLAGS, "frames_per_class"], "is not for --recipe tied"
+    )
+    warn_of_unused_memory(args)
     if args.epochs == 0:
         raise UsageError("--epochs: expected at least 1")
     if is_stream(args.output) and not args.work:

@@ -12,7 +12,9 @@ from svmhtk.cli.options.values import (
     positive_number,
     whole_number,
 )
+from svmhtk.cli.reporting import log
 from svmhtk.errors import UsageError
+from svmhtk.runtime.resources import Resources
 from svmhtk.training.options import (
     CALIBRATIONS,
     DEFAULT_BETA,
@@ -30,14 +32,18 @@ _ALL_FRAMES = 0
 
 
 def add_training_options(
-    parser: argparse.ArgumentParser, *, frames_default: str, calibration_default: str
+    parser: argparse.ArgumentParser,
+    *,
+    frames_default: str,
+    machine_default: str,
+    calibration_default: str,
 ) -> None:
-    """Add the flags for every kind of machine. The two defaults are for their help."""
+    """Add the flags for every kind of machine. The defaults are for their help."""
     add = parser.add_argument_group("the machine").add_argument
     gamma = f"exp(-G |x-z|^2) (1 / dimension; {UNBIASED_SHARPNESS:g} times that for the last two)"
-    add("--machine", choices=MACHINES, default=MACHINES[0], help=f"({MACHINES[0]})")
+    add("--machine", choices=MACHINES, help=f"({machine_default})")
     add("--gamma", type=positive_number, metavar="G", help=gamma)
-    add("--kernel", choices=KERNELS, default=KERNELS[0], help=f"({KERNELS[0]})")
+    add("--kernel", choices=KERNELS, help=f"({KERNELS[0]})")
     add("--cost", type=positive_number, metavar="C", help=f"of a margin error ({DEFAULT_COST:g})")
     add("--beta", type=positive_number, metavar="B", help=f"of crammer-singer ({DEFAULT_BETA:g})")
     add("--search", action="store_true", help="validate whichever of G and C or B is not given")
@@ -62,7 +68,12 @@ def add_run_options(parser: argparse.ArgumentParser, *, frames_default: str) -> 
     most = f"at most, or 'all' ({frames_default})"
     add("--frames-per-class", type=_count_or_all, metavar="N", help=most)
     add("--seed", type=whole_number, default=0, metavar="N", help="of the sampling and folds (0)")
-    add("--memory", type=positive_int, default=1024, metavar="MB", help="for kernel values (1024)")
+    add(
+        "--memory",
+        type=positive_int,
+        metavar="MB",
+        help=f"for an SVM's kernel values ({Resources.memory_megabytes})",
+    )
     add("--skip-bad", action="store_true", help="leave out utterances that cannot be used")
     add_threads_option(parser)
 
@@ -80,6 +91,17 @@ def refuse_flags(
             raise UsageError(
                 f"{flag_name(flag)} is for {flag_name(unless)} {' or '.join(is_one_of)}"
             )
+
+
+def warn_of_unused_memory(args: argparse.Namespace) -> None:
+    """Say that --memory, if it is given, does nothing for prototypes."""
+    if args.memory is not None:
+        log.warning("--memory is for the kernel values of an SVM, and has no effect here")
+
+
+def settle_machine(args: argparse.Namespace) -> None:
+    """Fill in --machine and --kernel, once it is known that the recipe takes them."""
+    args.machine, args.kernel = args.machine or MACHINES[0], args.kernel or KERNELS[0]
 
 
 def shared_training(args: argparse.Namespace, *, default_frames: int | None) -> TrainingOptions:
@@ -106,9 +128,7 @@ def shared_training(args: argparse.Namespace, *, default_frames: int | None) -> 
     )
 
 
-def chosen_training(
-    args: argparse.Namespace, *, default_frames: int | None, default_calibration: str
-) -> TrainingOptions:
+def chosen_training(args: argparse.Namespace, *, default_frames: int | None) -> TrainingOptions:
     """Return the options for any kind of machine, and refuse flags that do not suit the kind."""
     refuse_flags(args, ["gamma"], unless="kernel", is_one_of=["rbf"])
     refuse_flags(args, ["cost"], unless="machine", is_one_of=SMO_MACHINES)
@@ -120,11 +140,13 @@ def chosen_training(
         raise UsageError("--calibrate hastie is for --machine one-vs-one or one-vs-rest")
     if args.search and (args.cost or args.beta) and (args.gamma or args.kernel == "linear"):
         raise UsageError("--search has nothing left to choose: leave out --cost, --beta or --gamma")
+    if args.machine == "prototypes":
+        warn_of_unused_memory(args)
     return replace(
         shared_training(args, default_frames=default_frames),
         machine=args.machine,
         kernel=args.kernel,
         cost=args.cost,
         search=args.search,
-        calibration=args.calibrate or default_calibration,
+        calibration=args.calibrate or "platt",
     )

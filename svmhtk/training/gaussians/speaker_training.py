@@ -9,7 +9,7 @@ from svmhtk.batch.passes import run_pass
 from svmhtk.corpus.augmentation import stretched
 from svmhtk.corpus.feature_view import FeatureView
 from svmhtk.corpus.stored_alignment import StoredAlignment
-from svmhtk.formats.cache import Arrays
+from svmhtk.formats.sealed import Arrays
 from svmhtk.hmm.speaker_transforms import ENOUGH_FRAMES, SpeakerTargets, square
 from svmhtk.training.checkpoint import digest
 from svmhtk.training.gaussians.estimation import from_moments

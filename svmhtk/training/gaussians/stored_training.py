@@ -9,7 +9,7 @@ import numpy as np
 
 from svmhtk.corpus.feature_view import FeatureView
 from svmhtk.corpus.stored_alignment import StoredAlignment
-from svmhtk.formats.cache import Arrays
+from svmhtk.formats.sealed import Arrays
 from svmhtk.hmm.mixtures import Mixtures
 from svmhtk.hmm.tying import Tying
 from svmhtk.recognition.aligner import Aligner

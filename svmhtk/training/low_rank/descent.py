@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from svmhtk.corpus.work_folder import WorkFolder
-from svmhtk.formats.cache import Arrays
+from svmhtk.formats.sealed import Arrays
 from svmhtk.runtime.parallel import workers
 from svmhtk.runtime.progress import SECONDS_BETWEEN_LINES, Interval
 from svmhtk.runtime.resources import MapFunction, Resources
@@ -121,8 +121,8 @@ def descend(
 ) -> Arrays:
     """Return the parameters after a phase. ``folder`` keeps its progress under ``key``."""
     state, done = Optimiser.state_at_rest(start), 0
-    if folder.has(key):
-        state = folder.read(key)
+    if saved := folder.read(key):
+        state = saved
         done = int(state.pop("rounds")[0])
         log.info("%s: resuming after round %d of %d", phase.criterion, done, phase.rounds)
     save_is_due, line_is_due = Interval(_SECONDS_BETWEEN_SAVES), Interval(3 * SECONDS_BETWEEN_LINES)

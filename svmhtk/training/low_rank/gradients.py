@@ -10,7 +10,7 @@ from collections.abc import Callable
 import numpy as np
 
 from svmhtk.acoustic.machines.low_rank import kernel_shares
-from svmhtk.formats.cache import Arrays
+from svmhtk.formats.sealed import Arrays
 from svmhtk.runtime.aligned import aligned_matrix
 from svmhtk.runtime.instruction_sets import vector_kernels
 

@@ -12,7 +12,7 @@ from svmhtk.acoustic.machines.low_rank import LowRankMachine
 from svmhtk.corpus.feature_view import FeatureView
 from svmhtk.corpus.stored_alignment import StoredAlignment
 from svmhtk.corpus.work_folder import WorkFolder
-from svmhtk.formats.cache import Arrays
+from svmhtk.formats.sealed import Arrays
 from svmhtk.frontend.normalisation import Normalisation
 from svmhtk.frontend.projection import Projection
 from svmhtk.runtime.resources import Resources
@@ -157,7 +157,8 @@ class LowRankTrainer:
     ) -> Learnt:
         settings = self.settings
         schedule = (criterion, frames, rate, settings.perturbation)
-        key = digest(learnt.key, self.data_key, self.alignment.key, schedule)
+        on_cluster = bool(self.resources.scheduler)  # whose workers average their steps
+        key = digest(learnt.key, self.data_key, self.alignment.key, schedule, on_cluster)
         groups, size, _ = learnt.parameters["prototypes"].shape
         phase = Phase(
             source=self._source(phase=learnt.phases + 1),

@@ -12,6 +12,7 @@ import numpy as np
 from svmhtk.acoustic.machines.expansion import Expansion, Kernel
 from svmhtk.acoustic.machines.prototypes import PrototypeMachine
 from svmhtk.acoustic.model import AcousticModel
+from svmhtk.acoustic.priors import corrected_for
 from svmhtk.corpus.augmentation import Copies, stretched
 from svmhtk.corpus.utterances import TranscribedUtterance
 from svmhtk.limits import require_within_limit
@@ -164,6 +165,7 @@ class SplicedTrainer:
         )
         epoch_columns = columns[self._on_all.labels[self._epoch_rows]]
         counts = np.bincount(epoch_columns, minlength=len(data.classes))
+        priors = counts / counts.sum()
         projection, centring = self._on_all.for_raw_features(parameters, self._scaling)
         return AcousticModel(
             classes=data.classes,
@@ -173,8 +175,8 @@ class SplicedTrainer:
             projection=projection,
             normalisation=centring,
             machine=machine,
-            scoring=scoring,
-            priors=counts / counts.sum(),
+            scoring=corrected_for(priors, scoring),
+            priors=priors,
             topology=data.topology,
         )
 

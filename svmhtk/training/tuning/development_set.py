@@ -9,13 +9,14 @@ from typing import IO
 import numpy as np
 
 from svmhtk.acoustic.posteriors.options import ScoringOptions
-from svmhtk.acoustic.weighting import Weighting, score_spread
+from svmhtk.acoustic.weighting import Weighting
 from svmhtk.corpus.utterances import TranscribedUtterance
 from svmhtk.decoding.path_finder import NoPathError
 from svmhtk.decoding.settings import SearchSettings
 from svmhtk.errors import mismatch
 from svmhtk.evaluation.comparison import Matching
 from svmhtk.evaluation.tally import Sentence, Tally
+from svmhtk.hmm.word_weights import score_range
 from svmhtk.recognition.recogniser import Recogniser
 from svmhtk.recognition.score_sources import ModelSource, UtteranceScores
 from svmhtk.runtime.resources import Resources
@@ -42,6 +43,7 @@ class DevelopmentSet:
         spool: IO[bytes] | None = None,
     ) -> None:
         self.model = recogniser.source.scorer.model
+        self.settings = recogniser.settings
         self._recogniser = recogniser
         self._packed = recogniser.source.scorer.packed
         self._utterances = utterances
@@ -57,7 +59,7 @@ class DevelopmentSet:
 
     def spread(self, options: ScoringOptions) -> float:
         """Return how far a frame's best score typically lies above its median."""
-        return score_spread(thinned(self._scores(options), _SPREAD_FRAMES))
+        return score_range(thinned(self._scores(options), _SPREAD_FRAMES))
 
     def tally(self, options: ScoringOptions, *, penalty: float, grammar_scale: float) -> Tally:
         """Recognise every utterance and count the errors. One with no path counts as deleted."""

@@ -1,27 +1,49 @@
 """Hold out some training utterances, and choose decoder settings on them."""
 
 import logging
-import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from svmhtk.acoustic.model import AcousticModel
+from svmhtk.acoustic.posteriors.options import ScoringOptions
 from svmhtk.acoustic.scorer import Scorer
 from svmhtk.corpus.utterances import TranscribedUtterance
 from svmhtk.decoding.word_networks import loop_network
+from svmhtk.evaluation.significance import paired_p_value
 from svmhtk.hmm.silence import PAUSE
+from svmhtk.hmm.word_weights import ChosenWeights
 from svmhtk.recognition.recogniser import Recogniser
 from svmhtk.recognition.score_sources import ModelSource
 from svmhtk.runtime.resources import Resources
 from svmhtk.training.aligned_corpus import AlignedCorpus
-from svmhtk.training.tuning.tuner import Tuner, open_development_set, tunable
+from svmhtk.training.tuning.tuner import Trial, Tuner, open_development_set, tunable
 
 log = logging.getLogger(__name__)
 
-_FALLBACK_PENALTY = -6.0
+_SIGNIFICANCE = 0.01  # low, since the best of many trials is tested
+_FURTHEST_POINT = 2  # of the tuner's grids: 0.5 in the prior weight, and twice or half the slope
+
+
+class HeldOutChoice(NamedTuple):
+    """The settings that beat a model's defaults on held-out utterances, if any did."""
+
+    penalty: float | None = None
+    scoring: ScoringOptions | None = None
+
+    def applied_to(self, model: AcousticModel) -> AcousticModel:
+        """Give them to the final model, which keeps its own calibration."""
+        if self.scoring:
+            slope, prior_weight = self.scoring.slope, self.scoring.prior_weight
+            model = replace(
+                model, scoring=replace(model.scoring, slope=slope, prior_weight=prior_weight)
+            )
+        if self.penalty is None:
+            return model
+        return model.with_weights("loop", ChosenWeights(penalty=self.penalty))
 
 
 def hold_out(
@@ -47,26 +69,35 @@ def tune_on_held_out(
     resources: Resources,
     *,
     thorough: bool,
-) -> AcousticModel:
-    """Choose the penalty for a free loop of the corpus's words.
+) -> HeldOutChoice:
+    """Try other penalties for a free loop of the corpus's words, and if ``thorough`` other scoring.
 
-    Scarce, unbalanced classes also need another slope and prior weight, which a ``thorough`` search
-    tries. Few words are held out, so those change only if that saves more errors than their
-    standard deviation.
+    The held-out words are few, and share their speakers and their noise with the training data.
+    So a default gives way only to a significant gain, and the scoring stays near its default.
     """
     if not held_out:
-        log.warning("no utterance can be held out, so -p %g is a guess", _FALLBACK_PENALTY)
-        return replace(model, penalty=_FALLBACK_PENALTY)
+        return HeldOutChoice()
     recogniser = _loop_recogniser(model, corpus)
     free = tunable(recogniser) - {"acoustic_scale"} if thorough else {"penalty"}
     with open_development_set(recogniser, held_out, resources, free=free) as development:
-        penalty_alone = Tuner(development, free=["penalty"]).search()
-        everything = Tuner(development, free=free).search() if thorough else penalty_alone
-    best = penalty_alone
-    if everything.errors < penalty_alone.errors - math.sqrt(penalty_alone.errors):
-        best = everything
+        penalty_tuner = Tuner(development, free=["penalty"])
+        best = default = penalty_tuner.as_given()
+        trials = [penalty_tuner.search()]
+        if thorough:
+            trials.append(Tuner(development, free=free, furthest_point=_FURTHEST_POINT).search())
+    for trial in trials:
+        if _is_clearly_better(trial, best):
+            best = trial
+    if best is default:
+        log.info("those held out show nothing clearly better than the defaults: %s", best)
+        return HeldOutChoice()
     log.info("chosen on those held out: %s", best)
-    return best.applied_to(model)
+    return HeldOutChoice(best.penalty, None if best.scoring == model.scoring else best.scoring)
+
+
+def _is_clearly_better(trial: Trial, other: Trial) -> bool:
+    saved = np.subtract(other.errors_by_utterance, trial.errors_by_utterance)
+    return bool(saved.sum() > 0) and paired_p_value(saved.tolist()) < _SIGNIFICANCE
 
 
 def _loop_recogniser(model: AcousticModel, corpus: AlignedCorpus) -> Recogniser[ModelSource]:

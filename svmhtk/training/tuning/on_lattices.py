@@ -57,10 +57,6 @@ def tune_on_lattices(
     if not recogniser.has_grammar_scores:
         free.discard("grammar_scale")
     scale, penalty = recogniser.settings.grammar_scale, recogniser.settings.penalty
-    if "grammar_scale" in free and scale <= 1:  # it has never been tuned
-        scale = rounded(recogniser.source.usual_grammar_scale, digits=3)
-        if "penalty" in free:  # one that was tuned without a language model has stood in for it
-            penalty = 0.0
     errors = _Errors(utterances, Matching(equivalences=equivalences))
 
     grid = _Grid(recogniser, errors, resources, grammar_scale=scale, penalty=penalty)

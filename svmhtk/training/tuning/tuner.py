@@ -13,7 +13,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from svmhtk.acoustic.model import AcousticModel
 from svmhtk.acoustic.posteriors.options import ScoringOptions
 from svmhtk.corpus.utterances import TranscribedUtterance
 from svmhtk.errors import mismatch
@@ -47,6 +46,7 @@ class Trial:
     penalty: float
     grammar_scale: float
     errors: int
+    errors_by_utterance: tuple[int, ...]
     accuracy: float
 
     def __str__(self) -> str:
@@ -56,12 +56,6 @@ class Trial:
             f"{slope}--acoustic-scale {scoring.acoustic_scale:g} "
             f"--prior-weight {scoring.prior_weight:g} -p {self.penalty:g} "
             f"-s {self.grammar_scale:g}: {self.accuracy:.2f}%"
-        )
-
-    def applied_to(self, model: AcousticModel) -> AcousticModel:
-        """Return the model with these settings as its defaults."""
-        return replace(
-            model, scoring=self.scoring, penalty=self.penalty, grammar_scale=self.grammar_scale
         )
 
 
@@ -129,7 +123,15 @@ class _WithPenalty(NamedTuple):
 class Tuner:
     """A search over the ``free`` settings, which decodes no combination twice."""
 
-    def __init__(self, development: DevelopmentSet, *, free: Collection[str]) -> None:
+    def __init__(
+        self,
+        development: DevelopmentSet,
+        *,
+        free: Collection[str],
+        furthest_point: int = _FURTHEST_POINT,
+    ) -> None:
+        self._furthest_point = furthest_point
+        self._settings = development.settings
         self._development = development
         self._model = development.model
         self._free = free
@@ -137,7 +139,9 @@ class Tuner:
 
     def as_given(self) -> Trial:
         """Try the model's own settings."""
-        return self._trial(self._model.scoring, self._model.penalty, self._model.grammar_scale)
+        return self._trial(
+            self._model.scoring, self._settings.penalty, self._settings.grammar_scale
+        )
 
     def search(self) -> Trial:
         """Return the best settings that the search finds."""
@@ -177,7 +181,7 @@ class Tuner:
             errors_at,
             start=position[name],
             radius=_RADIUS,
-            limit=_FURTHEST_POINT,
+            limit=self._furthest_point,
             past_plateaus=True,
         )
         chosen = nearest(ties, position[name])
@@ -191,7 +195,7 @@ class Tuner:
     ) -> _WithPenalty:
         scoring, grammar_scale = self._scoring_at(position), self._grammar_scale_at(position)
         if "penalty" not in self._free:
-            return _WithPenalty(self._trial(scoring, self._model.penalty, grammar_scale), start)
+            return _WithPenalty(self._trial(scoring, self._settings.penalty, grammar_scale), start)
         # Penalties are measured against the scores, so a point means much the same for any
         # method or scale. sinh is linear through 0 and geometric beyond.
         unit = self._development.spread(scoring) / 2
@@ -224,9 +228,9 @@ class Tuner:
     def _grammar_scale_at(self, position: GridPosition) -> float:
         """Return the grammar scale, which keeps its balance with the acoustic scale."""
         if "grammar_scale" not in position:
-            return self._model.grammar_scale
+            return self._settings.grammar_scale
         factor = 2.0 ** position.get("acoustic_scale", 0) * 2 ** (position["grammar_scale"] / 2)
-        return rounded((self._model.grammar_scale or 1) * factor, digits=3)
+        return rounded((self._settings.grammar_scale or 1) * factor, digits=3)
 
     @functools.cached_property
     def _prior_step(self) -> float:
@@ -252,6 +256,7 @@ class Tuner:
             penalty=penalty,
             grammar_scale=grammar_scale,
             errors=errors,
+            errors_by_utterance=tuple(sentence.errors for sentence in tally.sentences),
             accuracy=tally.accuracy,
         )
         log.debug("%s", trial)

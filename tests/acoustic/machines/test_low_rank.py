@@ -27,7 +27,9 @@ from svmhtk.recognition.aligner import STATE_ALIGNMENT
 from svmhtk.recognition.lexicon import Lexicon
 from svmhtk.runtime.resources import Resources
 
-OPTIONS = ScoringOptions(method="softmax", softmax_scale=0.7, acoustic_scale=2, prior_weight=0.5)
+OPTIONS = ScoringOptions(
+    method="softmax", softmax_scale=0.7, acoustic_scale=2, prior_weight=0.5, prior_limit=0
+)
 
 
 def random_model(rng, classes=12):

@@ -9,6 +9,7 @@ from helpers.whistles import BOOTSTRAP, accuracy
 
 from svmhtk.acoustic.machines.packing import PackedMachine
 from svmhtk.acoustic.storage import load_model
+from svmhtk.hmm.word_weights import PROBE_FRAMES
 from svmhtk.training.tuning.line_search import best_points
 
 TUNE = ["tune", "model", "-S", "test.scp", "-I", "words.mlf", "-w", "net", "--dict", "dict"]
@@ -32,7 +33,7 @@ def test_decode_gets_the_accuracy_that_tune_reports(svmhtk, trained, options):
         assert after >= accuracy(svmhtk) - 6
     model = load_model("tuned")
     kept = (model.scoring.acoustic_scale == 50, model.scoring.method == "margin-sum")
-    assert sum([*kept, model.penalty == 30]) == 1
+    assert sum([*kept, model.chosen_weights["loop"].penalty == 30]) == 1
 
 
 def test_tune_evaluates_each_frame_once(svmhtk, trained, monkeypatch):
@@ -42,7 +43,7 @@ def test_tune_evaluates_each_frame_once(svmhtk, trained, monkeypatch):
     )
     assert "slope: " in svmhtk(*TUNE, "-o", "model", "--method", "fixed-sigmoid").err
     lengths = [soundfile.info(name).frames for name in Path("test.scp").read_text().split()]
-    assert sum(counts) == sum((length - 200) // 80 + 1 for length in lengths)
+    assert sum(counts) - PROBE_FRAMES == sum((length - 200) // 80 + 1 for length in lengths)
 
 
 def test_tune_recovers_from_a_grammar_scale_far_outside_its_first_range(svmhtk, trained, write):
@@ -52,7 +53,7 @@ def test_tune_recovers_from_a_grammar_scale_far_outside_its_first_range(svmhtk, 
     options = ["--acoustic-scale", 1, "--prior-weight", 0]
     before, after = tuned_accuracies(svmhtk(*TUNE, "-o", "tuned", *options))
     assert before < 0 < 60 < after == accuracy(svmhtk, "tuned")
-    assert load_model("tuned").grammar_scale < 0.25
+    assert load_model("tuned").chosen_weights["weighted"].grammar_scale < 0.25
 
 
 @pytest.mark.parametrize(("lowest", "wanted"), [(1, [1]), (7, [7]), (-9, [-9]), (30, [10])])

@@ -1,0 +1,118 @@
+"""Journals, checkpoints, stages and locks: what is damaged or stale is never taken for good."""
+
+import errno
+import fcntl
+import os
+import random
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers.lists import DECODE, make_list
+from oracles import ROOT
+
+from svmhtk.errors import SvmhtkError
+from svmhtk.formats import sealed
+from svmhtk.formats.locks import sole_writer
+from svmhtk.training.checkpoint import Piece, open_checkpoint
+
+
+def flipped(data, bit):
+    changed = bytearray(data)
+    changed[bit // 8] ^= 1 << bit % 8
+    return bytes(changed)
+
+
+def test_no_flipped_bit_or_cut_passes_a_seal():
+    arrays = {"values": np.arange(5.0), "records": np.zeros(2, [("a", "i4"), ("b", "f4")])}
+    data = sealed.sealed_arrays("key", arrays)
+    np.testing.assert_equal(sealed.unsealed_arrays("key", data), arrays)
+    damaged = [flipped(data, bit) for bit in range(8 * len(data))]
+    damaged += [data[:size] for size in range(len(data))] + [bytes(len(data))]
+    assert all(sealed.unsealed_arrays("key", own) is None for own in damaged)
+    assert sealed.unsealed_arrays("another key", data) is None
+
+
+def test_a_damaged_checkpoint_gives_true_pieces_or_none(tmp_path):
+    path = tmp_path / "checkpoint"
+    with open_checkpoint(str(path)) as checkpoint:
+        for number in range(3):
+            checkpoint.keep("run", number, Piece({"n": number}, {"a": np.arange(9) + number}))
+        checkpoint.commit()
+    data = path.read_bytes()
+    used = [8 * at + bit for at, byte in enumerate(data) if byte or at < 120 for bit in range(8)]
+    damaged = [flipped(data, bit) for bit in random.Random(0).sample(used, 400)]
+    for contents in [*damaged, data[:5000], bytes(len(data)), b""]:
+        path.write_bytes(contents)
+        with open_checkpoint(str(path)) as checkpoint:
+            for number, piece in checkpoint.pieces("run").items():
+                assert piece.figures == {"n": number}
+                assert piece.arrays["a"].tolist() == list(range(number, number + 9))
+            checkpoint.keep("run", 0, Piece({}, {"a": np.zeros(3)}), at_once=True)
+
+
+def test_a_damaged_journal_repeats_the_work(svmhtk, digits):
+    make_list(4)
+    command = (*DECODE, "-i", "out.mlf", "--resume")
+    svmhtk(*command)
+    wanted, journal = Path("out.mlf").read_text(), Path(".out.mlf.journal")
+    journal.write_text(journal.read_text().replace("UNO", "DOS", 1))
+    assert "(3 of them earlier)" in svmhtk(*command).err
+    assert Path("out.mlf").read_text() == wanted
+
+
+def test_another_commits_journal_is_not_resumed(svmhtk, digits):
+    """The other commit is a copy of the source with one more line, under the same version."""
+    make_list(3)
+    shutil.copytree(ROOT / "svmhtk", "other/svmhtk")
+    command = [sys.executable, "-m", "svmhtk", *map(str, DECODE), "-i", "out.mlf", "--resume"]
+
+    def resumes():
+        options = {"env": os.environ | {"PYTHONPATH": "other"}, "stderr": subprocess.PIPE}
+        return b"earlier" in subprocess.run(command, check=True, **options).stderr
+
+    assert [resumes(), resumes()] == [False, True]
+    with open("other/svmhtk/limits.py", "a") as file:
+        file.write("# another commit\n")
+    assert not resumes()
+
+
+@pytest.fixture
+def no_locks(monkeypatch, tmp_path):
+    def unsupported(*arguments):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    monkeypatch.setattr(fcntl, "lockf", unsupported)
+    monkeypatch.chdir(tmp_path)
+
+
+def test_without_locks_a_live_run_still_keeps_others_out(no_locks):
+    holder = """
+import fcntl
+from svmhtk.formats.locks import sole_writer
+def unsupported(*arguments):
+    raise OSError(37, "No locks available")
+fcntl.lockf = unsupported
+with sole_writer("out"):
+    print(flush=True)
+    input()
+"""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", holder], **pipes) as first:
+        first.stdout.readline()
+        for _ in range(2):
+            with pytest.raises(SvmhtkError, match="another run is still"), sole_writer("out"):
+                pass
+        first.kill()
+    with sole_writer("out"):
+        pass
+    assert not os.listdir()
+
+
+def test_without_locks_another_hosts_run_is_named(no_locks):
+    Path(".out.lock").write_text("elsewhere 1234\n")
+    with pytest.raises(SvmhtkError, match=r"elsewhere 1234.*delete .*lock"), sole_writer("out"):
+        pass

@@ -1,0 +1,94 @@
+"""Default settings on real speech come near to tuned ones."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+import soxr
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+import svmhtk as api
+from svmhtk.corpus.label_finder import LabelFinder, LabelIndex
+from svmhtk.corpus.state_labels import read_aligned
+from svmhtk.formats.config import read_config
+from svmhtk.formats.mlf import read_mlf
+from svmhtk.formats.script import Entry
+
+
+def listed(corpus, part, step=1):
+    return [corpus / name for name in (corpus / f"{part}.scp").read_text().split()[::step]]
+
+
+@pytest.fixture
+def accuracy(svmhtk, write):
+    def run(corpus, recordings, *arguments):
+        files = write("files.scp", "".join(f'"{path}"\n' for path in recordings))
+        svmhtk("decode", "-S", files, "-l", "*", "-i", "out.mlf", *arguments)
+        report = svmhtk("results", "-I", corpus / "dev.mlf", "/dev/null", "out.mlf").out
+        return float(re.search(r"Acc=(\S+)", report)[1])
+
+    return run
+
+
+@pytest.fixture
+def on_an4(an4, accuracy):
+    def run(model, *options, recordings=None):
+        task = ["--model", model, "-w", an4 / "htk/loop.slf", *options, an4 / "dict"]
+        return accuracy(an4, recordings or listed(an4, "dev"), *task)
+
+    return run
+
+
+def test_a_trained_svm_and_its_compressed_form(an4, on_an4, svmhtk, write):
+    files = write("train.scp", "".join(f'"{path}"\n' for path in listed(an4, "train")))
+    data = ["-S", files, "-I", an4 / "htk/train_states.mlf", "--frames-per-class", 150]
+    svmhtk("train", "-C", an4 / "mfcc.conf", *data, "-o", "large")
+    svmhtk("compress", "large", "--size", 200, "--epochs", 20, *data, "-o", "small")
+    for model in ("large", "small"):
+        default = on_an4(model)
+        assert default > max(on_an4(model, "-p", penalty) for penalty in (-6, -12, -24)) - 3
+        assert default > on_an4(model, "-p", 0) + 10
+
+
+def test_an_unbalanced_import_at_any_rate(an4, on_an4):
+    entries = [Entry(str(path), str(path)) for path in listed(an4, "train")]
+    finder = LabelFinder(LabelIndex(read_mlf(an4 / "htk/train_states.mlf")), None, ("lab", "rec"))
+    data = read_aligned(entries, finder, read_config([str(an4 / "mfcc.conf")]))
+    rows = np.random.default_rng(0).choice(len(data.frames), 8000, replace=False)
+    states = np.array(data.classes)[data.columns[rows]]
+    fitted = make_pipeline(StandardScaler(), SVC()).fit(data.frames[rows], states)
+    hmms = an4 / "htk/gmm16.mmf"
+    api.import_sklearn(fitted, "model", config=an4 / "mfcc.conf", mmfs=hmms, sample_rate=16000)
+    default = on_an4("model")
+    assert default > on_an4("model", "--prior-weight", 0) + 10
+    assert default > max(on_an4("model", "-p", penalty) for penalty in (-3, -6, -9)) - 3
+    assert (
+        on_an4("model", "--prior-weight", 1)
+        > 40
+        > on_an4("model", "--prior-weight", 1, "--prior-limit", 0)
+    )
+
+    copies = [Path(f"{path.stem}.wav") for path in listed(an4, "dev")]
+    for path, copy in zip(listed(an4, "dev"), copies, strict=True):
+        soundfile.write(copy, soxr.resample(soundfile.read(path)[0], 16000, 44100), 44100)
+    assert on_an4("model", recordings=copies) == pytest.approx(default, abs=1.5)
+
+
+def test_english_with_a_word_loop(an4, on_an4):
+    recordings = listed(an4, "dev", step=2)
+    tried = [on_an4("english", "-p", penalty, recordings=recordings) for penalty in (-27, -100)]
+    default = on_an4("english", recordings=recordings)
+    assert default > tried[0] + 3
+    assert default > tried[1] - 3
+
+
+def test_gaussians_with_a_trigram(libri5, accuracy):
+    task = ["-C", libri5 / "mfcc.conf", "-H", libri5 / "htk/triphones.mmf"]
+    task += ["--lm", libri5 / "trigram.arpa.gz", libri5 / "dict", libri5 / "htk/tiedlist"]
+    recordings = listed(libri5, "dev", step=20)
+    tuned = accuracy(libri5, recordings, *task, "-s", 12, "-p", -23)
+    assert accuracy(libri5, recordings, *task) > tuned - 2
