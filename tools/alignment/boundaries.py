@@ -104,7 +104,7 @@ def main() -> None:
     corpus = work / "synthetic"
     truth = synthesise(libri5, corpus)
     gaussians = ["-H", libri5 / "htk/triphones.mmf", "--hmmlist", libri5 / "htk/tiedlist"]
-    gaussians += ["-C", libri5 / "mfcc.conf", "--dict", libri5 / "dict"]
+    gaussians += ["-C", libri5 / "mfcc.conf", "--sample-rate", 16000, "--dict", libri5 / "dict"]
     results = {
         "`english`": ours(corpus, work / "english"),
         "libri5's HTK system, by `align -H`": ours(corpus, work / "gaussians", *gaussians),

@@ -116,6 +116,8 @@ def compare(system: System, work: Path) -> list[object]:
     same = sum(len(set(wanted[name]) & set(found[name])) for name in wanted)
 
     options = [*hmms, "--hmmlist", system.hmmlist, "-C", system.coding, "--dict", system.dictionary]
+    if "SOURCERATE" not in Path(system.coding).read_text():
+        options += ["--sample-rate", "16000"]
     run_svmhtk("align", work / "corpus", work / "out", *options)
     grids = len(list(work.glob("out/*.TextGrid")))
     return [len(wanted), f"{same} of {sum(map(len, wanted.values()))}", grids]

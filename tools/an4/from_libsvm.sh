@@ -30,7 +30,7 @@ fi
 convert() {
     svmhtk convert "$work/libsvm.model" -o "$work/model.svmhtk" --classes "$work/classes" \
         --mean-var "$work/mean_var" --priors "$work/priors" -C "$corpus/mfcc.conf" \
-        -H "$corpus/htk/gmm16.mmf" --hmmlist "$corpus/hmmlist" --penalty "$1"
+        -H "$corpus/htk/gmm16.mmf" --hmmlist "$corpus/hmmlist" --sample-rate 16000 --penalty "$1"
 }
 
 # decode DECODER SCORES OUTPUT [OPTIONS]: the options override those in hvite.args

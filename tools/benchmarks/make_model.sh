@@ -20,4 +20,4 @@ done
 make_table --phones 18 --frames-per-class "${BENCHMARK_FRAMES:-400}"
 train_libsvm -b 1 -c 2 -g 0.025641
 svmhtk convert "$work/libsvm.model" -o "$work/model.svmhtk" --classes "$work/classes" \
-    --mean-var "$work/mean_var" -C "$corpus/mfcc.conf"
+    --mean-var "$work/mean_var" -C "$corpus/mfcc.conf" --sample-rate 16000

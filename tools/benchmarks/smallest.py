@@ -40,7 +40,7 @@ def trained_and_tuned(bench: Bench, name: str, *training: object) -> Path:
 def smallest(bench: Bench) -> None:
     """Print the table. LIBSVM is timed on the one-vs-one model."""
     htk, run = bench.an4 / "htk", bench.run
-    aligned = ["-I", htk / "train_states.mlf", "-H", htk / "gmm16.mmf"]
+    aligned = ["-I", htk / "train_states.mlf", "-H", htk / "gmm16.mmf", "--calibrate", "none"]
     models = [trained_and_tuned(bench, "one-vs-one", "train", *aligned), bench.model]
     for size in SIZES:
         words = ["-I", run / "train.mlf", "--dict", run / "dict"]

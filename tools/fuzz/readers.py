@@ -94,7 +94,7 @@ def all_readers() -> Iterator[Reader]:
     yield Reader("LIBSVM", libsvm.read_libsvm_model, of("faults/libsvm-positive-proba/model"))
     yield Reader("ranges", read_ranges, of("faults/libsvm-constant-last-feature/range"))
     yield Reader("classes", lambda path: classes.read_classes(path, [1, 2]), b"1 a\n2 b\n")
-    yield Reader("priors", lambda path: classes.read_priors(path, labels), b"a 3\nb 4\n")
+    yield Reader("priors", lambda path: classes.read_priors(path, labels, labels), b"a 3\nb 4\n")
     yield Reader("means", read_mean_variance, b"0 1.5 2\n1 2 3.5\n")
     yield Reader("LIBSVM rows", read_table, of("faults/libsvm-constant-last-feature/data"))
     yield Reader("CSV", read_table, b'class,x,"y"\na,1,2.5\nb,3,4\n')
@@ -153,14 +153,14 @@ def _used(path: str) -> object:
 
 def _with_description(model_path: str) -> Callable[[str], object]:
     """Return a reader of JSON that puts it into a model, under a checksum that is right."""
-    _, arrays = read_model_file(model_path)
+    _, arrays, version = read_model_file(model_path)
 
     def read(path: str) -> object:
         try:
             description = json.loads(Path(path).read_bytes())
         except (ValueError, RecursionError):
             raise SvmhtkError("no model file could hold this") from None
-        write_model_file(f"{path}.svmhtk", description, arrays)
+        write_model_file(f"{path}.svmhtk", description, arrays, version)
         return _used(f"{path}.svmhtk")
 
     return read

@@ -33,9 +33,11 @@ from svmhtk.formats.dictionary import read_dictionary
 from svmhtk.formats.grammar import read_grammar
 from svmhtk.formats.mlf import read_mlf
 from svmhtk.formats.script import Entry, parse_entry, read_script
+from svmhtk.hmm.word_weights import ChosenWeights
 from svmhtk.recognition.recogniser import Recogniser
 from svmhtk.recognition.score_sources import ModelSource
-from svmhtk.runtime.resources import Resources, available_threads
+from svmhtk.runtime.processors import available_threads
+from svmhtk.runtime.resources import Resources
 from svmhtk.training.compression import Compression, compress
 from svmhtk.training.options import (
     SPEECH_FRAMES_PER_CLASS,
@@ -134,7 +136,9 @@ class Experiment:
         test = DevelopmentSet(recogniser, self.test, RESOURCES)
         on_test = test.tally(best.scoring, penalty=best.penalty, grammar_scale=1)
 
-        tuned = best.applied_to(model)
+        tuned = replace(model, scoring=best.scoring).with_weights(
+            "loop", ChosenWeights(best.penalty)
+        )
         size = len(model.machine.expansion.vectors)
         path = self.work / f"{method} {size} {seed}.svmhtk"
         save_model(tuned, str(path))

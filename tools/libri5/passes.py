@@ -26,7 +26,8 @@ from svmhtk.formats.script import Entry
 from svmhtk.frontend.config_keys import load_config
 from svmhtk.recipes.tied_systems import aligned_by_htk_system
 from svmhtk.recognition.hmm_files import HmmFiles
-from svmhtk.runtime.resources import Resources, available_threads
+from svmhtk.runtime.processors import available_threads
+from svmhtk.runtime.resources import Resources
 from svmhtk.training.gaussians.moments import mixture_moments, standardising_transform
 from svmhtk.training.low_rank.settings import LowRankSettings
 from svmhtk.training.low_rank.trainer import LowRankTrainer

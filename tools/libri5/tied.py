@@ -11,7 +11,6 @@ test       the errors of the first two parts on test
 
 import argparse
 import json
-import os
 import re
 import shutil
 import subprocess
@@ -173,14 +172,12 @@ def ablations(experiment: Experiment) -> None:
 def on_a_cluster(experiment: Experiment) -> None:
     from distributed import LocalCluster
 
-    stages, clusters_stages = experiment.work / "stages", experiment.work / "stages-of-cluster"
-    if stages.exists() and not clusters_stages.exists():  # the Gaussians are the same either way
-        shutil.copytree(stages, clusters_stages, copy_function=os.link)
+    stages = experiment.work / "stages"
     experiment.train("one-process", "bootstrap", *FOR_CLUSTER, "--work", stages)
     with LocalCluster(
         n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
     ) as cluster:
-        options = ["--work", clusters_stages, "--scheduler", cluster.scheduler_address]
+        options = ["--work", stages, "--scheduler", cluster.scheduler_address]
         experiment.train("two-workers", "bootstrap", *FOR_CLUSTER, *options)
     heading("A short training", "Dev, in one pass")
     row("One process", experiment.errors("one-process", "dev")[0])

@@ -51,7 +51,7 @@ def tune(model: str, options: str) -> tuple[str, ...]:
     """Write row.svmhtk. Return its scale, prior weight, penalty and dev accuracy."""
     return svmhtk(
         f"tune {model}.svmhtk -S dev.scp -I dev.mlf -e ??? SIL -w loop.slf --dict dict "
-        f"-o row.svmhtk --log-base 10 {options}",
+        f"-o row.svmhtk --log-base 10 --prior-limit 0 {options}",
         r"Tuned:.* --acoustic-scale (\S+) --prior-weight (\S+) -p (\S+) .*: (\S+)%",
     )
 
