@@ -24,6 +24,8 @@ from svmhtk.runtime.resources import Resources
 
 log = logging.getLogger(__name__)
 
+_JOBS_WORTH_A_LISTING = 16  # of their folders, which a script's many short runs may fill
+
 Outcome = Done | str  # a failure is its message
 
 
@@ -89,7 +91,7 @@ def run_batch(
                 signing([own.path for own in plan.listings], jobs, plan.settings_key)
             )
         journal = None
-        if plan.locked_path:  # so no other run is writing these files
+        if plan.locked_path or len(jobs) >= _JOBS_WORTH_A_LISTING:
             _remove_leftovers(task, jobs, plan)
         if plan.journal_path:
             journal = stack.enter_context(closing(Journal(plan.journal_path)))

@@ -24,7 +24,6 @@ from svmhtk.cli.reporting import log
 from svmhtk.errors import UsageError
 from svmhtk.formats.run_files import RunFiles
 from svmhtk.frontend.config_keys import load_config
-from svmhtk.frontend.resampling import with_sample_rate
 
 _HTK_TOOLS = {"features": "HCOPY", "grammar": "HPARSE", "decode": "HVITE", "results": "HRESULTS"}
 
@@ -84,8 +83,10 @@ def run_verb(verb: str, arguments: list[str], *, summary: str, version: Callable
             if set(arguments) <= {"-V", "-A"}:
                 return 0
         args.config = load_config(args.configs, tool=_HTK_TOOLS.get(verb))
-        rate = getattr(args, "sample_rate", None)
-        args.config = with_sample_rate(args.config, rate, "--sample-rate")
+        if rate := getattr(args, "sample_rate", None):
+            from svmhtk.frontend.resampling import with_sample_rate  # which most runs are spared
+
+            args.config = with_sample_rate(args.config, rate, "--sample-rate")
         args.files = _files_of(args, parser)
         if args.display:
             for setting in args.config.settings:

@@ -18,6 +18,7 @@ from svmhtk.version import build_id
 
 log = logging.getLogger(__name__)
 
+_SUFFIXES = (".arrays", ".npz", ".partial")  # with those of other builds and of killed runs
 _MOST_BYTES = 2 << 30  # beyond this, the entries that have gone longest unused are removed
 
 
@@ -72,8 +73,8 @@ def _write(path: Path, arrays: Arrays) -> None:
 
 
 def _remove_oldest(folder: Path) -> None:
-    """Every file counts, so those of earlier versions and of killed runs go in their turn."""
-    newest, *others = sorted(folder.iterdir(), key=os.path.getmtime, reverse=True)
+    entries = (path for path in folder.iterdir() if path.suffix in _SUFFIXES)
+    newest, *others = sorted(entries, key=os.path.getmtime, reverse=True)
     total = newest.stat().st_size
     for path in others:
         total += path.stat().st_size

@@ -112,7 +112,7 @@ class FrontEnd:
             if name in _PLP_FIELDS and not is_plp:
                 continue
             given = lookup(config, name.upper()) is not None
-            used_on_load = name in _DELTA_FIELDS and bool(config.settings)
+            used_on_load = name in _DELTA_FIELDS and bool(config.paths and config.settings)
             if value is not None and (self.codes_audio or given or used_on_load):
                 values[name] = value
         if self.targetkind:

@@ -45,7 +45,7 @@ class Aligner:
         self._lexicon = Lexicon(dictionary, source.topology, config=config, silence=silence)
         self._pause = PAUSE if silence else None
         self._widening = widening
-        if boundary and boundary not in dictionary.words:
+        if boundary and not self._lexicon.has(boundary):
             raise mismatch("-b", f"a word from {dictionary.path}", repr(boundary))
 
     def for_first_pass(self) -> "Aligner":

@@ -7,6 +7,7 @@ from svmhtk.decoding.path_finder import PathFinder
 from svmhtk.decoding.search import Scores
 from svmhtk.decoding.settings import SearchSettings
 from svmhtk.decoding.word_details import WordDetails
+from svmhtk.decoding.word_networks import transcript_network
 from svmhtk.errors import listing
 from svmhtk.formats.arpa import ArpaFile
 from svmhtk.formats.config import Config
@@ -34,6 +35,12 @@ class Lexicon:
         self._contexts = choose_contexts(dictionary, topology, config, silence=silence)
         self._silence = silence
         self._edge = self._contexts.edge_context(silence)
+
+    def has(self, word: str) -> bool:
+        """Tell whether a network may have this word."""
+        if self._fitted:
+            return word in self._fitted.for_network(transcript_network([word], word))[1].words
+        return word in self._dictionary.words
 
     def path_finder(
         self, words: Lattice, settings: SearchSettings, *, is_reused: bool = False

@@ -14,6 +14,7 @@ from helpers.lists import DECODE, NETWORK, SCORE, contents, make_list, start, wa
 from oracles import REFERENCE, TASK, TOOLS
 
 from svmhtk.batch.jobs import Job, JobList
+from svmhtk.formats.output import atomic_output
 from svmhtk.formats.script import Entry
 
 
@@ -219,3 +220,13 @@ def test_a_ctm_file_is_sorted_for_sclite(svmhtk, digits, write):
         write("ref.stm", "".join(f"{name} 1 s 0 9 {words}\n" for name, words in said.items()))
         command = ["sctk", "sclite", "-r", "ref.stm", "stm", "-h", "out.ctm", "ctm", "-o", "sum"]
         subprocess.run([*command, "stdout"], check=True, capture_output=True)
+
+
+def test_a_long_list_clears_up_after_a_killed_run(svmhtk, digits, write):
+    make_list(16)
+    with atomic_output("out/u3.rec"):
+        (partial,) = Path("out").iterdir()
+    partial.write_text("half")
+    other = Path(write("out/.another.rec.0-1.partial", "of a live run"))
+    svmhtk(*DECODE, "-l", "out")
+    assert (partial.exists(), other.exists()) == (False, True)

@@ -12,11 +12,14 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import svmhtk as api
+from svmhtk.acoustic.storage import load_model
 from svmhtk.corpus.label_finder import LabelFinder, LabelIndex
 from svmhtk.corpus.state_labels import read_aligned
 from svmhtk.formats.config import read_config
 from svmhtk.formats.mlf import read_mlf
 from svmhtk.formats.script import Entry
+
+DIGITS = ("ZERO", "ONE", "TWO", "THREE", "FOUR", "FIVE", "SIX", "SEVEN", "EIGHT", "NINE")
 
 
 def listed(corpus, part, step=1):
@@ -92,3 +95,39 @@ def test_gaussians_with_a_trigram(libri5, accuracy):
     recordings = listed(libri5, "dev", step=20)
     tuned = accuracy(libri5, recordings, *task, "-s", 12, "-p", -23)
     assert accuracy(libri5, recordings, *task) > tuned - 2
+
+
+def test_bootstrap_on_single_digits_holds_up_in_faint_noise(an4, svmhtk, write):
+    """The digits are cut tightly out of AN4's strings, and the test ones get noise around them."""
+    rng, said = np.random.default_rng(0), {}
+    for part, count, margin in (("train", 200, 0), ("dev", 100, 8000)):
+        recordings = {path.stem: path for path in listed(an4, part)}
+        task = ["-C", an4 / "mfcc.conf", "-H", an4 / "htk/gmm16.mmf", "-I", an4 / f"{part}.mlf"]
+        task += ["-a", "-b", "SIL", "-l", "*", "-i", "cut.mlf", an4 / "dict", an4 / "hmmlist"]
+        svmhtk("decode", *task, *recordings.values())
+        aligned = api.read_mlf("cut.mlf").items()
+        spoken = [(name, word) for name, words in aligned for word in words if word.text in DIGITS]
+        for number, place in enumerate(rng.choice(len(spoken), count, replace=False)):
+            name, word = spoken[place]
+            samples, rate = soundfile.read(recordings[Path(name).stem])
+            cut = samples[int((word.start - 0.02) * rate) : int((word.end + 0.03) * rate)]
+            before, after = rng.normal(0, 3e-4, (2, margin))
+            soundfile.write(f"{part}{number}.wav", np.concatenate([before, cut, after]), rate)
+            said[f"*/{part}{number}.lab"] = [word.text]
+        write(f"{part}.scp", "\n".join(f"{part}{number}.wav" for number in range(count)))
+    api.write_mlf("words.mlf", said)
+    entries = (an4 / "dict").read_text().splitlines()
+    write("dict", "\n".join(line for line in entries if line.split()[0] in DIGITS))
+    svmhtk("grammar", write("gram", f"( < {' | '.join(DIGITS)} > )"), "net")
+
+    svmhtk("bootstrap", "-S", "train.scp", "-I", "words.mlf", "--dict", "dict", "-o", "model")
+    assert 0 <= load_model("model").scoring.prior_weight <= 0.5
+
+    def accuracy(*options):
+        task = ["-S", "dev.scp", "-w", "net", "-i", "out.mlf", *options, "dict"]
+        svmhtk("decode", "--model", "model", *task)
+        report = svmhtk("results", "-I", "words.mlf", "/dev/null", "out.mlf").out
+        return float(re.search(r"Acc=(\S+)", report)[1])
+
+    assert accuracy() >= accuracy("--prior-weight", 0) - 3
+    assert accuracy() > accuracy("--prior-weight", 3, "--prior-limit", 0) + 10

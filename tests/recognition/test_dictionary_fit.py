@@ -36,7 +36,7 @@ def test_cmudict_with_an_ngram_a_transcript_and_python(svmhtk, write):
     assert "warning" not in svmhtk(*DECODE, "--lm", lm, english_dictionary_path(), RECORDING).err
     assert heard() == [SAID]
     words = write("words.mlf", f'#!MLF!#\n"*/books.lab"\n{SAID}\n.\n')  # typed on one line
-    svmhtk(*DECODE, "-a", "-I", words, english_dictionary_path(), RECORDING)
+    svmhtk(*DECODE, "-a", "-b", "SIL", "-I", words, english_dictionary_path(), RECORDING)
     assert heard() == [SAID]
     model = api.load("english")
     decoder = model.ngram_decoder(lm, english_dictionary_path())

@@ -72,6 +72,5 @@ class ScoringOptions:
             "slope": self.method == "fixed-sigmoid",
             "softmax_scale": self.method == "softmax",
             "log_base": self.method not in MARGIN_METHODS or self.prior_weight != 0,
-            "prior_limit": self.prior_weight != 0,
         }
         return {name for name in used if not used[name]}
