@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from svmhtk.acoustic.machines.packing import pack
-from svmhtk.acoustic.model import AcousticModel
+from svmhtk.acoustic.machines.weighting import Weighting
+from svmhtk.acoustic.model import ExpansionModel
 from svmhtk.acoustic.posteriors.options import ScoringOptions
-from svmhtk.acoustic.weighting import Weighting
 from svmhtk.errors import mismatch
 from svmhtk.formats.tables import Table
 from svmhtk.formats.text import quote
@@ -41,7 +41,7 @@ class Predictions:
 
 
 def classify(
-    model: AcousticModel, table: Table, options: ScoringOptions | None, resources: Resources
+    model: ExpansionModel, table: Table, options: ScoringOptions | None, resources: Resources
 ) -> Predictions:
     """Choose each row's most probable class by ``options``, or without them by vote."""
     machine = model.machine

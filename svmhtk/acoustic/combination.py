@@ -6,17 +6,18 @@ one layer of kernels: the groups of prototypes lie side by side, each with its o
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
 from svmhtk.acoustic.machines.low_rank import LowRankMachine
-from svmhtk.acoustic.model import AnyModel, TiedModel
+from svmhtk.acoustic.model import AnyModel, LowRankModel
 from svmhtk.errors import mismatch
 from svmhtk.frontend.normalisation import Normalisation
 from svmhtk.frontend.projection import Projection
 
 
-def combined(models_by_path: Mapping[str, AnyModel]) -> TiedModel:
+def combined(models_by_path: Mapping[str, AnyModel]) -> LowRankModel:
     """Return the mean of the models. Its HMMs, speaker targets and settings are the first one's."""
     from scipy.linalg import block_diag
 
@@ -47,14 +48,14 @@ def combined(models_by_path: Mapping[str, AnyModel]) -> TiedModel:
     )
 
 
-def _alike(models_by_path: Mapping[str, AnyModel]) -> list[TiedModel]:
+def _alike(models_by_path: Mapping[str, AnyModel]) -> list[LowRankModel]:
     """Return the models, or refuse one whose scores mean something else than the first one's."""
-    models: list[TiedModel] = []
+    models: list[LowRankModel] = []
     wanted: dict[str, object] = {}
     for path, model in models_by_path.items():
-        if not isinstance(model, TiedModel) or not model.projection:
+        if model.machine.type != LowRankMachine.type or not model.projection:
             raise mismatch(path, "a model from --recipe tied", "another kind")
-        topology = model.topology
+        low_rank, topology = cast(LowRankModel, model), model.topology
         traits = {
             "front end": (model.front_end, model.frame_period, model.input_dimension),
             "tied states": (
@@ -62,10 +63,10 @@ def _alike(models_by_path: Mapping[str, AnyModel]) -> list[TiedModel]:
                 {name: topology.hmms[own].columns for name, own in topology.physical_of.items()},
             ),
             "splicing": model.projection.offsets,
-            "groups of prototypes": model.machine.prototypes.shape[1:],
+            "groups of prototypes": low_rank.machine.prototypes.shape[1:],
         }
         for trait, value in traits.items():
             if wanted.setdefault(trait, value) != value:
                 raise mismatch(path, f"the first model's {trait}", "a difference")
-        models.append(model)
+        models.append(low_rank)
     return models

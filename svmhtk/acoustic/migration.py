@@ -1,20 +1,37 @@
-"""Bring the description in a model file of format 1 or 2 up to the present format."""
+"""Bring a model file of format 1 or 2 up to the present format."""
 
 from typing import Any
 
+import numpy as np
+
 from svmhtk.acoustic.machines.low_rank import LowRankMachine
+from svmhtk.formats.sealed import Arrays
+from svmhtk.hmm.topology import HmmShape, Topology
 
 _TIED_DEFAULTS = {"penalty": -27.0, "grammar_scale": 13.0}  # which were chosen with a trigram
 
 
-def migrated(description: dict[str, Any]) -> dict[str, Any]:
-    """Return the description of format 3. The arrays have not changed."""
+def migrated(description: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], Arrays]:
+    """Return the description and the arrays of format 3."""
+    defaults: dict[str, Any] = {
+        "class_labels": range(1, len(description["classes"]) + 1),
+        "frame_period": None,
+        "first_index": 1,
+        "feature_names": (),
+        "context_keys": {},
+    }
+    if "hmms" in description:  # format 1 kept them as JSON
+        hmms = {
+            name: HmmShape(tuple(hmm["columns"]), np.array(hmm["transitions"], np.float64))
+            for name, hmm in description["hmms"].items()
+        }
+        arrays = arrays | Topology(hmms, description["hmm_list"]).to_compact_arrays()
     is_tied = description["machine"]["type"] == LowRankMachine.type
     scoring = dict(description["scoring"])
     if is_tied or scoring.get("prior_weight"):  # which was chosen for priors that had no limit
         scoring["prior_limit"] = 0.0
     decoding = _by_network(description["decoding"], is_tied=is_tied)
-    return description | {"scoring": scoring, "decoding": decoding}
+    return defaults | description | {"scoring": scoring, "decoding": decoding}, arrays
 
 
 def _by_network(pair: dict[str, float], *, is_tied: bool) -> dict[str, Any]:

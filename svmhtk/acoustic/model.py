@@ -1,12 +1,14 @@
 """The acoustic model: all that scoring and decoding need."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 import numpy as np
 
+from svmhtk.acoustic.machines.base import KernelMachine
 from svmhtk.acoustic.machines.low_rank import LowRankMachine
-from svmhtk.acoustic.machines.protocol import Machine
+from svmhtk.acoustic.machines.protocol import ExpansionMachine, Machine
+from svmhtk.acoustic.machines.scorer import Scorer
 from svmhtk.acoustic.posteriors.options import MARGIN_METHODS, ScoringOptions
 from svmhtk.errors import mismatch
 from svmhtk.formats.config import Config, Setting
@@ -17,26 +19,60 @@ from svmhtk.hmm.speaker_transforms import SpeakerTargets
 from svmhtk.hmm.topology import Topology
 from svmhtk.hmm.word_weights import ChosenWeights, NetworkKind
 
-SomeModel = TypeVar("SomeModel", bound="ModelBase")
+M = TypeVar("M", bound=Machine, covariant=True)
 
 
 @dataclass(frozen=True, kw_only=True)
-class ModelBase:
-    """The front end before a machine, and the HMMs after it.
+class AcousticModel(Generic[M]):
+    """A machine, the front end before it, and the HMMs after it.
 
-    Features pass through ``projection``, ``normalisation``, the machine and ``scoring`` in turn.
+    Features pass through ``projection``, ``normalisation``, ``machine`` and ``scoring`` in turn.
     """
 
     classes: tuple[str, ...]  # in the order of the score columns
+    class_labels: tuple[int, ...]  # of each class; one that the machine lacks had no frames
     front_end: dict[str, Any]  # those FrontEnd settings that are known; none is guessed
     frame_period: int | None = None  # of the training features, even if their coding is unknown
+    first_index: int = 1  # of the first feature, in LIBSVM rows
+    feature_names: tuple[str, ...] = ()  # from the header of a table that it was trained on
     projection: Projection | None = None
     normalisation: Normalisation
+    machine: M
     scoring: ScoringOptions  # the defaults
     priors: np.ndarray | None = None  # of each column
     topology: Topology
+    context_keys: dict[str, bool] = field(default_factory=dict)  # such as FORCECXTEXP
+    speaker_targets: SpeakerTargets | None = None  # if it can adapt to speakers
     # The decoder's -p and -s, as far as they were chosen. The latest choice comes last.
     chosen_weights: dict[NetworkKind, ChosenWeights] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        classes, dimension = len(self.classes), self.machine.dimension
+        shapes: dict[str, tuple[tuple[int, ...], tuple[int, ...]]] = {
+            "the distinct labels": ((len(set(self.class_labels)),), (classes,)),
+            "the labels": ((len(self.class_labels),), (classes,)),
+            "the normalisation": (self.normalisation.origin.shape, (dimension,)),
+        }
+        if self.feature_names:
+            shapes["the feature names"] = ((len(self.feature_names),), (dimension,))
+        if self.priors is not None:
+            shapes["the priors"] = (self.priors.shape, (classes,))
+        if self.projection:
+            shapes["the projection's output"] = (self.projection.matrix.shape[1:], (dimension,))
+        if targets := self.speaker_targets:
+            shapes["the speaker targets"] = (targets.means.shape, (classes, self.input_dimension))
+        for part, (found, expected) in shapes.items():
+            if found != expected:
+                raise ValueError(f"expected the shape {expected} for {part}, found {found}")
+        trained = self.machine.class_labels
+        if len(set(self.class_labels) & set(trained)) != len(trained):
+            raise ValueError("expected a class for each of the machine's labels")
+        if classes < self.topology.width:
+            raise ValueError(
+                f"expected {self.topology.width} classes for the HMMs, found {classes}"
+            )
+        if undefined := set(self.topology.physical_of.values()) - self.topology.hmms.keys():
+            raise ValueError(f"expected defined HMMs in the list, found {min(undefined)!r}")
 
     @property
     def dimension(self) -> int:
@@ -48,76 +84,39 @@ class ModelBase:
         """The number of features in a frame, before any projection."""
         return self.projection.input_dimension if self.projection else self.dimension
 
-    def projected(self, frames: np.ndarray) -> np.ndarray:
-        """Return one whole utterance's features as the normalisation takes them."""
-        return self.projection.apply(frames) if self.projection else frames
-
-    def posterior_options(self) -> ScoringOptions:
-        """Return the options that give ln p."""
-        return self.scoring.unweighted()
-
-    def with_weights(self: SomeModel, kind: NetworkKind, chosen: ChosenWeights) -> SomeModel:
-        """Return the model with the weights that were chosen for one kind of network."""
-        others = {other: own for other, own in self.chosen_weights.items() if other != kind}
-        return replace(self, chosen_weights=others | {kind: chosen})
-
-    def with_weights_scaled(self: SomeModel, factor: float) -> SomeModel:
-        """Return the model with its chosen weights fit for scores of ``factor`` times the range."""
-        if factor == 1:
-            return self
-        scaled = {kind: own.scaled(factor) for kind, own in self.chosen_weights.items()}
-        return replace(self, chosen_weights=scaled)
-
-    def with_rate_from(self: SomeModel, config: Config) -> SomeModel:
-        """Return the model with the config's SOURCERATE, if it has no sample rate of its own."""
-        if "sourcerate" in self.front_end or not (period := stated_period(config)):
-            return self
-        return replace(self, front_end=self.front_end | {"sourcerate": period})
-
-    def completed(self, config: Config) -> Config:
-        """Return ``config`` with whatever the model's HMM list needs for its contexts."""
-        return config
-
-    def _fits_machine_of(self, dimension: int) -> bool:
-        return (
-            len(self.classes) >= self.topology.width
-            and self.topology.hmms.keys() >= set(self.topology.physical_of.values())
-            and self.normalisation.origin.shape == (dimension,)
-            and (self.priors is None or self.priors.shape == (len(self.classes),))
-            and (not self.projection or self.projection.matrix.shape[1:] == (dimension,))
-        )
-
-
-@dataclass(frozen=True, kw_only=True)
-class AcousticModel(ModelBase):
-    """A model whose machine is a kernel expansion: an SVM, or plain prototypes."""
-
-    class_labels: tuple[int, ...]  # of each class; one that the machine lacks had no frames
-    first_index: int = 1  # of the first feature, in LIBSVM rows
-    feature_names: tuple[str, ...] = ()  # from the header of a table that it was trained on
-    machine: Machine
-
-    def __post_init__(self) -> None:
-        trained = self.machine.class_labels
-        consistent = (
-            len(set(self.class_labels) & set(trained)) == len(trained)
-            and len(self.classes) == len(self.class_labels) == len(set(self.class_labels))
-            and len(self.feature_names) in (0, self.machine.expansion.dimension)
-            and self._fits_machine_of(self.machine.expansion.dimension)
-        )
-        if not consistent:
-            raise ValueError("the parts of the model do not agree")
-
     @property
     def machine_columns(self) -> np.ndarray:
         """The score column of each of the machine's classes."""
-        return np.array([self.class_labels.index(label) for label in self.machine.class_labels])
+        column_of = {label: column for column, label in enumerate(self.class_labels)}
+        return np.array([column_of[label] for label in self.machine.class_labels])
 
     @property
     def untrained_classes(self) -> list[str]:
         """The classes that had no training frames."""
+        trained = set(self.machine.class_labels)
         labelled = zip(self.classes, self.class_labels, strict=True)
-        return [name for name, label in labelled if label not in self.machine.class_labels]
+        return [name for name, label in labelled if label not in trained]
+
+    @property
+    def context_settings(self) -> list[Setting]:
+        """The context keys, as lines of a config."""
+        return [
+            Setting("", name, "T" if value else "F", "the model")
+            for name, value in self.context_keys.items()
+        ]
+
+    def scorer(self, options: ScoringOptions | None = None, source: str = "model") -> Scorer:
+        """Make the model ready to score, by default with its own ``options``.
+
+        ``source`` names it in messages.
+        """
+        options = options or self.scoring
+        self.require_support_for(options, source)
+        return self.machine.scorer(self, options)
+
+    def projected(self, frames: np.ndarray) -> np.ndarray:
+        """Return one whole utterance's features as the normalisation takes them."""
+        return self.projection.apply(frames) if self.projection else frames
 
     def posterior_options(self) -> ScoringOptions:
         """Return the options that give ln p, even if the model's own give margins."""
@@ -125,6 +124,38 @@ class AcousticModel(ModelBase):
         if options.method in MARGIN_METHODS:
             return replace(options, method=self.machine.plain_method)
         return options
+
+    def completed(self, config: Config) -> Config:
+        """Return ``config`` with the model's context keys, unless it sets them itself."""
+        return Config((*self.context_settings, *config.settings), config.paths)
+
+    def with_weights(self, kind: NetworkKind, chosen: ChosenWeights) -> "AcousticModel[M]":
+        """Return the model with the weights that were chosen for one kind of network."""
+        others = {other: own for other, own in self.chosen_weights.items() if other != kind}
+        return replace(self, chosen_weights=others | {kind: chosen})
+
+    def with_weights_scaled_from(self, earlier: "AnyModel") -> "AcousticModel[M]":
+        """Rescale the chosen weights from the range of an ``earlier`` model's scores to ours."""
+        if not self.chosen_weights:
+            return self
+        before, after = earlier.scorer().score_range, self.scorer().score_range
+        if not (before and after) or before == after:
+            return self
+        scaled = {kind: own.scaled(after / before) for kind, own in self.chosen_weights.items()}
+        return replace(self, chosen_weights=scaled)
+
+    def with_rate_from(self, config: Config) -> "AcousticModel[M]":
+        """Return the model with the config's SOURCERATE, if it has no sample rate of its own."""
+        if "sourcerate" in self.front_end or not (period := stated_period(config)):
+            return self
+        return replace(self, front_end=self.front_end | {"sourcerate": period})
+
+    def require_expansion(self, source: str, purpose: str) -> "ExpansionModel":
+        """Return the model, or refuse it for a ``purpose`` that needs vectors and margins."""
+        if not isinstance(self.machine, KernelMachine):
+            expected = f"an SVM or plain prototypes for {purpose}"
+            raise mismatch(source, expected, "a low-rank machine, from --recipe tied")
+        return cast(ExpansionModel, self)
 
     def require_no_projection(self, source: str, purpose: str) -> None:
         """Refuse to use a model that needs whole utterances for single frames."""
@@ -140,35 +171,7 @@ class AcousticModel(ModelBase):
             raise mismatch(source, "class priors for --prior-weight", found)
 
 
-@dataclass(frozen=True, kw_only=True)
-class TiedModel(ModelBase):
-    """A model for thousands of tied states, which can adapt to speakers."""
-
-    machine: LowRankMachine
-    speaker_targets: SpeakerTargets
-    context_keys: dict[str, bool] = field(default_factory=dict)  # such as FORCECXTEXP
-
-    def __post_init__(self) -> None:
-        consistent = (
-            len(self.classes) == len(self.machine.bias)
-            and self.priors is not None
-            and self.speaker_targets.means.shape == (len(self.classes), self.input_dimension)
-            and self._fits_machine_of(self.machine.dimension)
-        )
-        if not consistent:
-            raise ValueError("the parts of the model do not agree")
-
-    @property
-    def context_settings(self) -> list[Setting]:
-        """The context keys, as lines of a config."""
-        return [
-            Setting("", name, "T" if value else "F", "the model")
-            for name, value in self.context_keys.items()
-        ]
-
-    def completed(self, config: Config) -> Config:
-        """Return ``config`` with the model's context keys, unless it sets them itself."""
-        return Config((*self.context_settings, *config.settings))
-
-
-AnyModel = AcousticModel | TiedModel
+# For the type checker, by what is known of the machine.
+AnyModel = AcousticModel[Machine]
+ExpansionModel = AcousticModel[ExpansionMachine]
+LowRankModel = AcousticModel[LowRankMachine]

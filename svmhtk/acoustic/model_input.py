@@ -4,7 +4,7 @@ from typing import Protocol
 
 import numpy as np
 
-from svmhtk.acoustic.model import ModelBase
+from svmhtk.acoustic.model import AnyModel
 from svmhtk.errors import mismatch
 from svmhtk.formats.config import Config
 from svmhtk.formats.parameters import Parameters
@@ -25,13 +25,19 @@ class FeatureSource(Protocol):
         """Return whatever else decides them, for the journal."""
 
 
+class AudioInput(FeatureSource, Protocol):
+    """A source that makes its features from each file alone."""
+
+    audio_reader: FeatureReader
+
+
 class ModelInput:
     """A model's own front end. ``config`` may add to its settings, but not change them.
 
     Audio is converted to the model's sample rate, or refused if that is not known.
     """
 
-    def __init__(self, model: ModelBase, config: Config) -> None:
+    def __init__(self, model: AnyModel, config: Config) -> None:
         self.dimension = model.input_dimension
         self.period = model.frame_period or model.front_end.get("targetrate")  # or None
         settings = FrontEnd.from_config(_for_coding(config, model), fixed=model.front_end)
@@ -70,7 +76,7 @@ class ModelInput:
         return features
 
 
-def _for_coding(config: Config, model: ModelBase) -> Config:
+def _for_coding(config: Config, model: AnyModel) -> Config:
     """Leave out a SOURCERATE that is the model's own, or that only describes headerless files."""
     own, stated = model.front_end.get("sourcerate"), stated_period(config)
     if own and stated:

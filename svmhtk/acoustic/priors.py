@@ -1,11 +1,16 @@
 """The correction of a machine that was trained on unbalanced frames."""
 
+from __future__ import annotations
+
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from svmhtk.acoustic.machines.one_vs_one import OneVsOneMachine
 from svmhtk.acoustic.posteriors.options import ScoringOptions
+
+if TYPE_CHECKING:
+    from svmhtk.acoustic.machines.one_vs_one import OneVsOneMachine
 
 # A kernel machine's posteriors are flatter than true ones, so the whole prior would overshoot.
 _CORRECTING_WEIGHT = 0.5

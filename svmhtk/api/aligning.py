@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from svmhtk.formats.alignments import AlignedWord
     from svmhtk.formats.audio import Audio
     from svmhtk.hmm.speaker_transforms import SpeakerTransform
-    from svmhtk.recognition.aligning_system import AligningSystem
+    from svmhtk.recognition.aligning_system import RecordingAligner
 
 
 class Alignment(NamedTuple):
@@ -42,9 +42,9 @@ class Aligner:
     """A model and a dictionary, from ``Model.aligner``. Threads may share one."""
 
     def __init__(
-        self, system: AligningSystem, pronouncer: Pronouncer, *, speaker: SpeakerTransform | None
+        self, aligner: RecordingAligner, pronouncer: Pronouncer, *, speaker: SpeakerTransform | None
     ) -> None:
-        self._system = system
+        self._aligner = aligner
         self._pronouncer = pronouncer
         self._speaker = speaker
 
@@ -64,12 +64,12 @@ class Aligner:
             name, opened = "samples", nullcontext(audio_of(audio, rate))
         with opened as given:
             recording = replace(given, blocks=list(given.blocks))  # which are read twice
-        reader = self._system.audio_reader
+        reader = self._aligner.audio_reader
         statics = reader.code(recording, name)
         frames = convert_kind(statics, reader.settings, name).frames
         if self._speaker:
             frames = self._speaker.apply(frames, removed_mean(statics, reader.settings, name))
-        words, fit = self._system.align(
+        words, fit = self._aligner.align(
             frames, self._pronouncer.read(text), recording, name=name, span=(0.0, recording.seconds)
         )
         return Alignment(words, fit, recording.seconds)

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
 
     from svmhtk.hmm.speaker_transforms import SpeakerTransform
-    from svmhtk.recognition.adaptation import FirstPass
 
 
 class _WordFields(NamedTuple):
@@ -52,15 +51,10 @@ class Model:
     def __init__(
         self, path: FileName, *, config: FileName | None = None, sample_rate: float | None = None
     ) -> None:
-        from svmhtk.acoustic.low_rank_scorer import scorer_for
-        from svmhtk.acoustic.model_input import ModelInput
-        from svmhtk.acoustic.storage import load_model
+        from svmhtk.recognition.system import ModelSystem
 
-        self._model = load_model(os.fspath(path))
-        self._config = config_of(config, sample_rate)
-        self._input = ModelInput(self._model, self._config)
-        self._scorer = scorer_for(self._model, source=os.fspath(path))
-        self._path = os.fspath(path)
+        self._system = ModelSystem.load(os.fspath(path), config_of(config, sample_rate))
+        self._model, self._input = self._system.model, self._system.reader
         self._speaker: SpeakerTransform | None = None
 
     @property
@@ -107,14 +101,14 @@ class Model:
         from svmhtk.bundled import english_dictionary_path, is_bundled
         from svmhtk.corpus.text.pronouncer import Pronouncer
         from svmhtk.formats.pronunciation_list import PronunciationList
-        from svmhtk.recognition.aligning_system import AligningSystem
+        from svmhtk.recognition.aligning_system import RecordingAligner
 
-        if is_bundled(self._path):
+        if is_bundled(self._system.name):
             dictionary, language = dictionary or english_dictionary_path(), language or "en"
         if dictionary is None:
             raise TypeError("a dictionary is required, except with the model english")
         return Aligner(
-            AligningSystem.of_model(self._model, self._path, config=self._config),
+            RecordingAligner(self._system),
             Pronouncer(PronunciationList(os.fspath(dictionary)), language=language),
             speaker=self._speaker,
         )
@@ -126,35 +120,17 @@ class Model:
         phone loop. With too little speech the features stay as they are.
         """
         from copy import copy
+        from dataclasses import replace
 
         from threadpoolctl import threadpool_limits
 
         from svmhtk.formats.script import Entry
-        from svmhtk.recognition.adaptation import (
-            Adapter,
-            SearchPass,
-            phone_loop,
-            speaker_targets_of,
-        )
-        from svmhtk.recognition.list_searches import SharedNetwork
-        from svmhtk.recognition.score_sources import source_for
+        from svmhtk.recognition.adaptation import first_pass_of
 
         if isinstance(paths, str | os.PathLike):
             paths = [paths]
-        targets, source = speaker_targets_of(self._model, self._path), source_for(self._scorer)
-        first_pass: FirstPass
-        if decoder:
-            search = SharedNetwork(decoder._recogniser.for_first_pass())
-            first_pass = SearchPass(search, source.topology)
-        else:
-            first_pass = phone_loop(source, self._model.completed(self._config))
-        adapter = Adapter(
-            reader=self._input,
-            source=source,
-            first_pass=first_pass,
-            targets=targets,
-            skips_bad_files=False,
-        )
+        adapter = self._system.adapter(first_pass_of(decoder._recogniser) if decoder else None)
+        adapter = replace(adapter, skips_bad_files=False)
         other = copy(self)
         names = [os.fspath(path) for path in paths]
         with threadpool_limits(1):  # as in the commands, since BLAS's threads change its sums
@@ -171,7 +147,7 @@ class Model:
 
         frames = self._model.projected(matrix_of(features, "features", self.dimension))
         resources = Resources(threads=max(1, threads))
-        return self._scorer.score(frames, "features", resources=resources).values
+        return self._system.scorer.score(frames, "features", resources=resources).values
 
     def decoder(
         self,
@@ -224,31 +200,23 @@ class Decoder:
 
         from svmhtk.formats.arpa import ArpaFile
         from svmhtk.formats.slf import read_slf
-        from svmhtk.recognition.dictionary_fit import read_dictionary_for
-        from svmhtk.recognition.recogniser import Recogniser, kind_of
-        from svmhtk.recognition.score_sources import default_settings, source_for
+        from svmhtk.recognition.recogniser import kind_of
 
-        source = source_for(model._scorer)
+        system, usual_scale = model._system, model._system.source.usual_grammar_scale
         language = ArpaFile.read(os.fspath(network)) if is_ngram else read_slf(os.fspath(network))
         settings = (
-            default_settings(source, kind_of(language))
+            system.default_settings(kind_of(language))
             .weighted(grammar_scale=grammar_scale, penalty=penalty)
-            .with_beam(beam, source.usual_grammar_scale, has_ngrams=is_ngram)
+            .with_beam(beam, usual_scale, has_ngrams=is_ngram)
         )
         if confidence:
-            settings = settings.with_default_rivals(source.usual_grammar_scale)
+            settings = settings.with_default_rivals(usual_scale)
         self._model = model
-        self._recogniser = Recogniser(
-            source,
-            read_dictionary_for(os.fspath(dictionary), source.topology),
-            language,
-            settings=settings,
-            config=model._model.completed(model._config),
-        )
+        self._recogniser = system.recogniser(os.fspath(dictionary), language, settings)
 
     def decode(self, scores: ArrayLike) -> list[Word]:
         """Find the best words for (frames, classes) scores, leaving out hidden ones."""
-        from svmhtk.recognition.score_sources import UtteranceScores
+        from svmhtk.hmm.state_scores import UtteranceScores
 
         matrix = matrix_of(scores, "scores", len(self._model.classes))
         found = self._recogniser.search(UtteranceScores(matrix), "scores")

@@ -5,7 +5,6 @@ import os
 import time
 from dataclasses import replace
 
-from svmhtk.acoustic.storage import load_model
 from svmhtk.bundled import ENGLISH, english_dictionary_path, is_bundled
 from svmhtk.cli.options.hmms import add_mmf_option
 from svmhtk.cli.options.resources import add_threads_option, chosen_list_resources, chosen_resources
@@ -18,9 +17,11 @@ from svmhtk.corpus.folders import FolderCorpus, read_folder
 from svmhtk.corpus.text.pronouncer import Pronouncer
 from svmhtk.corpus.training_text import text_of_folder
 from svmhtk.errors import UsageError
-from svmhtk.recognition.aligning_system import AligningSystem
+from svmhtk.frontend.resampling import resampling
+from svmhtk.recognition.aligning_system import RecordingAligner
 from svmhtk.recognition.alignment_files import FORMATS, TRAINED_MODEL, AlignmentFiles
 from svmhtk.recognition.folder_aligner import align_recordings
+from svmhtk.recognition.system import HtkSystem, ModelSystem, System
 
 USAGE = (
     "CORPUS OUT [--dict DICTIONARY] [options]\n"
@@ -81,12 +82,13 @@ def run(args: argparse.Namespace) -> int:
     transcripts = {turn.entry.name: pronouncer.read(turn.text) for turn in corpus.turns}
     with files.locked():
         system = _chosen_system(args, corpus, pronouncer, files)
-        silence = system.aligner.silence
+        aligner = RecordingAligner(system, silence=args.silence)
+        silence = aligner.text_aligner.silence
         if silence is None:
             log.warning("the model has no sil, so there can be no pauses (--silence names another)")
         files.write_unknown_words(transcripts, pronouncer)
         results = align_recordings(
-            system, corpus.recordings, transcripts, chosen_list_resources(args)
+            aligner, corpus.recordings, transcripts, chosen_list_resources(args)
         )
         rows = files.write_alignments(results, silence=silence or "sil")
 
@@ -104,10 +106,10 @@ def run(args: argparse.Namespace) -> int:
 
 def _chosen_system(
     args: argparse.Namespace, corpus: FolderCorpus, pronouncer: Pronouncer, files: AlignmentFiles
-) -> AligningSystem:
+) -> System:
     config, resources = args.config, chosen_resources(args)
     if args.mmfs:
-        return AligningSystem.of_hmms(args.mmfs, args.hmmlist, config=config, silence=args.silence)
+        return HtkSystem(args.mmfs, args.hmmlist, resampling(config))
     path = args.model or ENGLISH
     if args.train:
         from svmhtk.recipes.for_alignment import train_for_alignment
@@ -116,13 +118,7 @@ def _chosen_system(
         with files.writing_model() as path:
             text = text_of_folder(readable, pronouncer, config=config, skip_bad=True)
             train_for_alignment(text, path, silence=args.silence, resources=resources)
-    return AligningSystem.of_model(
-        load_model(path),
-        path,
-        config=config,
-        silence=args.silence,
-        resources=resources.for_each_of(len(corpus.recordings)),
-    )
+    return ModelSystem.load(path, config, resources=resources.for_each_of(len(corpus.recordings)))
 
 
 def _check_usage(args: argparse.Namespace) -> None:

@@ -4,7 +4,7 @@ import argparse
 
 from svmhtk.acoustic.classification import classify
 from svmhtk.acoustic.posteriors.options import MARGIN_METHODS
-from svmhtk.acoustic.storage import load_expansion_model
+from svmhtk.acoustic.storage import load_model
 from svmhtk.cli.options.resources import add_threads_option, chosen_resources
 from svmhtk.cli.options.scoring import add_posterior_options, chosen_scoring, refuse_scoring
 from svmhtk.cli.options.standard import exact_arguments
@@ -40,7 +40,7 @@ def run(args: argparse.Namespace) -> int:
     if args.label_column == "none" and not args.output:
         raise UsageError("--label-column none needs -o FILE")
     args.files.reads(model_path, table_path)
-    model = load_expansion_model(model_path, purpose="classify")
+    model = load_model(model_path).require_expansion(model_path, "classify")
     model.require_no_projection(model_path, purpose="a table")
     options = None
     if args.posteriors:

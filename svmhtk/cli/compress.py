@@ -2,7 +2,7 @@
 
 import argparse
 
-from svmhtk.acoustic.storage import load_expansion_model, save_model
+from svmhtk.acoustic.storage import load_model, save_model
 from svmhtk.cli.options.data import (
     ALIGNMENT_EXTENSIONS,
     add_data_options,
@@ -72,7 +72,7 @@ def run(args: argparse.Namespace) -> int:
 
     with checkpoint_beside(args.output, args.files) as checkpoint_path:
         resources = chosen_resources(args, checkpoint_path)
-        model = load_expansion_model(path, purpose="compress").with_rate_from(args.config)
+        model = load_model(path).require_expansion(path, "compress").with_rate_from(args.config)
         layout = LabelledFrames.empty_for(model)
         if args.table or args.valid:
             model.require_no_projection(path, purpose="a table")

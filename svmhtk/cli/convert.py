@@ -4,7 +4,7 @@ import argparse
 import shlex
 from dataclasses import replace
 
-from svmhtk.acoustic.storage import load_expansion_model, save_model
+from svmhtk.acoustic.storage import load_model, save_model
 from svmhtk.cli.options.hmms import add_mmf_option
 from svmhtk.cli.options.sample_rate import add_sample_rate_option
 from svmhtk.cli.options.scoring import (
@@ -135,7 +135,7 @@ def _to_libsvm(args: argparse.Namespace) -> None:
     args.files.reads(source)
     for extension in ("classes", "range"):
         args.files.will_write(f"{args.output}.{extension}", role=f"the {extension} file")
-    model = load_expansion_model(source, purpose="LIBSVM")
+    model = load_model(source).require_expansion(source, "LIBSVM")
     export_libsvm(model, source, args.output)
     if model.normalisation.source != "none":
         log.info("scale LIBSVM's input with: svm-scale -r %s", shlex.quote(f"{args.output}.range"))

@@ -4,11 +4,9 @@ import argparse
 import os
 from collections.abc import Callable
 
-from svmhtk.acoustic.low_rank_scorer import scorer_for
-from svmhtk.acoustic.model_input import FeatureSource, ModelInput
-from svmhtk.acoustic.storage import load_model
+from svmhtk.acoustic.model_input import FeatureSource
+from svmhtk.acoustic.posteriors.options import ScoringOptions
 from svmhtk.batch.jobs import JobList
-from svmhtk.bundled import model_path
 from svmhtk.cli.options.batch import add_batch_options, chosen_batch_options
 from svmhtk.cli.options.hmms import add_mmf_option
 from svmhtk.cli.options.label import add_label_options, label_finder
@@ -16,7 +14,6 @@ from svmhtk.cli.options.resources import chosen_list_resources
 from svmhtk.cli.options.sample_rate import add_sample_rate_option
 from svmhtk.cli.options.scoring import (
     add_scoring_options,
-    chosen_scoring,
     refuse_scoring,
 )
 from svmhtk.cli.options.search import add_search_options, check_search_options, chosen_settings
@@ -25,6 +22,7 @@ from svmhtk.cli.options.speakers import add_speaker_options, chosen_speakers
 from svmhtk.cli.options.standard import (
     input_entries,
 )
+from svmhtk.cli.options.system import chosen_model_system
 from svmhtk.cli.options.values import InputFile, OutputFile, plain_text, positive_int, whole_number
 from svmhtk.cli.reporting import conclude, log, print_lines
 from svmhtk.decoding.path_finder import BeamWidening
@@ -32,20 +30,15 @@ from svmhtk.decoding.path_labels import OUTPUT_LETTERS
 from svmhtk.decoding.settings import SearchSettings
 from svmhtk.errors import UsageError
 from svmhtk.formats.arpa import ArpaFile
-from svmhtk.formats.config import Config
-from svmhtk.formats.dictionary import read_dictionary
-from svmhtk.formats.hmmlist import is_hmmlist, read_hmmlist
+from svmhtk.formats.hmmlist import is_hmmlist
 from svmhtk.formats.output import is_stream
 from svmhtk.formats.script import parse_entry
 from svmhtk.formats.slf import Lattice, read_slf
 from svmhtk.formats.text import NUMBER
 from svmhtk.frontend.config_keys import flag
 from svmhtk.hmm.word_weights import NetworkKind
+from svmhtk.jobs.label_files import LabelFiles, Transcriber, lattice_header
 from svmhtk.limits import require_within_limit
-from svmhtk.recognition.aligner import Aligner
-from svmhtk.recognition.dictionary_fit import read_dictionary_for
-from svmhtk.recognition.hmm_files import HmmFiles
-from svmhtk.recognition.label_files import LabelFiles, Transcriber, lattice_header
 from svmhtk.recognition.list_searches import (
     LatticeFiles,
     ListSearch,
@@ -53,8 +46,10 @@ from svmhtk.recognition.list_searches import (
     OwnTranscripts,
     SharedNetwork,
 )
-from svmhtk.recognition.recogniser import Recogniser, kind_of
-from svmhtk.recognition.score_sources import ScoreSource, default_settings, source_for
+from svmhtk.recognition.recogniser import kind_of
+from svmhtk.recognition.score_sources import ScoreSource
+from svmhtk.recognition.system import HtkSystem, System
+from svmhtk.runtime.resources import Resources
 
 USAGE = (
     "(-H MMF | --model MODEL) (-w NETWORK | --lm ARPA | -a -I WORDS.mlf) [options]\n"
@@ -179,49 +174,20 @@ def run(args: argparse.Namespace) -> int:
     leading = ["DICTIONARY"] if uses_models_own_list else ["DICTIONARY", "HMMLIST"]
     jobs = outputs.jobs(input_entries(args, *leading), args.shard)
 
-    source: ScoreSource
-    reader: FeatureSource
-    scoring, config = None, args.config
-    if args.model:
-        listed = None if uses_models_own_list else read_hmmlist(args.arguments[1])
-        model = load_model(args.model)
-        scoring = chosen_scoring(args, model.scoring)
-        source = source_for(
-            scorer_for(model, scoring, source=args.model),
-            topology=model.topology.under_list(listed),
-            resources=resources.for_each_of(len(jobs)),
-        )
-        reader, source_files = ModelInput(model, config), [model_path(args.model)]
-        config = model.completed(config)
-    else:
-        hmms = HmmFiles(
-            args.mmfs,
-            args.arguments[1],
-            config=args.config,
-            folder=args.hmm_folder,
-            extension=args.hmm_extension,
-        )
-        source, reader, source_files = hmms.source, hmms, hmms.paths
-
-    language = _chosen_language(args)
-    defaults = SearchSettings()  # HVite's
-    if args.model or args.lm:
-        defaults = default_settings(source, _network_kind(args, language, jobs))
+    system, scoring = _chosen_system(args, uses_models_own_list, resources.for_each_of(len(jobs)))
+    source, language = system.source, _chosen_language(args)
     settings = chosen_settings(
-        args, defaults, usual_scale=source.usual_grammar_scale, wants_rivals=outputs.need_rivals
+        args,
+        system.default_settings(_network_kind(args, language, jobs)),
+        usual_scale=source.usual_grammar_scale,
+        wants_rivals=outputs.need_rivals,
     )
-    searches = _chosen_searches(args, source, language, settings, config=config, root=root)
+    searches = _chosen_searches(args, system, language, settings, root=root)
+    reader: FeatureSource = system.reader
     if speakers:
-        from svmhtk.recognition.adaptation import Adapter, SearchPass, speaker_targets_of
+        from svmhtk.recognition.adaptation import first_pass_of
 
-        adapter = Adapter(
-            reader=ModelInput(model, args.config),
-            source=source,
-            first_pass=SearchPass(searches.for_first_pass(), source.topology),
-            targets=speaker_targets_of(model, args.model),
-            root=root,
-        )
-        reader = adapter.for_jobs(jobs, speakers, resources)
+        reader = system.adapter(first_pass_of(searches)).for_jobs(jobs, speakers, resources)
     language_path = args.lm or args.network
     transcriber = Transcriber(
         reader=reader,
@@ -234,7 +200,7 @@ def run(args: argparse.Namespace) -> int:
         ),
         root=root,
     )
-    sources = [*source_files, *args.arguments[: len(leading)]]
+    sources = [*system.paths, *args.arguments[: len(leading)]]
     if language_path:
         sources.append(language_path)
     summary = transcriber.run(
@@ -245,6 +211,18 @@ def run(args: argparse.Namespace) -> int:
         trace=_started_trace(args, source),
     )
     return conclude(summary, scoring)
+
+
+def _chosen_system(
+    args: argparse.Namespace, uses_models_own_list: bool, resources: Resources
+) -> tuple[System, ScoringOptions | None]:
+    """Return the system, with its scoring if it is a model."""
+    if not args.model:
+        own_files = {"folder": args.hmm_folder, "extension": args.hmm_extension}
+        return HtkSystem(args.mmfs, args.arguments[1], args.config, **own_files), None
+    hmmlist = None if uses_models_own_list else args.arguments[1]
+    system = chosen_model_system(args, args.model, hmmlist=hmmlist, resources=resources)
+    return system, system.scorer.options
 
 
 def _names_an_hmmlist(args: argparse.Namespace) -> bool:
@@ -304,32 +282,21 @@ def _network_kind(
 
 def _chosen_searches(
     args: argparse.Namespace,
-    source: ScoreSource,
+    system: System,
     language: Lattice | ArpaFile | None,
     settings: SearchSettings,
     *,
-    config: Config,
     root: str,
 ) -> ListSearch:
-    if args.model or args.lm:
-        dictionary = read_dictionary_for(args.arguments[0], source.topology)
-    else:
-        dictionary = read_dictionary(args.arguments[0], as_htk=True)
     if args.align:  # only here does HVite widen its beam
         widening = BeamWidening(step=args.retry[0], limit=args.retry[1]) if args.retry else None
-        aligner = Aligner(
-            source,
-            dictionary,
-            settings=settings,
-            config=config,
-            boundary=args.boundary,
-            widening=widening,
-        )
+        aligner = system.aligner(args.arguments[0], settings, args.boundary, widening)
         return OwnTranscripts(
-            aligner, label_finder(args, entries=(), root=root, as_htk=not args.model)
+            aligner,
+            label_finder(args, entries=(), root=root, as_htk=system.behaves_as_hvite("loop")),
         )
     lattices = _given_lattices(args)
-    recogniser = Recogniser(source, dictionary, language, settings=settings, config=config)
+    recogniser = system.recogniser(args.arguments[0], language, settings)
     return OwnLattices(recogniser, lattices, root) if lattices else SharedNetwork(recogniser)
 
 

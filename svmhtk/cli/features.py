@@ -14,7 +14,7 @@ from svmhtk.cli.options.values import finite, not_negative
 from svmhtk.cli.reporting import conclude
 from svmhtk.errors import UsageError, mismatch
 from svmhtk.formats.script import parse_entry
-from svmhtk.frontend.feature_files import Span, is_recording, write_feature_files
+from svmhtk.jobs.feature_files import Span, is_recording, write_feature_files
 
 USAGE = "-C CONFIG [options] (SOURCE TARGET ... | -S PAIRS)"
 

@@ -2,7 +2,6 @@
 
 import argparse
 
-from svmhtk.acoustic.low_rank_scorer import scorer_for
 from svmhtk.acoustic.storage import load_model
 from svmhtk.cli.options.standard import exact_arguments
 from svmhtk.cli.options.values import plain_text
@@ -30,7 +29,7 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError("-M DIR is required")
     args.files.reads(path)
     args.files.writes(hvite_files(args.folder), role="a file for HVite")
-    model = load_model(path)
-    require_fit_for_hvite(model, path, args.folder)
-    write_hvite_files(scorer_for(model, source=path), args.folder)
+    scorer = load_model(path).scorer(source=path)
+    require_fit_for_hvite(scorer, path, args.folder)
+    write_hvite_files(scorer, args.folder)
     return 0

@@ -3,9 +3,6 @@
 import argparse
 import os
 
-from svmhtk.acoustic.low_rank_scorer import scorer_for
-from svmhtk.acoustic.model_input import ModelInput
-from svmhtk.acoustic.storage import load_model
 from svmhtk.cli.options.sample_rate import add_sample_rate_option
 from svmhtk.cli.options.standard import (
     input_entries,
@@ -22,9 +19,7 @@ from svmhtk.evaluation.posterior_plot import plot_posteriors
 from svmhtk.formats.output import atomic_output
 from svmhtk.formats.script import Entry
 from svmhtk.formats.slf import read_slf
-from svmhtk.recognition.dictionary_fit import read_dictionary_for
-from svmhtk.recognition.recogniser import Recogniser
-from svmhtk.recognition.score_sources import source_for
+from svmhtk.recognition.system import ModelSystem
 
 USAGE = (
     "MODEL FILE [-w NETWORK --dict DICTIONARY] -o PICTURE [options]\n"
@@ -80,20 +75,11 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _posteriors(args: argparse.Namespace, entry: Entry, file_format: str) -> bytes:
-    path = args.arguments[0]
-    model = load_model(path)
-    features = ModelInput(model, args.config).read(entry)
-    recogniser = None
-    if args.network:
-        source = source_for(scorer_for(model, source=path))
-        recogniser = Recogniser(
-            source,
-            read_dictionary_for(args.dict, source.topology),
-            read_slf(args.network),
-            config=model.completed(args.config),
-        )
+    system = ModelSystem.load(args.arguments[0], args.config)
+    features = system.reader.read(entry)
+    recogniser = system.recogniser(args.dict, read_slf(args.network)) if args.network else None
     return plot_posteriors(
-        scorer_for(model, model.posterior_options(), source=path),
+        system.model.scorer(system.model.posterior_options(), system.name),
         entry,
         features,
         recogniser=recogniser,

@@ -2,8 +2,6 @@
 
 import argparse
 
-from svmhtk.acoustic.low_rank_scorer import scorer_for
-from svmhtk.acoustic.model_input import ModelInput
 from svmhtk.acoustic.storage import load_model
 from svmhtk.cli.options.comparison import add_comparison_options, chosen_mask, chosen_matching
 from svmhtk.cli.options.label import label_finder
@@ -19,7 +17,7 @@ from svmhtk.evaluation.comparison import compare_files, level_systems
 from svmhtk.evaluation.html_report import ModelReliability, format_page
 from svmhtk.evaluation.reliability import measure_reliability
 from svmhtk.formats.output import write_lines
-from svmhtk.recognition.dictionary_fit import read_dictionary_for
+from svmhtk.recognition.system import ModelSystem
 
 USAGE = "-I REFERENCE.mlf -o PAGE.html [options] BASELINE.mlf [OTHER.mlf ...]"
 
@@ -70,17 +68,14 @@ def run(args: argparse.Namespace) -> int:
 
 def _reliability(args: argparse.Namespace, finder: LabelFinder) -> ModelReliability:
     model, resources = load_model(args.model), chosen_resources(args)
+    system = ModelSystem(model, args.model, args.config, scoring=model.posterior_options())
     entries = list(listed_entries(args))
     if not entries:
         raise mismatch(args.scripts[0], "at least one file name", "an empty list")
-    dictionary = read_dictionary_for(args.dict, model.topology)
+    dictionary = system.read_dictionary(args.dict, "loop")
     args.files.reads(*(path for entry in entries for path in finder.paths(entry.name)))
-    reader = ModelInput(model, args.config)
     utterances = read_references(
-        entries, finder, dictionary, read_features=reader.read, resources=resources
+        entries, finder, dictionary, read_features=system.reader.read, resources=resources
     )
-    scorer = scorer_for(model, model.posterior_options(), source=args.model)
-    bins = measure_reliability(
-        scorer, utterances, dictionary, config=args.config, resources=resources
-    )
+    bins = measure_reliability(system, utterances, dictionary, resources=resources)
     return ModelReliability(args.model, bins)

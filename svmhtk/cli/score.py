@@ -3,22 +3,19 @@
 import argparse
 from dataclasses import replace
 
-from svmhtk.acoustic.low_rank_scorer import AnyScorer, scorer_for
-from svmhtk.acoustic.model_input import FeatureSource, ModelInput
-from svmhtk.acoustic.storage import load_model
+from svmhtk.acoustic.model_input import FeatureSource
 from svmhtk.batch.jobs import JobList
-from svmhtk.bundled import model_path
 from svmhtk.cli.options.batch import add_batch_options, chosen_batch_options
 from svmhtk.cli.options.resources import chosen_list_resources
 from svmhtk.cli.options.sample_rate import add_sample_rate_option
 from svmhtk.cli.options.scoring import (
     add_scoring_options,
-    chosen_scoring,
 )
 from svmhtk.cli.options.speakers import add_speaker_options, chosen_speakers
 from svmhtk.cli.options.standard import (
     input_entries,
 )
+from svmhtk.cli.options.system import chosen_model_system
 from svmhtk.cli.options.values import (
     InputFile,
     plain_text,
@@ -28,7 +25,8 @@ from svmhtk.cli.reporting import conclude, log
 from svmhtk.errors import UsageError
 from svmhtk.hmm.word_weights import NETWORK_KINDS
 from svmhtk.interop.hvite import hvite_command, network_for_hvite
-from svmhtk.interop.score_files import EXTENSIONS, ScoreFiles, write_score_files
+from svmhtk.jobs.score_files import EXTENSIONS, ScoreFiles, write_score_files
+from svmhtk.recognition.system import System
 
 USAGE = "MODEL -l DIR [options] (FILE ... | -S LIST)"
 _NETWORKS = {"loop": "a loop or grammar", "weighted": "a weighted network", "ngram": "an n-gram"}
@@ -85,15 +83,13 @@ def run(args: argparse.Namespace) -> int:
         mirror=args.mirror,
     )
     jobs = files.jobs(input_entries(args, "MODEL"), args.shard)
-    path = args.arguments[0]
-    model = load_model(path)
-    scorer = scorer_for(model, chosen_scoring(args, model.scoring), source=path)
+    system = chosen_model_system(args, args.arguments[0])
+    model, scorer = system.model, system.scorer
     summary = write_score_files(
-        scorer,
+        system,
         jobs,
         files,
-        model_path=model_path(path),
-        reader=_chosen_reader(args, scorer, jobs),
+        reader=_chosen_reader(args, system, jobs),
         # Scripts may score single files into one folder side by side.
         options=replace(chosen_batch_options(args), is_exclusive=bool(args.scripts)),
         resources=chosen_list_resources(args),
@@ -106,27 +102,14 @@ def run(args: argparse.Namespace) -> int:
     return conclude(summary, scorer.options)
 
 
-def _chosen_reader(args: argparse.Namespace, scorer: AnyScorer, jobs: JobList) -> FeatureSource:
+def _chosen_reader(args: argparse.Namespace, system: System, jobs: JobList) -> FeatureSource:
     """Return the model's front end, adapted to the list's speakers if they are named."""
-    reader, speakers = ModelInput(scorer.model, args.config), chosen_speakers(args)
+    speakers = chosen_speakers(args)
     if not speakers:
-        return reader
+        return system.reader
     # Only a first pass needs the decoder, and most runs are spared the time to import it.
-    from svmhtk.recognition import adaptation
-    from svmhtk.recognition.score_sources import source_for
+    from svmhtk.formats.arpa import ArpaFile
+    from svmhtk.recognition.adaptation import first_pass_of
 
-    targets = adaptation.speaker_targets_of(scorer.model, args.arguments[0])
-    source, config = source_for(scorer), scorer.model.completed(args.config)
-    if args.lm:
-        first_pass = adaptation.ngram_pass(source, config, arpa=args.lm, dictionary=args.dict)
-    else:
-        first_pass = adaptation.phone_loop(source, config)
-    resources = chosen_list_resources(args)
-    adapter = adaptation.Adapter(
-        reader=reader,
-        source=source,
-        first_pass=first_pass,
-        targets=targets,
-        root=resources.working_folder,
-    )
-    return adapter.for_jobs(jobs, speakers, resources)
+    words = first_pass_of(system.recogniser(args.dict, ArpaFile.read(args.lm))) if args.lm else None
+    return system.adapter(words).for_jobs(jobs, speakers, chosen_list_resources(args))

@@ -1,41 +1,31 @@
 """svmhtk tune: a model's scoring and decoding defaults, from development data."""
 
 import argparse
-from dataclasses import replace
-from typing import TypeVar, cast
 
-from svmhtk.acoustic.low_rank_scorer import scorer_for
-from svmhtk.acoustic.model_input import FeatureSource, ModelInput
-from svmhtk.acoustic.storage import load_model, save_model
+from svmhtk.acoustic.model_input import FeatureSource
+from svmhtk.acoustic.storage import save_model
 from svmhtk.cli.options.hmms import add_mmf_option
 from svmhtk.cli.options.label import add_equivalence_option, add_label_options, label_finder
 from svmhtk.cli.options.resources import add_threads_option, chosen_resources
 from svmhtk.cli.options.sample_rate import add_sample_rate_option
-from svmhtk.cli.options.scoring import add_scoring_options, chosen_scoring, refuse_scoring
+from svmhtk.cli.options.scoring import add_scoring_options, refuse_scoring
 from svmhtk.cli.options.speakers import add_speaker_options, chosen_speakers
 from svmhtk.cli.options.standard import input_entries
+from svmhtk.cli.options.system import chosen_model_system
 from svmhtk.cli.options.values import InputFile, OutputFile, finite
 from svmhtk.cli.reporting import print_lines
 from svmhtk.corpus.transcripts import read_references
 from svmhtk.corpus.utterances import TranscribedUtterance
 from svmhtk.errors import UsageError
 from svmhtk.formats.arpa import ArpaFile
-from svmhtk.formats.config import Config
-from svmhtk.formats.dictionary import Dictionary, read_dictionary
-from svmhtk.formats.hmmlist import read_hmmlist
 from svmhtk.formats.script import Entry
 from svmhtk.formats.slf import read_slf
-from svmhtk.recognition.adaptation import Adapter, SearchPass, adapt_to_list, speaker_targets_of
-from svmhtk.recognition.dictionary_fit import read_dictionary_for
-from svmhtk.recognition.hmm_files import HmmFiles
-from svmhtk.recognition.list_searches import SharedNetwork
+from svmhtk.recognition.adaptation import first_pass_of
 from svmhtk.recognition.recogniser import Recogniser, kind_of
-from svmhtk.recognition.score_sources import ModelSource, ScoreSource, default_settings, source_for
+from svmhtk.recognition.system import HtkSystem, System
 from svmhtk.training.tuning.on_lattices import tune_on_lattices
-from svmhtk.training.tuning.tuned_model import tuned_model
-from svmhtk.training.tuning.tuner import SETTINGS, tune
-
-Source = TypeVar("Source", bound=ScoreSource)
+from svmhtk.training.tuning.tuned_model import tune_model
+from svmhtk.training.tuning.tuner import SETTINGS
 
 USAGE = (
     "(MODEL -o MODEL2 | -H MMF --hmmlist FILE) (-w NETWORK | --lm ARPA)\n"
@@ -76,13 +66,29 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     """Search for the best settings, and write the model with those as its defaults."""
     _check_usage(args)
-    entries = list(input_entries(args) if args.mmfs else input_entries(args, "MODEL"))
+    resources, fixed = chosen_resources(args), _given(args)
     if args.mmfs:
-        before, best = _tune_gaussians(args, entries)
+        entries = list(input_entries(args))
+        recogniser, utterances = _task(
+            args, HtkSystem(args.mmfs, args.hmmlist, args.config), entries
+        )
+        found: tuple[object, object] = tune_on_lattices(
+            recogniser, utterances, resources, fixed=fixed, equivalences=args.equivalences
+        )
     else:
         # The model is not declared as an input: it is the one that an output may replace.
-        before, best = _tune_model(args, entries)
-    print_lines([f"Before: {before}", f"Tuned:  {best}"])
+        entries = list(input_entries(args, "MODEL"))
+        system = chosen_model_system(args, args.arguments[0], hmmlist=args.hmmlist)
+        model, found = tune_model(
+            system,
+            *_task(args, system, entries),
+            resources,
+            fixed=fixed,
+            equivalences=args.equivalences,
+            on_lattices=args.on_lattices,
+        )
+        save_model(model.with_rate_from(args.config), args.output)
+    print_lines([f"Before: {found[0]}", f"Tuned:  {found[1]}"])
     return 0
 
 
@@ -104,80 +110,22 @@ def _check_usage(args: argparse.Namespace) -> None:
         raise UsageError("-H needs --hmmlist, --dict, and -w or --lm")
 
 
-def _tune_model(args: argparse.Namespace, entries: list[Entry]) -> tuple[object, object]:
-    path = args.arguments[0]
-    stored = load_model(path).with_rate_from(args.config)
-    model = replace(stored, scoring=chosen_scoring(args, stored.scoring))
-    listed = read_hmmlist(args.hmmlist) if args.hmmlist else None
-    source = source_for(scorer_for(model, source=path), topology=model.topology.under_list(listed))
-    dictionary = read_dictionary_for(args.dict, source.topology)
-    resources, fixed = chosen_resources(args), _given(args)
-    recogniser = _recogniser(args, source, dictionary, model.completed(args.config))
-    plain = ModelInput(model, args.config)
-    reader: FeatureSource = plain
-    if speakers := chosen_speakers(args):
-        adapter = Adapter(
-            reader=plain,
-            source=source,
-            first_pass=SearchPass(SharedNetwork(recogniser.for_first_pass()), source.topology),
-            targets=speaker_targets_of(model, path),
-        )
-        reader = adapt_to_list(
-            adapter, speakers, whole_list=entries, wanted=entries, resources=resources
-        )
-    utterances = _references(args, entries, dictionary, reader)
-
-    if args.lm or args.on_lattices or not isinstance(source, ModelSource):
-        first, weights = tune_on_lattices(
-            recogniser, utterances, resources, fixed=fixed, equivalences=args.equivalences
-        )
-        save_model(tuned_model(stored, model.scoring, recogniser, weights, fixed), args.output)
-        return first, weights
-    before, best = tune(
-        cast(Recogniser[ModelSource], recogniser),
-        utterances,
-        resources,
-        fixed=fixed,
-        equivalences=args.equivalences,
-    )
-    save_model(tuned_model(stored, best.scoring, recogniser, best, fixed), args.output)
-    return before, best
-
-
-def _tune_gaussians(args: argparse.Namespace, entries: list[Entry]) -> tuple[object, object]:
-    hmms = HmmFiles(args.mmfs, args.hmmlist, config=args.config)
-    if args.lm:
-        dictionary = read_dictionary_for(args.dict, hmms.source.topology)
-    else:
-        dictionary = read_dictionary(args.dict, as_htk=True)
-    return tune_on_lattices(
-        _recogniser(args, hmms.source, dictionary, args.config),
-        _references(args, entries, dictionary, hmms),
-        chosen_resources(args),
-        fixed=_given(args),
-        equivalences=args.equivalences,
-    )
-
-
-def _recogniser(
-    args: argparse.Namespace, source: Source, dictionary: Dictionary, config: Config
-) -> Recogniser[Source]:
+def _task(
+    args: argparse.Namespace, system: System, entries: list[Entry]
+) -> tuple[Recogniser, list[TranscribedUtterance]]:
+    """Return the recogniser that the search starts from, and the utterances with their words."""
     language = ArpaFile.read(args.lm) if args.lm else read_slf(args.network)
-    settings = default_settings(source, kind_of(language)).weighted(
-        grammar_scale=args.grammar_scale, penalty=args.penalty
-    )
-    return Recogniser(source, dictionary, language, settings=settings, config=config)
-
-
-def _references(
-    args: argparse.Namespace, entries: list[Entry], dictionary: Dictionary, reader: FeatureSource
-) -> list[TranscribedUtterance]:
-    return read_references(
-        entries,
-        label_finder(args, entries),
-        dictionary,
-        read_features=reader.read,
-        resources=chosen_resources(args),
+    settings = system.suitable_settings(kind_of(language))
+    settings = settings.weighted(grammar_scale=args.grammar_scale, penalty=args.penalty)
+    recogniser, resources = system.recogniser(args.dict, language, settings), chosen_resources(args)
+    reader: FeatureSource = system.reader
+    if speakers := chosen_speakers(args):
+        reader = system.adapter(first_pass_of(recogniser)).for_list(
+            speakers, whole_list=entries, wanted=entries, resources=resources
+        )
+    finder = label_finder(args, entries)
+    return recogniser, read_references(
+        entries, finder, recogniser.dictionary, read_features=reader.read, resources=resources
     )
 
 

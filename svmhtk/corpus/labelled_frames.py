@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from svmhtk.acoustic.model import AcousticModel
+from svmhtk.acoustic.model import ExpansionModel
 from svmhtk.hmm.topology import Topology
 
 
@@ -26,7 +26,7 @@ class LabelledFrames:
     feature_names: tuple[str, ...] = ()  # if they came from a table with a header
 
     @classmethod
-    def empty_for(cls, model: AcousticModel) -> "LabelledFrames":
+    def empty_for(cls, model: ExpansionModel) -> "LabelledFrames":
         """Return no frames, in the features and classes of ``model``."""
         return cls(
             source="",

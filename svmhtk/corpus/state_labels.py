@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from svmhtk.acoustic.model import AcousticModel
+from svmhtk.acoustic.model import ExpansionModel
 from svmhtk.acoustic.model_input import ModelInput
 from svmhtk.corpus.label_finder import LabelFinder
 from svmhtk.corpus.labelled_frames import LabelledFrames
@@ -134,7 +134,7 @@ def read_aligned(
 
 
 def read_aligned_for(
-    model: AcousticModel,
+    model: ExpansionModel,
     entries: Sequence[Entry],
     finder: LabelFinder,
     config: Config,

@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 from svmhtk.decoding.dense_network import DenseNetwork, dense_network
 from svmhtk.decoding.durations import least_frames
-from svmhtk.decoding.search import Found, Scores, search, search_densely
+from svmhtk.decoding.search import Found, search, search_densely
 from svmhtk.decoding.search_network import SearchNetwork
 from svmhtk.decoding.settings import SearchSettings
 from svmhtk.errors import SvmhtkError, mismatch
+from svmhtk.hmm.state_scores import Scores
 
 log = logging.getLogger(__name__)
 

@@ -1,7 +1,7 @@
 """Run a compiled search over a network, and unfold its best path."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 from svmhtk_kernels.viterbi import RecordKind, Search, TokenSetSearch
@@ -11,28 +11,10 @@ from svmhtk.decoding.lattices import WordLattice
 from svmhtk.decoding.paths import ModelVisit, Path, StateVisit, WordVisit
 from svmhtk.decoding.search_network import SearchNetwork
 from svmhtk.decoding.settings import SearchSettings
+from svmhtk.hmm.state_scores import Scores
 from svmhtk.runtime.instruction_sets import vector_kernels
 
 _BLOCK_FRAMES = 256  # bounds the float64 copy, and the wait for Ctrl-C
-
-
-class ScoresOnDemand(Protocol):
-    """Log scores that are computed only for the states that the search reaches."""
-
-    def __len__(self) -> int:
-        """Return the number of frames."""
-
-    def __getitem__(self, span: slice) -> "ScoresOnDemand":
-        """Return the scores of some of the frames."""
-
-    def every_state(self) -> np.ndarray:
-        """Return all the (frames, columns) scores, perhaps only roughly."""
-
-    def blocks(self) -> Iterator[tuple[np.ndarray, object]]:
-        """Yield room for each few frames, with a filler as in cython_ext/column_filler.pxi."""
-
-
-Scores = np.ndarray | ScoresOnDemand  # an array is (frames, columns)
 
 
 class Found(NamedTuple):

@@ -7,11 +7,12 @@ from svmhtk_kernels.viterbi import NodeType
 
 from svmhtk.decoding.lattices import WordLattice
 from svmhtk.decoding.paths import ModelVisit, Path
-from svmhtk.decoding.search import Scores, best_path
+from svmhtk.decoding.search import best_path
 from svmhtk.decoding.search_network import NetworkBuilder, SearchNetwork
 from svmhtk.decoding.settings import SearchSettings
 from svmhtk.formats.dictionary import Pronunciation
 from svmhtk.hmm.contexts import NO_CONTEXT, PhoneContexts
+from svmhtk.hmm.state_scores import Scores
 
 Visits = tuple[ModelVisit, ...]
 

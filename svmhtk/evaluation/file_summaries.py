@@ -5,8 +5,7 @@ import os
 import re
 from dataclasses import astuple
 
-from svmhtk.acoustic.low_rank_scorer import scorer_for
-from svmhtk.acoustic.model import AcousticModel, AnyModel
+from svmhtk.acoustic.model import AnyModel
 from svmhtk.acoustic.posteriors.options import ScoringOptions
 from svmhtk.acoustic.storage import load_model
 from svmhtk.errors import mismatch
@@ -77,7 +76,7 @@ def _feature_rows(entry: Entry, reader: FeatureReader, start: bytes) -> Rows:
 
 def _model_rows(model: AnyModel) -> Rows:
     rows: Rows = {"Classes": len(model.classes)}
-    if isinstance(model, AcousticModel) and model.untrained_classes:
+    if model.untrained_classes:
         rows["Untrained"] = " ".join(model.untrained_classes)
     rows |= model.machine.summary()
     rows["Priors"] = "no" if model.priors is None else "yes"
@@ -104,7 +103,7 @@ def _model_rows(model: AnyModel) -> Rows:
 
 def _decoding_rows(model: AnyModel) -> Rows:
     rows: Rows = {}
-    scorer = scorer_for(model)
+    scorer = model.scorer()
     for kind, title in _NETWORK_TITLES.items():
         chosen = model.chosen_weights.get(kind, ChosenWeights())
         origins = ["derived" if own is None else "chosen" for own in astuple(chosen)]

@@ -5,8 +5,8 @@ import os
 
 import numpy as np
 
-from svmhtk.acoustic.low_rank_scorer import AnyScorer
-from svmhtk.acoustic.model import AnyModel, TiedModel
+from svmhtk.acoustic.machines.scorer import Scorer
+from svmhtk.acoustic.model import AnyModel
 from svmhtk.decoding.path_labels import word_labels
 from svmhtk.errors import mismatch
 from svmhtk.evaluation.pictures import draw_posteriors
@@ -14,15 +14,14 @@ from svmhtk.formats.labels import strip_context
 from svmhtk.formats.parameters import Parameters
 from svmhtk.formats.script import Entry
 from svmhtk.recognition.recogniser import Recogniser
-from svmhtk.recognition.score_sources import ScoreSource
 
 
 def plot_posteriors(
-    scorer: AnyScorer,
+    scorer: Scorer,
     entry: Entry,
     features: Parameters,
     *,
-    recogniser: Recogniser[ScoreSource] | None,
+    recogniser: Recogniser | None,
     seconds: tuple[float, float] | None,
     by_state: bool,
     file_format: str,
@@ -61,13 +60,13 @@ def plot_posteriors(
 def _summed_by_hmm(model: AnyModel, posteriors: np.ndarray) -> tuple[np.ndarray, list[str]]:
     """Return each HMM's posteriors, and the HMMs' names. A tied state counts for the largest.
 
-    A tied-state model has thousands of HMMs, so those of one phone are taken together.
+    There may be thousands of triphones, so those of one phone are taken together.
     """
     hmms = model.topology.hmms
     hmm_of_column = list(model.classes)  # a class that is in no HMM keeps its own name
     for name in sorted(hmms, key=lambda name: len(hmms[name].columns)):
         for column in hmms[name].columns:
-            hmm_of_column[column] = strip_context(name) if isinstance(model, TiedModel) else name
+            hmm_of_column[column] = strip_context(name)
     names, rows = np.unique(hmm_of_column, return_inverse=True)
     sums = np.zeros((len(names), len(posteriors)))
     np.add.at(sums, rows, posteriors.T)

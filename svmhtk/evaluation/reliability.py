@@ -5,15 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svmhtk.acoustic.low_rank_scorer import AnyScorer
 from svmhtk.corpus.utterances import TranscribedUtterance
 from svmhtk.decoding.path_finder import NoPathError
 from svmhtk.errors import mismatch
-from svmhtk.formats.config import Config
 from svmhtk.formats.dictionary import Dictionary
 from svmhtk.hmm.silence import listed_silence
+from svmhtk.hmm.state_scores import UtteranceScores
 from svmhtk.recognition.aligner import Aligner
-from svmhtk.recognition.score_sources import UtteranceScores, source_for
+from svmhtk.recognition.system import ModelSystem
 from svmhtk.runtime.resources import Resources
 
 BINS = 10
@@ -53,19 +52,17 @@ class Reliability:
 
 
 def measure_reliability(
-    scorer: AnyScorer,
+    system: ModelSystem,
     utterances: Sequence[TranscribedUtterance],
     dictionary: Dictionary,
     *,
-    config: Config,
     resources: Resources,
 ) -> Reliability:
-    """Compare what ``scorer`` gives, which must be ln p, with its own alignment to the words.
+    """Compare the system's scores, which must be ln p, with its own alignment to the words.
 
     Utterances that are too short for their words are left out.
     """
-    source = source_for(scorer)
-    config = scorer.model.completed(config)
+    source, scorer, config = system.source, system.scorer, system.config
     silence = listed_silence(dictionary, source.topology)
     aligner = Aligner(source, dictionary, config=config, silence=silence)
 

@@ -78,6 +78,8 @@ class Topology:
     @classmethod
     def from_compact_arrays(cls, arrays: Arrays) -> "Topology":
         """Return the topology that ``to_compact_arrays`` packed."""
+        if not 0 <= arrays["transitions"].min() <= arrays["transitions"].max() <= 1.01:
+            raise ValueError("expected transition probabilities from 0 to 1")
         sizes = arrays["transition_sizes"].tolist()
         cells = np.split(arrays["transitions"], np.cumsum(np.square(sizes))[:-1])
         matrices = [own.reshape(size, size) for own, size in zip(cells, sizes, strict=True)]

@@ -18,6 +18,15 @@ from svmhtk.hmm.topology import Topology
 NetworkKind = Literal["loop", "weighted", "ngram"]
 NETWORK_KINDS: tuple[NetworkKind, ...] = ("loop", "weighted", "ngram")
 
+# The grammar scales that usually balance an n-gram against each kind of scores.
+SCALE_FOR_GAUSSIANS = 12.0
+SCALE_FOR_POSTERIORS = 5.0
+SCALE_FOR_TIED_STATES = 8.0
+
+# The ranges to assume where scores do not show their own.
+USUAL_POSTERIOR_RANGE = 6.0
+USUAL_TIED_RANGE = 22.0
+
 PROBE_FRAMES = 192
 # A loop of more words needs a larger penalty, and all that a model shows of those is its phones.
 _USUAL_PHONES = 34

@@ -11,8 +11,8 @@ import shlex
 
 import numpy as np
 
-from svmhtk.acoustic.low_rank_scorer import AnyScorer, LowRankScorer
-from svmhtk.acoustic.model import AnyModel, TiedModel
+from svmhtk.acoustic.machines.scorer import ClassScores, Scorer
+from svmhtk.acoustic.model import AnyModel
 from svmhtk.errors import listing, mismatch
 from svmhtk.formats.hmmlist import read_hmmlist, write_hmmlist
 from svmhtk.formats.kinds import USER
@@ -20,7 +20,8 @@ from svmhtk.formats.mmf import Gaussian, Hmm, HmmSet, State, write_mmf
 from svmhtk.formats.output import write_lines
 from svmhtk.formats.parameters import HTK_MAX_COLUMNS
 from svmhtk.hmm.word_weights import NetworkKind
-from svmhtk.interop.low_rank_coding import low_rank_gaussians
+from svmhtk.interop.low_rank_coding import encode_bottlenecks, low_rank_gaussians
+from svmhtk.runtime.resources import Resources
 
 SCORE_LIST = "scores.scp"
 _IGNORING_VARIANCE = 1e30
@@ -34,16 +35,22 @@ _HVITE_CONFIG = (
 )
 
 
-def encode_scores(scores: np.ndarray) -> np.ndarray:
-    """Turn scores, none above zero, into the frames that HVite reads, in place."""
-    np.abs(scores, out=scores)
-    scores *= 2
-    return np.asarray(np.sqrt(scores, out=scores))
+def coded_scores(
+    scorer: Scorer, features: np.ndarray, source: str, resources: Resources
+) -> ClassScores:
+    """Return the frames that HVite reads, for one whole utterance's features."""
+    values, fallbacks = scorer.compact(features, source, resources)
+    if scorer.output_layer:
+        return ClassScores(encode_bottlenecks(values))
+    np.abs(values, out=values)
+    values *= 2
+    return ClassScores(np.sqrt(values, out=values), fallbacks)
 
 
-def require_fit_for_hvite(model: AnyModel, model_path: str, folder: str) -> None:
+def require_fit_for_hvite(scorer: Scorer, model_path: str, folder: str) -> None:
     """Refuse a model that HVite cannot read, or a folder where the user's files would be lost."""
-    if not isinstance(model, TiedModel) and len(model.classes) > HTK_MAX_COLUMNS:
+    model = scorer.model
+    if not scorer.output_layer and len(model.classes) > HTK_MAX_COLUMNS:
         found = f"{len(model.classes)} (use 'svmhtk decode --model')"
         raise mismatch(model_path, f"at most the {HTK_MAX_COLUMNS} classes that HVite reads", found)
     _require_nothing_lost(model, folder)
@@ -73,12 +80,12 @@ def hvite_files(folder: str) -> list[str]:
     return [os.path.join(folder, name) for name in names]
 
 
-def write_hvite_files(scorer: AnyScorer, folder: str) -> None:
+def write_hvite_files(scorer: Scorer, folder: str) -> None:
     """Write hmmdefs, hmmlist, hvite.conf and hvite.args, for the scores of ``scorer``."""
-    model, config = scorer.model, list(_HVITE_CONFIG)
-    if isinstance(scorer, LowRankScorer):
-        gaussians = low_rank_gaussians(scorer.weights, scorer.bias)
-        config += map(str, scorer.model.context_settings)
+    model = scorer.model
+    config = [*_HVITE_CONFIG, *map(str, model.context_settings)]
+    if scorer.output_layer:
+        gaussians = low_rank_gaussians(*scorer.output_layer)
     else:
         count = len(model.classes)
         variances = np.where(np.eye(count, dtype=bool), 1.0, _IGNORING_VARIANCE)
@@ -98,7 +105,7 @@ def write_hvite_files(scorer: AnyScorer, folder: str) -> None:
     write_lines(os.path.join(folder, "hvite.args"), [" ".join(_weights(scorer))])
 
 
-def hvite_command(scorer: AnyScorer, folder: str) -> str:
+def hvite_command(scorer: Scorer, folder: str) -> str:
     """Return the command that decodes ``folder``. The user supplies NETWORK and DICTIONARY."""
     if folder.startswith("-"):
         folder = os.path.join(".", folder)
@@ -116,7 +123,7 @@ def network_for_hvite(model: AnyModel) -> NetworkKind:
     return next(reversed(model.chosen_weights), "loop")
 
 
-def _weights(scorer: AnyScorer) -> list[str]:
+def _weights(scorer: Scorer) -> list[str]:
     penalty, scale = (
         np.format_float_positional(float(value), trim="0")
         for value in scorer.word_weights(network_for_hvite(scorer.model))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from svmhtk.acoustic.machines.one_vs_one import OneVsOneMachine
-from svmhtk.acoustic.model import AcousticModel
+from svmhtk.acoustic.model import AcousticModel, ExpansionModel
 from svmhtk.acoustic.priors import corrected_for, priors_shown_by
 from svmhtk.errors import listing, mismatch
 from svmhtk.formats.classes import read_classes, read_priors, write_classes
@@ -39,7 +39,7 @@ def convert_libsvm(
     hmmlist_path: str | None = None,
     priors_path: str | None = None,
     dimension: int | None = None,
-) -> AcousticModel:
+) -> ExpansionModel:
     """Make an acoustic model of the LIBSVM model at ``path``.
 
     With neither ``range_path`` nor ``mean_var_path``, features go to the machine unscaled.
@@ -99,7 +99,7 @@ def convert_libsvm(
     )
 
 
-def export_libsvm(model: AcousticModel, source: str, path: str) -> None:
+def export_libsvm(model: ExpansionModel, source: str, path: str) -> None:
     """Write the model that was read from ``source`` as a LIBSVM model.
 
     LIBSVM's file has no room for scaling or names, so they go to PATH.range and PATH.classes.

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from svmhtk.acoustic.model import AcousticModel
+from svmhtk.acoustic.model import AcousticModel, ExpansionModel
 from svmhtk.acoustic.priors import corrected_for, priors_shown_by
 from svmhtk.errors import listing, mismatch
 from svmhtk.formats.classes import are_few
@@ -32,7 +32,7 @@ def convert_sklearn(
     config: Config,
     mmf_paths: Sequence[str],
     hmmlist_path: str | None,
-) -> AcousticModel:
+) -> ExpansionModel:
     """Convert a classifier or a pipeline. ``names`` maps each of its labels to a class name."""
     *scalers, svc = _steps_of(estimator)
     if not hasattr(svc, "dual_coef_") or not hasattr(svc, "classes_"):

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from svmhtk.acoustic.model import AcousticModel
-from svmhtk.acoustic.scorer import Scorer
+from svmhtk.acoustic.machines.expansion_scorer import ExpansionScorer
+from svmhtk.acoustic.model import ExpansionModel
 from svmhtk.corpus.augmentation import Copies, altered_copies
 from svmhtk.corpus.transcripts import TranscribedCorpus
 from svmhtk.corpus.utterances import TranscribedUtterance
@@ -32,7 +32,7 @@ HeldOut = Sequence[TranscribedUtterance]
 class Bootstrapped(NamedTuple):
     """What a recipe ends in."""
 
-    model: AcousticModel
+    model: ExpansionModel
     corpus: AlignedCorpus  # with the alignment that the model was trained on
 
 
@@ -101,7 +101,7 @@ class Stages:
             resources=self.resources,
         )
 
-    def train_on_single_frames(self, corpus: AlignedCorpus, *, is_final: bool) -> AcousticModel:
+    def train_on_single_frames(self, corpus: AlignedCorpus, *, is_final: bool) -> ExpansionModel:
         """Train the machine that the training options name, as ``train`` would."""
         return train_model(
             corpus.pooled(), self.settings.training, self.resources, report_classes=is_final
@@ -131,16 +131,14 @@ class Stages:
             )
             yield trainer, checkpoint
 
-    def realign(self, corpus: AlignedCorpus, model: AcousticModel) -> AlignedCorpus:
+    def realign(self, corpus: AlignedCorpus, model: ExpansionModel) -> AlignedCorpus:
         """Align the words again, with a kernel model's scores."""
-        source = ModelSource(
-            Scorer(model), topology=corpus.topology(), shifted=False, guarded=False
-        )
+        source = ModelSource(ExpansionScorer(model, guarded=False), topology=corpus.topology())
         return corpus.realigned(source, self.resources)
 
     def tune(
         self,
-        model: AcousticModel,
+        model: ExpansionModel,
         corpus: AlignedCorpus,
         held_out: HeldOut,
         *,

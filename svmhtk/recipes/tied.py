@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from threadpoolctl import threadpool_limits
 
-from svmhtk.acoustic.model import TiedModel
+from svmhtk.acoustic.model import LowRankModel
 from svmhtk.batch.journal import stamp
 from svmhtk.corpus.frame_store import Transcribed, code_corpus
 from svmhtk.corpus.training_text import TrainingText
@@ -41,7 +41,7 @@ class TiedRecipe:
     resources: Resources
     skip_bad: bool = False
 
-    def from_nothing(self) -> TiedModel:
+    def from_nothing(self) -> LowRankModel:
         """Go through monophones, triphones and speaker-adapted triphones to the kernel model."""
         with threadpool_limits(1):  # our threads already fill the processors
             corpus = self._coded()
@@ -54,7 +54,7 @@ class TiedRecipe:
             triphones = stages.triphones(corpus, triphones, adapted=True)
             return self._kernel_model(corpus, stages.system_of(triphones))
 
-    def from_htk_system(self, hmms: HmmFiles) -> TiedModel:
+    def from_htk_system(self, hmms: HmmFiles) -> LowRankModel:
         """Align with the user's Gaussians, and train the kernel model on their states."""
         with threadpool_limits(1):
             corpus = self._coded()
@@ -62,7 +62,7 @@ class TiedRecipe:
             system = aligned_by_htk_system(corpus, hmms, self.dictionary, self.config)
             return self._kernel_model(corpus, system)
 
-    def _kernel_model(self, corpus: StoredCorpus, system: TiedSystem) -> TiedModel:
+    def _kernel_model(self, corpus: StoredCorpus, system: TiedSystem) -> LowRankModel:
         log.info("speaker transforms")
         stages = KernelStages.of(corpus, system, self.settings)
         learnt = stages.trainer.on_frames(stages.trainer.start())

@@ -2,15 +2,14 @@
 
 from dataclasses import dataclass, replace
 
-from svmhtk.acoustic.low_rank_scorer import LowRankScorer
-from svmhtk.acoustic.model import TiedModel
+from svmhtk.acoustic.model import AcousticModel, LowRankModel
 from svmhtk.acoustic.posteriors.options import ScoringOptions
 from svmhtk.corpus.feature_view import FeatureView
 from svmhtk.hmm.speaker_transforms import SpeakerTargets
 from svmhtk.recipes.tied_gaussians import normalised_view
 from svmhtk.recipes.tied_settings import TiedSettings
 from svmhtk.recipes.tied_systems import TiedSystem
-from svmhtk.recognition.score_sources import LowRankSource
+from svmhtk.recognition.score_sources import ModelSource
 from svmhtk.training.checkpoint import digest
 from svmhtk.training.gaussians.moments import mixture_moments, standardising_transform
 from svmhtk.training.gaussians.speaker_training import train_speakers
@@ -57,7 +56,7 @@ class KernelStages:
     def realigned(self, learnt: Learnt) -> "KernelStages":
         """Align the corpus with the machine so far, and train on that from now on."""
         trainer = self.trainer
-        aligner = self.system.spelling.aligner(LowRankSource(LowRankScorer(self.model(learnt))))
+        aligner = self.system.spelling.aligner(ModelSource(self.model(learnt).scorer()))
         alignment = self.corpus.alignment(
             learnt.key,
             trainer.alignment.states,
@@ -65,11 +64,12 @@ class KernelStages:
         )
         return replace(self, trainer=replace(trainer, alignment=alignment))
 
-    def model(self, learnt: Learnt) -> TiedModel:
+    def model(self, learnt: Learnt) -> LowRankModel:
         """Return the whole model of a machine."""
         projection, normalisation, machine = self.trainer.parts(learnt)
-        return TiedModel(
+        return AcousticModel(
             classes=self.system.classes,
+            class_labels=machine.class_labels,
             front_end=self.corpus.store.front_end,
             frame_period=self.corpus.store.frame_period,
             projection=projection,

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from svmhtk.acoustic.model import AnyModel, TiedModel
 from svmhtk.acoustic.model_input import ModelInput
 from svmhtk.batch.jobs import JobList
 from svmhtk.batch.passes import run_pass
@@ -15,8 +14,7 @@ from svmhtk.corpus.speakers import Speakers
 from svmhtk.decoding.path_finder import NoPathError
 from svmhtk.decoding.settings import SearchSettings
 from svmhtk.decoding.word_networks import loop_network
-from svmhtk.errors import SvmhtkError, listing, mismatch
-from svmhtk.formats.arpa import ArpaFile
+from svmhtk.errors import SvmhtkError, listing
 from svmhtk.formats.config import Config
 from svmhtk.formats.dictionary import Dictionary, Pronunciation
 from svmhtk.formats.labels import strip_context
@@ -24,26 +22,19 @@ from svmhtk.formats.parameters import Parameters
 from svmhtk.formats.script import Entry
 from svmhtk.hmm.silence import PAUSE, listed_silence
 from svmhtk.hmm.speaker_transforms import ENOUGH_FRAMES, SpeakerTargets, SpeakerTransform
+from svmhtk.hmm.state_scores import UtteranceScores
 from svmhtk.hmm.topology import SHORT_PAUSE, Topology
 from svmhtk.recognition.aligner import frame_columns
-from svmhtk.recognition.dictionary_fit import read_dictionary_for
 from svmhtk.recognition.list_searches import ListSearch, SharedNetwork
 from svmhtk.recognition.recogniser import Recogniser
-from svmhtk.recognition.score_sources import ScoreSource, UtteranceScores
+from svmhtk.recognition.score_sources import ScoreSource
 from svmhtk.runtime.resources import Resources
 
 log = logging.getLogger(__name__)
 
-FirstPass = Callable[[Entry, UtteranceScores], np.ndarray]  # gives the state of each frame
+FirstPass = Callable[[Entry, UtteranceScores, Topology], np.ndarray]  # gives each frame's state
 
 _PHONE_PENALTY = -0.8  # times the usual grammar scale
-
-
-def speaker_targets_of(model: AnyModel, path: str) -> SpeakerTargets:
-    """Return what a model adapts its speakers to, or refuse one that cannot adapt."""
-    if not isinstance(model, TiedModel):
-        raise mismatch(path, "a model from --recipe tied, to adapt to speakers", "another kind")
-    return model.speaker_targets
 
 
 @dataclass(frozen=True)
@@ -51,17 +42,15 @@ class SearchPass:
     """A first pass by a search that traces states."""
 
     search: ListSearch
-    topology: Topology
 
-    def __call__(self, entry: Entry, scores: UtteranceScores) -> np.ndarray:
-        return frame_columns(self.search.search(entry, scores).best, self.topology)
+    def __call__(self, entry: Entry, scores: UtteranceScores, topology: Topology) -> np.ndarray:
+        return frame_columns(self.search.search(entry, scores).best, topology)
 
 
-def ngram_pass(source: ScoreSource, config: Config, *, arpa: str, dictionary: str) -> FirstPass:
-    """Return a first pass that recognises words, given the names of the two files."""
-    words = read_dictionary_for(dictionary, source.topology)
-    recogniser = Recogniser(source, words, ArpaFile.read(arpa), config=config)
-    return SearchPass(SharedNetwork(recogniser.for_first_pass()), source.topology)
+def first_pass_of(search: ListSearch | Recogniser) -> FirstPass:
+    """Return a quicker form of the search that the adapted features are meant for."""
+    searches = SharedNetwork(search) if isinstance(search, Recogniser) else search
+    return SearchPass(searches.for_first_pass())
 
 
 def phone_loop(source: ScoreSource, config: Config) -> FirstPass:
@@ -83,7 +72,7 @@ def phone_loop(source: ScoreSource, config: Config) -> FirstPass:
         config=config,
         silence=silence,
     )
-    return SearchPass(SharedNetwork(recogniser), source.topology)
+    return SearchPass(SharedNetwork(recogniser))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -109,7 +98,7 @@ class Adapter:
             with suppress(*passed_over):
                 features, own_mean = self.reader.read_with_mean(entry.under(self.root))
                 scores = self.source.score(features.frames, entry.path)
-                states.append(self.first_pass(entry, scores))
+                states.append(self.first_pass(entry, scores, self.source.topology))
                 aligned.append(features.frames + own_mean)
                 means.append(own_mean)
         if not states or not self.targets.has_enough_speech(np.concatenate(states)):
@@ -123,9 +112,34 @@ class Adapter:
     def for_jobs(self, jobs: JobList, speakers: Speakers, resources: Resources) -> "AdaptedInput":
         """Adapt to the speakers of a batch."""
         whole_list, wanted = jobs.entries(of_all_shards=True), jobs.entries()
-        return adapt_to_list(
-            self, speakers, whole_list=whole_list, wanted=wanted, resources=resources
-        )
+        return self.for_list(speakers, whole_list=whole_list, wanted=wanted, resources=resources)
+
+    def for_list(
+        self,
+        speakers: Speakers,
+        *,
+        whole_list: Iterable[Entry],
+        wanted: Iterable[Entry],
+        resources: Resources,
+    ) -> "AdaptedInput":
+        """Adapt to the speakers of the ``wanted`` entries, with their utterances in the whole list.
+
+        So a shard gives the same results as one run does.
+        """
+        entries_of: dict[str, list[Entry]] = {}
+        for entry in wanted:
+            with suppress(SvmhtkError):  # an entry with no speaker fails when it is read
+                entries_of[speakers.of(entry)] = []
+        for entry in whole_list:
+            with suppress(SvmhtkError):
+                entries_of.get(speakers.of(entry), []).append(entry)
+        adapter = replace(self, root=resources.working_folder)
+        found = run_pass(adapter, list(entries_of.values()), resources, "speakers")
+        transforms = dict(zip(entries_of, found, strict=True))
+        if unadapted := [name for name, transform in transforms.items() if transform is None]:
+            message = "%d of %d speakers have too little speech, and are not adapted to: %s"
+            log.info(message, len(unadapted), len(transforms), listing(unadapted))
+        return AdaptedInput(reader=self.reader, speakers=speakers, transforms=transforms)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -150,30 +164,3 @@ class AdaptedInput:
             if transform := self.transforms[self.speakers.of(entry)]:
                 return [part.tobytes().hex() for part in transform]
         return None
-
-
-def adapt_to_list(
-    adapter: Adapter,
-    speakers: Speakers,
-    *,
-    whole_list: Iterable[Entry],
-    wanted: Iterable[Entry],
-    resources: Resources,
-) -> AdaptedInput:
-    """Adapt to the speakers of the ``wanted`` entries, with their utterances in the whole list.
-
-    So a shard gives the same results as one run does.
-    """
-    entries_of: dict[str, list[Entry]] = {}
-    for entry in wanted:
-        with suppress(SvmhtkError):  # an entry with no speaker fails when it is read
-            entries_of[speakers.of(entry)] = []
-    for entry in whole_list:
-        with suppress(SvmhtkError):
-            entries_of.get(speakers.of(entry), []).append(entry)
-    found = run_pass(adapter, list(entries_of.values()), resources, "speakers")
-    transforms = dict(zip(entries_of, found, strict=True))
-    if unadapted := [name for name, transform in transforms.items() if transform is None]:
-        message = "%d of %d speakers have too little speech, and are not adapted to: %s"
-        log.info(message, len(unadapted), len(transforms), listing(unadapted))
-    return AdaptedInput(reader=adapter.reader, speakers=speakers, transforms=transforms)

@@ -13,9 +13,10 @@ from svmhtk.errors import mismatch
 from svmhtk.formats.config import NO_CONFIG, Config
 from svmhtk.formats.dictionary import Dictionary
 from svmhtk.hmm.silence import PAUSE
+from svmhtk.hmm.state_scores import UtteranceScores
 from svmhtk.hmm.topology import FIRST_EMITTING_STATE, Topology
 from svmhtk.recognition.lexicon import Lexicon
-from svmhtk.recognition.score_sources import ScoreSource, UtteranceScores
+from svmhtk.recognition.score_sources import ScoreSource
 
 # With no penalty, so that a pause costs nothing.
 STATE_ALIGNMENT = SearchSettings(trace_models=True, trace_states=True)

@@ -16,9 +16,9 @@ from svmhtk.errors import SvmhtkError, describe
 from svmhtk.formats.alignments import AlignedRecording, AlignedWord
 from svmhtk.formats.audio import open_audio
 from svmhtk.formats.script import Entry
-from svmhtk.recognition.adaptation import Adapter, adapt_to_list
-from svmhtk.recognition.aligning_system import AligningSystem
-from svmhtk.recognition.score_sources import UtteranceScores
+from svmhtk.hmm.state_scores import UtteranceScores
+from svmhtk.hmm.topology import Topology
+from svmhtk.recognition.aligning_system import RecordingAligner
 from svmhtk.recognition.text_aligner import Alignment, TextAligner
 from svmhtk.runtime.resources import Resources
 
@@ -57,20 +57,20 @@ class RecordingResult(NamedTuple):
 
 
 def align_recordings(
-    system: AligningSystem,
+    aligner: RecordingAligner,
     recordings: list[Recording],
     transcripts: Transcripts,
     resources: Resources,
 ) -> Iterator[RecordingResult]:
     """Yield each recording's result in turn. A tied-state model adapts to the speakers first."""
-    reader = _adapted_reader(system, recordings, transcripts, resources)
-    work = _RecordingAligner(system, reader, transcripts)
+    reader = _adapted_reader(aligner, recordings, transcripts, resources)
+    work = _RecordingTask(aligner, reader, transcripts)
     yield from run_pass(work, recordings, resources, "files")
 
 
 @dataclass(frozen=True)
-class _RecordingAligner:
-    system: AligningSystem
+class _RecordingTask:
+    aligner: RecordingAligner
     reader: FeatureSource
     transcripts: Transcripts
 
@@ -82,7 +82,7 @@ class _RecordingAligner:
         try:
             frames, words = self.reader.read(entry).frames, self.transcripts[entry.name]
             with open_audio(entry.path, entry.segment) as audio:
-                alignment = self.system.align(
+                alignment = self.aligner.align(
                     frames, words, audio, name=entry.name, span=(start, end)
                 )
         except (SvmhtkError, OSError) as error:
@@ -106,17 +106,18 @@ class _FirstPass:
     aligner: TextAligner
     transcripts: Transcripts
 
-    def __call__(self, entry: Entry, scores: UtteranceScores) -> np.ndarray:
+    def __call__(self, entry: Entry, scores: UtteranceScores, topology: Topology) -> np.ndarray:
         return self.aligner.states(scores.values, self.transcripts[entry.name], entry.name)
 
 
 def _adapted_reader(
-    system: AligningSystem,
+    aligner: RecordingAligner,
     recordings: list[Recording],
     transcripts: Transcripts,
     resources: Resources,
 ) -> FeatureSource:
-    if system.adaptable is None:
+    system = aligner.system
+    if not system.can_adapt:
         return system.reader
     seconds: dict[str, float] = defaultdict(float)
     for recording in recordings:
@@ -127,16 +128,9 @@ def _adapted_reader(
     wanted = [turn.entry for turn in turns if seconds[turn.speaker] >= _LEAST_SECONDS_TO_ADAPT]
     if not wanted:
         return system.reader
-    reader, targets = system.adaptable
-    adapter = Adapter(
-        reader=reader,
-        source=system.aligner.source,
-        first_pass=_FirstPass(system.aligner, transcripts),
-        targets=targets,
-        enough_frames=_ENOUGH_FRAMES,
-    )
+    adapter = system.adapter(_FirstPass(aligner.text_aligner, transcripts))
     speakers = KnownSpeakers({turn.entry.name: turn.speaker for turn in turns})
-    adapted = adapt_to_list(
-        adapter, speakers, whole_list=wanted, wanted=wanted, resources=resources
+    adapted = replace(adapter, enough_frames=_ENOUGH_FRAMES).for_list(
+        speakers, whole_list=wanted, wanted=wanted, resources=resources
     )
     return replace(adapted, transforms=dict.fromkeys(seconds) | adapted.transforms)

@@ -4,7 +4,6 @@ import logging
 
 from svmhtk.decoding.expansion import expand_network
 from svmhtk.decoding.path_finder import PathFinder
-from svmhtk.decoding.search import Scores
 from svmhtk.decoding.settings import SearchSettings
 from svmhtk.decoding.word_details import WordDetails
 from svmhtk.decoding.word_networks import transcript_network
@@ -15,6 +14,7 @@ from svmhtk.formats.dictionary import Dictionary
 from svmhtk.formats.slf import Lattice
 from svmhtk.hmm.contexts import choose_contexts
 from svmhtk.hmm.silence import with_pause
+from svmhtk.hmm.state_scores import Scores
 from svmhtk.hmm.topology import SHORT_PAUSE, Topology
 from svmhtk.recognition.dictionary_fit import FittedDictionary
 

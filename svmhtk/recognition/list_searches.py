@@ -11,10 +11,10 @@ from svmhtk.corpus.label_finder import LabelFinder
 from svmhtk.errors import SvmhtkError
 from svmhtk.formats.script import Entry, derived_name
 from svmhtk.formats.slf import read_slf
+from svmhtk.hmm.state_scores import UtteranceScores
 from svmhtk.hmm.word_weights import NetworkKind
 from svmhtk.recognition.aligner import Aligner
 from svmhtk.recognition.recogniser import Recogniser, Recognition, kind_of
-from svmhtk.recognition.score_sources import ScoreSource, UtteranceScores
 
 
 class LatticeFiles(NamedTuple):
@@ -55,7 +55,7 @@ class ListSearch(Protocol):
 class SharedNetwork:
     """``-w NETWORK``: all the utterances have the recogniser's network."""
 
-    recogniser: Recogniser[ScoreSource]
+    recogniser: Recogniser
 
     def search(self, entry: Entry, scores: UtteranceScores) -> Recognition:
         return self.recogniser.search(scores, entry.name)
@@ -74,7 +74,7 @@ class SharedNetwork:
 class OwnLattices:
     """``-w`` alone: each utterance has a lattice of its own."""
 
-    recogniser: Recogniser[ScoreSource]
+    recogniser: Recogniser
     lattices: LatticeFiles
     root: str = ""  # where relative paths start
 

@@ -4,7 +4,6 @@ import math
 from copy import copy
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -21,11 +20,10 @@ from svmhtk.formats.config import NO_CONFIG, Config
 from svmhtk.formats.dictionary import Dictionary
 from svmhtk.formats.slf import Lattice
 from svmhtk.hmm.silence import listed_silence
+from svmhtk.hmm.state_scores import UtteranceScores
 from svmhtk.hmm.word_weights import NetworkKind
 from svmhtk.recognition.lexicon import Lexicon
-from svmhtk.recognition.score_sources import ScoreSource, UtteranceScores, default_settings
-
-Source = TypeVar("Source", bound=ScoreSource, covariant=True)
+from svmhtk.recognition.score_sources import ScoreSource, default_settings
 
 _NO_SCORES = (None, 0, -math.inf)
 
@@ -79,7 +77,7 @@ def kind_of(language: Lattice | ArpaFile | None) -> NetworkKind:
     return "loop"
 
 
-class Recogniser(Generic[Source]):
+class Recogniser:
     """A source of scores, a dictionary and a language. Any number of threads may share one.
 
     ``language`` is a word network, an n-gram, or None if each utterance brings its own network.
@@ -90,7 +88,7 @@ class Recogniser(Generic[Source]):
 
     def __init__(
         self,
-        source: Source,
+        source: ScoreSource,
         dictionary: Dictionary,
         language: Lattice | ArpaFile | None,
         *,
@@ -99,6 +97,7 @@ class Recogniser(Generic[Source]):
         silence: str | None = None,
     ) -> None:
         self.source = source
+        self.dictionary = dictionary
         self.kind = kind_of(language)
         self.settings = settings or default_settings(source, self.kind)
         if isinstance(language, ArpaFile):
@@ -116,7 +115,7 @@ class Recogniser(Generic[Source]):
         """Whether the grammar scale can make a difference."""
         return self._finder().network.has_grammar_scores
 
-    def for_first_pass(self) -> "Recogniser[Source]":
+    def for_first_pass(self) -> "Recogniser":
         """Return a quicker recogniser of the same words, whose paths have their states."""
         other = copy(self)
         has_ngrams = bool(self._shared_finder and self._shared_finder.network.ngrams)

@@ -1,19 +1,22 @@
-"""The sources of scores for a search: kernel models of both kinds, and Gaussian HMMs."""
+"""The sources of scores for a search: kernel models, and Gaussian HMMs."""
 
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 import numpy as np
 
-from svmhtk.acoustic.low_rank_scorer import AnyScorer, LowRankScorer, LowRankScores
-from svmhtk.acoustic.scorer import Scorer
-from svmhtk.decoding.search import Scores
+from svmhtk.acoustic.machines.scorer import Scorer
 from svmhtk.decoding.settings import SearchSettings
 from svmhtk.frontend.normalisation import Normalisation
 from svmhtk.hmm.mixtures import Mixtures, MixtureScores
+from svmhtk.hmm.state_scores import UtteranceScores
 from svmhtk.hmm.topology import Topology
 from svmhtk.hmm.word_weights import (
     FOR_FRAME_SCORES,
     FOR_TIED_STATES,
+    SCALE_FOR_GAUSSIANS,
+    SCALE_FOR_POSTERIORS,
+    USUAL_POSTERIOR_RANGE,
+    USUAL_TIED_RANGE,
     NetworkKind,
     WordWeights,
     derived_weights,
@@ -21,21 +24,6 @@ from svmhtk.hmm.word_weights import (
     score_range,
 )
 from svmhtk.runtime.resources import ONE_THREAD, Resources
-
-# The grammar scales that balance an n-gram against log densities and against log posteriors.
-_SCALE_FOR_GAUSSIANS = 12.0
-_SCALE_FOR_POSTERIORS = 5.0
-_SCALE_FOR_TIED_STATES = 8.0
-# The HMMs that are written for HVite only carry a model's scores, and do not show their range.
-_RANGE_OF_POSTERIORS = 6.0
-_RANGE_OF_TIED_STATES = 22.0
-
-
-class UtteranceScores(NamedTuple):
-    """The log scores of one utterance."""
-
-    values: Scores
-    fallbacks: int = 0  # frames that were left to cvxpy
 
 
 class ScoreSource(Protocol):
@@ -52,57 +40,17 @@ class ScoreSource(Protocol):
 
 
 class ModelSource:
-    """The scores of a kernel model. By default they are just those that ``score`` gives HVite.
+    """The scores of a kernel model, which are just those that ``score`` gives HVite.
 
-    ``topology`` replaces the model's own. ``resources`` are those for one utterance, and
-    ``shifted`` and ``guarded`` are as for ``Scorer.score``.
+    ``topology`` replaces the model's own, and ``resources`` are those for one utterance.
     """
 
     def __init__(
-        self,
-        scorer: Scorer,
-        *,
-        topology: Topology | None = None,
-        resources: Resources = ONE_THREAD,
-        shifted: bool = True,
-        guarded: bool = True,
+        self, scorer: Scorer, *, topology: Topology | None = None, resources: Resources = ONE_THREAD
     ) -> None:
         self.scorer = scorer
         self.topology = topology or scorer.model.topology
-        self.usual_grammar_scale = _SCALE_FOR_POSTERIORS * scorer.options.per_nat
-        self._resources = resources
-        self._shifted = shifted
-        self._guarded = guarded
-
-    def word_weights(self, kind: NetworkKind) -> WordWeights:
-        """Return the model's own."""
-        return self.scorer.word_weights(kind)
-
-    def score(self, frames: np.ndarray, name: str) -> UtteranceScores:
-        """Project and score one whole utterance's features."""
-        scores = self.scorer.score(
-            self.scorer.model.projected(frames),
-            name,
-            resources=self._resources,
-            shifted=self._shifted,
-            guarded=self._guarded,
-        )
-        return UtteranceScores(scores.values, scores.fallbacks)
-
-
-class LowRankSource:
-    """The scores of a tied-state model, which are computed as the search asks for them."""
-
-    def __init__(
-        self,
-        scorer: LowRankScorer,
-        *,
-        topology: Topology | None = None,
-        resources: Resources = ONE_THREAD,
-    ) -> None:
-        self.scorer = scorer
-        self.topology = topology or scorer.model.topology
-        self.usual_grammar_scale = _SCALE_FOR_TIED_STATES * scorer.options.per_nat
+        self.usual_grammar_scale = scorer.usual_grammar_scale
         self._resources = resources
 
     def word_weights(self, kind: NetworkKind) -> WordWeights:
@@ -110,26 +58,19 @@ class LowRankSource:
         return self.scorer.word_weights(kind)
 
     def score(self, frames: np.ndarray, name: str) -> UtteranceScores:
-        """Take one whole utterance's features as far as the bottleneck."""
-        bottlenecks = self.scorer.bottlenecks(
-            frames, name, resources=self._resources, are_projected=False
-        )
-        return UtteranceScores(LowRankScores(self.scorer, bottlenecks))
+        """Score one whole utterance's features."""
+        return self.scorer.for_search(frames, name, self._resources)
+
+    def for_alignment(self) -> "ModelSource":
+        """Return the quickest source that is good enough where the words are known."""
+        scorer = self.scorer.for_alignment()
+        return ModelSource(scorer, topology=self.topology, resources=self._resources)
 
 
 def default_settings(source: ScoreSource, kind: NetworkKind) -> SearchSettings:
     """Return the settings that suit some scores and a kind of network, with no pruning."""
     weights = source.word_weights(kind)
     return SearchSettings(grammar_scale=weights.grammar_scale, penalty=weights.penalty)
-
-
-def source_for(
-    scorer: AnyScorer, *, topology: Topology | None = None, resources: Resources = ONE_THREAD
-) -> ModelSource | LowRankSource:
-    """Return the source that suits a model's kind."""
-    if isinstance(scorer, LowRankScorer):
-        return LowRankSource(scorer, topology=topology, resources=resources)
-    return ModelSource(scorer, topology=topology, resources=resources)
 
 
 class GaussianSource:
@@ -139,19 +80,22 @@ class GaussianSource:
         self, topology: Topology, mixtures: Mixtures, *, scaling: Normalisation | None = None
     ) -> None:
         self.topology = topology
-        self.usual_grammar_scale = _SCALE_FOR_GAUSSIANS
+        self.usual_grammar_scale = SCALE_FOR_GAUSSIANS
         if mixtures.pass_scores_through:
-            self.usual_grammar_scale = _SCALE_FOR_POSTERIORS
+            self.usual_grammar_scale = SCALE_FOR_POSTERIORS
         self._mixtures = mixtures
         self._scaling = scaling
 
     def word_weights(self, kind: NetworkKind) -> WordWeights:
-        """Derive them from the scores at points between the Gaussians' means."""
+        """Derive them from the scores at points between the Gaussians' means.
+
+        The HMMs that are written for HVite only carry scores, and do not show their range.
+        """
         mixtures, rule = self._mixtures, FOR_FRAME_SCORES
         if mixtures.pass_scores_through:
-            spread = _RANGE_OF_POSTERIORS
+            spread = USUAL_POSTERIOR_RANGE
         elif mixtures.have_unit_variances:
-            rule, spread = FOR_TIED_STATES, _RANGE_OF_TIED_STATES
+            rule, spread = FOR_TIED_STATES, USUAL_TIED_RANGE
         else:
             probes = MixtureScores(mixtures, probe_frames(mixtures.means))
             spread = score_range(probes.every_state())

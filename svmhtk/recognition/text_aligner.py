@@ -11,7 +11,6 @@ from svmhtk.corpus.text.pronouncer import SPOKEN_NOISE, WrittenWord
 from svmhtk.decoding.expansion import expand_network
 from svmhtk.decoding.path_finder import NoPathError, PathFinder
 from svmhtk.decoding.paths import Path
-from svmhtk.decoding.search import Scores
 from svmhtk.errors import mismatch
 from svmhtk.formats.alignments import AlignedWord
 from svmhtk.formats.config import Config
@@ -21,6 +20,7 @@ from svmhtk.frontend.coding import FrameTimes
 from svmhtk.hmm.contexts import choose_contexts
 from svmhtk.hmm.silence import listed_silence
 from svmhtk.hmm.spoken_noise import with_spoken_noise
+from svmhtk.hmm.state_scores import Scores
 from svmhtk.hmm.topology import SHORT_PAUSE
 from svmhtk.limits import require_within_limit
 from svmhtk.recognition.aligner import STATE_ALIGNMENT, frame_columns

@@ -8,7 +8,7 @@ from svmhtk_kernels.platt import fit_sigmoid
 
 from svmhtk.acoustic.machines.packing import single_precision_suffices
 from svmhtk.acoustic.machines.per_class import PerClassMachine
-from svmhtk.acoustic.machines.protocol import Machine
+from svmhtk.acoustic.machines.protocol import ExpansionMachine
 from svmhtk.acoustic.posteriors.options import ScoringOptions
 
 _BLOCK_FRAMES = 4096
@@ -19,7 +19,7 @@ _LOG_POSTERIOR_ERROR = 2e-3  # the most that float32 may cost
 class Calibrated(NamedTuple):
     """A machine, and the scoring that suits it."""
 
-    machine: Machine
+    machine: ExpansionMachine
     scoring: ScoringOptions
 
 

@@ -9,9 +9,8 @@ from svmhtk.acoustic.machines.crammer_singer import CrammerSingerMachine
 from svmhtk.acoustic.machines.expansion import Kernel
 from svmhtk.acoustic.machines.packing import pack
 from svmhtk.acoustic.machines.per_class import PerClassMachine
-from svmhtk.acoustic.model import AcousticModel
+from svmhtk.acoustic.model import ExpansionModel
 from svmhtk.acoustic.priors import corrected_for
-from svmhtk.acoustic.scorer import Scorer
 from svmhtk.corpus.labelled_frames import LabelledFrames
 from svmhtk.errors import mismatch
 from svmhtk.runtime.resources import ONE_THREAD, Resources
@@ -42,7 +41,7 @@ class Compression:
 
 
 def compress(
-    source: AcousticModel,
+    source: ExpansionModel,
     wanted: Compression,
     options: TrainingOptions,
     resources: Resources = ONE_THREAD,
@@ -50,7 +49,7 @@ def compress(
     name: str,
     data: LabelledFrames | None = None,
     valid: LabelledFrames | None = None,
-) -> AcousticModel:
+) -> ExpansionModel:
     """Shrink the model ``source``, which messages call ``name``. Only kmce needs ``data``."""
     kept = _largest_vectors(source, wanted, name)
     probes = valid or data
@@ -71,10 +70,10 @@ def compress(
     _report_agreement(source, model, probes, wanted, resources)
     if model.scoring is not source.scoring and model.priors is not None:
         model = replace(model, scoring=corrected_for(model.priors, model.scoring))
-    return _with_decoder_weights_of(source, model)
+    return model.with_weights_scaled_from(source)
 
 
-def _largest_vectors(model: AcousticModel, wanted: Compression, name: str) -> np.ndarray:
+def _largest_vectors(model: ExpansionModel, wanted: Compression, name: str) -> np.ndarray:
     """Mark the vectors whose weights have the largest norms."""
     expansion = model.machine.expansion
     squares = np.bincount(
@@ -96,7 +95,7 @@ def _largest_vectors(model: AcousticModel, wanted: Compression, name: str) -> np
 
 
 def _require_agreeing_data(
-    model: AcousticModel, data: LabelledFrames, name: str, resources: Resources
+    model: ExpansionModel, data: LabelledFrames, name: str, resources: Resources
 ) -> None:
     """Try the model on the data, which give a useless one if scaled twice or labelled otherwise."""
     guesses = _best_columns(model, thinned(data.frames, _PROBE_FRAMES), resources)
@@ -113,8 +112,8 @@ def _require_agreeing_data(
 
 
 def _report_agreement(
-    source: AcousticModel,
-    model: AcousticModel,
+    source: ExpansionModel,
+    model: ExpansionModel,
     data: LabelledFrames | None,
     wanted: Compression,
     resources: Resources,
@@ -140,7 +139,7 @@ def _report_agreement(
         log.info("%s", figures)
 
 
-def _best_columns(model: AcousticModel, frames: np.ndarray, resources: Resources) -> np.ndarray:
+def _best_columns(model: ExpansionModel, frames: np.ndarray, resources: Resources) -> np.ndarray:
     machine = model.machine
     packed = pack(
         machine.expansion, single_precision=machine.single_precision, scaling=model.normalisation
@@ -150,8 +149,8 @@ def _best_columns(model: AcousticModel, frames: np.ndarray, resources: Resources
 
 
 def _refit_msvm(
-    pruned: AcousticModel, name: str, options: TrainingOptions, resources: Resources
-) -> AcousticModel:
+    pruned: ExpansionModel, name: str, options: TrainingOptions, resources: Resources
+) -> ExpansionModel:
     """Train a Crammer-Singer machine on the kept vectors alone."""
     machine = pruned.machine
     kernel = machine.expansion.kernel
@@ -183,8 +182,8 @@ def _refit_msvm(
 
 
 def _recalibrate(
-    model: AcousticModel, data: LabelledFrames, options: TrainingOptions, resources: Resources
-) -> AcousticModel:
+    model: ExpansionModel, data: LabelledFrames, options: TrainingOptions, resources: Resources
+) -> ExpansionModel:
     """Fit the softmax and sigmoids of a pruned machine again. One-vs-one keeps its sigmoids."""
     machine, columns = model.machine, model.machine_columns
     rows = spread_evenly(data.columns, options.frames_per_class, np.random.default_rng(0))
@@ -202,7 +201,7 @@ def _recalibrate(
 
 
 def _refit_kmce(
-    source: AcousticModel,
+    source: ExpansionModel,
     kept: np.ndarray,
     wanted: Compression,
     *,
@@ -210,7 +209,7 @@ def _refit_kmce(
     valid: LabelledFrames | None,
     options: TrainingOptions,
     resources: Resources,
-) -> AcousticModel:
+) -> ExpansionModel:
     """Learn as many prototypes as there are kept vectors, starting from those or from frames."""
     require_two_classes(data)
     report_rare_classes(data.classes, data.frame_counts())
@@ -245,11 +244,3 @@ def _refit_kmce(
     )
     priors = class_shares(data, options.frames_per_class)
     return replace(source, machine=machine, scoring=scoring, normalisation=scaling, priors=priors)
-
-
-def _with_decoder_weights_of(source: AcousticModel, model: AcousticModel) -> AcousticModel:
-    """Scale the weights that were chosen, so that they keep their size against the scores."""
-    if not source.chosen_weights:
-        return model
-    before, after = Scorer(source).score_range, Scorer(model).score_range
-    return model.with_weights_scaled(after / before if before and after else 1)

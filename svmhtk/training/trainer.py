@@ -3,7 +3,7 @@
 import numpy as np
 
 from svmhtk.acoustic.machines.expansion import Kernel
-from svmhtk.acoustic.model import AcousticModel
+from svmhtk.acoustic.model import AcousticModel, ExpansionModel
 from svmhtk.acoustic.priors import corrected_for
 from svmhtk.corpus.labelled_frames import LabelledFrames
 from svmhtk.errors import mismatch
@@ -28,7 +28,7 @@ def train_model(
     *,
     valid: LabelledFrames | None = None,
     report_classes: bool = True,
-) -> AcousticModel:
+) -> ExpansionModel:
     """Check and scale the data, and fit the kind of machine that ``options`` names.
 
     ``valid`` has frames for validation, which are otherwise held out of ``data``.

@@ -5,7 +5,6 @@ import pytest
 from oracles import FORMAT_1, ROOT
 
 import svmhtk as api
-from svmhtk.acoustic.low_rank_scorer import scorer_for
 from svmhtk.acoustic.storage import load_model, save_model
 from svmhtk.formats.model_file import FORMAT_VERSION, read_model_file, write_model_file
 from svmhtk.hmm.word_weights import ChosenWeights
@@ -23,10 +22,17 @@ def test_nothing_is_lost_in_opening(path, tmp_path):
     save_model(load_model(str(path)), str(tmp_path / "again"))
     old, new = (read_model_file(str(own)) for own in (path, tmp_path / "again"))
     assert new.version == FORMAT_VERSION
-    np.testing.assert_equal(new.arrays, old.arrays)
+    np.testing.assert_equal({name: new.arrays[name] for name in old.arrays}, old.arrays)
     assert new.description["scoring"].items() >= old.description["scoring"].items()
-    for key in old.description.keys() - {"scoring", "decoding"}:
+    for key in old.description.keys() - {"scoring", "decoding", "hmms", "hmm_list"}:
         assert new.description[key] == old.description[key]
+    if "hmms" in old.description:
+        topology = load_model(str(tmp_path / "again")).topology
+        assert topology.physical_of == old.description["hmm_list"]
+        assert old.description["hmms"] == {
+            name: {"columns": list(hmm.columns), "transitions": hmm.transitions.tolist()}
+            for name, hmm in topology.hmms.items()
+        }
 
 
 @pytest.mark.parametrize(
@@ -48,7 +54,7 @@ def test_an_old_default_was_not_chosen(tmp_path, path, stored, chosen, for_hvite
     model = load_model(str(tmp_path / "old"))
     assert model.chosen_weights == {kind: ChosenWeights(*own) for kind, own in chosen.items()}
     assert network_for_hvite(model) == for_hvite
-    assert scorer_for(model).word_weights("loop").penalty < 0
+    assert model.scorer().word_weights("loop").penalty < 0
 
 
 def test_an_old_prior_weight_keeps_its_unlimited_priors(tmp_path):

@@ -8,8 +8,8 @@ from helpers.hvite import printed_command
 from libsvm import svmutil
 from oracles import REFERENCE, TASK, read_htk, write_htk
 
+from svmhtk.acoustic.machines.expansion_scorer import ExpansionScorer
 from svmhtk.acoustic.posteriors.options import SOLVERS, ScoringOptions
-from svmhtk.acoustic.scorer import Scorer
 from svmhtk.acoustic.storage import load_model
 from svmhtk.formats.mlf import read_mlf
 from svmhtk.formats.mmf import read_mmf
@@ -73,20 +73,20 @@ def test_cvxpy_solver(logpost):
 def test_frames_that_fail_the_check_go_to_cvxpy_and_are_counted(svmhtk, small, monkeypatch):
     arguments = ["score", "model", "a.fea[0,19]", "--format", "logpost", "-l"]
     assert "; 0 frames handed to cvxpy" in svmhtk(*arguments, "exact").err
-    build = Scorer.__init__
+    build = ExpansionScorer.__init__
 
     def with_impossible_check(scorer, *arguments, **keywords):
         build(scorer, *arguments, **keywords)
         scorer.rule = dataclasses.replace(scorer.rule, tolerance=0.0)
 
-    monkeypatch.setattr(Scorer, "__init__", with_impossible_check)
+    monkeypatch.setattr(ExpansionScorer, "__init__", with_impossible_check)
     assert "; 20 frames handed to cvxpy" in svmhtk(*arguments, "handed").err
     np.testing.assert_allclose(read_htk("handed/a.sco"), read_htk("exact/a.sco"), atol=1e-5)
 
 
 @pytest.mark.parametrize("solver", [solver for solver in SOLVERS if solver != "cvxpy"])
 def test_threads_and_batching_change_no_bit(digits, simd, solver):
-    scorer = Scorer(load_model("model"), ScoringOptions(solver=solver))
+    scorer = ExpansionScorer(load_model("model"), ScoringOptions(solver=solver))
     frames = digits.speak(np.random.default_rng(0).integers(1, 55, 700))
     frames.flags.writeable = False
     whole = scorer.score(frames).values

@@ -12,7 +12,7 @@ from helpers.whistles import BOOTSTRAP, accuracy
 from oracles import REFERENCE, TASK
 
 import svmhtk as api
-from svmhtk.acoustic.scorer import Scorer
+from svmhtk.acoustic.machines.expansion_scorer import ExpansionScorer
 from svmhtk.acoustic.storage import load_model
 from svmhtk.formats.mlf import read_mlf
 from svmhtk.hmm.word_weights import ChosenWeights, probe_frames
@@ -41,11 +41,11 @@ def test_the_range_is_that_of_plain_float64(untuned):
     pairs = margins.shape[1]
     logs = oracles.coupled(margins, 54, np.full(pairs, -2.0), np.zeros(pairs))
     wanted = np.mean(logs.max(axis=1) - np.median(logs, axis=1))
-    assert Scorer(model).score_range == pytest.approx(wanted, rel=1e-3)
+    assert ExpansionScorer(model).score_range == pytest.approx(wanted, rel=1e-3)
 
 
 def test_each_kind_of_network_gets_its_own(untuned, svmhtk):
-    spread = Scorer(load_model("model")).score_range
+    spread = ExpansionScorer(load_model("model")).score_range
     for language, (penalty, scale) in (
         (["-w", LOOP], (-2.3 * 26 / 34, 0.4)),
         (["-w", "weighted"], (-0.4, 0.4)),

@@ -8,7 +8,6 @@ import pytest
 import soundfile
 from helpers.whistles import BOOTSTRAP, WORDS, accuracy
 
-from svmhtk.acoustic.low_rank_scorer import scorer_for
 from svmhtk.acoustic.storage import load_model
 from svmhtk.formats.mlf import read_mlf
 
@@ -24,7 +23,7 @@ def test_audio_to_words_by_the_papers_recipe(svmhtk, whistles, recording):
     assert accuracy(svmhtk) > 97
     model = load_model("model")
     assert (len(model.classes), model.scoring.method) == (18, "platt")
-    assert scorer_for(model).word_weights("loop").penalty < 0
+    assert model.scorer().word_weights("loop").penalty < 0
     assert model.front_end["sourcerate"] == 1e7 / recording.get("rate", 8000)
 
 

@@ -6,16 +6,17 @@ import numpy as np
 import pytest
 from oracles import FORMAT_1
 
-from svmhtk.acoustic.scorer import Scorer
+from svmhtk.acoustic.machines.expansion_scorer import ExpansionScorer
 from svmhtk.acoustic.storage import load_model
 from svmhtk.decoding.path_finder import NoPathError
 from svmhtk.decoding.settings import SearchSettings
 from svmhtk.formats.dictionary import read_dictionary
 from svmhtk.formats.parameters import read_parameters
 from svmhtk.formats.slf import read_slf
+from svmhtk.hmm.state_scores import UtteranceScores
 from svmhtk.recognition.aligner import Aligner
 from svmhtk.recognition.recogniser import Recogniser
-from svmhtk.recognition.score_sources import ModelSource, UtteranceScores
+from svmhtk.recognition.score_sources import ModelSource
 
 TASK = FORMAT_1 / "task"
 # The columns are a_s2, a_s3, b_s2, b_s3 and sil_s2, so this is a pause, AB, BA and a pause.
@@ -24,7 +25,7 @@ COLUMNS = np.array([4, 4, 0, 1, 1, 2, 3, 2, 2, 3, 0, 1, 4])
 
 @pytest.fixture
 def source():
-    return ModelSource(Scorer(load_model(str(FORMAT_1 / "prototypes/model.svmhtk"))))
+    return ModelSource(ExpansionScorer(load_model(str(FORMAT_1 / "prototypes/model.svmhtk"))))
 
 
 @pytest.fixture

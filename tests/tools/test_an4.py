@@ -11,9 +11,9 @@ import pytest
 from libsvm import svmutil
 from oracles import TOOLS
 
+from svmhtk.acoustic.machines.expansion_scorer import ExpansionScorer
 from svmhtk.acoustic.machines.packing import pack
 from svmhtk.acoustic.posteriors.options import ScoringOptions
-from svmhtk.acoustic.scorer import Scorer
 from svmhtk.acoustic.storage import load_model
 from svmhtk.formats.mlf import read_mlf
 from svmhtk.formats.mmf import read_mmf
@@ -29,7 +29,7 @@ def benchmark_model(an4, tmp_path_factory, script_environment):
         np.vstack(list(map(oracles.read_htk, shlex.split((work / f"{name}.scp").read_text()))))
         for name in ("dev", "train")
     )
-    least_logs = Scorer(model, model.scoring).score(train).values.min(axis=1)
+    least_logs = ExpansionScorer(model, model.scoring).score(train).values.min(axis=1)
     frames = np.vstack([dev[::16], train[np.argsort(least_logs)[:16]]])
     mean, variance = np.loadtxt(work / "mean_var")
     scaled, plain = (
@@ -57,7 +57,7 @@ def assert_within(limit, ours, wanted, what):
 
 def test_benchmark_model_accuracy(benchmark_model, simd):
     b = benchmark_model
-    scorer = Scorer(b.model, b.model.scoring)
+    scorer = ExpansionScorer(b.model, b.model.scoring)
     assert scorer.packed.weights.dtype == np.float32
     assert b.logs.min() < np.log(1e-7)
     assert_within(3e-4, scorer.packed.margins(b.frames), b.margins, f"{simd} margins")
@@ -66,14 +66,16 @@ def test_benchmark_model_accuracy(benchmark_model, simd):
     assert scores.fallbacks == 0
     assert_within(1e-2, scores.values, b.logs, f"{simd} ln p, end to end")
     iterated = (
-        Scorer(b.model, ScoringOptions(method="platt", solver="libsvm")).score(b.frames).values
+        ExpansionScorer(b.model, ScoringOptions(method="platt", solver="libsvm"))
+        .score(b.frames)
+        .values
     )
     assert_within(1e-4, np.exp(iterated), b.libsvm, f"{simd} p, --solver libsvm")
 
 
 def test_cvxpy_on_the_benchmark_model(benchmark_model):
     b = benchmark_model
-    rule = Scorer(b.model, b.model.scoring).rule
+    rule = ExpansionScorer(b.model, b.model.scoring).rule
     logs = np.array([rule.solve_with_cvxpy(margins) for margins in b.margins])
     assert_within(1e-3, logs, b.logs, "cvxpy ln p, same margins")
     print(f"LIBSVM's own ln p is off by {np.abs(np.log(b.libsvm) - b.logs).max():.1f}")
@@ -81,7 +83,7 @@ def test_cvxpy_on_the_benchmark_model(benchmark_model):
 
 def test_saturated_sigmoids_on_the_benchmark_model(benchmark_model):
     margins = benchmark_model.margins[::8]
-    rule = Scorer(benchmark_model.model, ScoringOptions(slope=-30)).rule
+    rule = ExpansionScorer(benchmark_model.model, ScoringOptions(slope=-30)).rule
     wanted = oracles.coupled(margins, 54, -30, 0)
     exact, failed = rule.apply(margins)
     assert not failed.any()

@@ -9,7 +9,7 @@ import numpy as np
 import oracles
 import pytest
 
-from svmhtk.acoustic.scorer import Scorer
+from svmhtk.acoustic.machines.expansion_scorer import ExpansionScorer
 from svmhtk.acoustic.storage import load_model, save_model
 from svmhtk.training.prototypes import adam
 
@@ -89,7 +89,7 @@ def test_retraining_on_all_support_vectors_finds_the_same_machine(svmhtk, tables
 def test_posteriors_are_calibrated_and_match_float64(svmhtk, tables, command, simd):
     svmhtk(*command)
     model, (frames, labels) = load_model("small"), tables["test"]
-    logs = Scorer(model, model.scoring).score(frames, guarded=False).values
+    logs = ExpansionScorer(model, guarded=False).score(frames).values
     e = model.machine.expansion
     outputs = oracles.gram(e.kernel, model.normalisation.apply(frames), e.vectors) @ e.matrix()
     wanted = oracles.log_softmax(model.scoring.softmax_scale * outputs)
@@ -128,7 +128,7 @@ def test_any_libsvm_model_compresses(svmhtk, train, write, kernel, choice):
     assert accuracy(svmhtk, "small", "test") > accuracy(svmhtk, "large", "test") - 3
     large, small = (load_model(name) for name in ("large", "small"))
     assert small.classes == large.classes
-    ratio = Scorer(small).score_range / Scorer(large).score_range
+    ratio = ExpansionScorer(small).score_range / ExpansionScorer(large).score_range
     assert small.chosen_weights["loop"].penalty == pytest.approx(-3 * ratio, rel=0.05)
 
 

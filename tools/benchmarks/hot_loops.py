@@ -8,15 +8,15 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from svmhtk.acoustic.machines.packing import pack
 from svmhtk.acoustic.machines.rough_low_rank import RoughLowRankMachine
-from svmhtk.acoustic.model import TiedModel
-from svmhtk.acoustic.storage import load_expansion_model, load_model
+from svmhtk.acoustic.model import LowRankModel
+from svmhtk.acoustic.storage import load_model
 from svmhtk.formats.kinds import Kind
 from svmhtk.frontend.coding import code_audio
 from svmhtk.frontend.settings import FrontEnd
@@ -61,7 +61,7 @@ def noise(*shape: int) -> np.ndarray:
 
 def expansion_loop(title: str, path: Path) -> Loop:
     """Return the loop from a model's frames to its margins."""
-    expansion = load_expansion_model(str(path)).machine.expansion
+    expansion = load_model(str(path)).require_expansion(str(path), "timing").machine.expansion
     packed, frames = pack(expansion, single_precision=True), expansion.vectors
     frames = np.resize(frames, (FRAMES, expansion.dimension))
     operations = len(expansion.vectors) * (2 * expansion.dimension + EXPONENTIAL)
@@ -78,8 +78,7 @@ def loops(benchmark_model: Path, recipe_model: Path) -> Iterator[Loop]:
     yield expansion_loop("Margins of the benchmark model", benchmark_model)
     yield expansion_loop("Margins of the default model", recipe_model)
 
-    english, features = load_model("english"), noise(FRAMES, 39)
-    assert isinstance(english, TiedModel)
+    english, features = cast(LowRankModel, load_model("english")), noise(FRAMES, 39)
     assert english.projection
     size, machine = english.projection.matrix.size, english.machine
     yield Loop("Projection", 2 * size, np.float32, lambda: english.projected(features))

@@ -18,9 +18,9 @@ import numpy as np
 from libsvm import svm, svmutil
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from svmhtk.acoustic.model import AcousticModel
-from svmhtk.acoustic.scorer import Scorer
-from svmhtk.acoustic.storage import load_expansion_model
+from svmhtk.acoustic.machines.expansion_scorer import ExpansionScorer
+from svmhtk.acoustic.model import ExpansionModel
+from svmhtk.acoustic.storage import load_model
 from svmhtk.formats.libsvm import read_libsvm_model
 from svmhtk.formats.parameters import read_parameters
 from svmhtk.formats.script import read_script
@@ -80,7 +80,7 @@ def timed(work: Callable[[], object], frames: int) -> float:
     return (time.perf_counter() - started) / frames * 1e6
 
 
-def libsvm_timer(path: Path, model: AcousticModel) -> Timer:
+def libsvm_timer(path: Path, model: ExpansionModel) -> Timer:
     """Time only the library call, on every 50th frame: no scaling, parsing or printing."""
     machine = svmutil.svm_load_model(str(path))
     predict = partial(svm.libsvm.svm_predict_probability, machine)
@@ -104,7 +104,7 @@ def list_timer(score: Callable[[np.ndarray], object]) -> Timer:
     return timer
 
 
-def compare_threads(scorer: Scorer, utterances: Utterances, rounds: int) -> None:
+def compare_threads(scorer: ExpansionScorer, utterances: Utterances, rounds: int) -> None:
     """Score the whole list through the thread pool, on two processors and on each alone.
 
     On a shared machine their speeds differ, so one thread's speed is the mean of the two.
@@ -154,14 +154,15 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     parser.add_argument("--turns", type=int, default=60)
     args = parser.parse_args()
-    model = load_expansion_model(str(args.work / "model.svmhtk"))
+    path = str(args.work / "model.svmhtk")
+    model = load_model(path).require_expansion(path, "timing")
     paths = [path for path, _ in read_script(str(args.work / "dev.scp"))]
     utterances = [read_parameters(path).frames for path in paths]
     blocked = BlockedNumpy(args.work / "libsvm.model")
     scorers = {}
     for name in instruction_sets.available():
         os.environ["SVMHTK_SIMD"] = name
-        scorers[name] = Scorer(model, model.scoring)
+        scorers[name] = ExpansionScorer(model, model.scoring)
         theirs = blocked(model.normalisation.apply(utterances[0]))
         np.testing.assert_allclose(scorers[name].score(utterances[0]).values, theirs, atol=1e-2)
     timers = {
@@ -175,7 +176,7 @@ def main() -> None:
     shares = [utterances[turn % 15 :: 15] for turn in range(args.turns)]
     compare("frames joined", timers, [[np.vstack(share)] for share in shares])
     compare("by utterance", timers, shares)
-    with_cvxpy = list_timer(Scorer(model, replace(model.scoring, solver="cvxpy")).score)
+    with_cvxpy = list_timer(ExpansionScorer(model, replace(model.scoring, solver="cvxpy")).score)
     turns = (with_cvxpy([frames[:50]]) for frames in utterances[:9])
     print(f"--solver cvxpy: {spread(turns, digits=0)} us a frame")
     compare_threads(scorers[instruction_sets.available()[0]], utterances, max(1, args.turns // 2))

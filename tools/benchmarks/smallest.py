@@ -7,10 +7,11 @@ from pathlib import Path
 from bench import ONE, Bench, seconds_a_row, training_frames
 from side_by_side import medians
 
-from svmhtk.acoustic.storage import load_expansion_model
-
 sys.path.append(str(Path(__file__).parents[1] / "common"))
 from command_runner import run_svmhtk
+
+from svmhtk.acoustic.model import ExpansionModel
+from svmhtk.acoustic.storage import load_model
 
 SIZES = (250, 68, 34)
 LIBSVM_FRAMES = 500
@@ -37,6 +38,11 @@ def trained_and_tuned(bench: Bench, name: str, *training: object) -> Path:
     return model
 
 
+def expansion_model(path: Path) -> ExpansionModel:
+    """Load a model whose vectors can be counted."""
+    return load_model(str(path)).require_expansion(str(path), "this table")
+
+
 def smallest(bench: Bench) -> None:
     """Print the table. LIBSVM is timed on the one-vs-one model."""
     htk, run = bench.an4 / "htk", bench.run
@@ -46,7 +52,7 @@ def smallest(bench: Bench) -> None:
         words = ["-I", run / "train.mlf", "--dict", run / "dict"]
         models.append(trained_and_tuned(bench, str(size), "bootstrap", *words, "--size", size))
 
-    source, frames = load_expansion_model(str(models[0])), training_frames(bench)
+    source, frames = expansion_model(models[0]), training_frames(bench)
     run_svmhtk("convert", models[0], "--to", "libsvm", "-o", bench.work / "libsvm.model")
     rows = source.normalisation.apply(frames[:: len(frames) // LIBSVM_FRAMES])
     libsvm = seconds_a_row(bench, rows, bench.work / "libsvm.model") * len(frames)
@@ -54,7 +60,7 @@ def smallest(bench: Bench) -> None:
         "\n| Vectors | Times fewer | Dev | Test | MB | Times `svm-predict` |\n" + "|---" * 6 + "|"
     )
     for model in models:
-        vectors = len(load_expansion_model(str(model)).machine.expansion.vectors)
+        vectors = len(expansion_model(model).machine.expansion.vectors)
         score = ["svmhtk", "score", model, "-S", bench.benchmark / "train.scp", "-l", bench.out]
         (cost,) = medians([bench.job([*score, *ONE])], 1)
         cells = [str(vectors), f"{len(source.machine.expansion.vectors) / vectors:.0f}"]

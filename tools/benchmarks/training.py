@@ -20,8 +20,8 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from svmhtk.acoustic.machines.expansion import Expansion
 from svmhtk.acoustic.machines.packing import pack
-from svmhtk.acoustic.machines.protocol import Machine
-from svmhtk.acoustic.model import AcousticModel
+from svmhtk.acoustic.machines.protocol import ExpansionMachine
+from svmhtk.acoustic.model import ExpansionModel
 from svmhtk.acoustic.storage import load_model
 from svmhtk.corpus.table_rows import label_table
 from svmhtk.formats.config import Config
@@ -61,7 +61,7 @@ def dual_objectives(expansion: Expansion) -> np.ndarray:
     return np.array(objectives)
 
 
-def as_machine(libsvm_model: object) -> Machine:
+def as_machine(libsvm_model: object) -> ExpansionMachine:
     """Convert a model that LIBSVM holds in memory."""
     with TemporaryDirectory() as folder:
         path = os.path.join(folder, "model")
@@ -70,7 +70,7 @@ def as_machine(libsvm_model: object) -> Machine:
     return machine_from_libsvm(model, model.vectors[:, 1:])
 
 
-def compare_machines(ours: AcousticModel, theirs: Machine, frames: np.ndarray) -> None:
+def compare_machines(ours: ExpansionModel, theirs: ExpansionMachine, frames: np.ndarray) -> None:
     """Print how far the two machines differ in their objectives and their predictions."""
     objectives, votes = [], []
     for machine in (ours.machine, theirs):

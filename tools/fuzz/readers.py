@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 import soundfile
 
-from svmhtk.acoustic.low_rank_scorer import scorer_for
 from svmhtk.acoustic.storage import load_model
 from svmhtk.corpus.speakers import SpeakerFile
 from svmhtk.corpus.text.pronouncer import Pronouncer
@@ -148,7 +147,7 @@ def _used(path: str) -> object:
     summarise(script.Entry(path, path), NO_CONFIG)
     model = load_model(path)
     frames = np.ones((3, model.input_dimension), np.float32)
-    return scorer_for(model).score(model.projected(frames), path)
+    return model.scorer().score(model.projected(frames), path)
 
 
 def _with_description(model_path: str) -> Callable[[str], object]:

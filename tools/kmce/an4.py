@@ -18,9 +18,9 @@ from sklearn.cluster import MiniBatchKMeans
 from threadpoolctl import threadpool_limits
 
 from svmhtk.acoustic.machines.expansion import Kernel
-from svmhtk.acoustic.model import AcousticModel
+from svmhtk.acoustic.machines.expansion_scorer import ExpansionScorer
+from svmhtk.acoustic.model import ExpansionModel
 from svmhtk.acoustic.model_input import ModelInput
-from svmhtk.acoustic.scorer import Scorer
 from svmhtk.acoustic.storage import save_model
 from svmhtk.corpus.label_finder import LabelFinder, LabelIndex
 from svmhtk.corpus.labelled_frames import LabelledFrames
@@ -73,7 +73,7 @@ class Result:
 
     method: str
     seed: int
-    model: AcousticModel
+    model: ExpansionModel
     seconds: float  # that it took to make
     megabytes: float
     accuracies: tuple[float, float]  # dev and test
@@ -127,13 +127,13 @@ class Experiment:
         self.test = references("test")
         self.source = self.assess(source, method=SOURCE, seed=0, seconds=seconds)
 
-    def assess(self, model: AcousticModel, *, method: str, seed: int, seconds: float) -> Result:
+    def assess(self, model: ExpansionModel, *, method: str, seed: int, seconds: float) -> Result:
         """Tune a model on dev, try it on test, and save it."""
-        recogniser = Recogniser(ModelSource(Scorer(model)), self.dictionary, self.network)
-        free = tunable(recogniser)
-        with open_development_set(recogniser, self.dev, RESOURCES, free=free) as dev:
+        recogniser = Recogniser(ModelSource(ExpansionScorer(model)), self.dictionary, self.network)
+        free = tunable(model, recogniser)
+        with open_development_set(model, recogniser, self.dev, RESOURCES, free=free) as dev:
             best = Tuner(dev, free=free).search()
-        test = DevelopmentSet(recogniser, self.test, RESOURCES)
+        test = DevelopmentSet(model, recogniser, self.test, RESOURCES)
         on_test = test.tally(best.scoring, penalty=best.penalty, grammar_scale=1)
 
         tuned = replace(model, scoring=best.scoring).with_weights(
@@ -165,7 +165,7 @@ class Experiment:
                 seconds = time.perf_counter() - started
                 yield self.assess(model, method=method, seed=seed, seconds=seconds)
 
-    def make(self, method: str, resources: Resources, *, size: int, seed: int) -> AcousticModel:
+    def make(self, method: str, resources: Resources, *, size: int, seed: int) -> ExpansionModel:
         """Compress the source by one method."""
         prototypes = replace(
             self.options.prototypes,
@@ -185,8 +185,8 @@ class Experiment:
 
 
 def from_centres(
-    source: AcousticModel, data: LabelledFrames, options: TrainingOptions, *, size: int
-) -> AcousticModel:
+    source: ExpansionModel, data: LabelledFrames, options: TrainingOptions, *, size: int
+) -> ExpansionModel:
     """Train prototypes that start at the centres that k-means finds."""
     rng = np.random.default_rng(options.seed)
     rows = spread_evenly(data.columns, options.frames_per_class, rng)
@@ -204,14 +204,14 @@ def from_centres(
     return replace(source, machine=machine, scoring=scoring)
 
 
-def scoring_times(models: list[AcousticModel], frames: np.ndarray) -> np.ndarray:
+def scoring_times(models: list[ExpansionModel], frames: np.ndarray) -> np.ndarray:
     """Return (turns, models): microseconds a frame, from features to scores on one thread."""
-    scorers = [Scorer(model, model.scoring) for model in models]
+    scorers = [ExpansionScorer(model, model.scoring, guarded=False) for model in models]
     seconds = np.empty((TURNS, len(models)))
     with threadpool_limits(1):
         for turn, number in np.ndindex(seconds.shape):
             started = time.perf_counter()
-            scorers[number].score(frames, guarded=False)
+            scorers[number].score(frames)
             seconds[turn, number] = time.perf_counter() - started
     return 1e6 * seconds / len(frames)
 

@@ -18,7 +18,7 @@ from matplotlib.figure import Figure
 from threadpoolctl import threadpool_limits
 
 from svmhtk.acoustic.machines.packing import pack
-from svmhtk.acoustic.model import AcousticModel
+from svmhtk.acoustic.model import ExpansionModel
 from svmhtk.corpus.labelled_frames import LabelledFrames
 from svmhtk.corpus.table_rows import label_table
 from svmhtk.errors import SvmhtkError
@@ -109,7 +109,7 @@ def read_tasks(folder: Path, work: Path) -> Iterator[Task]:
     )
 
 
-def accuracy(model: AcousticModel, data: LabelledFrames) -> float:
+def accuracy(model: ExpansionModel, data: LabelledFrames) -> float:
     """Return the percentage of the rows that the model classifies rightly."""
     machine = model.machine
     packed = pack(machine.expansion, single_precision=False, scaling=model.normalisation)

@@ -2,13 +2,18 @@
 
 import builtins
 from dataclasses import asdict, dataclass
-from typing import Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 import numpy as np
 
 from svmhtk.acoustic.machines.expansion import Expansion, Kernel
+from svmhtk.acoustic.machines.expansion_scorer import ExpansionScorer
 from svmhtk.acoustic.machines.protocol import StoredMachine
+from svmhtk.acoustic.posteriors.options import ScoringOptions
 from svmhtk.errors import mismatch
+
+if TYPE_CHECKING:
+    from svmhtk.acoustic.model import ExpansionModel
 
 _EXPANSION_ARRAYS = ("vectors", "starts", "members", "weights", "bias")
 
@@ -17,7 +22,7 @@ SomeMachine = TypeVar("SomeMachine", bound="KernelMachine")
 
 @dataclass(frozen=True, kw_only=True)
 class KernelMachine:
-    """The shared part of a ``protocol.Machine``. A subclass says what the outputs mean."""
+    """The shared part of a ``protocol.ExpansionMachine``. A subclass says what the outputs mean."""
 
     type: ClassVar[str]
     plain_method: ClassVar[str]
@@ -32,6 +37,15 @@ class KernelMachine:
     def class_count(self) -> int:
         """The number of classes that the machine was trained on."""
         return len(self.class_labels)
+
+    @property
+    def dimension(self) -> int:
+        """The number of values that it takes for each frame."""
+        return self.expansion.dimension
+
+    def scorer(self, model: "ExpansionModel", options: ScoringOptions) -> ExpansionScorer:
+        """Return the scorer of the model that has this machine."""
+        return ExpansionScorer(model, options)
 
     def summary(self) -> dict[str, object]:
         """Return the machine's rows in the output of ``info``."""

@@ -7,13 +7,19 @@ RBF kernel value exp(-|x - p|^2 / 2) of each is divided by the sum over its grou
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
+from svmhtk.acoustic.machines.low_rank_scorer import LowRankScorer
 from svmhtk.acoustic.machines.protocol import StoredMachine
+from svmhtk.acoustic.posteriors.options import ScoringOptions
+from svmhtk.errors import mismatch
 from svmhtk.runtime.aligned import aligned_matrix
 from svmhtk.runtime.instruction_sets import vector_kernels
+
+if TYPE_CHECKING:
+    from svmhtk.acoustic.model import LowRankModel
 
 _BLOCK_FRAMES = 128
 _HALF_PRECISION_ARRAYS = ("prototypes", "bottleneck", "weights")
@@ -31,6 +37,7 @@ class LowRankMachine:
     """The parameters, all in float32."""
 
     type: ClassVar[str] = "low-rank prototypes"
+    plain_method: ClassVar[str] = "softmax"
 
     prototypes: np.ndarray  # (groups, prototypes of a group, features of a group)
     bottleneck: np.ndarray  # (rank, all prototypes)
@@ -60,6 +67,20 @@ class LowRankMachine:
     def rank(self) -> int:
         """The number of values in the bottleneck."""
         return len(self.bottleneck)
+
+    @property
+    def class_labels(self) -> tuple[int, ...]:
+        """The classes count from 1, and all have outputs."""
+        return tuple(range(1, len(self.bias) + 1))
+
+    def require_support_for(self, method: str, source: str) -> None:
+        """Refuse every scoring method but the softmax."""
+        if method != self.plain_method:
+            raise mismatch(source, "--method softmax for a low-rank machine", method)
+
+    def scorer(self, model: "LowRankModel", options: ScoringOptions) -> LowRankScorer:
+        """Return the scorer of the model that has this machine."""
+        return LowRankScorer(model, options)
 
     def bottlenecks(self, frames: np.ndarray) -> np.ndarray:
         """Return a row of h for each row of ``frames``.

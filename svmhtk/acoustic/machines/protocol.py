@@ -1,12 +1,16 @@
-"""All that the scorer, the model file and ``info`` ask of a machine."""
+"""All that a model, its file and ``info`` ask of a machine."""
 
-from typing import Any, ClassVar, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
 from svmhtk.acoustic.machines.expansion import Expansion
+from svmhtk.acoustic.machines.scorer import Scorer
 from svmhtk.acoustic.posteriors.options import ScoringOptions
 from svmhtk.acoustic.posteriors.rule import Rule
+
+if TYPE_CHECKING:
+    from svmhtk.acoustic.model import AcousticModel
 
 
 class StoredMachine(NamedTuple):
@@ -17,41 +21,24 @@ class StoredMachine(NamedTuple):
 
 
 class Machine(Protocol):
-    """A kernel expansion, and the knowledge of what its outputs mean.
-
-    ``base.KernelMachine`` provides what most kinds have in common.
-    """
+    """What turns normalised frames into an output for each class, or for each pair."""
 
     type: ClassVar[str]  # names the kind in the model file, and is its key in the registry
     plain_method: ClassVar[str]  # the --method that gives posteriors with no fitted sigmoids
-    range_share: ClassVar[float]  # of its scores' range, that the decoder's weights should match
 
     @property
-    def expansion(self) -> Expansion:
-        """The vectors and weights, whose outputs are the machine's margins."""
+    def dimension(self) -> int:
+        """The number of values that it takes for each frame."""
 
     @property
     def class_labels(self) -> tuple[int, ...]:
         """The label that each of the machine's classes had in the training data."""
 
-    @property
-    def single_precision(self) -> bool:
-        """Whether float32 margins are accurate enough."""
-
     def require_support_for(self, method: str, source: str) -> None:
         """Refuse a scoring method that does not suit the machine, which is from ``source``."""
 
-    def rule(self, options: ScoringOptions) -> Rule:
-        """Return the rule that turns the margins into one log score for each class."""
-
-    def winners(self, margins: np.ndarray) -> np.ndarray:
-        """Return the class that the machine chooses for each row of margins."""
-
-    def vector_classes(self) -> np.ndarray:
-        """Return the class that each vector speaks for."""
-
-    def keeping(self, kept: np.ndarray) -> "Machine":
-        """Return the machine with only the vectors that the mask ``kept`` marks."""
+    def scorer(self, model: "AcousticModel[Any]", options: ScoringOptions) -> Scorer:
+        """Return the scorer of the model that has this machine."""
 
     def summary(self) -> dict[str, object]:
         """Return the machine's rows in the output of ``info``."""
@@ -62,3 +49,32 @@ class Machine(Protocol):
     @classmethod
     def restored(cls, stored: StoredMachine) -> "Machine":
         """Rebuild a machine from a model file."""
+
+
+class ExpansionMachine(Machine, Protocol):
+    """A kernel expansion, and the knowledge of what its outputs mean: an SVM or plain prototypes.
+
+    ``base.KernelMachine`` provides what these kinds have in common.
+    """
+
+    range_share: ClassVar[float]  # of its scores' range, that the decoder's weights should match
+
+    @property
+    def expansion(self) -> Expansion:
+        """The vectors and weights, whose outputs are the machine's margins."""
+
+    @property
+    def single_precision(self) -> bool:
+        """Whether float32 margins are accurate enough."""
+
+    def rule(self, options: ScoringOptions) -> Rule:
+        """Return the rule that turns the margins into one log score for each class."""
+
+    def winners(self, margins: np.ndarray) -> np.ndarray:
+        """Return the class that the machine chooses for each row of margins."""
+
+    def vector_classes(self) -> np.ndarray:
+        """Return the class that each vector speaks for."""
+
+    def keeping(self, kept: np.ndarray) -> "ExpansionMachine":
+        """Return the machine with only the vectors that the mask ``kept`` marks."""

@@ -4,11 +4,17 @@ That is twice as fast, and moves a score by some thousandths. Recognition does n
 its scores are to be those that HVite is given.
 """
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 
-from svmhtk.acoustic.machines.low_rank import LowRankMachine
 from svmhtk.frontend.normalisation import Normalisation
 from svmhtk.runtime.instruction_sets import vector_kernels
+
+if TYPE_CHECKING:
+    from svmhtk.acoustic.machines.low_rank import LowRankMachine
 
 
 class RoughLowRankMachine:

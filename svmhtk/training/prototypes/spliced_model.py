@@ -11,7 +11,7 @@ import numpy as np
 
 from svmhtk.acoustic.machines.expansion import Expansion, Kernel
 from svmhtk.acoustic.machines.prototypes import PrototypeMachine
-from svmhtk.acoustic.model import AcousticModel
+from svmhtk.acoustic.model import AcousticModel, ExpansionModel
 from svmhtk.acoustic.priors import corrected_for
 from svmhtk.corpus.augmentation import Copies, stretched
 from svmhtk.corpus.utterances import TranscribedUtterance
@@ -153,7 +153,7 @@ class SplicedTrainer:
             seed=self._options.seed,
         )
 
-    def model(self, parameters: NamedArrays, held_out: HeldOutOutputs) -> AcousticModel:
+    def model(self, parameters: NamedArrays, held_out: HeldOutOutputs) -> ExpansionModel:
         """Build the model of the trial's parameters or the final ones."""
         data, columns = self._data, self._columns
         expansion = Expansion.from_matrix(

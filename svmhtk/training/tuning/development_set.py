@@ -8,17 +8,19 @@ from typing import IO
 
 import numpy as np
 
+from svmhtk.acoustic.machines.expansion_scorer import ExpansionScorer
+from svmhtk.acoustic.machines.weighting import Weighting
+from svmhtk.acoustic.model import ExpansionModel
 from svmhtk.acoustic.posteriors.options import ScoringOptions
-from svmhtk.acoustic.weighting import Weighting
 from svmhtk.corpus.utterances import TranscribedUtterance
 from svmhtk.decoding.path_finder import NoPathError
 from svmhtk.decoding.settings import SearchSettings
 from svmhtk.errors import mismatch
 from svmhtk.evaluation.comparison import Matching
 from svmhtk.evaluation.tally import Sentence, Tally
+from svmhtk.hmm.state_scores import UtteranceScores
 from svmhtk.hmm.word_weights import score_range
 from svmhtk.recognition.recogniser import Recogniser
-from svmhtk.recognition.score_sources import ModelSource, UtteranceScores
 from svmhtk.runtime.resources import Resources
 from svmhtk.training.sampling import thinned
 
@@ -35,17 +37,18 @@ class DevelopmentSet:
 
     def __init__(
         self,
-        recogniser: Recogniser[ModelSource],
+        model: ExpansionModel,
+        recogniser: Recogniser,
         utterances: Sequence[TranscribedUtterance],
         resources: Resources,
         *,
         equivalences: Sequence[Sequence[str]] = (),
         spool: IO[bytes] | None = None,
     ) -> None:
-        self.model = recogniser.source.scorer.model
+        self.model = model
         self.settings = recogniser.settings
         self._recogniser = recogniser
-        self._packed = recogniser.source.scorer.packed
+        self._packed = ExpansionScorer(model).packed
         self._utterances = utterances
         self._resources = resources
         self._matching = Matching(equivalences=equivalences)

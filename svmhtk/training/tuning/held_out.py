@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from svmhtk.acoustic.model import AcousticModel
+from svmhtk.acoustic.model import ExpansionModel
 from svmhtk.acoustic.posteriors.options import ScoringOptions
-from svmhtk.acoustic.scorer import Scorer
 from svmhtk.corpus.utterances import TranscribedUtterance
 from svmhtk.decoding.word_networks import loop_network
 from svmhtk.evaluation.significance import paired_p_value
@@ -34,7 +33,7 @@ class HeldOutChoice(NamedTuple):
     penalty: float | None = None
     scoring: ScoringOptions | None = None
 
-    def applied_to(self, model: AcousticModel) -> AcousticModel:
+    def applied_to(self, model: ExpansionModel) -> ExpansionModel:
         """Give them to the final model, which keeps its own calibration."""
         if self.scoring:
             slope, prior_weight = self.scoring.slope, self.scoring.prior_weight
@@ -63,7 +62,7 @@ def hold_out(
 
 
 def tune_on_held_out(
-    model: AcousticModel,
+    model: ExpansionModel,
     corpus: AlignedCorpus,
     held_out: Sequence[TranscribedUtterance],
     resources: Resources,
@@ -78,8 +77,8 @@ def tune_on_held_out(
     if not held_out:
         return HeldOutChoice()
     recogniser = _loop_recogniser(model, corpus)
-    free = tunable(recogniser) - {"acoustic_scale"} if thorough else {"penalty"}
-    with open_development_set(recogniser, held_out, resources, free=free) as development:
+    free = tunable(model, recogniser) - {"acoustic_scale"} if thorough else {"penalty"}
+    with open_development_set(model, recogniser, held_out, resources, free=free) as development:
         penalty_tuner = Tuner(development, free=["penalty"])
         best = default = penalty_tuner.as_given()
         trials = [penalty_tuner.search()]
@@ -100,7 +99,7 @@ def _is_clearly_better(trial: Trial, other: Trial) -> bool:
     return bool(saved.sum() > 0) and paired_p_value(saved.tolist()) < _SIGNIFICANCE
 
 
-def _loop_recogniser(model: AcousticModel, corpus: AlignedCorpus) -> Recogniser[ModelSource]:
+def _loop_recogniser(model: ExpansionModel, corpus: AlignedCorpus) -> Recogniser:
     phone_set = corpus.phone_set
     vocabulary = sorted({word for utterance in corpus.utterances for word in utterance.labels})
     # Words are compared as transcribed, and may not be passed through in silence.
@@ -109,7 +108,7 @@ def _loop_recogniser(model: AcousticModel, corpus: AlignedCorpus) -> Recogniser[
         for word in vocabulary
     }
     return Recogniser(
-        ModelSource(Scorer(model)),
+        ModelSource(model.scorer()),
         replace(phone_set.dictionary, words=pronunciations),
         loop_network(vocabulary, PAUSE),
         silence=phone_set.silence,

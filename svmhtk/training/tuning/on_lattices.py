@@ -17,7 +17,6 @@ from svmhtk.errors import mismatch
 from svmhtk.evaluation.comparison import Matching
 from svmhtk.evaluation.tally import Sentence, Tally
 from svmhtk.recognition.recogniser import Recogniser
-from svmhtk.recognition.score_sources import ScoreSource
 from svmhtk.runtime.resources import Resources
 from svmhtk.training.calibration import rounded
 from svmhtk.training.tuning.line_search import best_points, nearest
@@ -45,7 +44,7 @@ class Weights:
 
 
 def tune_on_lattices(
-    recogniser: Recogniser[ScoreSource],
+    recogniser: Recogniser,
     utterances: Sequence[TranscribedUtterance],
     resources: Resources,
     *,
@@ -96,7 +95,7 @@ class _Grid:
 
     def __init__(
         self,
-        recogniser: Recogniser[ScoreSource],
+        recogniser: Recogniser,
         errors: _Errors,
         resources: Resources,
         *,

@@ -1,33 +1,47 @@
-"""Store what ``tune`` found in a model."""
+"""Tune a model in the way that suits it, and store what was found."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from svmhtk.acoustic.low_rank_scorer import scorer_for
 from svmhtk.acoustic.model import AnyModel
-from svmhtk.acoustic.posteriors.options import ScoringOptions
+from svmhtk.corpus.utterances import TranscribedUtterance
 from svmhtk.hmm.word_weights import ChosenWeights
 from svmhtk.recognition.recogniser import Recogniser
-from svmhtk.recognition.score_sources import ScoreSource
-from svmhtk.training.tuning.on_lattices import Weights
-from svmhtk.training.tuning.tuner import Trial
+from svmhtk.recognition.system import ModelSystem
+from svmhtk.runtime.resources import Resources
+from svmhtk.training.tuning.on_lattices import Weights, tune_on_lattices
+from svmhtk.training.tuning.tuner import Trial, tune
 
 
-def tuned_model(
-    model: AnyModel,
-    scoring: ScoringOptions,
-    recogniser: Recogniser[ScoreSource],
-    best: Trial | Weights,
+def tune_model(
+    system: ModelSystem,
+    recogniser: Recogniser,
+    utterances: Sequence[TranscribedUtterance],
+    resources: Resources,
+    *,
     fixed: Collection[str],
-) -> AnyModel:
-    """Return ``model`` with that scoring, and the ``best`` weights for the recogniser's network.
+    equivalences: Sequence[Sequence[str]],
+    on_lattices: bool,
+) -> tuple[AnyModel, tuple[Trial, Trial] | tuple[Weights, Weights]]:
+    """Return the tuned model, with the settings before and after.
 
-    Those that were chosen for other kinds of network keep their size against the new scores.
+    An n-gram has too many words, and a machine with a bottleneck too many states, for a decode in
+    each trial. Weights that were chosen for other kinds of network are fitted to the new scores.
     """
-    tuned = replace(model, scoring=scoring)
-    if scoring != model.scoring and model.chosen_weights.keys() - {recogniser.kind}:
-        before, after = (scorer_for(own).score_range for own in (model, tuned))
-        tuned = tuned.with_weights_scaled(after / before if before and after else 1)
+    model = replace(system.model, scoring=system.scorer.options)
+    found: tuple[Trial, Trial] | tuple[Weights, Weights]
+    if on_lattices or recogniser.kind == "ngram" or system.scorer.output_layer:
+        found = tune_on_lattices(
+            recogniser, utterances, resources, fixed=fixed, equivalences=equivalences
+        )
+    else:
+        tunable = model.require_expansion(system.name, purpose="tune")
+        found = trials = tune(
+            tunable, recogniser, utterances, resources, fixed=fixed, equivalences=equivalences
+        )
+        model = replace(model, scoring=trials.best.scoring)
+    _, best = found
     has_scale = recogniser.has_grammar_scores or "grammar_scale" in fixed
     chosen = ChosenWeights(best.penalty, best.grammar_scale if has_scale else None)
-    return tuned.with_weights(recogniser.kind, chosen)
+    model = model.with_weights_scaled_from(system.model)
+    return model.with_weights(recogniser.kind, chosen), found

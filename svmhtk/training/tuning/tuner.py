@@ -13,11 +13,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from svmhtk.acoustic.model import ExpansionModel
 from svmhtk.acoustic.posteriors.options import ScoringOptions
 from svmhtk.corpus.utterances import TranscribedUtterance
 from svmhtk.errors import mismatch
 from svmhtk.recognition.recogniser import Recogniser
-from svmhtk.recognition.score_sources import ModelSource
 from svmhtk.runtime.resources import Resources
 from svmhtk.training.calibration import rounded
 from svmhtk.training.tuning.development_set import DevelopmentSet
@@ -67,7 +67,8 @@ class Tuned(NamedTuple):
 
 
 def tune(
-    recogniser: Recogniser[ModelSource],
+    model: ExpansionModel,
+    recogniser: Recogniser,
     utterances: Sequence[TranscribedUtterance],
     resources: Resources,
     *,
@@ -75,9 +76,9 @@ def tune(
     equivalences: Sequence[Sequence[str]] = (),
 ) -> Tuned:
     """Search every one of ``SETTINGS`` that can make a difference, except the ``fixed`` ones."""
-    free = tunable(recogniser) - set(fixed)
+    free = tunable(model, recogniser) - set(fixed)
     with open_development_set(
-        recogniser, utterances, resources, free=free, equivalences=equivalences
+        model, recogniser, utterances, resources, free=free, equivalences=equivalences
     ) as development:
         tuner = Tuner(development, free=free)
         before = tuner.as_given()
@@ -85,9 +86,8 @@ def tune(
     return Tuned(before, best=found if found.errors <= before.errors else before)
 
 
-def tunable(recogniser: Recogniser[ModelSource]) -> set[str]:
+def tunable(model: ExpansionModel, recogniser: Recogniser) -> set[str]:
     """Return the settings that can make a difference to this recogniser."""
-    model = recogniser.source.scorer.model
     settings = set(SETTINGS) - model.scoring.unused()
     if model.priors is None:
         settings.remove("prior_weight")
@@ -98,7 +98,8 @@ def tunable(recogniser: Recogniser[ModelSource]) -> set[str]:
 
 @contextmanager
 def open_development_set(
-    recogniser: Recogniser[ModelSource],
+    model: ExpansionModel,
+    recogniser: Recogniser,
     utterances: Sequence[TranscribedUtterance],
     resources: Resources,
     *,
@@ -109,7 +110,7 @@ def open_development_set(
     with tempfile.TemporaryFile() as file:
         spool = file if "slope" in free else None
         yield DevelopmentSet(
-            recogniser, utterances, resources, equivalences=equivalences, spool=spool
+            model, recogniser, utterances, resources, equivalences=equivalences, spool=spool
         )
 
 

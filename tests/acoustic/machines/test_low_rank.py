@@ -7,10 +7,10 @@ import pytest
 from helpers.low_rank import random_parameters, reference_outputs
 from scipy.special import log_softmax
 
-from svmhtk.acoustic.low_rank_scorer import LowRankScorer, LowRankScores
 from svmhtk.acoustic.machines.low_rank import LowRankMachine
+from svmhtk.acoustic.machines.low_rank_scorer import LowRankScorer, LowRankScores
 from svmhtk.acoustic.machines.rough_low_rank import RoughLowRankMachine
-from svmhtk.acoustic.model import TiedModel
+from svmhtk.acoustic.model import AcousticModel
 from svmhtk.acoustic.posteriors.options import ScoringOptions
 from svmhtk.acoustic.storage import load_model, save_model
 from svmhtk.decoding.search import best_path
@@ -34,8 +34,9 @@ OPTIONS = ScoringOptions(
 
 def random_model(rng, classes=12):
     names = tuple(f"p{number // 3}_s{2 + number % 3}" for number in range(classes))
-    return TiedModel(
+    return AcousticModel(
         classes=names,
+        class_labels=tuple(range(1, classes + 1)),
         front_end={},
         normalisation=Normalisation.identity(12),
         machine=LowRankMachine(**random_parameters(rng, classes=classes)),
@@ -106,7 +107,9 @@ def test_scores_on_demand_give_the_same_path(simd):
     lexicon = Lexicon(Dictionary("dict", words), model.topology, config=NO_CONFIG, silence=None)
     network = lexicon.path_finder(loop_network(list(words), None), STATE_ALIGNMENT).network
     scorer = LowRankScorer(model)
-    found = best_path(network, LowRankScores(scorer, scorer.bottlenecks(frames)), STATE_ALIGNMENT)
+    found = best_path(
+        network, LowRankScores(scorer.output_layer, scorer.bottlenecks(frames)), STATE_ALIGNMENT
+    )
     unnormalised = 1.4 * reference_outputs(vars(model.machine), frames) - np.log(model.priors)
     wanted = best_path(network, unnormalised, STATE_ALIGNMENT)
     assert found.score == pytest.approx(wanted.score, abs=1e-2)
@@ -121,7 +124,7 @@ def test_gaussians_carry_more_classes_than_htk_has_columns():
     model, frames = random_model(rng, classes=3000), rng.normal(size=(10, 12))
     scorer = LowRankScorer(model)
     coded = encode_bottlenecks(scorer.bottlenecks(frames))
-    means = np.array([each.mean for each in low_rank_gaussians(scorer.weights, scorer.bias)])
+    means = np.array([each.mean for each in low_rank_gaussians(*scorer.output_layer)])
     densities = -((coded[:, None] - means) ** 2).sum(axis=2) / 2
     differences = densities - reference_scores(model, frames)
     assert coded.shape == (10, 6)
@@ -133,7 +136,7 @@ def test_overflows_and_other_methods_are_refused():
     with pytest.raises(SvmhtkError, match=r"a\.fea: frame 1: expected finite"):
         LowRankScorer(model).score(np.array([[0.0] * 12, [3e38] * 12]), "a.fea")
     with pytest.raises(SvmhtkError, match="--method softmax"):
-        LowRankScorer(model, replace(OPTIONS, method="platt"))
+        model.scorer(replace(OPTIONS, method="platt"))
 
 
 def spliced_model(rng):

@@ -4,12 +4,17 @@ Far from all its vectors an RBF kernel vanishes, so every such frame gets the sa
 and HVite would decode rubbish from them with no complaint.
 """
 
+from __future__ import annotations
+
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from svmhtk.acoustic.model import AcousticModel
 from svmhtk.errors import mismatch
+
+if TYPE_CHECKING:
+    from svmhtk.acoustic.model import ExpansionModel
 
 # Unscaled speech still has quiet frames near the origin, so "nearly all" is set this low.
 _MOST_VANISHED_SHARE = 0.6
@@ -21,7 +26,7 @@ _NEXT_TO_NOTHING = 1e-4
 class ScalingGuard:
     """Counts the frames on which a model's kernel vanishes, and refuses too many."""
 
-    def __init__(self, model: AcousticModel) -> None:
+    def __init__(self, model: ExpansionModel) -> None:
         self._normalisation = model.normalisation
         self._expansion = model.machine.expansion
         weights = self._expansion.weights

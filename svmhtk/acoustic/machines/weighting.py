@@ -1,11 +1,17 @@
 """The last step of scoring: from a rule's logs to the scores that a decoder or a file gets."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 from svmhtk_kernels.finishing import finish
 
-from svmhtk.acoustic.model import AcousticModel
 from svmhtk.acoustic.posteriors.options import MARGIN_METHODS, ScoringOptions
 from svmhtk.acoustic.priors import limited_log_priors
+
+if TYPE_CHECKING:
+    from svmhtk.acoustic.model import ExpansionModel
 
 _UNTRAINED = -1  # in place of a class's position among the machine's
 
@@ -13,7 +19,7 @@ _UNTRAINED = -1  # in place of a class's position among the machine's
 class Weighting:
     """Puts the columns in the model's order, and applies the priors and the acoustic scale."""
 
-    def __init__(self, model: AcousticModel, options: ScoringOptions) -> None:
+    def __init__(self, model: ExpansionModel, options: ScoringOptions) -> None:
         position_of = {label: number for number, label in enumerate(model.machine.class_labels)}
         self._order = np.array([position_of.get(label, _UNTRAINED) for label in model.class_labels])
         per_nat = options.per_nat

@@ -1,27 +1,28 @@
-"""Features in, log scores out: a model's whole scoring path, run block by block."""
+"""Features in, log scores out: the scoring path of a kernel expansion, block by block."""
 
-from dataclasses import dataclass
+from __future__ import annotations
+
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from svmhtk.acoustic.machines.packing import pack
-from svmhtk.acoustic.model import AcousticModel
+from svmhtk.acoustic.machines.scaling_guard import ScalingGuard
+from svmhtk.acoustic.machines.scorer import ClassScores, Scorer
+from svmhtk.acoustic.machines.weighting import Weighting
 from svmhtk.acoustic.posteriors.options import ScoringOptions
-from svmhtk.acoustic.scaling_guard import ScalingGuard
-from svmhtk.acoustic.weighting import Weighting
 from svmhtk.errors import SvmhtkError, mismatch
 from svmhtk.hmm.word_weights import (
     FOR_FRAME_SCORES,
-    ChosenWeights,
-    NetworkKind,
-    WordWeights,
-    derived_weights,
+    SCALE_FOR_POSTERIORS,
     probe_frames,
     score_range,
 )
 from svmhtk.runtime.resources import ONE_THREAD, Resources
+
+if TYPE_CHECKING:
+    from svmhtk.acoustic.model import ExpansionModel
 
 _TILE_FRAMES = 96  # a whole number of tiles on every instruction set
 _BLOCK_FRAMES = 8 * _TILE_FRAMES
@@ -29,32 +30,28 @@ _BLOCKS_PER_THREAD = 4  # at least, so that no thread waits long for the last on
 _MARGIN_BYTES = 8 * 2**20  # the most that a block's margins take when cvxpy needs to see them
 
 
-@dataclass(frozen=True)
-class Scores:
-    """The scores of some frames."""
-
-    values: np.ndarray  # (frames, classes) float32, in the order of the model's classes
-    fallbacks: int  # frames that the exact solver handed to cvxpy
-
-
 class _BlockCounts(NamedTuple):
     fallbacks: int
     vanished: int
 
 
-class Scorer:
-    """A model made ready for this processor. Any number of threads may share one.
+class ExpansionScorer(Scorer):
+    """The scorer of a kernel expansion.
 
-    ``options`` default to the model's own. ``source`` names the model in messages.
+    If it is ``guarded``, it refuses frames that seem not to be scaled as in training.
     """
 
+    _weight_rule = FOR_FRAME_SCORES
+    _usual_grammar_scale = SCALE_FOR_POSTERIORS
+
+    model: ExpansionModel
+
     def __init__(
-        self, model: AcousticModel, options: ScoringOptions | None = None, source: str = "model"
+        self, model: ExpansionModel, options: ScoringOptions | None = None, guarded: bool = True
     ) -> None:
-        options = options or model.scoring
-        model.require_support_for(options, source)
         self.model = model
-        self.options = options
+        self.options = options = options or model.scoring
+        self._guarded = guarded
         # LIBSVM's iteration stops on a threshold, so matching it takes its float64 margins.
         like_libsvm = options.solves_qp and options.solver == "libsvm"
         self.packed = pack(
@@ -68,7 +65,7 @@ class Scorer:
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         """Pickle only the model, so that a cluster's worker packs it for its own processor."""
-        return Scorer, (self.model, self.options)
+        return ExpansionScorer, (self.model, self.options, self._guarded)
 
     @cached_property
     def score_range(self) -> float:
@@ -79,13 +76,6 @@ class Scorer:
         gain = self.model.machine.range_share * self._weighting.gain
         return gain * score_range(logs) if len(logs) else 0.0
 
-    def word_weights(self, kind: NetworkKind) -> WordWeights:
-        """Return the decoder's -p and -s: those that were chosen, or else those for the range."""
-        chosen = self.model.chosen_weights.get(kind, ChosenWeights())
-        return chosen.over(
-            lambda: derived_weights(FOR_FRAME_SCORES, kind, self.score_range, self.model.topology)
-        )
-
     def score(
         self,
         frames: np.ndarray,
@@ -93,12 +83,10 @@ class Scorer:
         *,
         resources: Resources = ONE_THREAD,
         shifted: bool = False,
-        guarded: bool = True,
-    ) -> Scores:
+    ) -> ClassScores:
         """Score (frames, dimension) features that have been through the model's projection.
 
-        ``shifted`` is as for ``Weighting.apply``. ``guarded`` refuses frames that seem not to be
-        scaled as in training. ``source`` names the frames in messages.
+        ``shifted`` is as for ``Weighting.apply``.
         """
         values = np.empty((len(frames), len(self.model.classes)), np.float32)
 
@@ -108,9 +96,12 @@ class Scorer:
             return _BlockCounts(fallbacks, self._guard.count_vanished(frames[block], strengths))
 
         counts = list(resources.map_in_order(score_block, _blocks(len(frames), resources.threads)))
-        if guarded:
+        if self._guarded:
             self._guard.require_few(sum(block.vanished for block in counts), len(frames), source)
-        return Scores(values, fallbacks=sum(block.fallbacks for block in counts))
+        return ClassScores(values, fallbacks=sum(block.fallbacks for block in counts))
+
+    def compact(self, features: np.ndarray, source: str, resources: Resources) -> ClassScores:
+        return self.score(self.model.projected(features), source, resources=resources, shifted=True)
 
     def _evaluate(
         self, frames: np.ndarray, source: str, first_frame: int

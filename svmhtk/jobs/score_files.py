@@ -3,13 +3,10 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-import numpy as np
-
-from svmhtk.acoustic.low_rank_scorer import AnyScorer, LowRankScorer
+from svmhtk.acoustic.machines.scorer import Scorer
 from svmhtk.acoustic.model_input import FeatureSource
-from svmhtk.acoustic.scorer import Scores
 from svmhtk.batch.jobs import Done, Job, JobList, Shard, Task
 from svmhtk.batch.planning import BatchOptions, Listing, plan_batch
 from svmhtk.batch.runner import Summary, run_batch
@@ -19,7 +16,7 @@ from svmhtk.formats.parameters import Parameters, write_parameters
 from svmhtk.formats.script import Entry, derived_name, format_entry, mirrored_name
 from svmhtk.interop import hvite
 from svmhtk.interop.frame_lattices import write_frame_lattice
-from svmhtk.interop.low_rank_coding import encode_bottlenecks
+from svmhtk.recognition.system import ModelSystem
 from svmhtk.runtime.resources import Resources
 
 EXTENSIONS = {"hvite": "sco", "logpost": "sco", "slf": "lat"}  # the usual one of each format
@@ -59,19 +56,18 @@ class ScoreFiles:
 
 
 def write_score_files(
-    scorer: AnyScorer,
+    system: ModelSystem,
     jobs: JobList,
     files: ScoreFiles,
     *,
-    model_path: str,
     reader: FeatureSource,
     options: BatchOptions,
     resources: Resources,
 ) -> Summary:
     """Score each job. For HVite, also write the models and settings that go with the scores."""
-    model = scorer.model
+    scorer = system.scorer
     if files.for_hvite:
-        hvite.require_fit_for_hvite(model, model_path, files.folder)
+        hvite.require_fit_for_hvite(scorer, system.name, files.folder)
     writer = _ScoreWriter(
         reader=reader,
         scorer=scorer,
@@ -84,7 +80,7 @@ def write_score_files(
     if files.for_hvite:
         options.files.writes(hvite.hvite_files(files.folder), role="a file for HVite")
     plan = plan_batch(
-        writer, jobs, options, task_name="score", listings=listings, sources=[model_path]
+        writer, jobs, options, task_name="score", listings=listings, sources=system.paths
     )
 
     def write_shared_files() -> None:
@@ -107,7 +103,7 @@ def write_score_files(
 @dataclass(frozen=True, kw_only=True)
 class _ScoreWriter(Task):
     reader: FeatureSource
-    scorer: AnyScorer
+    scorer: Scorer
     score_files: ScoreFiles
     resources: Resources  # for each utterance
     root: str  # where relative paths start
@@ -120,7 +116,11 @@ class _ScoreWriter(Task):
         path = os.path.join(self.root, job.output)
         model, wanted = self.scorer.model, self.score_files
         features = self.reader.read(entry)
-        scores = self._scores(model.projected(features.frames), entry.path)
+        if wanted.for_hvite:
+            scores = hvite.coded_scores(self.scorer, features.frames, entry.path, self.resources)
+        else:
+            frames = model.projected(features.frames)
+            scores = self.scorer.score(frames, entry.path, resources=self.resources)
         if wanted.format == "slf":
             write_frame_lattice(
                 path,
@@ -140,14 +140,3 @@ class _ScoreWriter(Task):
             fallbacks=scores.fallbacks,
             trace=f"{entry.name} -> {job.output}",
         )
-
-    def _scores(self, frames: np.ndarray, source: str) -> Scores:
-        """Score projected features, and code them if they are for HVite."""
-        scorer, resources = self.scorer, self.resources
-        if not self.score_files.for_hvite:
-            return scorer.score(frames, source, resources=resources)
-        if isinstance(scorer, LowRankScorer):
-            bottlenecks = scorer.bottlenecks(frames, source, resources=resources)
-            return Scores(encode_bottlenecks(bottlenecks), fallbacks=0)
-        scores = scorer.score(frames, source, resources=resources, shifted=True)
-        return replace(scores, values=hvite.encode_scores(scores.values))

@@ -1,0 +1,82 @@
+"""What the scorers of all the machines have in common."""
+
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
+
+import numpy as np
+
+from svmhtk.acoustic.posteriors.options import ScoringOptions
+from svmhtk.hmm.state_scores import UtteranceScores
+from svmhtk.hmm.word_weights import ChosenWeights, NetworkKind, Rule, WordWeights, derived_weights
+from svmhtk.runtime.resources import ONE_THREAD, Resources
+
+if TYPE_CHECKING:
+    from svmhtk.acoustic.model import AnyModel
+
+
+class ClassScores(NamedTuple):
+    """The scores of every class in some frames, or a stand-in from which they follow."""
+
+    values: np.ndarray  # float32, with a row for each frame
+    fallbacks: int = 0  # frames that the exact solver handed to cvxpy
+
+
+class OutputLayer(NamedTuple):
+    """The last step of a machine with a bottleneck h: state j scores weights[j] . h + bias[j]."""
+
+    weights: np.ndarray
+    bias: np.ndarray
+
+
+class Scorer(ABC):
+    """A model made ready for this processor. Any number of threads may share one.
+
+    Its methods take ``resources`` for one utterance, and a ``source`` that names it in messages.
+    """
+
+    _weight_rule: ClassVar[Rule]
+    _usual_grammar_scale: ClassVar[float]  # for natural logs at an acoustic scale of 1
+
+    model: "AnyModel"
+    options: ScoringOptions
+    output_layer: OutputLayer | None = None
+
+    @property
+    def usual_grammar_scale(self) -> float:
+        """The least unit of a search's beams."""
+        return self._usual_grammar_scale * self.options.per_nat
+
+    def word_weights(self, kind: NetworkKind) -> WordWeights:
+        """Return the decoder's -p and -s: those that were chosen, or else those for the range."""
+        chosen = self.model.chosen_weights.get(kind, ChosenWeights())
+        return chosen.over(
+            lambda: derived_weights(self._weight_rule, kind, self.score_range, self.model.topology)
+        )
+
+    @property
+    @abstractmethod
+    def score_range(self) -> float:
+        """How far a frame's best score typically lies above the others."""
+
+    @abstractmethod
+    def score(
+        self, frames: np.ndarray, source: str = "frames", *, resources: Resources = ONE_THREAD
+    ) -> ClassScores:
+        """Return every class's weighted log posterior, for frames that have been projected."""
+
+    @abstractmethod
+    def compact(self, features: np.ndarray, source: str, resources: Resources) -> ClassScores:
+        """Return the least that a search needs of one whole utterance.
+
+        That is the input of the ``output_layer``, or with none the scores, at most 0.
+        """
+
+    def for_search(
+        self, features: np.ndarray, source: str, resources: Resources
+    ) -> UtteranceScores:
+        """Score one whole utterance, to within an amount that is the same for a frame's states."""
+        return UtteranceScores(*self.compact(features, source, resources))
+
+    def for_alignment(self) -> "Scorer":
+        """Return the quickest scorer that is good enough where the words are known."""
+        return self

@@ -1,0 +1,183 @@
+"""A loaded system: the one place that joins scores, a front end, HMMs and default settings.
+
+The decoder is imported only when it is asked for, since ``score`` seldom needs it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from copy import copy
+from typing import TYPE_CHECKING
+
+from svmhtk.acoustic.model_input import AudioInput, ModelInput
+from svmhtk.acoustic.storage import load_model
+from svmhtk.bundled import model_path
+from svmhtk.decoding.settings import SearchSettings
+from svmhtk.errors import mismatch
+from svmhtk.formats.hmmlist import read_hmmlist
+from svmhtk.recognition.score_sources import ModelSource, ScoreSource, default_settings
+from svmhtk.runtime.resources import ONE_THREAD, Resources
+
+if TYPE_CHECKING:
+    from svmhtk.acoustic.model import AnyModel
+    from svmhtk.acoustic.posteriors.options import ScoringOptions
+    from svmhtk.decoding.path_finder import BeamWidening
+    from svmhtk.formats.arpa import ArpaFile
+    from svmhtk.formats.config import Config
+    from svmhtk.formats.dictionary import Dictionary
+    from svmhtk.formats.slf import Lattice
+    from svmhtk.hmm.word_weights import NetworkKind
+    from svmhtk.recognition.adaptation import Adapter, FirstPass
+    from svmhtk.recognition.aligner import Aligner
+    from svmhtk.recognition.recogniser import Recogniser
+
+
+class System:
+    """A model or an HTK system's HMMs, ready to recognise. Any number of threads may share one."""
+
+    name: str  # for messages
+    paths: list[str]  # of the files that it was loaded from
+    source: ScoreSource
+    reader: AudioInput
+    config: Config  # with the keys that its HMM list needs for contexts
+    can_adapt = False
+
+    def behaves_as_hvite(self, kind: NetworkKind) -> bool:
+        """Tell whether a search of this kind of network must keep HVite's defaults and syntax."""
+        return False
+
+    def default_settings(self, kind: NetworkKind) -> SearchSettings:
+        """Return the settings for a kind of network, with no pruning."""
+        return SearchSettings() if self.behaves_as_hvite(kind) else self.suitable_settings(kind)
+
+    def suitable_settings(self, kind: NetworkKind) -> SearchSettings:
+        """Return the settings whose weights suit the scores, whatever HVite's defaults are."""
+        return default_settings(self.source, kind)
+
+    def read_dictionary(self, path: str, kind: NetworkKind) -> Dictionary:
+        """Read a dictionary for these HMMs and a kind of network."""
+        from svmhtk.formats.dictionary import read_dictionary
+        from svmhtk.recognition.dictionary_fit import read_dictionary_for
+
+        if self.behaves_as_hvite(kind):
+            return read_dictionary(path, as_htk=True)
+        return read_dictionary_for(path, self.source.topology)
+
+    def recogniser(
+        self,
+        dictionary_path: str,
+        language: Lattice | ArpaFile | None,
+        settings: SearchSettings | None = None,
+    ) -> Recogniser:
+        """Prepare to search a network or an n-gram, or with None each utterance's own lattice."""
+        from svmhtk.recognition.recogniser import Recogniser, kind_of
+
+        kind = kind_of(language)
+        return Recogniser(
+            self.source,
+            self.read_dictionary(dictionary_path, kind),
+            language,
+            settings=settings or self.default_settings(kind),
+            config=self.config,
+        )
+
+    def aligner(
+        self,
+        dictionary_path: str,
+        settings: SearchSettings,
+        boundary: str | None = None,
+        widening: BeamWidening | None = None,
+    ) -> Aligner:
+        """Prepare to align labels. The last two are HVite's -b, and the step and limit of -t."""
+        from svmhtk.recognition.aligner import Aligner
+
+        return Aligner(
+            self.source,
+            self.read_dictionary(dictionary_path, "loop"),
+            settings=settings,
+            config=self.config,
+            boundary=boundary,
+            widening=widening,
+        )
+
+    def adapter(self, first_pass: FirstPass | None = None) -> Adapter:
+        """Prepare to find speakers' transforms from a ``first_pass``, by default a phone loop."""
+        raise mismatch(
+            self.name, "a model from --recipe tied, to adapt to speakers", "another kind"
+        )
+
+    def for_alignment(self) -> System:
+        """Return the system with the quickest scores that are good enough for known words."""
+        return self
+
+
+class ModelSystem(System):
+    """One of our models. ``config`` may add to its front end.
+
+    ``scoring`` and ``hmmlist`` replace the model's own, and ``resources`` are for one utterance.
+    """
+
+    reader: ModelInput
+    source: ModelSource
+
+    def __init__(
+        self,
+        model: AnyModel,
+        name: str,
+        config: Config,
+        *,
+        scoring: ScoringOptions | None = None,
+        hmmlist: str | None = None,
+        resources: Resources = ONE_THREAD,
+    ) -> None:
+        self.name, self.paths = name, [model_path(name)]
+        self.model, self.scorer = model, model.scorer(scoring, name)
+        topology = model.topology.under_list(read_hmmlist(hmmlist) if hmmlist else None)
+        self.source = ModelSource(self.scorer, topology=topology, resources=resources)
+        self.reader = ModelInput(model, config)
+        self.config = model.completed(config)
+        self.can_adapt = model.speaker_targets is not None
+
+    @classmethod
+    def load(cls, path: str, config: Config, *, resources: Resources = ONE_THREAD) -> ModelSystem:
+        """Open a model file or the bundled model, with its own scoring and HMM list."""
+        return cls(load_model(path), path, config, resources=resources)
+
+    def adapter(self, first_pass: FirstPass | None = None) -> Adapter:
+        from svmhtk.recognition.adaptation import Adapter, phone_loop
+
+        if self.model.speaker_targets is None:
+            return super().adapter()
+        return Adapter(
+            reader=self.reader,
+            source=self.source,
+            first_pass=first_pass or phone_loop(self.source, self.config),
+            targets=self.model.speaker_targets,
+        )
+
+    def for_alignment(self) -> ModelSystem:
+        other = copy(self)
+        other.source = self.source.for_alignment()
+        return other
+
+
+class HtkSystem(System):
+    """An HTK system's Gaussians. The arguments are HVite's -H, HMM list, -C, -d and -x."""
+
+    def __init__(
+        self,
+        mmf_paths: Sequence[str],
+        hmmlist: str,
+        config: Config,
+        *,
+        folder: str | None = None,
+        extension: str = "",
+    ) -> None:
+        from svmhtk.recognition.hmm_files import HmmFiles
+
+        hmms = HmmFiles(mmf_paths, hmmlist, config=config, folder=folder, extension=extension)
+        self.name, self.paths = next(iter(mmf_paths), hmmlist), hmms.paths
+        self.source, self.reader, self.config = hmms.source, hmms, config
+
+    def behaves_as_hvite(self, kind: NetworkKind) -> bool:
+        return kind != "ngram"
