@@ -4,24 +4,18 @@ The command line is the interface. Of the Python names, only those in ``__all__`
 public; submodules may change between releases.
 """
 
-from svmhtk.api import (
-    Aligner,
-    Alignment,
-    Decoder,
+from svmhtk.api.aligning import Aligner, Alignment
+from svmhtk.api.files import (
     Features,
     Label,
-    Model,
-    Word,
-    bootstrap,
     compute_features,
-    import_sklearn,
-    load,
     read_features,
     read_mlf,
-    train,
     write_features,
     write_mlf,
 )
+from svmhtk.api.model import Decoder, Model, Word, load
+from svmhtk.api.training import bootstrap, import_sklearn, train
 from svmhtk.errors import SvmhtkError
 from svmhtk.version import __version__
 

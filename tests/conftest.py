@@ -11,6 +11,7 @@ import numpy as np
 import oracles
 import pytest
 from helpers.cluster import cluster  # noqa: F401 (a fixture)
+from helpers.speech import dev_accuracy, on_an4  # noqa: F401 (fixtures)
 from helpers.whistles import whistles  # noqa: F401 (a fixture)
 from libsvm import svmutil
 
@@ -90,6 +91,13 @@ def libri5():
     if not os.environ.get("SVMHTK_LIBRI5"):
         pytest.skip("set SVMHTK_LIBRI5 to the libri5 corpus folder")
     return Path(os.environ["SVMHTK_LIBRI5"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def timit():
+    if not os.environ.get("SVMHTK_TIMIT"):
+        pytest.skip("set SVMHTK_TIMIT to a folder with corpus/ and the TextGrids of reference/")
+    return Path(os.environ["SVMHTK_TIMIT"]).resolve()
 
 
 @pytest.fixture(scope="session")

@@ -3,5 +3,5 @@
 ``machines`` turns frames into margins, and ``posteriors`` turns margins into one log score for
 each class. Nothing here knows of words.
 
-This folder may import ``hmm``, ``frontend``, ``batch``, ``formats`` and ``runtime``.
+This folder may import ``hmm`` and whatever that may.
 """

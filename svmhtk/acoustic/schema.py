@@ -9,9 +9,9 @@ import numpy as np
 
 from svmhtk.acoustic.posteriors.options import ScoringOptions
 from svmhtk.errors import mismatch
-from svmhtk.formats.sealed import Arrays
 from svmhtk.frontend.settings import FrontEnd, valid_range
 from svmhtk.hmm.word_weights import NETWORK_KINDS
+from svmhtk.storage.sealed import Arrays
 
 
 class Value(NamedTuple):

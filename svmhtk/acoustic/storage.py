@@ -14,12 +14,12 @@ from svmhtk.acoustic.schema import require_valid
 from svmhtk.bundled import model_path
 from svmhtk.errors import mismatch
 from svmhtk.formats.model_file import FORMAT_VERSION, read_model_file, write_model_file
-from svmhtk.formats.sealed import Arrays
 from svmhtk.frontend.normalisation import Normalisation
 from svmhtk.frontend.projection import Projection
 from svmhtk.hmm.speaker_transforms import SpeakerTargets
 from svmhtk.hmm.topology import Topology
 from svmhtk.hmm.word_weights import ChosenWeights
+from svmhtk.storage.sealed import Arrays
 
 _TARGETS_PREFIX = "speaker_"
 

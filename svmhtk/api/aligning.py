@@ -11,11 +11,11 @@ from svmhtk.api.arguments import FileName, audio_of
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-    from svmhtk.corpus.text.pronouncer import Pronouncer
+    from svmhtk.alignment.recording_aligner import RecordingAligner
     from svmhtk.formats.alignments import AlignedWord
     from svmhtk.formats.audio import Audio
     from svmhtk.hmm.speaker_transforms import SpeakerTransform
-    from svmhtk.recognition.aligning_system import RecordingAligner
+    from svmhtk.lexicon.pronouncer import Pronouncer
 
 
 class Alignment(NamedTuple):
@@ -32,7 +32,7 @@ class Alignment(NamedTuple):
     def write_textgrid(self, path: FileName) -> None:
         """Write the tiers ``words`` and ``phones`` for Praat."""
         from svmhtk.formats.alignments import AlignedRecording
-        from svmhtk.formats.output import write_lines
+        from svmhtk.storage.output import write_lines
 
         whole = AlignedRecording(name="", seconds=self.seconds, words_of={None: self.words})
         write_lines(os.fspath(path), whole.textgrid_lines())

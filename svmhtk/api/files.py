@@ -103,7 +103,7 @@ def write_mlf(path: FileName, labels: Mapping[str, Iterable[str | Timed]]) -> No
     """Write the labels under each pattern, such as ``"*/one.lab"``. A string has no times."""
     from svmhtk.formats import labels as label_files
     from svmhtk.formats.mlf import MLF_HEADER, format_mlf_entry
-    from svmhtk.formats.output import write_lines
+    from svmhtk.storage.output import write_lines
 
     lines = [MLF_HEADER]
     for pattern, given in labels.items():

@@ -98,10 +98,10 @@ class Model:
         self, dictionary: FileName | None = None, *, language: str | None = None
     ) -> Aligner:
         """Prepare to align typed text. The arguments are ``align``'s --dict and --language."""
+        from svmhtk.alignment.recording_aligner import RecordingAligner
         from svmhtk.bundled import english_dictionary_path, is_bundled
-        from svmhtk.corpus.text.pronouncer import Pronouncer
         from svmhtk.formats.pronunciation_list import PronunciationList
-        from svmhtk.recognition.aligning_system import RecordingAligner
+        from svmhtk.lexicon.pronouncer import Pronouncer
 
         if is_bundled(self._system.name):
             dictionary, language = dictionary or english_dictionary_path(), language or "en"

@@ -30,10 +30,10 @@ def bootstrap(
     """
     from svmhtk.acoustic.storage import save_model
     from svmhtk.corpus.folders import read_folder
-    from svmhtk.corpus.text.pronouncer import Pronouncer
     from svmhtk.corpus.training_text import text_of_folder
     from svmhtk.corpus.transcripts import read_transcribed
     from svmhtk.formats.pronunciation_list import PronunciationList
+    from svmhtk.lexicon.pronouncer import Pronouncer
     from svmhtk.recipes.bootstrap import bootstrap as run_recipe
     from svmhtk.recipes.settings import BootstrapSettings
     from svmhtk.recipes.tied import opened_recipe
@@ -155,7 +155,7 @@ def import_sklearn(
 
 
 def _require_apart(path: FileName, inputs: Sequence[FileName | None]) -> None:
-    from svmhtk.formats.run_files import RunFiles
+    from svmhtk.storage.run_files import RunFiles
 
     files = RunFiles()
     files.reads(*(os.fspath(name) for name in inputs if name))

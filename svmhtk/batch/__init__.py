@@ -3,5 +3,5 @@
 A task turns one job into files and lines. ``runner`` does the rest, and knows nothing of what the
 task computes.
 
-This folder may import ``formats`` and ``runtime``.
+This folder may import ``formats`` and whatever that may.
 """

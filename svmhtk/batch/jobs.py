@@ -1,18 +1,20 @@
 """A batch's inputs and outputs, kept on disk so that a list of any length fits in memory."""
 
+import glob
 import json
 import os
+import re
 import tempfile
 from array import array
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import islice
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from svmhtk.errors import mismatch
-from svmhtk.formats.run_files import FileIdentities
 from svmhtk.formats.script import Entry, format_entry
+from svmhtk.storage.run_files import FileIdentities
 
 _IN_MEMORY_BYTES = 4 * 2**20
 
@@ -25,13 +27,15 @@ class Job(NamedTuple):
 
 
 class Done(NamedTuple):
-    """What a task reports of a job that succeeded."""
+    """What a task reports of a job that it got through."""
 
     seconds: float  # of speech
-    files: Sequence[str]  # that were written
-    lines: Sequence[Sequence[str]]  # for each of the batch's listings
-    fallbacks: int  # frames left to cvxpy
-    trace: str  # for -T
+    files: Sequence[str] = ()  # that were written
+    lines: Sequence[Sequence[str]] = ()  # for each of the batch's listings
+    fallbacks: int = 0  # frames left to cvxpy
+    trace: str = ""  # for -T
+    result: Any = None  # for the caller; the journal keeps it as JSON
+    failures: Sequence[str] = ()  # of its parts. With any, the job counts as failed.
 
 
 class Task(Protocol):
@@ -66,6 +70,15 @@ class Shard(NamedTuple):
         """Return this shard's name for a file: out.mlf becomes out.2-of-4.mlf."""
         stem, extension = os.path.splitext(path)
         return f"{stem}.{self.number}-of-{self.of}{extension}"
+
+    @staticmethod
+    def files_for(path: str) -> dict[str, "Shard"]:
+        """Return the files that any shards have written under their names for ``path``."""
+        stem, extension = os.path.splitext(path)
+        pattern = re.compile(rf".*\.(\d+)-of-(\d+){re.escape(extension)}", re.DOTALL)
+        nearby = glob.glob(f"{glob.escape(stem)}.[0-9]*-of-[0-9]*{glob.escape(extension)}")
+        matches = filter(None, map(pattern.fullmatch, sorted(nearby)))
+        return {match[0]: Shard(int(match[1]), of=int(match[2])) for match in matches}
 
 
 class JobList:

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from svmhtk.batch.jobs import Done
-from svmhtk.formats.sealed import seal_of
+from svmhtk.storage.sealed import seal_of
 from svmhtk.version import build_id
 
 _KEY_LENGTH = 32
@@ -45,20 +45,15 @@ def stamp(path: str) -> list[int] | None:
 
 
 class Journal:
-    """A journal file, open for looking jobs up and for adding them."""
+    """A journal file, open for looking jobs up and for adding them. ``others`` are only read."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, others: Iterable[str] = ()) -> None:
         os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
         self._path = path
-        self._file = open(path, "a+b")  # noqa: SIM115
-        self._file.seek(0)
-        self._offsets = {}  # where each key's record starts
-        offset, line = 0, b"\n"
-        for line in self._file:
-            self._offsets[line[:_KEY_LENGTH]] = offset + _KEY_LENGTH
-            offset += len(line)
-        if not line.endswith(b"\n"):  # cut short by a kill or a full disk
-            self._append(b"\n")
+        self._file = open(path, "ab")  # noqa: SIM115
+        self._offsets = {journal: _record_offsets(journal) for journal in [path, *others]}
+        if self._file.tell():
+            self._append(b"\n")  # after any line that a kill or a full disk cut short
 
     def close(self) -> None:
         with suppress(OSError):  # a failed write has been reported, and would fail again
@@ -66,15 +61,18 @@ class Journal:
 
     def finished(self, key: str) -> Done | None:
         """Return a job's earlier result, if every file that it wrote is as it left it."""
-        if key.encode() not in self._offsets:
-            return None
-        self._file.seek(self._offsets[key.encode()])
-        seal, _, record = self._file.readline().strip().partition(b" ")
-        if seal != seal_of(key, [record]).hex().encode():
-            return None
-        fields, stamps = json.loads(record)
-        done = Done(*fields)
-        return done if [stamp(path) for path in done.files] == stamps else None
+        for path, offsets in self._offsets.items():
+            if key.encode() not in offsets:
+                continue
+            with open(path, "rb") as file:
+                file.seek(offsets[key.encode()])
+                seal, _, record = file.readline().strip().partition(b" ")
+            if seal == seal_of(key, [record]).hex().encode():
+                fields, stamps = json.loads(record)
+                done = Done(*fields)
+                if [stamp(output) for output in done.files] == stamps:
+                    return done
+        return None
 
     def add(self, key: str, done: Done) -> None:
         """Record a job that has just succeeded."""
@@ -88,3 +86,13 @@ class Journal:
         except OSError as error:
             error.filename = self._path
             raise
+
+
+def _record_offsets(path: str) -> dict[bytes, int]:
+    """Return where each key's latest record starts."""
+    offsets, offset = {}, 0
+    with open(path, "rb") as file:
+        for line in file:
+            offsets[line[:_KEY_LENGTH]] = offset + _KEY_LENGTH
+            offset += len(line)
+    return offsets

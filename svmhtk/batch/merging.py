@@ -1,6 +1,5 @@
 """Join the MLFs, CTM files or script files of a batch's shards, in the order of its list."""
 
-import glob
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -41,10 +40,7 @@ class Merged(NamedTuple):
 
 def shard_files(path: str) -> list[str]:
     """Return the files that the shards wrote when they were told to write ``path``."""
-    stem, extension = os.path.splitext(path)
-    pattern = re.compile(rf".*\.\d+-of-(\d+){re.escape(extension)}", re.DOTALL)
-    nearby = glob.glob(f"{glob.escape(stem)}.[0-9]*-of-[0-9]*{glob.escape(extension)}")
-    counts = sorted({int(match[1]) for match in map(pattern.fullmatch, nearby) if match})
+    counts = sorted({shard.of for shard in Shard.files_for(path).values()})
     if len(counts) != 1:
         found = f"those of runs with {listing(list(map(str, counts)))} shards" if counts else "none"
         raise mismatch(path, f"one run's files, such as {Shard(number=1, of=4).own(path)}", found)

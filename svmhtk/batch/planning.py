@@ -6,11 +6,12 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from svmhtk.batch.jobs import JobList, Task
+from svmhtk.batch.jobs import JobList, Shard, Task
 from svmhtk.batch.journal import content_digests, key_of
 from svmhtk.errors import UsageError
-from svmhtk.formats.output import growing_output, is_stream, sorted_output
-from svmhtk.formats.run_files import RunFiles
+from svmhtk.storage.locks import hidden_beside
+from svmhtk.storage.output import growing_output, is_stream, sorted_output
+from svmhtk.storage.run_files import RunFiles
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,6 +47,7 @@ class Plan:
     listings: Sequence[Listing] = ()
     failed_path: str | None = None
     journal_path: str | None = None
+    shard_journals: Sequence[str] = ()  # whose work a run over the whole list takes up
     locked_path: str | None = None  # the output that stands for the run, against a second one
     settings_key: str = ""  # a digest of whatever decides every job's result
 
@@ -58,12 +60,14 @@ def plan_batch(
     task_name: str,
     listings: Sequence[Listing] = (),
     sources: Sequence[str] = (),
+    folder: str | None = None,
 ) -> Plan:
     """Plan a run over ``jobs``, and declare all its files.
 
     ``sources`` are the files that every job depends on, such as the model. ``task_name`` names
-    the journal of a task that has no listing.
+    the journal of a task that has no listing. That lies in ``folder``, or beside the first output.
     """
+    whole_run_paths = [listing.path for listing in listings]
     listings = [listing._replace(path=_own_name(jobs, listing.path)) for listing in listings]
     listed_paths = [listing.path for listing in listings]
     failed_path = _own_name(jobs, options.failed_path) if options.failed_path else None
@@ -90,15 +94,20 @@ def plan_batch(
     for path in [*listed_paths, *sources]:
         if is_stream(path):
             raise UsageError(f"--resume needs files, and {path} is a stream")
-    if listed_paths:
-        beside = listed_paths[0]
+    if whole_run_paths:
+        beside = whole_run_paths[0]
     else:
-        first_job = next(iter(jobs))
-        beside = _own_name(jobs, os.path.join(os.path.dirname(first_job.output), task_name))
-    folder, name = os.path.split(beside)
-    journal_path = os.path.join(folder, f".{name}.journal")
+        folder = os.path.dirname(next(iter(jobs)).output) if folder is None else folder
+        beside = os.path.join(folder, task_name)
+    whole_journal = hidden_beside(beside, "journal")
+    journal_path = _own_name(jobs, whole_journal)
     files.writes([journal_path], role="the journal")
-    return replace(plan, journal_path=journal_path, locked_path=beside)
+    return replace(
+        plan,
+        journal_path=journal_path,
+        shard_journals=[] if jobs.shard else list(Shard.files_for(whole_journal)),
+        locked_path=_own_name(jobs, beside),
+    )
 
 
 def _own_name(jobs: JobList, path: str) -> str:

@@ -17,10 +17,10 @@ from svmhtk.batch.journal import Journal, key_of, stamp
 from svmhtk.batch.planning import Plan
 from svmhtk.batch.signatures import signing
 from svmhtk.errors import SvmhtkError, WorkerLost, describe
-from svmhtk.formats.locks import sole_writer
-from svmhtk.formats.output import growing_output, remove_partials, set_aside
 from svmhtk.runtime.parallel import Workers, finished_future, in_order
 from svmhtk.runtime.resources import Resources
+from svmhtk.storage.locks import sole_writer
+from svmhtk.storage.output import growing_output, remove_partials, set_aside
 
 log = logging.getLogger(__name__)
 
@@ -75,12 +75,13 @@ def run_batch(
     *,
     on_first_success: Callable[[], None] | None = None,
     trace: Callable[[str], None] | None = None,
+    collect: Callable[[Job, Outcome], None] | None = None,
 ) -> Summary:
     """Run every job. One whose input or output is bad is logged and counted, and the rest go on.
 
     An earlier run's output that this one fails to make again is set aside. A run with no success
     writes no listing, unless it is a shard, whose files ``merge`` will look for. ``trace`` takes
-    each success's line, in place of the log.
+    each success's line, in place of the log. ``collect`` is given every outcome, in order.
     """
     summary, began = Summary(), time.perf_counter()
     with ExitStack() as stack:
@@ -94,7 +95,7 @@ def run_batch(
         if plan.locked_path or len(jobs) >= _JOBS_WORTH_A_LISTING:
             _remove_leftovers(task, jobs, plan)
         if plan.journal_path:
-            journal = stack.enter_context(closing(Journal(plan.journal_path)))
+            journal = stack.enter_context(closing(Journal(plan.journal_path, plan.shard_journals)))
         appenders = [stack.enter_context(own.opened()) for own in plan.listings]
         append_failure = None
         if plan.failed_path:
@@ -110,8 +111,12 @@ def run_batch(
         for started, future in in_order(_start(task, jobs, plan, pool, journal), pool.window):
             advance()
             outcome = _outcome(started.job, future)
-            if isinstance(outcome, str):
-                log.error("%s%s", outcome, _setting_aside(task.files(started.job).values()))
+            if collect:
+                collect(started.job, outcome)
+            if isinstance(outcome, str) or outcome.failures:
+                note = _setting_aside(task.files(started.job).values())
+                for message in [outcome] if isinstance(outcome, str) else outcome.failures:
+                    log.error("%s%s", message, note)
                 summary.failed += 1
                 if append_failure:
                     append_failure([task.list_line(started.job)])

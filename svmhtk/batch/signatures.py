@@ -7,9 +7,9 @@ from contextlib import contextmanager
 
 from svmhtk.batch.jobs import JobList
 from svmhtk.errors import listing, mismatch
-from svmhtk.formats.locks import hidden_beside
-from svmhtk.formats.output import is_stream, write_lines
 from svmhtk.formats.text import read_text
+from svmhtk.storage.locks import hidden_beside
+from svmhtk.storage.output import is_stream, write_lines
 
 _CAUSES = {"settings": "model, dictionary, network or flags", "list": "list"}
 

@@ -5,22 +5,23 @@ import os
 import time
 from dataclasses import replace
 
+from svmhtk.alignment.files import FORMATS, TRAINED_MODEL, AlignmentFiles
+from svmhtk.alignment.recording_aligner import RecordingAligner
 from svmhtk.bundled import ENGLISH, english_dictionary_path, is_bundled
+from svmhtk.cli.options.batch import add_batch_options, chosen_batch_options
 from svmhtk.cli.options.hmms import add_mmf_option
-from svmhtk.cli.options.resources import add_threads_option, chosen_list_resources, chosen_resources
+from svmhtk.cli.options.resources import chosen_list_resources, chosen_resources
 from svmhtk.cli.options.sample_rate import add_sample_rate_option
 from svmhtk.cli.options.standard import exact_arguments
 from svmhtk.cli.options.text import add_language_option, chosen_pronouncer
 from svmhtk.cli.options.values import InputFile, plain_text
 from svmhtk.cli.reporting import log
 from svmhtk.corpus.folders import FolderCorpus, read_folder
-from svmhtk.corpus.text.pronouncer import Pronouncer
 from svmhtk.corpus.training_text import text_of_folder
 from svmhtk.errors import UsageError
 from svmhtk.frontend.resampling import resampling
-from svmhtk.recognition.aligning_system import RecordingAligner
-from svmhtk.recognition.alignment_files import FORMATS, TRAINED_MODEL, AlignmentFiles
-from svmhtk.recognition.folder_aligner import align_recordings
+from svmhtk.jobs.alignments import align_corpus
+from svmhtk.lexicon.pronouncer import Pronouncer
 from svmhtk.recognition.system import HtkSystem, ModelSystem, System
 
 USAGE = (
@@ -53,7 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="what to do with a word that the dictionary lacks (guess)",
     )
     add_language_option(parser, default=f"en for {ENGLISH}")
-    add_threads_option(parser)
+    add_batch_options(parser)
     parser.epilog = "Each recording under CORPUS has a .txt, .lab or .TextGrid of the same name."
 
 
@@ -67,7 +68,7 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError(f"--dict DICTIONARY is required, except with the model {ENGLISH}")
     corpus = read_folder(root)
     files = AlignmentFiles(
-        corpus, out, formats=args.format or FORMATS[:1], overwrites=args.overwrite
+        corpus, out, formats=args.format or FORMATS[:1], overwrites=args.overwrite, shard=args.shard
     )
     files.declare(args.files)
     if args.train:
@@ -83,21 +84,25 @@ def run(args: argparse.Namespace) -> int:
     with files.locked():
         system = _chosen_system(args, corpus, pronouncer, files)
         aligner = RecordingAligner(system, silence=args.silence)
-        silence = aligner.text_aligner.silence
-        if silence is None:
+        if aligner.text_aligner.silence is None:
             log.warning("the model has no sil, so there can be no pauses (--silence names another)")
-        files.write_unknown_words(transcripts, pronouncer)
-        results = align_recordings(
-            aligner, corpus.recordings, transcripts, chosen_list_resources(args)
+        summary = align_corpus(
+            aligner,
+            pronouncer,
+            transcripts,
+            files,
+            options=chosen_batch_options(args),
+            resources=chosen_list_resources(args),
         )
-        rows = files.write_alignments(results, silence=silence or "sil")
 
-    failed = sum(bool(row.failure) for row in rows)
+    failed = sum(bool(row.failure) for row in files.rows)
+    earlier = f" ({summary.done_earlier} files earlier)" if summary.done_earlier else ""
     log.info(
-        "%d aligned, %d failed; %.1f s of speech in %.2f s; the worst fits are first in %s",
-        len(rows) - failed,
+        "%d aligned%s, %d failed; %.1f s of speech in %.2f s; the worst fits are first in %s",
+        len(files.rows) - failed,
+        earlier,
         failed,
-        sum(recording.seconds for recording in corpus.recordings),
+        sum(recording.seconds for recording in files.share.recordings),
         time.perf_counter() - began,
         files.fit_table,
     )
@@ -126,3 +131,5 @@ def _check_usage(args: argparse.Namespace) -> None:
         raise UsageError("give only one of --model, --train and -H")
     if bool(args.mmfs) != bool(args.hmmlist):
         raise UsageError("-H and --hmmlist go together")
+    if args.train and args.shard:
+        raise UsageError("--train needs the whole corpus; train once, and give the shards --model")

@@ -11,8 +11,8 @@ from svmhtk.cli.options.standard import exact_arguments
 from svmhtk.cli.options.values import OutputFile, plain_text
 from svmhtk.cli.reporting import log, print_lines
 from svmhtk.errors import UsageError, listing, mismatch
-from svmhtk.formats.output import write_lines
 from svmhtk.formats.tables import read_table
+from svmhtk.storage.output import write_lines
 
 USAGE = "MODEL TABLE [-o FILE] [--posteriors] [options]"
 

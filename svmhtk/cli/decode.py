@@ -31,7 +31,6 @@ from svmhtk.decoding.settings import SearchSettings
 from svmhtk.errors import UsageError
 from svmhtk.formats.arpa import ArpaFile
 from svmhtk.formats.hmmlist import is_hmmlist
-from svmhtk.formats.output import is_stream
 from svmhtk.formats.script import parse_entry
 from svmhtk.formats.slf import Lattice, read_slf
 from svmhtk.formats.text import NUMBER
@@ -50,6 +49,7 @@ from svmhtk.recognition.recogniser import kind_of
 from svmhtk.recognition.score_sources import ScoreSource
 from svmhtk.recognition.system import HtkSystem, System
 from svmhtk.runtime.resources import Resources
+from svmhtk.storage.output import is_stream
 
 USAGE = (
     "(-H MMF | --model MODEL) (-w NETWORK | --lm ARPA | -a -I WORDS.mlf) [options]\n"

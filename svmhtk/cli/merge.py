@@ -9,7 +9,7 @@ from svmhtk.cli.options.standard import listed_entries
 from svmhtk.cli.options.values import OutputFile
 from svmhtk.cli.reporting import log
 from svmhtk.errors import UsageError, listing, mismatch
-from svmhtk.formats.output import write_lines
+from svmhtk.storage.output import write_lines
 
 USAGE = "-S LIST -o FILE [--allow-missing] [PART ...]"
 

@@ -16,10 +16,10 @@ from svmhtk.errors import UsageError
 from svmhtk.evaluation.alignment_plot import plot_alignment
 from svmhtk.evaluation.pictures import FORMATS
 from svmhtk.evaluation.posterior_plot import plot_posteriors
-from svmhtk.formats.output import atomic_output
 from svmhtk.formats.script import Entry
 from svmhtk.formats.slf import read_slf
 from svmhtk.recognition.system import ModelSystem
+from svmhtk.storage.output import atomic_output
 
 USAGE = (
     "MODEL FILE [-w NETWORK --dict DICTIONARY] -o PICTURE [options]\n"

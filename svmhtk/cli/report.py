@@ -16,8 +16,8 @@ from svmhtk.errors import UsageError, mismatch
 from svmhtk.evaluation.comparison import compare_files, level_systems
 from svmhtk.evaluation.html_report import ModelReliability, format_page
 from svmhtk.evaluation.reliability import measure_reliability
-from svmhtk.formats.output import write_lines
 from svmhtk.recognition.system import ModelSystem
+from svmhtk.storage.output import write_lines
 
 USAGE = "-I REFERENCE.mlf -o PAGE.html [options] BASELINE.mlf [OTHER.mlf ...]"
 

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from svmhtk.formats.output import encode_lines
+from svmhtk.storage.output import encode_lines
 
 if TYPE_CHECKING:
     from svmhtk.acoustic.posteriors.options import ScoringOptions

@@ -22,8 +22,8 @@ from svmhtk.cli.options.standard import add_standard_options
 from svmhtk.cli.options.values import InputFile, OutputFile
 from svmhtk.cli.reporting import log
 from svmhtk.errors import UsageError
-from svmhtk.formats.run_files import RunFiles
 from svmhtk.frontend.config_keys import load_config
+from svmhtk.storage.run_files import RunFiles
 
 _HTK_TOOLS = {"features": "HCOPY", "grammar": "HPARSE", "decode": "HVITE", "results": "HRESULTS"}
 

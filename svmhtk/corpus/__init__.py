@@ -2,5 +2,5 @@
 
 Each reader ends in a list of ``Utterance`` objects or in ``LabelledFrames``.
 
-This folder may import ``interop``, ``decoding``, ``acoustic`` and whatever those may.
+This folder may import ``batch``, ``interop`` and whatever those may.
 """

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from svmhtk.batch.jobs import Shard
 from svmhtk.errors import SvmhtkError, describe, listing, mismatch
 from svmhtk.formats.audio import open_audio
 from svmhtk.formats.script import Entry
@@ -43,6 +44,13 @@ class Recording:
     seconds: float
     turns: list[Turn]  # tier by tier
 
+    def span_of(self, turn: Turn) -> tuple[float, float]:
+        """Return a turn's start and end, in seconds."""
+        if not turn.entry.segment:
+            return 0.0, self.seconds
+        first, end = turn.entry.segment
+        return first * self.period / 1e7, end * self.period / 1e7
+
 
 class Failure(NamedTuple):
     """A recording that cannot be used."""
@@ -69,6 +77,23 @@ class FolderCorpus:
     def paths(self) -> list[str]:
         """The recordings and the transcripts, with those that cannot be used."""
         return [path for pair in self.pairs for path in pair if path]
+
+    def name_of(self, path: str) -> str:
+        """Return the name of the recording at ``path``."""
+        return os.path.relpath(path, self.root)
+
+    def share_of(self, shard: Shard | None) -> "FolderCorpus":
+        """Return the part that one shard takes."""
+        if shard is None:
+            return self
+        pairs = self.pairs[shard.number - 1 :: shard.of]
+        names = {self.name_of(path) for path, _ in pairs}
+        return FolderCorpus(
+            root=self.root,
+            recordings=[recording for recording in self.recordings if recording.name in names],
+            failures=[failure for failure in self.failures if failure.name in names],
+            pairs=pairs,
+        )
 
 
 def read_folder(root: str) -> FolderCorpus:

@@ -23,10 +23,10 @@ from svmhtk.formats.config import Config
 from svmhtk.formats.kinds import Kind
 from svmhtk.formats.parameters import Parameters
 from svmhtk.formats.script import Entry
-from svmhtk.formats.sealed import Arrays
 from svmhtk.frontend.qualifiers import convert_kind, removed_mean
 from svmhtk.frontend.reader import Alteration, FeatureReader
 from svmhtk.runtime.resources import Resources
+from svmhtk.storage.sealed import Arrays
 
 log = logging.getLogger(__name__)
 

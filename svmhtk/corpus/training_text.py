@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from svmhtk.corpus.folders import FolderCorpus
 from svmhtk.corpus.label_finder import Transcripts, WordList
 from svmhtk.corpus.speakers import KnownSpeakers, Speakers
-from svmhtk.corpus.text.pronouncer import Origin, Pronouncer, SpokenWord
 from svmhtk.corpus.transcripts import with_default_coding
 from svmhtk.corpus.utterances import require_usable
 from svmhtk.errors import SvmhtkError, listing, mismatch
@@ -16,6 +15,7 @@ from svmhtk.formats.dictionary import Dictionary, Pronunciation
 from svmhtk.formats.script import Entry
 from svmhtk.frontend.resampling import USUAL_RATE, resampling_to
 from svmhtk.hmm.silence import PAUSE, find_silence
+from svmhtk.lexicon.pronouncer import Origin, Pronouncer, SpokenWord
 
 log = logging.getLogger(__name__)
 

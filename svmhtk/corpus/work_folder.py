@@ -10,8 +10,8 @@ from glob import glob
 
 import numpy as np
 
-from svmhtk.formats import sealed
-from svmhtk.formats.sealed import Arrays
+from svmhtk.storage import sealed
+from svmhtk.storage.sealed import Arrays
 
 log = logging.getLogger(__name__)
 

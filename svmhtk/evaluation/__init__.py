@@ -1,4 +1,4 @@
 """How good a recogniser is: word errors, intervals, significance, pictures and reports.
 
-This folder may import ``recognition`` and whatever that may.
+This folder may import ``alignment`` and whatever that may.
 """

@@ -14,8 +14,9 @@ from typing import NamedTuple, TextIO
 import numpy as np
 
 from svmhtk.errors import SvmhtkError, mismatch
-from svmhtk.formats.text import BLANKS, from_bytes, to_bytes
+from svmhtk.formats.text import BLANKS
 from svmhtk.limits import require_within_limit
+from svmhtk.storage.encoding import from_bytes, to_bytes
 
 _GZIP_MAGIC = b"\x1f\x8b"
 _BLOCK_LINES = 4096

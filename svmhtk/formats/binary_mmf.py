@@ -8,7 +8,7 @@ import re
 import struct
 
 from svmhtk.errors import mismatch
-from svmhtk.formats.text import from_bytes
+from svmhtk.storage.encoding import from_bytes
 
 # Each code's tag and values: h a count, f a number, and H, F or S as many counts or numbers as
 # the first count says, or its square.

@@ -5,8 +5,8 @@ from collections.abc import Collection
 import numpy as np
 
 from svmhtk.errors import listing, mismatch
-from svmhtk.formats.output import write_lines
 from svmhtk.formats.text import parse_float, parse_int, quote, read_lines, split_fields, unquote
+from svmhtk.storage.output import write_lines
 
 
 def _read_rows(path: str, forms: str) -> list[tuple[str, list[str]]]:

@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 
 from svmhtk.formats.labels import Label
-from svmhtk.formats.text import to_bytes
+from svmhtk.storage.encoding import to_bytes
 
 NO_WORDS = ";; no words in "  # a comment, so that merge can tell this from a missing utterance
 

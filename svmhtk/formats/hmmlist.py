@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from svmhtk.errors import mismatch
-from svmhtk.formats.output import write_lines
 from svmhtk.formats.text import quote, read_lines, split_fields, unquote
+from svmhtk.storage.output import write_lines
 
 
 class Listed(NamedTuple):

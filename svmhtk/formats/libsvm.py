@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from svmhtk.errors import mismatch
-from svmhtk.formats.output import write_lines
 from svmhtk.formats.sparse_rows import parse_rows
 from svmhtk.formats.text import Line, parse_float, parse_int, read_lines
 from svmhtk.limits import require_within_limit
+from svmhtk.storage.output import write_lines
 
 # The header fields that each kernel needs.
 KERNEL_FIELDS = {

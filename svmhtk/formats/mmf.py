@@ -12,8 +12,8 @@ import numpy as np
 from svmhtk.errors import SvmhtkError, mismatch
 from svmhtk.formats import binary_mmf
 from svmhtk.formats.kinds import Kind
-from svmhtk.formats.output import write_lines
 from svmhtk.formats.text import decode_text, parse_float, parse_int, place_in, quote, unquote
+from svmhtk.storage.output import write_lines
 
 T = TypeVar("T")
 

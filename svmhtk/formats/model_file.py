@@ -10,7 +10,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from svmhtk.errors import mismatch
-from svmhtk.formats.output import atomic_output
+from svmhtk.storage.output import atomic_output
 
 FORMAT_VERSION = 3  # which is written; the earlier ones are read too
 _KEY = "svmhtk"  # one metadata key only: safetensors writes several in no fixed order

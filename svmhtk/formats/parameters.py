@@ -10,7 +10,7 @@ import numpy as np
 from svmhtk.errors import mismatch
 from svmhtk.formats.binary import bytes_at, open_seekable, size_of
 from svmhtk.formats.kinds import Kind
-from svmhtk.formats.output import atomic_output
+from svmhtk.storage.output import atomic_output
 
 HEADER_BYTES = 12
 HTK_MAX_COLUMNS = 1250  # HTK refuses rows of more than 5000 bytes

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from svmhtk.errors import mismatch
-from svmhtk.formats.output import write_lines
 from svmhtk.formats.sparse_rows import MAX_INDEX
 from svmhtk.formats.text import Line, parse_float, parse_int, read_lines
+from svmhtk.storage.output import write_lines
 
 
 @dataclass(frozen=True)

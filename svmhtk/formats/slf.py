@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from svmhtk.errors import mismatch
-from svmhtk.formats.output import write_lines
 from svmhtk.formats.text import (
     NUMBER,
     STRING,
@@ -19,6 +18,7 @@ from svmhtk.formats.text import (
     unquote,
 )
 from svmhtk.limits import require_within_limit
+from svmhtk.storage.output import write_lines
 
 NULL_WORD = "!NULL"
 _SHORT_NAMES = {"NODES": "N", "LINKS": "L"}

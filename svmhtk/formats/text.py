@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from svmhtk.errors import mismatch
+from svmhtk.storage.encoding import from_bytes, to_bytes
 
 BLANKS = " \t\r\n\f\v"
 NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?", re.ASCII)
@@ -63,16 +64,6 @@ def place_in(path: str, text: str, offset: int) -> str:
 def legible(text: str) -> str:
     """Return text fit for a picture or a page: bytes that are not UTF-8 show as numbers."""
     return to_bytes(text).decode(errors="backslashreplace")
-
-
-def to_bytes(text: str) -> bytes:
-    """Return the bytes that a name was read from."""
-    return text.encode("utf-8", "surrogateescape")
-
-
-def from_bytes(data: bytes) -> str:
-    """Return the name that these bytes spell, whatever their encoding."""
-    return data.decode("utf-8", "surrogateescape")
 
 
 def split_fields(text: str) -> list[str]:

@@ -14,7 +14,6 @@ from svmhtk.formats.audio import Audio, RawLayout, audio_in, read_timit
 from svmhtk.formats.binary import bytes_at, open_seekable, size_of
 from svmhtk.formats.config import Config
 from svmhtk.formats.containers import has_audio_signature
-from svmhtk.formats.output import is_stream
 from svmhtk.formats.parameters import HEADER_BYTES, Header, Parameters, parameters_in, parse_header
 from svmhtk.formats.script import Entry
 from svmhtk.frontend.coding import FrameTimes, code_audio, window_and_shift
@@ -22,6 +21,7 @@ from svmhtk.frontend.config_keys import flag, lookup
 from svmhtk.frontend.qualifiers import convert_kind
 from svmhtk.frontend.resampling import is_same_rate, mono_samples, stated_period
 from svmhtk.frontend.settings import FrontEnd
+from svmhtk.storage.output import is_stream
 
 log = logging.getLogger(__name__)
 

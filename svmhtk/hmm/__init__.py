@@ -2,5 +2,5 @@
 
 Each emitting state has a score column. Nothing here knows where the scores come from.
 
-This folder may import ``frontend``, ``batch``, ``formats`` and ``runtime``.
+This folder may import ``frontend`` and whatever that may.
 """

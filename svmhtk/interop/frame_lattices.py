@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from svmhtk.formats.output import write_lines
 from svmhtk.formats.slf import Link, Node, format_slf
+from svmhtk.storage.output import write_lines
 
 
 def write_frame_lattice(

@@ -17,11 +17,11 @@ from svmhtk.errors import listing, mismatch
 from svmhtk.formats.hmmlist import read_hmmlist, write_hmmlist
 from svmhtk.formats.kinds import USER
 from svmhtk.formats.mmf import Gaussian, Hmm, HmmSet, State, write_mmf
-from svmhtk.formats.output import write_lines
 from svmhtk.formats.parameters import HTK_MAX_COLUMNS
 from svmhtk.hmm.word_weights import NetworkKind
 from svmhtk.interop.low_rank_coding import encode_bottlenecks, low_rank_gaussians
 from svmhtk.runtime.resources import Resources
+from svmhtk.storage.output import write_lines
 
 SCORE_LIST = "scores.scp"
 _IGNORING_VARIANCE = 1e30

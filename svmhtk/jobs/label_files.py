@@ -13,14 +13,14 @@ from svmhtk.decoding.settings import SearchSettings
 from svmhtk.formats.ctm import ctm_name, ctm_order, format_ctm
 from svmhtk.formats.labels import format_transcription
 from svmhtk.formats.mlf import MLF_HEADER, format_mlf_entry
-from svmhtk.formats.output import write_lines
-from svmhtk.formats.run_files import FileIdentities
 from svmhtk.formats.script import Entry, derived_name
 from svmhtk.formats.slf import write_slf
 from svmhtk.recognition.list_searches import LatticeFiles, ListSearch, SharedNetwork
 from svmhtk.recognition.recogniser import Alternatives, Recognition
 from svmhtk.recognition.score_sources import ScoreSource
 from svmhtk.runtime.resources import Resources
+from svmhtk.storage.output import write_lines
+from svmhtk.storage.run_files import FileIdentities
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,13 +11,13 @@ from svmhtk.batch.jobs import Done, Job, JobList, Shard, Task
 from svmhtk.batch.planning import BatchOptions, Listing, plan_batch
 from svmhtk.batch.runner import Summary, run_batch
 from svmhtk.formats.kinds import USER
-from svmhtk.formats.output import set_aside
 from svmhtk.formats.parameters import Parameters, write_parameters
 from svmhtk.formats.script import Entry, derived_name, format_entry, mirrored_name
 from svmhtk.interop import hvite
 from svmhtk.interop.frame_lattices import write_frame_lattice
 from svmhtk.recognition.system import ModelSystem
 from svmhtk.runtime.resources import Resources
+from svmhtk.storage.output import set_aside
 
 EXTENSIONS = {"hvite": "sco", "logpost": "sco", "slf": "lat"}  # the usual one of each format
 

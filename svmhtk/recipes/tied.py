@@ -16,13 +16,13 @@ from svmhtk.corpus.transcripts import find_transcripts
 from svmhtk.corpus.work_folder import WorkFolder, work_folder
 from svmhtk.formats.config import Config
 from svmhtk.formats.dictionary import Dictionary
-from svmhtk.formats.locks import sole_writer
 from svmhtk.recipes.tied_gaussians import GaussianStages
 from svmhtk.recipes.tied_kernels import KernelStages
 from svmhtk.recipes.tied_settings import TiedSettings
 from svmhtk.recipes.tied_systems import TiedSystem, aligned_by_htk_system
 from svmhtk.recognition.hmm_files import HmmFiles
 from svmhtk.runtime.resources import Resources
+from svmhtk.storage.locks import sole_writer
 from svmhtk.training.checkpoint import digest
 from svmhtk.training.stored_passes import StoredCorpus
 

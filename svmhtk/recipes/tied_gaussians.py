@@ -13,13 +13,13 @@ from svmhtk.formats.config import NO_CONFIG
 from svmhtk.formats.dictionary import Dictionary
 from svmhtk.formats.parameters import Parameters
 from svmhtk.formats.questions import read_questions
-from svmhtk.formats.sealed import Arrays
 from svmhtk.hmm.contexts import CROSS_WORD_KEYS
 from svmhtk.hmm.phone_set import PhoneSet
 from svmhtk.hmm.tying import Tying
 from svmhtk.limits import MOST, require_within_limit
 from svmhtk.recipes.tied_settings import TiedSettings
 from svmhtk.recipes.tied_systems import Spelling, TiedSystem
+from svmhtk.storage.sealed import Arrays
 from svmhtk.training.checkpoint import digest
 from svmhtk.training.gaussians import trees
 from svmhtk.training.gaussians.flat_start import even_columns

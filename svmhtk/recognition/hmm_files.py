@@ -7,18 +7,18 @@ from pathlib import Path
 import numpy as np
 
 from svmhtk.errors import mismatch
-from svmhtk.formats.cache import cached, pack_names, unpack_names
 from svmhtk.formats.config import Config
 from svmhtk.formats.hmmlist import read_hmmlist
 from svmhtk.formats.kinds import Kind
 from svmhtk.formats.mmf import State, read_mmf
 from svmhtk.formats.parameters import Parameters
 from svmhtk.formats.script import Entry
-from svmhtk.formats.sealed import Arrays
 from svmhtk.frontend.reader import FeatureReader
 from svmhtk.hmm.mixtures import Mixtures
 from svmhtk.hmm.topology import Topology, from_hmm_set, state_aliases
 from svmhtk.recognition.score_sources import GaussianSource
+from svmhtk.storage.cache import cached, pack_names, unpack_names
+from svmhtk.storage.sealed import Arrays
 
 _BYTES_WORTH_CACHING = 2 << 20
 

@@ -16,7 +16,7 @@ from svmhtk.hmm.contexts import choose_contexts
 from svmhtk.hmm.silence import with_pause
 from svmhtk.hmm.state_scores import Scores
 from svmhtk.hmm.topology import SHORT_PAUSE, Topology
-from svmhtk.recognition.dictionary_fit import FittedDictionary
+from svmhtk.lexicon.dictionary_fit import FittedDictionary
 
 log = logging.getLogger(__name__)
 

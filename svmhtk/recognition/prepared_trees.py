@@ -13,10 +13,10 @@ from svmhtk.decoding.prefix_tree import build_prefix_tree
 from svmhtk.decoding.search_network import SearchNetwork
 from svmhtk.decoding.vocabulary import common_vocabulary, without_final_pause
 from svmhtk.formats.arpa import ArpaFile
-from svmhtk.formats.cache import cached, pack_names, unpack_names
 from svmhtk.formats.dictionary import Dictionary
-from svmhtk.formats.sealed import Arrays
 from svmhtk.hmm.contexts import PhoneContexts
+from svmhtk.storage.cache import cached, pack_names, unpack_names
+from svmhtk.storage.sealed import Arrays
 
 
 class PreparedTree(NamedTuple):

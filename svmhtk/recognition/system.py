@@ -57,7 +57,7 @@ class System:
     def read_dictionary(self, path: str, kind: NetworkKind) -> Dictionary:
         """Read a dictionary for these HMMs and a kind of network."""
         from svmhtk.formats.dictionary import read_dictionary
-        from svmhtk.recognition.dictionary_fit import read_dictionary_for
+        from svmhtk.lexicon.dictionary_fit import read_dictionary_for
 
         if self.behaves_as_hvite(kind):
             return read_dictionary(path, as_htk=True)

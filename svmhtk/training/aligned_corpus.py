@@ -14,13 +14,13 @@ from svmhtk.decoding.path_labels import to_labels
 from svmhtk.decoding.paths import Path
 from svmhtk.errors import listing, mismatch
 from svmhtk.formats.mlf import MLF_HEADER, format_mlf_entry
-from svmhtk.formats.output import growing_output
 from svmhtk.formats.script import derived_name
 from svmhtk.hmm.phone_set import PhoneSet
 from svmhtk.hmm.topology import Topology, estimate_self_loops
 from svmhtk.recognition.aligner import STATE_ALIGNMENT, Aligner
 from svmhtk.recognition.score_sources import ScoreSource
 from svmhtk.runtime.resources import Resources
+from svmhtk.storage.output import growing_output
 
 log = logging.getLogger(__name__)
 

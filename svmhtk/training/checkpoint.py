@@ -13,12 +13,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from svmhtk.errors import mismatch
-from svmhtk.formats.locks import sole_writer
-from svmhtk.formats.output import is_stream, set_aside
-from svmhtk.formats.run_files import RunFiles
-from svmhtk.formats.sealed import sealed_arrays, unsealed_arrays
 from svmhtk.runtime import instruction_sets
 from svmhtk.runtime.progress import Interval
+from svmhtk.storage.locks import sole_writer
+from svmhtk.storage.output import is_stream, set_aside
+from svmhtk.storage.run_files import RunFiles
+from svmhtk.storage.sealed import sealed_arrays, unsealed_arrays
 from svmhtk.version import build_id
 
 log = logging.getLogger(__name__)

@@ -14,8 +14,8 @@ from helpers.lists import DECODE, NETWORK, SCORE, contents, make_list, start, wa
 from oracles import REFERENCE, TASK, TOOLS
 
 from svmhtk.batch.jobs import Job, JobList
-from svmhtk.formats.output import atomic_output
 from svmhtk.formats.script import Entry
+from svmhtk.storage.output import atomic_output
 
 
 def test_a_long_job_list_lives_on_disk():

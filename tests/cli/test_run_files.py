@@ -159,7 +159,7 @@ def test_a_live_run_keeps_others_out_and_a_dead_one_does_not(
     task, svmhtk, refused, command, output
 ):
     holder = f"""
-from svmhtk.formats.locks import sole_writer
+from svmhtk.storage.locks import sole_writer
 with sole_writer({output!r}):
     print(flush=True)
     input()

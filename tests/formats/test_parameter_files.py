@@ -7,8 +7,8 @@ from oracles import REFERENCE, write_htk
 
 from svmhtk import SvmhtkError
 from svmhtk.formats.kinds import Kind
-from svmhtk.formats.output import atomic_output
 from svmhtk.formats.parameters import Parameters, read_parameters, write_parameters
+from svmhtk.storage.output import atomic_output
 
 EXPECTED = REFERENCE / "expected"
 

@@ -21,12 +21,12 @@ from svmhtk.formats.grammar import read_grammar
 from svmhtk.formats.kinds import USER
 from svmhtk.formats.mean_var import read_mean_variance
 from svmhtk.formats.model_file import read_model_file, write_model_file
-from svmhtk.formats.output import write_lines
 from svmhtk.formats.parameters import Parameters, read_parameters, write_parameters
 from svmhtk.formats.tables import read_table
-from svmhtk.formats.text import from_bytes
 from svmhtk.frontend.config_keys import load_config
 from svmhtk.frontend.reader import FeatureReader
+from svmhtk.storage.encoding import from_bytes
+from svmhtk.storage.output import write_lines
 
 
 def names(rng, count, alphabet=b"aB5.e-'\"\\ /\xc3\xb1\xf1=#"):

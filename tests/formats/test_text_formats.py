@@ -18,8 +18,9 @@ from svmhtk.formats.mlf import read_mlf
 from svmhtk.formats.mmf import read_mmf
 from svmhtk.formats.script import Entry, format_entry, mirrored_name, parse_entry, read_script
 from svmhtk.formats.slf import Link, read_slf, write_slf
-from svmhtk.formats.text import from_bytes, quote, split_fields, unquote
+from svmhtk.formats.text import quote, split_fields, unquote
 from svmhtk.frontend.config_keys import load_config, lookup
+from svmhtk.storage.encoding import from_bytes
 
 
 def test_any_name_is_read_back_as_written():

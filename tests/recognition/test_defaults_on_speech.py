@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import soundfile
 import soxr
+from helpers.speech import listed
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
@@ -20,30 +21,6 @@ from svmhtk.formats.mlf import read_mlf
 from svmhtk.formats.script import Entry
 
 DIGITS = ("ZERO", "ONE", "TWO", "THREE", "FOUR", "FIVE", "SIX", "SEVEN", "EIGHT", "NINE")
-
-
-def listed(corpus, part, step=1):
-    return [corpus / name for name in (corpus / f"{part}.scp").read_text().split()[::step]]
-
-
-@pytest.fixture
-def accuracy(svmhtk, write):
-    def run(corpus, recordings, *arguments):
-        files = write("files.scp", "".join(f'"{path}"\n' for path in recordings))
-        svmhtk("decode", "-S", files, "-l", "*", "-i", "out.mlf", *arguments)
-        report = svmhtk("results", "-I", corpus / "dev.mlf", "/dev/null", "out.mlf").out
-        return float(re.search(r"Acc=(\S+)", report)[1])
-
-    return run
-
-
-@pytest.fixture
-def on_an4(an4, accuracy):
-    def run(model, *options, recordings=None):
-        task = ["--model", model, "-w", an4 / "htk/loop.slf", *options, an4 / "dict"]
-        return accuracy(an4, recordings or listed(an4, "dev"), *task)
-
-    return run
 
 
 def test_a_trained_svm_and_its_compressed_form(an4, on_an4, svmhtk, write):
@@ -89,12 +66,12 @@ def test_english_with_a_word_loop(an4, on_an4):
     assert default > tried[1] - 3
 
 
-def test_gaussians_with_a_trigram(libri5, accuracy):
+def test_gaussians_with_a_trigram(libri5, dev_accuracy):
     task = ["-C", libri5 / "mfcc.conf", "-H", libri5 / "htk/triphones.mmf"]
     task += ["--lm", libri5 / "trigram.arpa.gz", libri5 / "dict", libri5 / "htk/tiedlist"]
     recordings = listed(libri5, "dev", step=20)
-    tuned = accuracy(libri5, recordings, *task, "-s", 12, "-p", -23)
-    assert accuracy(libri5, recordings, *task) > tuned - 2
+    tuned = dev_accuracy(libri5, recordings, *task, "-s", 12, "-p", -23)
+    assert dev_accuracy(libri5, recordings, *task) > tuned - 2
 
 
 def test_bootstrap_on_single_digits_holds_up_in_faint_noise(an4, svmhtk, write):

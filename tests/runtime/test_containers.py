@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 from helpers.lists import DECODE, make_list
 
-from svmhtk.formats.cache import cached
 from svmhtk.runtime import processors
+from svmhtk.storage.cache import cached
 
 
 @pytest.mark.parametrize(

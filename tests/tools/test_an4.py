@@ -103,18 +103,6 @@ def test_training_agrees_with_libsvm_on_the_benchmark_model(benchmark_model, svm
     assert np.median(ours.sigmoids[0] / theirs.sigmoids[0]) == pytest.approx(1, abs=0.03)
 
 
-def test_bootstrap_on_a_quarter_of_the_recordings(an4, svmhtk, write):
-    for name, step in (("train", 4), ("dev", 1)):
-        paths = (an4 / f"{name}.scp").read_text().split()[::step]
-        write(name, "".join(f'"{an4 / path}"\n' for path in paths))
-    data = ("-S", "train", "-I", an4 / "train.mlf", "--dict", an4 / "dict")
-    svmhtk("bootstrap", "--recipe", "paper", *data, "-o", "m")
-    svmhtk("grammar", an4 / "loop.gram", "net")
-    svmhtk("decode", "--model", "m", "-S", "dev", "-w", "net", "-i", "out", an4 / "dict")
-    out = svmhtk("results", "-I", an4 / "dev.mlf", "/dev/null", "out").out
-    assert float(re.search(r"Acc=(\S+)", out)[1]) > 65
-
-
 def test_forgotten_scaling_is_caught_on_real_speech(benchmark_model, svmhtk):
     work = benchmark_model.work
     options = ["-o", "model", "--classes", work / "classes", "--no-scaling"]

@@ -24,7 +24,6 @@ class Bench:
         self.benchmark: Path = args.benchmark
         self.run: Path = args.run
         self.work: Path = args.work
-        self.release: Path = args.release
         self.turns: int = args.turns
         self.out = self.work / "out"
         self.model = self.run / "best/model.svmhtk"

@@ -1,8 +1,7 @@
 """Time whole commands beside their peers, and print every ratio.
 
 BENCHMARK is the folder that make_model.sh filled, and RUN the one that tools/an4/run.sh did.
-RELEASE is the svmhtk program of commit 057cead. HCopy, HVite and svm-predict must be on PATH. All
-the parts together take half an hour. Set SVMHTK_SIMD=avx2 to see what most laptops get.
+HCopy, HVite and svm-predict must be on PATH. Set SVMHTK_SIMD=avx2 to see what most laptops get.
 """
 
 import argparse
@@ -79,30 +78,10 @@ def decode(bench: Bench) -> None:
     coded = bench.listed("coded", [f'"{bench.out / wav.stem}.mfc"' for wav in wavs])
     hcopy = ["HCopy", "-C", run / "mfcc.conf", "-S", bench.pairs(wavs)]
     hvite = ["HVite", "-H", bench.an4 / "htk/gmm16.mmf", "-p", -40, "-S", coded, *task]
-    jobs = [bench.job([program, *audio, *ONE]) for program in ("svmhtk", bench.release)]
-    ours, released, htk = medians([*jobs, bench.job(hcopy, [*hvite, bench.an4 / "hmmlist"])], 1)
-    print_ratio("`decode`, AN4 from WAV", "057cead", released.wall, ours.wall)
-    print_ratio("The same", "HCopy and HVite, with `gmm16.mmf`", htk.wall, ours.wall)
+    jobs = [bench.job(["svmhtk", *audio, *ONE]), bench.job(hcopy, [*hvite, bench.an4 / "hmmlist"])]
+    ours, htk = medians(jobs, 1)
+    print_ratio("`decode`, AN4 from WAV", "HCopy and HVite, with `gmm16.mmf`", htk.wall, ours.wall)
     bench.with_a_second_thread("The same", ["svmhtk", *audio], ours)
-
-
-def beside_the_release(bench: Bench, title: str, arguments: list[object]) -> None:
-    """Time one training on two cores by each program."""
-    arguments = [*arguments, "--threads", 2, "-o", bench.out / "model"]
-    jobs = [bench.job([program, *arguments]) for program in (bench.release, "svmhtk")]
-    released, ours = medians(jobs, 1)
-    print_ratio(f"{title}, two cores", "057cead", released.wall, ours.wall)
-
-
-def bootstrap(bench: Bench) -> None:
-    run = bench.run
-    data = ["-S", run / "train.scp", "-I", run / "train.mlf", "--dict", run / "dict"]
-    beside_the_release(bench, "`bootstrap` on AN4", ["bootstrap", "-C", run / "mfcc.conf", *data])
-
-
-def one_vs_rest(bench: Bench) -> None:
-    data = ["-S", bench.benchmark / "train.scp", "-I", bench.an4 / "htk/train_states.mlf"]
-    beside_the_release(bench, "One-vs-rest on AN4", ["train", "--machine", "one-vs-rest", *data])
 
 
 def align(bench: Bench) -> None:
@@ -132,7 +111,7 @@ def loops(bench: Bench) -> None:
     print_shares(bench.benchmark / "model.svmhtk", bench.model)
 
 
-ROWS = (features, score, table, decode, bootstrap, one_vs_rest, align)  # of the first table
+ROWS = (features, score, table, decode, align)  # of the first table
 PARTS: dict[str, Callable[[Bench], None]] = {
     part.__name__: part for part in (*ROWS, kernel, loops, smallest)
 }
@@ -140,7 +119,7 @@ PARTS: dict[str, Callable[[Bench], None]] = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("release", "an4", "libri5", "benchmark", "run", "work"):
+    for name in ("an4", "libri5", "benchmark", "run", "work"):
         parser.add_argument(name, type=lambda text: Path(text).absolute(), metavar=name.upper())
     parser.add_argument("--part", action="append", choices=list(PARTS), help="(all)")
     parser.add_argument("--turns", type=int, default=3, help="of the shorter jobs (3)")

@@ -12,7 +12,6 @@ import soundfile
 
 from svmhtk.acoustic.storage import load_model
 from svmhtk.corpus.speakers import SpeakerFile
-from svmhtk.corpus.text.pronouncer import Pronouncer
 from svmhtk.decoding.grammar_compiler import compile_grammar
 from svmhtk.errors import SvmhtkError
 from svmhtk.evaluation.file_summaries import summarise
@@ -37,6 +36,7 @@ from svmhtk.formats.text import read_text
 from svmhtk.formats.textgrid import Interval, Tier, format_textgrid, read_textgrid
 from svmhtk.frontend.config_keys import load_config
 from svmhtk.frontend.reader import FeatureReader
+from svmhtk.lexicon.pronouncer import Pronouncer
 
 TESTS = Path(__file__).parents[2] / "tests"
 ARPA = rb"""\data\

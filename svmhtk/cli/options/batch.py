@@ -1,4 +1,4 @@
-"""The flags of the verbs that work through a list: features, score and decode."""
+"""The flags of the verbs that work through a list: features, score, decode and align."""
 
 import argparse
 import re
@@ -15,6 +15,7 @@ _HOW_TO_RUN = {
     "shard",
     "failed",
     "resume",
+    "overwrite",
     "trace",
     "echo",
     "display",

@@ -8,12 +8,12 @@ from svmhtk.cli.options.speakers import chosen_speakers
 from svmhtk.cli.options.standard import input_entries
 from svmhtk.cli.options.values import plain_text
 from svmhtk.corpus.folders import read_folder
-from svmhtk.corpus.text.numerals import Numerals
-from svmhtk.corpus.text.pronouncer import Pronouncer
 from svmhtk.corpus.training_text import TrainingText, text_of_folder
 from svmhtk.errors import UsageError
 from svmhtk.formats.dictionary import read_dictionary
 from svmhtk.formats.pronunciation_list import PronunciationList
+from svmhtk.lexicon.numerals import Numerals
+from svmhtk.lexicon.pronouncer import Pronouncer
 
 
 def add_language_option(parser: argparse.ArgumentParser, default: str = "none") -> None:

@@ -12,9 +12,9 @@ from svmhtk.cli.options.training import warn_of_unused_memory
 from svmhtk.cli.options.values import flag_name, plain_text
 from svmhtk.corpus.training_text import TrainingText
 from svmhtk.errors import UsageError
-from svmhtk.formats.output import is_stream
 from svmhtk.limits import require_within_limit
 from svmhtk.recipes.tied_settings import TiedSettings
+from svmhtk.storage.output import is_stream
 from svmhtk.training.low_rank.settings import STRING_LOSSES
 
 if TYPE_CHECKING:

@@ -9,8 +9,8 @@ from svmhtk.batch.passes import run_pass
 from svmhtk.corpus.augmentation import stretched
 from svmhtk.corpus.feature_view import FeatureView
 from svmhtk.corpus.stored_alignment import StoredAlignment
-from svmhtk.formats.sealed import Arrays
 from svmhtk.hmm.speaker_transforms import ENOUGH_FRAMES, SpeakerTargets, square
+from svmhtk.storage.sealed import Arrays
 from svmhtk.training.checkpoint import digest
 from svmhtk.training.gaussians.estimation import from_moments
 from svmhtk.training.gaussians.moments import mixture_moments, standardising_transform

@@ -9,11 +9,11 @@ import numpy as np
 
 from svmhtk.corpus.feature_view import FeatureView
 from svmhtk.corpus.stored_alignment import StoredAlignment
-from svmhtk.formats.sealed import Arrays
 from svmhtk.hmm.mixtures import Mixtures
 from svmhtk.hmm.tying import Tying
 from svmhtk.recognition.aligner import Aligner
 from svmhtk.recognition.score_sources import GaussianSource, ScoreSource
+from svmhtk.storage.sealed import Arrays
 from svmhtk.training.checkpoint import digest
 from svmhtk.training.gaussians.estimation import Mixture, from_moments, grown
 from svmhtk.training.gaussians.moments import mixture_moments

@@ -16,10 +16,10 @@ from typing import NamedTuple
 import numpy as np
 
 from svmhtk.corpus.work_folder import WorkFolder
-from svmhtk.formats.sealed import Arrays
 from svmhtk.runtime.parallel import workers
 from svmhtk.runtime.progress import SECONDS_BETWEEN_LINES, Interval
 from svmhtk.runtime.resources import MapFunction, Resources
+from svmhtk.storage.sealed import Arrays
 from svmhtk.training.low_rank.chunks import CHUNK_FRAMES, ChunkSource
 from svmhtk.training.low_rank.frame_loss import FrameLoss
 from svmhtk.training.low_rank.gradients import backpropagate

@@ -10,9 +10,9 @@ from collections.abc import Callable
 import numpy as np
 
 from svmhtk.acoustic.machines.low_rank import kernel_shares
-from svmhtk.formats.sealed import Arrays
 from svmhtk.runtime.aligned import aligned_matrix
 from svmhtk.runtime.instruction_sets import vector_kernels
+from svmhtk.storage.sealed import Arrays
 
 # Given the outputs less their bias, replace them with the loss's gradient and return the loss.
 Loss = Callable[[np.ndarray, np.ndarray], float]

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from svmhtk.formats.sealed import Arrays
+from svmhtk.storage.sealed import Arrays
 
 _MATRICES = ("projection", "bottleneck", "weights")
 _MOMENTUM = 0.9

@@ -12,10 +12,10 @@ from svmhtk.acoustic.machines.low_rank import LowRankMachine
 from svmhtk.corpus.feature_view import FeatureView
 from svmhtk.corpus.stored_alignment import StoredAlignment
 from svmhtk.corpus.work_folder import WorkFolder
-from svmhtk.formats.sealed import Arrays
 from svmhtk.frontend.normalisation import Normalisation
 from svmhtk.frontend.projection import Projection
 from svmhtk.runtime.resources import Resources
+from svmhtk.storage.sealed import Arrays
 from svmhtk.training.checkpoint import digest
 from svmhtk.training.low_rank.chunks import CHUNK_FRAMES, ChunkSource
 from svmhtk.training.low_rank.descent import Phase, descend

@@ -6,9 +6,9 @@ from functools import cached_property
 
 from svmhtk.formats.dictionary import Dictionary, Pronunciation, read_dictionary
 from svmhtk.formats.slf import Lattice, Link, Node
-from svmhtk.hmm.phone_names import PhoneNames
 from svmhtk.hmm.silence import PAUSE, listed_silence
 from svmhtk.hmm.topology import SHORT_PAUSE, Topology
+from svmhtk.lexicon.phone_names import PhoneNames
 
 _SILENCE_WORD = "SIL"
 _SILENCE_WORDS = {

@@ -5,9 +5,9 @@ import random
 import pytest
 
 from svmhtk.bundled import english_dictionary_path
-from svmhtk.corpus.text.guessing import Guesser
-from svmhtk.corpus.text.pronouncer import Origin, Pronouncer
 from svmhtk.formats.pronunciation_list import PronunciationList
+from svmhtk.lexicon.guessing import Guesser
+from svmhtk.lexicon.pronouncer import Origin, Pronouncer
 
 
 @pytest.fixture(scope="module")

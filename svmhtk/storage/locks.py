@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
 from svmhtk.errors import SvmhtkError
-from svmhtk.formats.output import is_stream, remove_partials
+from svmhtk.storage.output import is_stream, remove_partials
 
 
 def hidden_beside(path: str, extension: str) -> str:

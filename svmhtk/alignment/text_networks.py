@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from svmhtk.corpus.text.pronouncer import SpokenWord, WrittenWord
 from svmhtk.errors import mismatch
 from svmhtk.formats.dictionary import Dictionary, Pronunciation
 from svmhtk.formats.slf import Lattice, Link, Node
-from svmhtk.hmm.phone_names import PhoneNames
 from svmhtk.hmm.silence import PAUSE
 from svmhtk.hmm.topology import SHORT_PAUSE, Topology
+from svmhtk.lexicon.phone_names import PhoneNames
+from svmhtk.lexicon.pronouncer import SpokenWord, WrittenWord
 
 _PAUSE_SCORE = math.log(0.25)  # the odds of a pause between two words
 

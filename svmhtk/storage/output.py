@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import BinaryIO
 
-from svmhtk.formats.text import to_bytes
+from svmhtk.storage.encoding import to_bytes
 
 _BUFFER_BYTES = 1 << 16  # so that a short file is one write
 _SPOOL_BYTES = 1 << 22  # that wait in memory

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import numpy as np
 
-from svmhtk.formats.sealed import Arrays, read_arrays, write_arrays
-from svmhtk.formats.text import from_bytes, to_bytes
+from svmhtk.storage.encoding import from_bytes, to_bytes
+from svmhtk.storage.sealed import Arrays, read_arrays, write_arrays
 from svmhtk.version import build_id
 
 log = logging.getLogger(__name__)

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from svmhtk.formats.output import atomic_output, is_stream, remove_partials, set_aside, write_lines
+from svmhtk.storage.output import atomic_output, is_stream, remove_partials, set_aside, write_lines
 
 RECORD = ".svmhtk-outputs"
 
@@ -25,10 +25,14 @@ class OutputRecord:
     """Writes files under ``folder``, over none that it did not write or that has changed since.
 
     ``overwrites`` lifts that rule. A line is appended before each file is written, so whenever a
-    run is killed, the record knows both the old contents and the new.
+    run is killed, the record knows both the old contents and the new. If the folder ``is_shared``
+    with other shards, the record is only appended to, and this run leaves their files alone.
     """
 
-    def __init__(self, folder: str, *, source: str, overwrites: bool = False) -> None:
+    def __init__(
+        self, folder: str, *, source: str, overwrites: bool = False, is_shared: bool = False
+    ) -> None:
+        self._is_shared = is_shared
         self.kept: list[str] = []  # the paths of others' files that were left as they were
         self._folder = folder
         self._source = os.path.relpath(os.path.realpath(source), os.path.realpath(folder))
@@ -75,7 +79,13 @@ class OutputRecord:
 
     def remove_partials(self, names: Iterable[str]) -> None:
         """Remove what killed runs left of these files, and of any that they meant to write."""
-        remove_partials(map(self.path_of, {*names, *self._earlier, RECORD}))
+        others = [] if self._is_shared else [*self._earlier, RECORD]
+        remove_partials(map(self.path_of, {*names, *others}))
+
+    def discard(self, name: str) -> None:
+        """Delete a file that another has superseded, if it is still as it was written."""
+        if self.was_written(name):
+            os.unlink(self.path_of(name))
 
     def finish(self, *, failed: Iterable[str], still_good: Iterable[str]) -> list[str]:
         """Set aside this corpus's earlier files that were not written again, and name them anew.
@@ -84,7 +94,8 @@ class OutputRecord:
         """
         failed, still_good, renamed = set(failed), set(still_good), []
         self.kept += [self.path_of(name) for name in sorted(failed) if not self.may_replace(name)]
-        for name in sorted((self._earlier.keys() | failed) - self._current.keys()):
+        earlier = set() if self._is_shared else self._earlier.keys()
+        for name in sorted((earlier | failed) - self._current.keys()):
             written = self._as_written(name)
             is_ours = written is not None and written.source == self._source
             is_stale = self.may_replace(name) if name in failed else is_ours
@@ -92,7 +103,8 @@ class OutputRecord:
                 renamed.append(new)
             elif written:
                 self._current[name] = written
-        write_lines(self._path, map(json.dumps, self._current.values()))
+        if not self._is_shared:
+            write_lines(self._path, map(json.dumps, self._current.values()))
         return renamed
 
     def _as_written(self, name: str) -> _Written | None:

@@ -8,16 +8,16 @@ from functools import cached_property
 from itertools import groupby, islice, product
 from typing import NamedTuple
 
-from svmhtk.corpus.text.guessing import Guesser, Phones
-from svmhtk.corpus.text.numerals import NUMERAL, Numerals
-from svmhtk.corpus.text.tokens import (
+from svmhtk.formats.pronunciation_list import PronunciationList, Variant, folded, normalised
+from svmhtk.lexicon.guessing import Guesser, Phones
+from svmhtk.lexicon.numerals import NUMERAL, Numerals
+from svmhtk.lexicon.tokens import (
     bare_spellings,
     is_annotation,
     is_in_word,
     split_text,
     without_accents,
 )
-from svmhtk.formats.pronunciation_list import PronunciationList, Variant, folded, normalised
 
 SPOKEN_NOISE = "spn"  # the phone's name in Kaldi and MFA
 _MOST_READINGS = 8

@@ -5,7 +5,7 @@ import os
 import numpy as np
 import pytest
 
-from svmhtk.formats import cache
+from svmhtk.storage import cache
 
 
 @pytest.fixture

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from svmhtk.corpus.text.pronouncer import WrittenWord
+from svmhtk.alignment.text_aligner import Alignment, Stretch, TextAligner
 from svmhtk.errors import mismatch
 from svmhtk.formats.audio import Audio
 from svmhtk.formats.textgrid import Interval
 from svmhtk.frontend.reader import UNKNOWN_RATE
 from svmhtk.frontend.spectral_change import moved_to_changes
+from svmhtk.lexicon.pronouncer import WrittenWord
 from svmhtk.recognition.system import System
-from svmhtk.recognition.text_aligner import Alignment, Stretch, TextAligner
 
 
 class RecordingAligner:

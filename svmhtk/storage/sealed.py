@@ -11,7 +11,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from svmhtk.formats.output import atomic_output
+from svmhtk.storage.output import atomic_output
 
 Arrays = dict[str, np.ndarray]
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from svmhtk.corpus.text.pronouncer import SPOKEN_NOISE, WrittenWord
+from svmhtk.alignment.text_networks import TextNetwork, TextNetworks
 from svmhtk.decoding.expansion import expand_network
 from svmhtk.decoding.path_finder import NoPathError, PathFinder
 from svmhtk.decoding.paths import Path
@@ -22,10 +22,10 @@ from svmhtk.hmm.silence import listed_silence
 from svmhtk.hmm.spoken_noise import with_spoken_noise
 from svmhtk.hmm.state_scores import Scores
 from svmhtk.hmm.topology import SHORT_PAUSE
+from svmhtk.lexicon.pronouncer import SPOKEN_NOISE, WrittenWord
 from svmhtk.limits import require_within_limit
 from svmhtk.recognition.aligner import STATE_ALIGNMENT, frame_columns
 from svmhtk.recognition.score_sources import ScoreSource
-from svmhtk.recognition.text_networks import TextNetwork, TextNetworks
 
 _BEAMS = (30.0, 100.0, math.inf)  # tried in turn, each times the scores' usual grammar scale
 _MOST_MODELS = 3000  # which bounds the time that a long, wrong transcript takes

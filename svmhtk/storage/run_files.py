@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from svmhtk.errors import mismatch
-from svmhtk.formats.output import is_stream
+from svmhtk.storage.output import is_stream
 
 
 class FileIdentities:

@@ -15,8 +15,8 @@ from helpers.lists import DECODE, make_list
 from oracles import ROOT
 
 from svmhtk.errors import SvmhtkError
-from svmhtk.formats import sealed
-from svmhtk.formats.locks import sole_writer
+from svmhtk.storage import sealed
+from svmhtk.storage.locks import sole_writer
 from svmhtk.training.checkpoint import Piece, open_checkpoint
 
 
@@ -92,7 +92,7 @@ def no_locks(monkeypatch, tmp_path):
 def test_without_locks_a_live_run_still_keeps_others_out(no_locks):
     holder = """
 import fcntl
-from svmhtk.formats.locks import sole_writer
+from svmhtk.storage.locks import sole_writer
 def unsupported(*arguments):
     raise OSError(37, "No locks available")
 fcntl.lockf = unsupported

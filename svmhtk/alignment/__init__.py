@@ -1,0 +1,6 @@
+"""Forced alignment of typed transcripts: the search, the boundaries, and the files of ``align``.
+
+Start with ``recording_aligner.py``.
+
+This folder may import ``recognition`` and whatever that may.
+"""
