@@ -18,6 +18,7 @@ MOST = {
     "HMM states in the network": 50_000_000,
     "words in an n-gram": 32,
     "n-grams": 500_000_000,
+    "beams to try": 100_000,
     "tokens a state": 1000,
     "nested includes": 15,
     "tiers": 1000,

@@ -6,7 +6,7 @@ import numpy as np
 
 from svmhtk.acoustic.machines.low_rank import LowRankMachine
 from svmhtk.hmm.topology import HmmShape, Topology
-from svmhtk.storage.sealed import Arrays
+from svmhtk.storage.store import Arrays
 
 _TIED_DEFAULTS = {"penalty": -27.0, "grammar_scale": 13.0}  # which were chosen with a trigram
 

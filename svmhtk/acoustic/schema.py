@@ -11,7 +11,7 @@ from svmhtk.acoustic.posteriors.options import ScoringOptions
 from svmhtk.errors import mismatch
 from svmhtk.frontend.settings import FrontEnd, valid_range
 from svmhtk.hmm.word_weights import NETWORK_KINDS
-from svmhtk.storage.sealed import Arrays
+from svmhtk.storage.store import Arrays
 
 
 class Value(NamedTuple):

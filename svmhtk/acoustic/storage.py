@@ -19,7 +19,7 @@ from svmhtk.frontend.projection import Projection
 from svmhtk.hmm.speaker_transforms import SpeakerTargets
 from svmhtk.hmm.topology import Topology
 from svmhtk.hmm.word_weights import ChosenWeights
-from svmhtk.storage.sealed import Arrays
+from svmhtk.storage.store import Arrays
 
 _TARGETS_PREFIX = "speaker_"
 

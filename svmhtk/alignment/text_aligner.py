@@ -1,34 +1,30 @@
 """Find the times of a typed transcript's words and phones, and say how well it fits."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from svmhtk.alignment.text_networks import TextNetwork, TextNetworks
-from svmhtk.decoding.expansion import expand_network
-from svmhtk.decoding.path_finder import NoPathError, PathFinder
+from svmhtk.decoding.path_finder import NoPathError
 from svmhtk.decoding.paths import Path
+from svmhtk.decoding.settings import SearchSettings
 from svmhtk.errors import mismatch
 from svmhtk.formats.alignments import AlignedWord
 from svmhtk.formats.config import Config
 from svmhtk.formats.dictionary import Dictionary
 from svmhtk.formats.textgrid import Interval
 from svmhtk.frontend.coding import FrameTimes
-from svmhtk.hmm.contexts import choose_contexts
 from svmhtk.hmm.silence import listed_silence
 from svmhtk.hmm.spoken_noise import with_spoken_noise
 from svmhtk.hmm.state_scores import Scores
 from svmhtk.hmm.topology import SHORT_PAUSE
 from svmhtk.lexicon.pronouncer import SPOKEN_NOISE, WrittenWord
 from svmhtk.limits import require_within_limit
-from svmhtk.recognition.aligner import STATE_ALIGNMENT, frame_columns
+from svmhtk.recognition.aligner import Aligner
 from svmhtk.recognition.score_sources import ScoreSource
 
-_BEAMS = (30.0, 100.0, math.inf)  # tried in turn, each times the scores' usual grammar scale
-_MOST_MODELS = 3000  # which bounds the time that a long, wrong transcript takes
 _FIT_FRAMES = 200  # the fit is judged on about this many frames, or on a tenth of a longer stretch
 _FIT_BLOCK_FRAMES = 256
 _NO_WORDS = Dictionary("no dictionary", {})
@@ -60,7 +56,7 @@ class Stretch:
 
 
 class TextAligner:
-    """A source of scores, ready for any transcript. Any number of threads may share one.
+    """An aligner whose words come with each transcript. Any number of threads may share one.
 
     ``silence`` names the phone for pauses, if it has no usual name.
     """
@@ -68,25 +64,26 @@ class TextAligner:
     def __init__(self, source: ScoreSource, config: Config, *, silence: str | None = None) -> None:
         if silence and silence not in source.topology.physical_of:
             raise mismatch("--silence", "a name from the HMM list", repr(silence))
-        self.source = source
         self.silence = silence or listed_silence(_NO_WORDS, source.topology)
-        self.topology = with_spoken_noise(
-            source.topology, SPOKEN_NOISE, pauses=[self.silence or "", SHORT_PAUSE]
+        scale = source.usual_grammar_scale
+        self._aligner = Aligner(
+            source,
+            _NO_WORDS,
+            settings=SearchSettings(grammar_scale=scale, pronunciation_scale=scale).for_alignment(
+                scale
+            ),
+            # HVite would pass over a list's triphones if it had all the monophones too.
+            config=config.with_defaults({"FORCECXTEXP": "T"}, "align"),
+            silence=self.silence,
+            topology=with_spoken_noise(
+                source.topology, SPOKEN_NOISE, pauses=[self.silence or "", SHORT_PAUSE]
+            ),
         )
+        self.source, self.topology = source, self._aligner.topology
         self._networks = TextNetworks(self.topology, self.silence)
-        # HVite would pass over a list's triphones if it had all the monophones too.
-        forced = config.with_defaults({"FORCECXTEXP": "T"}, "align")
-        self._contexts = choose_contexts(_NO_WORDS, self.topology, forced, silence=self.silence)
         self._is_silent = np.zeros(self.topology.width, bool)
         for pause in self._networks.pauses:
             self._is_silent[list(self.topology.hmms[self.topology.physical_of[pause]].columns)] = 1
-        scale = source.usual_grammar_scale
-        self._settings = replace(
-            STATE_ALIGNMENT,
-            grammar_scale=scale,
-            pronunciation_scale=scale,
-            most_models=_MOST_MODELS,
-        )
 
     def align(
         self, frames: np.ndarray, words: Sequence[WrittenWord], stretch: Stretch, name: str
@@ -108,12 +105,12 @@ class TextAligner:
             for word, own in zip(words, phones, strict=True)
             if own
         ]
-        return Alignment(aligned, self._fit(scores, frame_columns(path, self.topology)))
+        return Alignment(aligned, self._fit(scores, self._aligner.frame_columns(path)))
 
     def states(self, scores: Scores, words: Sequence[WrittenWord], name: str) -> np.ndarray:
         """Return the score column of each frame."""
         path = self._best_path(self._network(words, name), scores, name)
-        return frame_columns(path, self.topology)
+        return self._aligner.frame_columns(path)
 
     def _network(self, words: Sequence[WrittenWord], name: str) -> TextNetwork:
         if not words:
@@ -122,21 +119,16 @@ class TextAligner:
         return self._networks.of(words, name)
 
     def _best_path(self, network: TextNetwork, scores: Scores, name: str) -> Path:
-        edge = self._contexts.edge_context(self.silence)
-        finder = PathFinder(
-            expand_network(
-                network.lattice, network.dictionary, self._contexts, keep_phones=True, edge=edge
-            )
-        )
-        for beam in _BEAMS:
-            settings = replace(self._settings, beam=beam * self.source.usual_grammar_scale)
-            try:
-                return finder.search(scores, settings, name=name).best
-            except NoPathError:
-                if len(scores) < finder.least_frames:
-                    found = f"{len(scores)} frames where they need {finder.least_frames:.0f}"
-                    raise mismatch(name, "enough speech for its words", found) from None
-        raise mismatch(name, "speech that fits its transcript", "no way through all the words")
+        settings, lexicon = self._aligner.settings, self._aligner.lexicon
+        finder = lexicon.path_finder(network.lattice, settings, dictionary=network.dictionary)
+        try:
+            return finder.search(scores, settings, name=name).best
+        except NoPathError:
+            if len(scores) < finder.least_frames:
+                found = f"{len(scores)} frames where they need {finder.least_frames:.0f}"
+                raise mismatch(name, "enough speech for its words", found) from None
+            found = "no way through all the words"
+            raise mismatch(name, "speech that fits its transcript", found) from None
 
     def _fit(self, scores: Scores, columns: np.ndarray) -> float:
         """Return the mean of the aligned state's score less the best state's.

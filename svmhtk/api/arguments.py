@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
     from svmhtk.formats.audio import Audio
     from svmhtk.formats.config import Config
+    from svmhtk.runtime.resources import Resources
 
 FileName = str | os.PathLike[str]
 
@@ -27,6 +28,14 @@ def config_of(path: FileName | None, sample_rate: float | None = None) -> Config
 
     config = load_config([os.fspath(path)] if path else [])
     return with_sample_rate(config, sample_rate, "sample_rate")
+
+
+def resources_of(threads: int | None) -> Resources:
+    """Return so many threads, or by default one for each processor."""
+    from svmhtk.runtime.processors import available_threads
+    from svmhtk.runtime.resources import Resources
+
+    return Resources(threads=max(1, threads or available_threads()))
 
 
 def matrix_of(values: ArrayLike, name: str, width: int | None = None) -> NDArray[np.float32]:

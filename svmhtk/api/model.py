@@ -100,7 +100,6 @@ class Model:
         """Prepare to align typed text. The arguments are ``align``'s --dict and --language."""
         from svmhtk.alignment.recording_aligner import RecordingAligner
         from svmhtk.bundled import english_dictionary_path, is_bundled
-        from svmhtk.formats.pronunciation_list import PronunciationList
         from svmhtk.lexicon.pronouncer import Pronouncer
 
         if is_bundled(self._system.name):
@@ -109,7 +108,7 @@ class Model:
             raise TypeError("a dictionary is required, except with the model english")
         return Aligner(
             RecordingAligner(self._system),
-            Pronouncer(PronunciationList(os.fspath(dictionary)), language=language),
+            Pronouncer(os.fspath(dictionary), language=language),
             speaker=self._speaker,
         )
 

@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
-from svmhtk.api.arguments import FileName, config_of, matrix_of
+from svmhtk.api.arguments import FileName, config_of, matrix_of, resources_of
 from svmhtk.api.model import Model
 from svmhtk.errors import mismatch
 
@@ -28,47 +28,19 @@ def bootstrap(
 
     This is ``svmhtk bootstrap FOLDER``, and the keywords are its flags.
     """
-    from svmhtk.acoustic.storage import save_model
     from svmhtk.corpus.folders import read_folder
-    from svmhtk.corpus.training_text import text_of_folder
-    from svmhtk.corpus.transcripts import read_transcribed
-    from svmhtk.formats.pronunciation_list import PronunciationList
+    from svmhtk.corpus.manifest import manifest_of_folder
     from svmhtk.lexicon.pronouncer import Pronouncer
-    from svmhtk.recipes.bootstrap import bootstrap as run_recipe
-    from svmhtk.recipes.settings import BootstrapSettings
-    from svmhtk.recipes.tied import opened_recipe
-    from svmhtk.recipes.tied_settings import TiedSettings
-    from svmhtk.runtime.processors import available_threads
-    from svmhtk.runtime.resources import Resources
+    from svmhtk.recipes.run import run_recipe
+    from svmhtk.recipes.settings import RecipeSettings
 
     if recipe not in ("best", "tied"):
         raise mismatch("recipe", "'best' or 'tied'", repr(recipe))
-    path, resources = os.fspath(path), Resources(threads=max(1, threads or available_threads()))
-    pronouncer = Pronouncer(PronunciationList(os.fspath(dictionary)), language=language)
+    pronouncer = Pronouncer(os.fspath(dictionary), language=language)
     corpus = read_folder(os.fspath(folder))
-    text = text_of_folder(corpus, pronouncer, config=config_of(config), skip_bad=False)
-    _require_apart(path, [*corpus.paths, dictionary, *text.config.paths])
-    if recipe == "tied":
-        with opened_recipe(
-            text.with_default_coding(),
-            TiedSettings(),
-            work=None,
-            model_path=path,
-            resources=resources,
-            skip_bad=False,
-        ) as tied:
-            save_model(tied.from_nothing(), path)
-    else:
-        transcribed = read_transcribed(
-            text.entries,
-            text.transcripts,
-            text.dictionary,
-            config=text.config,
-            resources=resources,
-            skip_bad=False,
-        )
-        model, _ = run_recipe(transcribed, text.dictionary, BootstrapSettings(), resources)
-        save_model(model, path)
+    manifest = manifest_of_folder(corpus, pronouncer, config=config_of(config), skip_bad=False)
+    _require_apart(path, [*corpus.paths, dictionary, *manifest.config.paths])
+    run_recipe(manifest, RecipeSettings(recipe=recipe), os.fspath(path), resources_of(threads))
     return Model(path)
 
 
@@ -92,8 +64,6 @@ def train(
     from svmhtk.acoustic.storage import save_model
     from svmhtk.corpus.table_rows import label_table
     from svmhtk.formats.tables import Table
-    from svmhtk.runtime.processors import available_threads
-    from svmhtk.runtime.resources import Resources
     from svmhtk.training.options import MACHINES, TrainingOptions
     from svmhtk.training.trainer import default_calibration, train_model
 
@@ -113,7 +83,7 @@ def train(
     model = train_model(
         data,
         TrainingOptions(machine=machine, cost=cost, gamma=gamma, calibration=calibration),
-        Resources(threads=max(1, threads or available_threads())),
+        resources_of(threads),
     )
     save_model(model, os.fspath(path))
     return Model(path)

@@ -1,4 +1,4 @@
-"""A batch's finished jobs, one sealed line of JSON each, so that a later run need not repeat them.
+"""A batch's finished jobs, each a line of JSON with a checksum, for a later run to pass over.
 
 It is only ever appended to, which is safe on the network file systems of clusters.
 """
@@ -9,39 +9,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from svmhtk.batch.jobs import Done
-from svmhtk.storage.sealed import seal_of
-from svmhtk.version import build_id
-
-_KEY_LENGTH = 32
-
-
-def key_of(*causes: object) -> str:
-    """Return a digest of everything that decides a result, this build of svmhtk included."""
-    import hashlib  # which a run with no journal is spared
-
-    return hashlib.sha256(ascii((build_id(), causes)).encode()).hexdigest()[:_KEY_LENGTH]
-
-
-def content_digests(paths: Iterable[str]) -> list[str]:
-    """Return a digest of each of the few files that all jobs depend on."""
-    import hashlib
-
-    digests = []
-    for path in paths:
-        with open(path, "rb") as file:
-            total = hashlib.sha256()
-            while block := file.read(2**20):
-                total.update(block)
-        digests.append(total.hexdigest())
-    return digests
-
-
-def stamp(path: str) -> list[int] | None:
-    """Return a file's size and time of change. A job's own files are too many to read."""
-    with suppress(OSError):
-        status = os.stat(path)
-        return [status.st_size, status.st_mtime_ns]
-    return None
+from svmhtk.storage.digests import DIGEST_LENGTH, stamp
+from svmhtk.storage.store import checksum_of
 
 
 class Journal:
@@ -66,8 +35,8 @@ class Journal:
                 continue
             with open(path, "rb") as file:
                 file.seek(offsets[key.encode()])
-                seal, _, record = file.readline().strip().partition(b" ")
-            if seal == seal_of(key, [record]).hex().encode():
+                checksum, _, record = file.readline().strip().partition(b" ")
+            if checksum == checksum_of(key, [record]).hex().encode():
                 fields, stamps = json.loads(record)
                 done = Done(*fields)
                 if [stamp(output) for output in done.files] == stamps:
@@ -77,7 +46,7 @@ class Journal:
     def add(self, key: str, done: Done) -> None:
         """Record a job that has just succeeded."""
         record = json.dumps([done, [stamp(path) for path in done.files]])
-        self._append(f"{key} {seal_of(key, [record.encode()]).hex()} {record}\n".encode())
+        self._append(f"{key} {checksum_of(key, [record.encode()]).hex()} {record}\n".encode())
 
     def _append(self, data: bytes) -> None:
         try:
@@ -93,6 +62,6 @@ def _record_offsets(path: str) -> dict[bytes, int]:
     offsets, offset = {}, 0
     with open(path, "rb") as file:
         for line in file:
-            offsets[line[:_KEY_LENGTH]] = offset + _KEY_LENGTH
+            offsets[line[:DIGEST_LENGTH]] = offset + DIGEST_LENGTH
             offset += len(line)
     return offsets

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from svmhtk.batch.jobs import JobList, Shard, Task
-from svmhtk.batch.journal import content_digests, key_of
 from svmhtk.errors import UsageError
+from svmhtk.storage.digests import digest, file_digest
 from svmhtk.storage.locks import hidden_beside
 from svmhtk.storage.output import growing_output, is_stream, sorted_output
 from svmhtk.storage.run_files import RunFiles
@@ -84,8 +84,8 @@ def plan_batch(
 
     plan = Plan(listings=listings, failed_path=failed_path)
     if options.resume or jobs.shard:
-        digests = content_digests(path for path in sources if not is_stream(path))
-        plan = replace(plan, settings_key=key_of(options.settings, digests))
+        digests = [file_digest(path) for path in sources if not is_stream(path)]
+        plan = replace(plan, settings_key=digest(options.settings, digests))
     if listed_paths and (options.is_exclusive or jobs.shard):
         plan = replace(plan, locked_path=listed_paths[0])
     if not options.resume or not jobs:

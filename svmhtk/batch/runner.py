@@ -13,12 +13,13 @@ from typing import NamedTuple
 from threadpoolctl import threadpool_limits
 
 from svmhtk.batch.jobs import Done, Job, JobList, Task
-from svmhtk.batch.journal import Journal, key_of, stamp
+from svmhtk.batch.journal import Journal
 from svmhtk.batch.planning import Plan
 from svmhtk.batch.signatures import signing
 from svmhtk.errors import SvmhtkError, WorkerLost, describe
 from svmhtk.runtime.parallel import Workers, finished_future, in_order
 from svmhtk.runtime.resources import Resources
+from svmhtk.storage.digests import digest, stamp
 from svmhtk.storage.locks import sole_writer
 from svmhtk.storage.output import growing_output, remove_partials, set_aside
 
@@ -148,7 +149,7 @@ def _start(
     for job in jobs:
         key, done = "", None
         if journal:
-            key = key_of(plan.settings_key, job, stamp(job.entry.path), task.needs(job))
+            key = digest(plan.settings_key, job, stamp(job.entry.path), task.needs(job))
             done = journal.finished(key)
         if done:
             yield _Started(job, key, done_earlier=True), finished_future(done)

@@ -17,7 +17,7 @@ from svmhtk.cli.options.text import add_language_option, chosen_pronouncer
 from svmhtk.cli.options.values import InputFile, plain_text
 from svmhtk.cli.reporting import log
 from svmhtk.corpus.folders import FolderCorpus, read_folder
-from svmhtk.corpus.training_text import text_of_folder
+from svmhtk.corpus.manifest import manifest_of_folder
 from svmhtk.errors import UsageError
 from svmhtk.frontend.resampling import resampling
 from svmhtk.jobs.alignments import align_corpus
@@ -117,12 +117,15 @@ def _chosen_system(
         return HtkSystem(args.mmfs, args.hmmlist, resampling(config))
     path = args.model or ENGLISH
     if args.train:
-        from svmhtk.recipes.for_alignment import train_for_alignment
+        from svmhtk.recipes.run import run_recipe
+        from svmhtk.recipes.settings import RecipeSettings
 
         readable = replace(corpus, failures=[])  # which are reported once, with the alignments
         with files.writing_model() as path:
-            text = text_of_folder(readable, pronouncer, config=config, skip_bad=True)
-            train_for_alignment(text, path, silence=args.silence, resources=resources)
+            manifest = manifest_of_folder(readable, pronouncer, config=config, skip_bad=True)
+            run_recipe(
+                manifest, RecipeSettings(silence=args.silence).only_for_alignment(), path, resources
+            )
     return ModelSystem.load(path, config, resources=resources.for_each_of(len(corpus.recordings)))
 
 

@@ -26,7 +26,7 @@ from svmhtk.corpus.state_labels import read_aligned_for
 from svmhtk.corpus.table_rows import table_like
 from svmhtk.errors import UsageError
 from svmhtk.formats.tables import read_table
-from svmhtk.training.checkpoint import checkpoint_beside
+from svmhtk.storage.store import work_folder
 from svmhtk.training.compression import REFITS, STARTS, Compression, compress
 from svmhtk.training.options import SPEECH_FRAMES_PER_CLASS
 
@@ -70,8 +70,8 @@ def run(args: argparse.Namespace) -> int:
     )
     args.files.reads(path)
 
-    with checkpoint_beside(args.output, args.files) as checkpoint_path:
-        resources = chosen_resources(args, checkpoint_path)
+    with work_folder(args.output) as work_path:
+        resources = chosen_resources(args, work_path)
         model = load_model(path).require_expansion(path, "compress").with_rate_from(args.config)
         layout = LabelledFrames.empty_for(model)
         if args.table or args.valid:

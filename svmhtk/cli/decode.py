@@ -25,7 +25,6 @@ from svmhtk.cli.options.standard import (
 from svmhtk.cli.options.system import chosen_model_system
 from svmhtk.cli.options.values import InputFile, OutputFile, plain_text, positive_int, whole_number
 from svmhtk.cli.reporting import conclude, log, print_lines
-from svmhtk.decoding.path_finder import BeamWidening
 from svmhtk.decoding.path_labels import OUTPUT_LETTERS
 from svmhtk.decoding.settings import SearchSettings
 from svmhtk.errors import UsageError
@@ -288,9 +287,8 @@ def _chosen_searches(
     *,
     root: str,
 ) -> ListSearch:
-    if args.align:  # only here does HVite widen its beam
-        widening = BeamWidening(step=args.retry[0], limit=args.retry[1]) if args.retry else None
-        aligner = system.aligner(args.arguments[0], settings, args.boundary, widening)
+    if args.align:
+        aligner = system.aligner(args.arguments[0], settings, args.boundary)
         return OwnTranscripts(
             aligner,
             label_finder(args, entries=(), root=root, as_htk=system.behaves_as_hvite("loop")),

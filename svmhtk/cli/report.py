@@ -11,7 +11,7 @@ from svmhtk.cli.options.standard import listed_entries
 from svmhtk.cli.options.values import InputFile, OutputFile, plain_text
 from svmhtk.cli.reporting import log
 from svmhtk.corpus.label_finder import LabelFinder
-from svmhtk.corpus.transcripts import read_references
+from svmhtk.corpus.utterances import read_references
 from svmhtk.errors import UsageError, mismatch
 from svmhtk.evaluation.comparison import compare_files, level_systems
 from svmhtk.evaluation.html_report import ModelReliability, format_page

@@ -12,24 +12,23 @@ from svmhtk.cli.options.data import (
 )
 from svmhtk.cli.options.hmms import add_mmf_option
 from svmhtk.cli.options.label import label_finder
+from svmhtk.cli.options.recipe import (
+    INGREDIENTS,
+    TIED_FLAGS,
+    add_recipe_options,
+    chosen_recipe_settings,
+    refuse_given,
+)
 from svmhtk.cli.options.resources import add_scheduler_option, chosen_resources
 from svmhtk.cli.options.sample_rate import add_sample_rate_option
-from svmhtk.cli.options.text import add_language_option, chosen_training_text, names_a_folder
-from svmhtk.cli.options.tied import (
-    OPTIONAL_PARTS,
-    TIED_FLAGS,
-    add_tied_options,
-    chosen_tied_settings,
-    refuse_given,
-    tied_recipe,
-)
-from svmhtk.cli.options.training import add_training_options, chosen_training, settle_machine
+from svmhtk.cli.options.text import add_language_option, chosen_manifest, names_a_folder
+from svmhtk.cli.options.training import add_training_options, chosen_training
 from svmhtk.cli.options.values import InputFile, OutputFile
 from svmhtk.corpus.state_labels import read_aligned
 from svmhtk.corpus.table_rows import label_table
 from svmhtk.errors import UsageError
 from svmhtk.formats.tables import read_table
-from svmhtk.training.checkpoint import checkpoint_beside
+from svmhtk.storage.store import work_folder
 from svmhtk.training.options import MACHINES, SMO_MACHINES, SPEECH_FRAMES_PER_CLASS
 from svmhtk.training.trainer import default_calibration, train_model
 
@@ -69,12 +68,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_scheduler_option(parser)
     add("--recipe", choices=["tied"], help="align words with -H, and train on its tied states")
     add("--dict", type=InputFile, metavar="FILE", help="with tied: the pronunciations")
-    add(
-        "--without", action="append", default=[], choices=OPTIONAL_PARTS, help="of tied; repeatable"
-    )
-    add("--noisy-copies", action="store_true", help="with tied: also train on audio with noise")
     add_language_option(parser)
-    add_tied_options(parser)
+    add_recipe_options(parser, INGREDIENTS)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -87,22 +82,17 @@ def run(args: argparse.Namespace) -> int:
     refuse_given(args, tied_flags, "is for --recipe tied")
     if names_a_folder(args):
         raise UsageError("a folder has words, not states: it is for --recipe tied, or bootstrap")
-    settle_machine(args)
+    options = chosen_training(args, default_frames=None if args.table else SPEECH_FRAMES_PER_CLASS)
     if args.classes and not args.table:
         raise UsageError("--classes is for --table")
     if args.valid and not args.search and args.machine in SMO_MACHINES:
         raise UsageError("--valid is for --search, or for --machine crammer-singer or prototypes")
     if args.scheduler and args.machine not in SMO_MACHINES:
         raise UsageError("--scheduler is for --machine one-vs-one or one-vs-rest")
-    options = chosen_training(
-        args,
-        default_frames=None if args.table else SPEECH_FRAMES_PER_CLASS,
-    )
-    options = replace(options, standardise=not args.no_scaling)
     entries = training_entries(args)
 
-    with checkpoint_beside(args.output, args.files) as checkpoint_path:
-        resources = chosen_resources(args, checkpoint_path)
+    with work_folder(args.output, args.work) as work_path:
+        resources = chosen_resources(args, work_path)
         if args.table:
             table = read_table(args.table, args.label_column)
             data = label_table(
@@ -124,7 +114,9 @@ def run(args: argparse.Namespace) -> int:
                 skip_bad=args.skip_bad,
             )
         options = replace(
-            options, calibration=args.calibrate or default_calibration(args.machine, data)
+            options,
+            standardise=not args.no_scaling,
+            calibration=args.calibrate or default_calibration(args.machine, data),
         )
         model = train_model(data, options, resources, valid=read_valid(args, data))
         save_model(model, args.output)
@@ -132,15 +124,14 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _run_tied(args: argparse.Namespace) -> int:
+    from svmhtk.recipes.run import run_recipe  # here, since other trainings can be very short
     from svmhtk.recognition.hmm_files import HmmFiles
 
     unsuited = ["table", "valid", "label_column", "classes", "no_scaling"]
     refuse_given(args, unsuited, "is not for --recipe tied")
     if not (args.mmfs and args.hmmlist and args.dict):
         raise UsageError("--recipe tied needs -H MMF, --hmmlist FILE and --dict DICTIONARY")
-    settings = chosen_tied_settings(args)
-    text = chosen_training_text(args)
-    hmms = HmmFiles(args.mmfs, args.hmmlist, config=text.config)
-    with tied_recipe(args, text, settings) as recipe:
-        save_model(recipe.from_htk_system(hmms), args.output)
+    settings, manifest = chosen_recipe_settings(args, "tied"), chosen_manifest(args)
+    hmms = HmmFiles(args.mmfs, args.hmmlist, config=manifest.config)
+    run_recipe(manifest, settings, args.output, chosen_resources(args, args.work), hmms=hmms)
     return 0

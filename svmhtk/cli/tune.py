@@ -14,8 +14,7 @@ from svmhtk.cli.options.standard import input_entries
 from svmhtk.cli.options.system import chosen_model_system
 from svmhtk.cli.options.values import InputFile, OutputFile, finite
 from svmhtk.cli.reporting import print_lines
-from svmhtk.corpus.transcripts import read_references
-from svmhtk.corpus.utterances import TranscribedUtterance
+from svmhtk.corpus.utterances import TranscribedUtterance, read_references
 from svmhtk.errors import UsageError
 from svmhtk.formats.arpa import ArpaFile
 from svmhtk.formats.script import Entry

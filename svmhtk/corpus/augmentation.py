@@ -1,19 +1,12 @@
 """Altered copies of training recordings: faster, slower and noisier."""
 
 import math
-from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from svmhtk.errors import SvmhtkError
-from svmhtk.formats.script import Entry
-from svmhtk.frontend.reader import Alteration, FeatureReader
-from svmhtk.runtime.resources import Resources
-
-Copies = dict[Entry, list[np.ndarray]]  # the features of each recording's copies
+from svmhtk.frontend.reader import Alteration
 
 _NOISE_LEVELS = (10.0, 30.0)  # dB below the recording
 _NOISE_CORNER = 1 / 160  # of the sample rate: the spectrum is flat below it
@@ -94,43 +87,19 @@ class CopySettings:
 
     speeds: tuple[float, ...] = ()
     noisy: bool = False
+    background_share: float = 0.0  # of the recordings, which get a copy with a background
     seed: int = 0
 
-    def alterations(self, number: int) -> list[Alteration]:
-        """Return the way to make each copy of utterance ``number``."""
-        alterations: list[Alteration] = [partial(at_speed, speed=speed) for speed in self.speeds]
+    def alterations(self, number: int) -> list[Alteration | None]:
+        """Return the way to make each copy of utterance ``number``, or None for one it lacks."""
+        alterations: list[Alteration | None] = [partial(at_speed, speed=s) for s in self.speeds]
         if self.noisy:
             alterations.append(partial(with_noise, rng=np.random.default_rng([self.seed, number])))
+        if self.background_share:
+            rng = np.random.default_rng([self.seed, number, 1])
+            is_chosen = rng.random() < self.background_share
+            alterations.append(partial(with_background, rng=rng) if is_chosen else None)
         return alterations
-
-
-def altered_copies(
-    entries: Sequence[Entry],
-    reader: FeatureReader,
-    *,
-    speeds: Sequence[float],
-    noisy: bool,
-    seed: int,
-    resources: Resources,
-    background_share: float = 0.0,
-) -> Copies:
-    """Code a copy of each recording at each of ``speeds``, and if ``noisy`` one with noise.
-
-    A random ``background_share`` of the recordings get one more, with a background.
-    """
-    settings = CopySettings(speeds=tuple(speeds), noisy=noisy, seed=seed)
-
-    def copies_of(number: int) -> list[np.ndarray]:
-        copies, alterations = [], settings.alterations(number)
-        rng = np.random.default_rng([seed, number, 1])
-        if rng.random() < background_share:
-            alterations.append(partial(with_background, rng=rng))
-        for alteration in alterations:
-            with suppress(SvmhtkError):  # a faster copy may be shorter than one window
-                copies.append(reader.read(entries[number], alteration).frames)
-        return copies
-
-    return dict(zip(entries, resources.map_in_order(copies_of, range(len(entries))), strict=True))
 
 
 def stretched(columns: np.ndarray, frames: int) -> np.ndarray:

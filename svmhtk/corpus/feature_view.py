@@ -28,11 +28,13 @@ class FeatureView:
         )
 
     @classmethod
-    def by_speaker(cls, store: FrameStore) -> "FeatureView":
+    def normalised(cls, store: FrameStore) -> "FeatureView":
         """Return the features less each speaker's mean. Each version counts as another speaker."""
+        if not store.has_speakers:
+            return cls.by_utterance(store)
         names = [str(utterance.speaker) for utterance in store.utterances]
         _, people = np.unique(names, return_inverse=True)
-        speakers = (people[:, None] * store.versions + np.arange(store.versions)).ravel()
+        speakers = store.recordings_of(people)
         lengths = np.diff(store.starts)
         sums = np.zeros((speakers.max() + 1, store.dimension))
         np.add.at(sums, speakers, lengths[:, None] * store.removed_means)

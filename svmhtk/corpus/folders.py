@@ -19,8 +19,10 @@ from svmhtk.limits import require_within_limit
 log = logging.getLogger(__name__)
 
 # Of two files with one name, that with the earlier extension is taken.
-_AUDIO_EXTENSIONS = (".wav", ".flac", ".aiff", ".aif", ".sph", ".au", ".ogg", ".opus", ".mp3")
-_UNREADABLE_EXTENSIONS = (".m4a", ".aac", ".wma", ".mp4", ".webm")
+_AUDIO_EXTENSIONS = (
+    ".wav", ".flac", ".aiff", ".aif", ".sph", ".au", ".ogg", ".opus", ".mp3",
+    ".m4a", ".aac", ".wma", ".mp4", ".mov", ".webm",
+)  # fmt: skip
 _TRANSCRIPT_EXTENSIONS = (".txt", ".lab", ".textgrid")
 _TIMED_LABEL = re.compile(r"\s*\d+\s+\d+\s+(\S+).*")  # HTK's, in 100 ns
 
@@ -119,7 +121,7 @@ def read_folder(root: str) -> FolderCorpus:
 def _paired_files(root: str) -> Iterator[tuple[str, str | None]]:
     unused = []
     for files in _files_by_stem(root):
-        audio = [files[own] for own in _AUDIO_EXTENSIONS + _UNREADABLE_EXTENSIONS if own in files]
+        audio = [files[own] for own in _AUDIO_EXTENSIONS if own in files]
         texts = [files[own] for own in _TRANSCRIPT_EXTENSIONS if own in files]
         if audio:
             unused += audio[1:]
@@ -151,8 +153,6 @@ def _files_by_stem(root: str) -> Iterator[dict[str, str]]:
 
 
 def _recording(name: str, path: str, transcript_path: str | None) -> Recording:
-    if path.lower().endswith(_UNREADABLE_EXTENSIONS):
-        raise mismatch(path, "WAV, FLAC, Ogg or MP3", "another format (ffmpeg converts it)")
     if transcript_path is None:
         raise mismatch(path, "a .txt, .lab or .TextGrid of the same name beside it", "none")
     with open_audio(path) as audio:

@@ -1,4 +1,4 @@
-"""A corpus that is coded once, into a file of frames that need not fit in memory.
+"""A corpus whose features are extracted once, into a file that need not fit in memory.
 
 Each utterance has the same number of *versions*: itself, and then its altered copies. Version v of
 utterance u is *recording* u * versions + v. A copy that could not be made has no frames.
@@ -16,29 +16,26 @@ import numpy as np
 
 from svmhtk.batch.passes import run_pass
 from svmhtk.corpus.augmentation import CopySettings
-from svmhtk.corpus.utterances import Utterance, front_end_record, require_usable
-from svmhtk.corpus.work_folder import MappedArray, WorkFolder
+from svmhtk.corpus.manifest import Manifest, Utterance
+from svmhtk.corpus.utterances import (
+    LabelledUtterance,
+    TranscribedUtterance,
+    front_end_record,
+    require_usable,
+)
 from svmhtk.errors import SvmhtkError, describe
-from svmhtk.formats.config import Config
 from svmhtk.formats.kinds import Kind
 from svmhtk.formats.parameters import Parameters
 from svmhtk.formats.script import Entry
 from svmhtk.frontend.qualifiers import convert_kind, removed_mean
 from svmhtk.frontend.reader import Alteration, FeatureReader
 from svmhtk.runtime.resources import Resources
-from svmhtk.storage.sealed import Arrays
+from svmhtk.storage.digests import digest, stamp
+from svmhtk.storage.store import Arrays, MappedArray, Store
 
 log = logging.getLogger(__name__)
 
 _FRAMES_OF_A_PART = 25_000
-
-
-class Transcribed(NamedTuple):
-    """One entry of a list, with what is known of it before it is read."""
-
-    entry: Entry
-    words: list[str]
-    speaker: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,7 +43,7 @@ class FrameStore:
     """The features of every recording, end to end."""
 
     key: str  # names all that decided them
-    utterances: list[Transcribed]
+    utterances: list[Utterance]
     versions: int
     mapped: MappedArray
     starts: np.ndarray  # of each recording's frames, and then their count
@@ -78,6 +75,18 @@ class FrameStore:
         """Return one recording's frames."""
         return self.mapped.rows[self.starts[number] : self.starts[number + 1]]
 
+    def recordings_of(self, utterances: np.ndarray) -> np.ndarray:
+        """Return the numbers of all the versions of some utterances."""
+        return np.ravel(utterances[:, None] * self.versions + np.arange(self.versions))
+
+    def labelled(self, number: int) -> TranscribedUtterance:
+        """Return one utterance with its features and its words."""
+        entry, words, _ = self.utterances[number]
+        frames = self.recording(number * self.versions)
+        return LabelledUtterance(
+            entry, Parameters(frames, period=self.frame_period, kind=self.kind), words
+        )
+
     def parts(self, utterances: Sequence[int] | np.ndarray) -> list[np.ndarray]:
         """Cut a list of utterances into the items of a pass, whatever the number of workers."""
         numbers = np.asarray(utterances)
@@ -85,35 +94,35 @@ class FrameStore:
         return np.split(numbers, np.flatnonzero(np.diff(part_of)) + 1)
 
 
-def code_corpus(
-    utterances: Sequence[Transcribed],
-    *,
-    key: str,
-    config: Config,
-    copies: CopySettings,
-    folder: WorkFolder,
-    resources: Resources,
-    skip_bad: bool,
+def extract_features(
+    manifest: Manifest, copies: CopySettings, work: Store, resources: Resources
 ) -> FrameStore:
-    """Code the utterances and their copies, unless ``folder`` has them under ``key`` already."""
+    """Read the utterances and make their copies, unless ``work`` has just those already."""
+    utterances, config, skip_bad = manifest.utterances, manifest.config, manifest.skip_bad
+    stamped = [(utterance, stamp(utterance.entry.path)) for utterance in utterances]
+    key = digest(stamped, list(map(str, config.settings)), copies, skip_bad)
     frames_key, index_key = f"frames-{key}", f"index-{key}"
-    coder = _Coder(FeatureReader.from_config(config), copies, resources.working_folder)
+    extractor = _Extractor(FeatureReader.from_config(config), copies, resources.working_folder)
     index: Arrays = {}
 
     def all_frames() -> Iterator[np.ndarray]:
-        items = [(number, own.entry) for number, own in enumerate(utterances)]
+        items = [(number, utterance.entry) for number, utterance in enumerate(utterances)]
         kept, means, headers, errors = [], [], [], []
         lengths: list[int] = []
-        for number, coded in enumerate(run_pass(coder, items, resources, "files")):
-            if isinstance(coded, SvmhtkError):
-                errors.append(coded)
+        for number, extracted in enumerate(run_pass(extractor, items, resources, "files")):
+            if isinstance(extracted, SvmhtkError):
+                errors.append(extracted)
                 continue
-            yield from coded.versions
+            yield from extracted.versions
             kept.append(number)
-            lengths += map(len, coded.versions)
-            means += coded.removed_means
-            headers.append(Utterance(utterances[number].entry, coded.header, None))
+            lengths += map(len, extracted.versions)
+            means += extracted.removed_means
+            headers.append(LabelledUtterance(utterances[number].entry, extracted.header, None))
         require_usable(errors, len(utterances), skip_bad=skip_bad)
+        if copies.alterations(0) and not any(header.features.sample_period for header in headers):
+            log.info(
+                "stored features cannot be sped up or given noise: audio trains a better model"
+            )
         record = json.dumps(front_end_record(headers, config)).encode()
         index.update(
             kept=np.array(kept),
@@ -123,23 +132,24 @@ def code_corpus(
             period=np.array([headers[0].features.period]),
         )
 
-    stored = folder.read(index_key)
+    stored = work.read(index_key)
     if not (
         stored
-        and folder.has_rows(frames_key)
-        and _rest_are_still_bad(utterances, stored["kept"], coder, skip_bad=skip_bad)
+        and work.has(frames_key)
+        and _rest_are_still_bad(utterances, stored["kept"], extractor, skip_bad=skip_bad)
     ):
-        log.info("coding %d utterances", len(utterances))
-        folder.discard(index_key)  # lest a kill leave it beside other frames
-        folder.write_rows(frames_key, all_frames())
-        folder.write(index_key, index)
+        log.info("extracting the features of %d utterances", len(utterances))
+        work.discard(index_key)  # lest a kill leave it beside other frames
+        work.write_parts(frames_key, (frames.tobytes() for frames in all_frames()))
+        work.write(index_key, index)
         stored = index
     means = stored["removed_means"]
+    mapped = MappedArray(work.file(frames_key), "float32", means.shape[1:])
     return FrameStore(
-        key=f"{key}-{folder.seal_of_rows(frames_key)}",
+        key=f"{key}-{mapped.checksum}",
         utterances=[utterances[number] for number in stored["kept"]],
         versions=len(means) // len(stored["kept"]),
-        mapped=MappedArray(folder.file(frames_key), "float32", means.shape[1:]),
+        mapped=mapped,
         starts=stored["starts"],
         removed_means=means,
         front_end=json.loads(stored["front_end"].tobytes()),
@@ -148,12 +158,12 @@ def code_corpus(
 
 
 def _rest_are_still_bad(
-    utterances: Sequence[Transcribed], kept: np.ndarray, coder: "_Coder", *, skip_bad: bool
+    utterances: Sequence[Utterance], kept: np.ndarray, extractor: "_Extractor", *, skip_bad: bool
 ) -> bool:
     """Try those that an earlier run left out, and if none can be read yet, name them again."""
     errors = []
     for number in sorted(set(range(len(utterances))) - set(kept.tolist())):
-        outcome = coder((number, utterances[number].entry))
+        outcome = extractor((number, utterances[number].entry))
         if not isinstance(outcome, SvmhtkError):
             return False
         errors.append(outcome)
@@ -161,35 +171,35 @@ def _rest_are_still_bad(
     return True
 
 
-class _Coded(NamedTuple):
+class _Extracted(NamedTuple):
     header: Parameters  # with no frames
     versions: list[np.ndarray]
     removed_means: list[np.ndarray]
 
 
 @dataclass(frozen=True)
-class _Coder:
+class _Extractor:
     reader: FeatureReader
     copies: CopySettings
     root: str  # where relative paths start
 
-    def __call__(self, item: tuple[int, Entry]) -> _Coded | SvmhtkError:
+    def __call__(self, item: tuple[int, Entry]) -> _Extracted | SvmhtkError:
         number, entry = item[0], item[1].under(self.root)
         try:
             features, mean = self._read(entry, np.asarray)
         except (SvmhtkError, OSError) as error:
             return SvmhtkError(describe(error))
         no_frames = np.empty((0, len(mean)), np.float32)
-        coded = _Coded(replace(features, frames=no_frames), [features.frames], [mean])
+        extracted = _Extracted(replace(features, frames=no_frames), [features.frames], [mean])
         for alteration in self.copies.alterations(number):
             frames, own_mean = no_frames, mean
-            if features.sample_period:
+            if alteration and features.sample_period:
                 with suppress(SvmhtkError):  # a faster copy may be shorter than one window
                     copy, own_mean = self._read(entry, alteration)
                     frames = copy.frames
-            coded.versions.append(frames)
-            coded.removed_means.append(own_mean)
-        return coded
+            extracted.versions.append(frames)
+            extracted.removed_means.append(own_mean)
+        return extracted
 
     def _read(self, entry: Entry, alteration: Alteration) -> tuple[Parameters, np.ndarray]:
         stored, settings = self.reader.read_unconverted(entry, alteration), self.reader.settings

@@ -12,7 +12,7 @@ from svmhtk.acoustic.model_input import ModelInput
 from svmhtk.corpus.label_finder import LabelFinder
 from svmhtk.corpus.labelled_frames import LabelledFrames
 from svmhtk.corpus.table_rows import natural_order
-from svmhtk.corpus.utterances import Utterance, front_end_record, pool_frames, read_all
+from svmhtk.corpus.utterances import LabelledUtterance, front_end_record, pool_frames, read_all
 from svmhtk.errors import mismatch
 from svmhtk.formats.config import Config
 from svmhtk.formats.hmmlist import Listed, read_hmmlist
@@ -179,7 +179,7 @@ def _classes_of_hmms(topology: Topology, states: Sequence[State]) -> _Classes:
 
 
 def _classes_that_occur(
-    utterances: Sequence[Utterance[StateVisits]], listed: dict[str, Listed] | None
+    utterances: Sequence[LabelledUtterance[StateVisits]], listed: dict[str, Listed] | None
 ) -> _Classes:
     """Chain the states into left-to-right HMMs, with the self-loops that the alignment shows."""
     occurring = {name for utterance in utterances for name in utterance.labels.states}
@@ -202,16 +202,16 @@ def _read_visits(
     resources: Resources,
     *,
     skip_bad: bool,
-) -> list[Utterance[StateVisits]]:
-    def read(entry: Entry) -> Utterance[StateVisits]:
+) -> list[LabelledUtterance[StateVisits]]:
+    def read(entry: Entry) -> LabelledUtterance[StateVisits]:
         labels = finder.find(entry.name)
         features = read_features(entry)
-        return Utterance(entry, features, parse_alignment(labels, features, entry.name))
+        return LabelledUtterance(entry, features, parse_alignment(labels, features, entry.name))
 
     return read_all(read, entries, resources, skip_bad=skip_bad)
 
 
-def _label_file(utterances: Sequence[Utterance[StateVisits]]) -> str:
+def _label_file(utterances: Sequence[LabelledUtterance[StateVisits]]) -> str:
     """Return the name of the file that holds the first labels, for messages."""
     place = utterances[0].labels.place
     path, _, _line = place.rpartition(":")

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from svmhtk.corpus.work_folder import MappedArray
+from svmhtk.storage.store import MappedArray
 
 STATE_TYPE = "int16"  # which holds the most classes that a model may have
 NOT_ALIGNED = -1  # for every frame of an utterance that was left out

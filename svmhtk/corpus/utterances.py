@@ -8,9 +8,11 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from svmhtk.corpus.label_finder import Transcripts
 from svmhtk.corpus.labelled_frames import LabelledFrames
 from svmhtk.errors import SvmhtkError, describe, mismatch
 from svmhtk.formats.config import Config
+from svmhtk.formats.dictionary import Dictionary
 from svmhtk.formats.parameters import Parameters
 from svmhtk.formats.script import Entry
 from svmhtk.frontend.reader import FeatureReader
@@ -23,7 +25,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
-class Utterance(Generic[Labels]):
+class LabelledUtterance(Generic[Labels]):
     """One entry of a list, read. An entry that is listed twice gives two unequal utterances."""
 
     entry: Entry
@@ -31,22 +33,22 @@ class Utterance(Generic[Labels]):
     labels: Labels
 
 
-TranscribedUtterance = Utterance[list[str]]  # whose labels are its words
+TranscribedUtterance = LabelledUtterance[list[str]]  # whose labels are its words
 
 
 def read_all(
-    read: Callable[[Entry], Utterance[Labels]],
+    read: Callable[[Entry], LabelledUtterance[Labels]],
     entries: Sequence[Entry],
     resources: Resources,
     *,
     skip_bad: bool | None = None,
-) -> list[Utterance[Labels]]:
+) -> list[LabelledUtterance[Labels]]:
     """Read every entry. One bad one stops everything, unless ``skip_bad`` and others are good.
 
     A ``skip_bad`` of None means that the verb has no --skip-bad to recommend.
     """
 
-    def attempt(entry: Entry) -> Utterance[Labels] | SvmhtkError:
+    def attempt(entry: Entry) -> LabelledUtterance[Labels] | SvmhtkError:
         try:
             return read(entry)
         except (SvmhtkError, OSError) as error:
@@ -64,6 +66,31 @@ def read_all(
     return utterances
 
 
+def read_references(
+    entries: Sequence[Entry],
+    finder: Transcripts,
+    dictionary: Dictionary,
+    *,
+    read_features: Callable[[Entry], Parameters],
+    resources: Resources,
+) -> list[TranscribedUtterance]:
+    """Read utterances to test a model on.
+
+    Words that the dictionary hides are dropped, since no decoder would write them.
+    """
+    hidden = {
+        word
+        for word, variants in dictionary.words.items()
+        if not any(variant.output for variant in variants)
+    }
+
+    def read(entry: Entry) -> TranscribedUtterance:
+        words = [word for word in finder.words(entry.name).words if word not in hidden]
+        return LabelledUtterance(entry, read_features(entry), words)
+
+    return read_all(read, entries, resources)
+
+
 def require_usable(errors: Sequence[SvmhtkError], total: int, *, skip_bad: bool | None) -> None:
     """Raise the first of a list's ``errors``, or only warn if ``skip_bad`` and others are good."""
     has_good = len(errors) < total
@@ -78,7 +105,9 @@ def require_usable(errors: Sequence[SvmhtkError], total: int, *, skip_bad: bool 
         log.warning("left out: %s", error)
 
 
-def front_end_record(utterances: Sequence[Utterance[Any]], config: Config) -> dict[str, Any]:
+def front_end_record(
+    utterances: Sequence[LabelledUtterance[Any]], config: Config
+) -> dict[str, Any]:
     """Return what is known of the features' front end, and refuse features that are not alike."""
     first = utterances[0]
     recordings = [utterance for utterance in utterances if utterance.features.sample_period]
@@ -108,8 +137,8 @@ def front_end_record(utterances: Sequence[Utterance[Any]], config: Config) -> di
 
 
 def _require_alike(
-    utterance: Utterance[Any],
-    other: Utterance[Any],
+    utterance: LabelledUtterance[Any],
+    other: LabelledUtterance[Any],
     wording: str,
     trait: Callable[[Parameters], object],
 ) -> None:

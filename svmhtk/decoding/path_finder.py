@@ -2,10 +2,7 @@
 
 import logging
 import math
-from collections.abc import Iterator
-from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
 
 from svmhtk.decoding.dense_network import DenseNetwork, dense_network
 from svmhtk.decoding.durations import least_frames
@@ -22,13 +19,6 @@ class NoPathError(SvmhtkError):
     """No path through the network fits an utterance."""
 
 
-class BeamWidening(NamedTuple):
-    """The last two numbers of HVite's ``-t beam step limit``."""
-
-    step: float
-    limit: float
-
-
 class PathFinder:
     """One network, ready for any number of utterances and threads.
 
@@ -40,19 +30,12 @@ class PathFinder:
         self._is_reused = is_reused
         self._weighted: tuple[SearchSettings, DenseNetwork] | None = None  # for the last search
 
-    def search(
-        self,
-        scores: Scores,
-        settings: SearchSettings,
-        *,
-        name: str,
-        widening: BeamWidening | None = None,
-    ) -> Found:
-        """Search, as often as ``widening`` or the settings' retries allow, until a path survives.
+    def search(self, scores: Scores, settings: SearchSettings, *, name: str) -> Found:
+        """Search, as often as the settings allow, until a path survives.
 
         ``name`` is for the message of a ``NoPathError``.
         """
-        for attempt in _attempts(settings, widening):
+        for attempt in settings.attempts():
             if found := self._search_once(scores, attempt):
                 return found
         error = self._no_path(attempt, name, frames=len(scores))
@@ -99,14 +82,3 @@ class PathFinder:
             cause = f"no path of the network takes exactly {frames} frames"
         place, found = f"{name}: frame {frames - 1}", f"none in {frames} frames ({cause})"
         return NoPathError(str(mismatch(place, "a path to the end of the network", found)))
-
-
-def _attempts(settings: SearchSettings, widening: BeamWidening | None) -> Iterator[SearchSettings]:
-    """Yield the settings, and then ever wider ones."""
-    yield settings
-    while widening and settings.beam < settings.beam + widening.step <= widening.limit:
-        settings = replace(settings, beam=settings.beam + widening.step)
-        yield settings
-    while settings.retries:
-        settings = settings.widened()
-        yield settings

@@ -1,7 +1,10 @@
 """How a search scores, prunes and traces its paths."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+
+from svmhtk.limits import require_within_limit
 
 # The default pruning for n-grams. Beams are in units of the grammar scale, which is what makes
 # any acoustic scores comparable with log probabilities. docs/results.md has the measurements.
@@ -13,6 +16,7 @@ _FIRST_PASS_WORD_BEAM = 6.0
 _FIRST_PASS_MODELS = 600
 _RETRIES = 2
 _RIVAL_BEAM = 6.0
+_ALIGNMENT_BEAMS = (30.0, 100.0, math.inf)  # tried in turn
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,7 +34,8 @@ class SearchSettings:
     beam: float = math.inf  # below the frame's best token
     word_beam: float = math.inf  # below the frame's best word end
     most_models: int = 0  # that stay active; 0 is any number
-    retries: int = 0  # with wider pruning, where every path is lost
+    wider_beams: tuple[float, ...] = ()  # to try in turn, where every path is lost
+    retries: int = 0  # after those, with all the pruning widened
     keeps_beam: bool = False  # in those retries, since a user gave it
     forces_output: bool = False  # of a partial path, where that fails too
     trace_models: bool = False
@@ -92,6 +97,14 @@ class SearchSettings:
         settings = self.with_default_pruning(usual_scale) if has_ngrams and beam != 0 else self
         return replace(settings, beam=beam, keeps_beam=True) if beam else settings
 
+    def with_beam_steps(self, step: float, limit: float) -> "SearchSettings":
+        """Return these settings with the wider beams of HVite's ``-t beam step limit``."""
+        beams = [self.beam]
+        while beams[-1] < beams[-1] + step <= limit:
+            beams.append(beams[-1] + step)
+            require_within_limit(len(beams), "beams to try", "-t")
+        return replace(self, wider_beams=tuple(beams[1:]))
+
     def for_first_pass(self, usual_scale: float, *, has_ngrams: bool = False) -> "SearchSettings":
         """Return settings that are quick and trace states, to adapt to a speaker."""
         unit = self.balance(usual_scale)
@@ -100,6 +113,7 @@ class SearchSettings:
             beam=_FIRST_PASS_BEAM * unit + abs(self.penalty),
             word_beam=_FIRST_PASS_WORD_BEAM * unit if has_ngrams else math.inf,
             most_models=_FIRST_PASS_MODELS,
+            wider_beams=(),
             retries=_RETRIES,
             keeps_beam=False,
             forces_output=False,
@@ -109,18 +123,36 @@ class SearchSettings:
             rival_beam=0.0,
         )
 
+    def for_alignment(self, usual_scale: float) -> "SearchSettings":
+        """Return settings that trace states, and widen their beam until the words have a path.
+
+        The cap on models bounds the time that a long, wrong transcript takes.
+        """
+        first, *wider = (beam * usual_scale for beam in _ALIGNMENT_BEAMS)
+        return replace(
+            self,
+            beam=first,
+            wider_beams=tuple(wider),
+            most_models=_MOST_MODELS,
+            trace_models=True,
+            trace_states=True,
+        )
+
+    def attempts(self) -> Iterator["SearchSettings"]:
+        """Yield these settings, and then ever wider ones."""
+        for beam in (self.beam, *self.wider_beams):
+            yield (settings := self if beam == self.beam else replace(self, beam=beam))
+        for _ in range(self.retries):
+            settings = replace(
+                settings,
+                beam=settings.beam if self.keeps_beam else 2 * settings.beam,
+                word_beam=2 * settings.word_beam,
+                most_models=4 * settings.most_models,
+            )
+            yield settings
+
     def with_default_rivals(self, usual_scale: float) -> "SearchSettings":
         """Return these settings, made to yield a lattice if they do not already."""
         if self.keeps_rivals:
             return self
         return replace(self, rival_beam=_RIVAL_BEAM * self.balance(usual_scale))
-
-    def widened(self) -> "SearchSettings":
-        """Return the settings for a retry."""
-        return replace(
-            self,
-            beam=self.beam if self.keeps_beam else 2 * self.beam,
-            word_beam=2 * self.word_beam,
-            most_models=4 * self.most_models,
-            retries=self.retries - 1,
-        )

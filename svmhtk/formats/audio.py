@@ -4,16 +4,17 @@ import io
 import os
 import struct
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, BinaryIO
 
 import numpy as np
 
-from svmhtk.errors import SvmhtkError, mismatch
+from svmhtk.errors import mismatch
 from svmhtk.formats.binary import bytes_at, open_seekable, size_of
-from svmhtk.formats.containers import Piece, pieces_of
+from svmhtk.formats.containers import Piece, RawLayout, pieces_of
+from svmhtk.formats.media import decode_media, media_format
 from svmhtk.limits import require_within_limit
 
 FULL_SCALE = 32768
@@ -55,15 +56,6 @@ class Audio:
         return self.length * self.period / 1e7
 
 
-@dataclass(frozen=True)
-class RawLayout:
-    """How the mono samples of a file with no header are stored."""
-
-    period: float
-    coding: str  # PCM_16, ALAW or ULAW
-    big_endian: bool
-
-
 @contextmanager
 def open_audio(path: str, segment: tuple[int, int] | None = None) -> Iterator[Audio]:
     """Open a file or its half-open sample range ``segment``. Its blocks can be read once."""
@@ -81,32 +73,40 @@ def audio_in(
         return
     import soundfile
 
+    found = [Piece(layout=headerless)] if headerless else _opened(file, path, bool(segment))
+    if isinstance(found, tuple):
+        samples, rate = found
+        first, end = _bounds(segment, len(samples), path)
+        parts = np.array_split(samples[first:end], 1 + (end - first) // BLOCK_SAMPLES)
+        blocks = (np.asarray(part, np.float32) for part in parts)
+        yield Audio(blocks=blocks, period=1e7 / rate, length=end - first, channels=samples.shape[1])
+        return
     try:
         with ExitStack() as stack:
-            pieces = [Piece()] if headerless else _pieces(file, path, may_recur=bool(segment))
-            if segment is None:
-                pieces = [piece.to_be_counted() for piece in pieces]
-            streams = [_Stream(file, piece, path, headerless, stack) for piece in pieces]
-            if len({(own.sound.samplerate, own.sound.channels) for own in streams}) > 1:
-                raise mismatch(
-                    path, "one sample rate and number of channels", "streams that differ"
-                )
-            sound, length = streams[0].sound, sum(stream.length for stream in streams)
-            first, end = segment or (0, length)
-            if end > length:
-                expected = f"a segment within samples 0 to {length - 1}"
-                raise mismatch(path, expected, f"[{first},{end - 1}]")
-            require_within_limit((end - first) * sound.channels, "samples", f"{path}: header")
+            streams = [_Stream(file, piece, path, stack) for piece in found]
+            if len({(stream.period, stream.sound.channels) for stream in streams}) > 1:
+                expected = "one sample rate and number of channels"
+                raise mismatch(path, expected, "streams that differ")
+            first, end = _bounds(segment, sum(stream.length for stream in streams), path)
+            channels = streams[0].sound.channels
+            require_within_limit((end - first) * channels, "samples", f"{path}: header")
             yield Audio(
                 blocks=_blocks(streams, first, end),
-                period=headerless.period if headerless else 1e7 / sound.samplerate,
+                period=streams[0].period,
                 length=end - first,
-                channels=sound.channels,
+                channels=channels,
                 whole_numbers=streams[0].is_16_bits,
             )
     except soundfile.LibsndfileError as error:
-        found = f"a truncated, corrupt or unknown form ({error.error_string.strip()})"
-        raise mismatch(path, "readable audio", found) from None
+        cause = f"a truncated, corrupt or unknown form ({error.error_string.strip()})"
+        raise mismatch(path, "readable audio", cause) from None
+
+
+def _bounds(segment: tuple[int, int] | None, length: int, path: str) -> tuple[int, int]:
+    first, end = segment or (0, length)
+    if end > length:
+        raise mismatch(path, f"a segment within samples 0 to {length - 1}", f"[{first},{end - 1}]")
+    return first, end
 
 
 def read_timit(file: BinaryIO, path: str, segment: tuple[int, int] | None) -> Audio:
@@ -115,9 +115,7 @@ def read_timit(file: BinaryIO, path: str, segment: tuple[int, int] | None) -> Au
     *_, period, length = _TIMIT_HEADER.unpack_from(data.ljust(_TIMIT_HEADER.size, b"\0"))
     if period <= 0 or not 0 < 2 * length <= len(data) - _TIMIT_HEADER.size:
         raise mismatch(f"{path}: header", "SOURCEFORMAT TIMIT", "a truncated or unknown form")
-    first, end = segment or (0, length)
-    if end > length:
-        raise mismatch(path, f"a segment within samples 0 to {length - 1}", f"[{first},{end - 1}]")
+    first, end = _bounds(segment, length, path)
     samples = np.frombuffer(data, "<i2", length, _TIMIT_HEADER.size)[first:end]
     return Audio.of(samples.astype(np.float32)[:, None], period=2.5 * period)
 
@@ -144,18 +142,23 @@ def _plain_wav(file: BinaryIO, path: str) -> Audio | None:
     return Audio(blocks=blocks(), period=1e7 / rate, length=length)
 
 
-def _pieces(file: BinaryIO, path: str, *, may_recur: bool) -> list[Piece]:
+_Contents = list[Piece] | tuple[np.ndarray, int]  # for libsndfile, or samples and their rate
+
+
+def _opened(file: BinaryIO, path: str, may_recur: bool) -> _Contents:
     """A long recording may be opened for each of a thousand segments, and is walked only once."""
     if may_recur and not isinstance(file, io.BytesIO):
         status = os.fstat(file.fileno())
-        return _kept_pieces(path, (status.st_ino, status.st_size, status.st_mtime_ns))
+        return _opened_once(path, (status.st_ino, status.st_size, status.st_mtime_ns))
+    if format_name := media_format(bytes_at(file, 0, 8)):
+        return decode_media(file, path, format_name)
     return pieces_of(file, path)
 
 
 @lru_cache(maxsize=4)
-def _kept_pieces(path: str, stamp: object) -> list[Piece]:
+def _opened_once(path: str, stamp: object) -> _Contents:
     with open(path, "rb") as file:
-        return pieces_of(file, path)
+        return _opened(file, path, may_recur=False)
 
 
 def _blocks(streams: list["_Stream"], first: int, end: int) -> Iterator[np.ndarray]:
@@ -168,18 +171,28 @@ def _blocks(streams: list["_Stream"], first: int, end: int) -> Iterator[np.ndarr
 class _Stream:
     """One piece of a file, open in libsndfile for as long as ``stack`` is."""
 
-    def __init__(
-        self, file: BinaryIO, piece: Piece, path: str, layout: RawLayout | None, stack: ExitStack
-    ) -> None:
-        self._file, self._path, self._layout, self._stack = file, path, layout, stack
-        self._is_counted = piece.is_counted
-        self.sound = self._opened(piece.data)
+    def __init__(self, file: BinaryIO, piece: Piece, path: str, stack: ExitStack) -> None:
+        self._file, self._path, self._stack = file, path, stack
+        layout, options = piece.layout, {}
+        if layout:
+            header = None if layout.coding else self._opened(None)
+            options = {
+                "format": "RAW",
+                "subtype": header.subtype if header is not None else layout.coding,
+                "endian": "BIG" if layout.big_endian else "LITTLE",
+                "samplerate": header.samplerate
+                if header is not None
+                else 1,  # which soundfile insists on
+                "channels": header.channels if header is not None else layout.channels,
+            }
+        self.sound = self._opened(piece.data, **options)
+        self.period: float = (layout and layout.period) or 1e7 / self.sound.samplerate
         self.is_16_bits: bool = self.sound.subtype in _AT_MOST_16_BITS
         self.length: int = piece.samples or self.sound.frames
-        self._can_seek = self.length < _UNKNOWN_LENGTH and self.sound.seekable()
+        self._can_seek = self.length < _UNKNOWN_LENGTH and self.sound.can_seek
         if self.length >= _UNKNOWN_LENGTH:
             self.length = sum(map(len, self._rest_of(self.sound, _UNKNOWN_LENGTH)))
-            self.sound = self._opened(piece.data)
+            self.sound = self._opened(piece.data, **options)
 
     def blocks(self, first: int, end: int) -> Iterator[np.ndarray]:
         """Yield the samples of a range, and check that the file has just those that it claims."""
@@ -201,44 +214,36 @@ class _Stream:
             block *= FULL_SCALE
             yield block[skipped:]
         if position < end:
-            raise self._truncated(f"{end} samples", position)
-        if self._is_counted and (more := self._samples_left_in(sound)):
-            expected = f"{end} samples, as it says"
-            raise mismatch(f"{self._path}: header", expected, f"{end + more} (a wrong length)")
+            found = f"{position} (truncated file)"
+            raise mismatch(f"{self._path}: end of file", f"{end} samples", found)
 
-    def _samples_left_in(self, sound: Any) -> int:
-        from soundfile import LibsndfileError
-
-        count = 0
-        with suppress(LibsndfileError):  # at whatever follows the audio, such as a tag
-            for block in self._rest_of(sound, _UNKNOWN_LENGTH):
-                count += len(block)
-        return count
-
-    def _opened(self, data: bytes | None) -> Any:
-        import soundfile
-
-        options: dict[str, object] = {}
-        if self._layout:
-            endian = "BIG" if self._layout.big_endian else "LITTLE"
-            options = {"format": "RAW", "subtype": self._layout.coding, "endian": endian}
-            options |= {"samplerate": 1, "channels": 1}  # soundfile insists; the rate goes unused
+    def _opened(self, data: bytes | None, **options: object) -> Any:
         source: BinaryIO | int
         if data is not None or isinstance(self._file, io.BytesIO):
             source = io.BytesIO(data or bytes_at(self._file, 0, -1))
         else:  # libsndfile reads a descriptor without the GIL
             source = os.dup(self._file.fileno())
             os.lseek(source, 0, os.SEEK_SET)
-        return self._stack.enter_context(soundfile.SoundFile(source, **options))
+        return self._stack.enter_context(_sequential_reader()(source, **options))
 
     def _rest_of(self, sound: Any, most: int) -> Iterator[np.ndarray]:
-        # Otherwise soundfile seeks after each block, and that makes an MP3 click.
-        sound.seekable = lambda: False
         size = max(1, BLOCK_SAMPLES // sound.channels)
         dtype = "int16" if self.is_16_bits else "float32"  # the first is faster
         while most and len(block := sound.read(min(size, most), dtype, always_2d=True)):
             most -= len(block)
             yield block
 
-    def _truncated(self, expected: str, found: int) -> SvmhtkError:
-        return mismatch(f"{self._path}: end of file", expected, f"{found} (truncated file)")
+
+@cache
+def _sequential_reader() -> Any:
+    import soundfile
+
+    class SequentialReader(soundfile.SoundFile):  # type: ignore[misc]
+        """soundfile seeks after each block of a seekable file, and that makes an MP3 click."""
+
+        can_seek = property(soundfile.SoundFile.seekable)
+
+        def seekable(self) -> bool:
+            return False
+
+    return SequentialReader

@@ -7,22 +7,22 @@ So each container is walked here, without decoding, and cut into the pieces that
 import io
 import re
 import struct
+import sys
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import BinaryIO, Literal, NamedTuple
 
 from svmhtk.errors import SvmhtkError, mismatch
 from svmhtk.formats.binary import bytes_at, size_of
+from svmhtk.formats.media import media_format
 
 _SIGNATURES = (b"RIFF", b"RIFX", b"RF64", b"riff", b"fLaC", b"NIST", b"FORM", b".snd", b"OggS")
 _ID3_START = re.compile(rb"ID3[\x02-\x04]\x00")
 # The sync bits, a version of MPEG, layer III, a bit rate and a sample rate.
 _MP3_FRAME = re.compile(rb"\xff[\xe2\xe3\xf2\xf3\xfa\xfb][\x10-\xef].", re.DOTALL)
 _FLAC_START = re.compile(rb"fLaC[\x00\x80]\x00\x00\x22")
-_WIDE_SIZES = {
-    b"RF64": (20, 8),
-    b"riff": (16, 0),
-}  # where each is, and the bytes that it leaves out
+_WIDE_SIZES = {b"RF64": (20, 8), b"riff": (16, 0)}  # where each is, and the bytes it leaves out
+_SPHERE_CODINGS = {b"ulaw": "ULAW", b"mu-law": "ULAW", b"alaw": "ALAW"}
 _TAGS = (b"ID3", b"TAG", b"APETAGEX", b"LYRICS")
 _STREAMED_SIZE = 0x7F000000  # programs that write to a pipe declare this much or more, or 0
 _MP3_KILOBITS = {
@@ -34,33 +34,32 @@ _MP3_RATES = (44100, 48000, 32000)  # of MPEG-1; the other versions have a half 
 Order = Literal["little", "big"]
 
 
+class RawLayout(NamedTuple):
+    """How samples with no usable header are stored. None takes a field from the file's header."""
+
+    period: float | None
+    coding: str | None  # as soundfile names it, such as PCM_16, ALAW or ULAW
+    big_endian: bool
+    channels: int | None = 1
+
+
 class Piece(NamedTuple):
     """One stream of audio, in a form that libsndfile reads to its end."""
 
     data: bytes | None = None  # None is the file as it stands
     samples: int | None = None  # if only that many count, whatever follows
-    is_counted: bool = False  # so that more than that many are an error
-
-    def to_be_counted(self) -> "Piece":
-        """Take the length out of a FLAC's header, since only decoding can check it.
-
-        It is the 36 bits before byte 26, and libsndfile would stop there.
-        """
-        data = self.data
-        if not data or not data.startswith(b"fLaC") or len(data) < 26:
-            return self
-        samples = int.from_bytes(data[21:26], "big") & (2**36 - 1)
-        cleared = b"".join([data[:21], bytes([data[21] & 0xF0]), bytes(4), memoryview(data)[26:]])
-        return Piece(cleared, samples or None, is_counted=True)
+    layout: RawLayout | None = None
 
 
 def has_audio_signature(start: bytes, *, or_mp3: bool = True) -> bool:
     """Tell whether a file's first bytes are those of an audio container, or of a tag before one.
 
-    An MP3's are so few that headerless samples and little-endian HTK files can have them too.
+    Those of MP3 and AAC are so few that headerless samples and HTK files can have them too.
     """
-    is_mp3 = bool(_ID3_START.match(start) or _MP3_FRAME.match(start))
-    return start.startswith(_SIGNATURES) or (or_mp3 and is_mp3)
+    media = media_format(start)
+    if media == "aac" or _ID3_START.match(start) or _MP3_FRAME.match(start):
+        return or_mp3
+    return start.startswith(_SIGNATURES) or media is not None
 
 
 def pieces_of(file: BinaryIO, path: str) -> list[Piece]:
@@ -82,7 +81,7 @@ def pieces_of(file: BinaryIO, path: str) -> list[Piece]:
     if signature == b"OggS":
         return _ogg_streams(file, path)
     if signature == b"fLaC":
-        return _flac_streams(bytes_at(file, 0, -1))
+        return _flac_streams(bytes_at(file, 0, -1), path)
     if first or _MP3_FRAME.match(signature):
         return _mp3_streams(bytes_at(file, 0, -1), path)
     return [Piece()]
@@ -128,10 +127,8 @@ def _chunked(file: BinaryIO, path: str, order: Order) -> Piece:
         return Piece()
     if declared:
         raise _understated(path, declared, present)
-    mended = bytearray(bytes_at(file, 0, -1))
-    mended[4:8] = min(len(mended) - 8, 2**32 - 1).to_bytes(4, order)
-    mended[start - 4 : start] = min(present, 2**32 - 1).to_bytes(4, order)
-    return Piece(bytes(mended))
+    as_in_the_header = RawLayout(None, None, big_endian=order == "big", channels=None)
+    return Piece(bytes_at(file, start, -1), layout=as_in_the_header)
 
 
 def _holds_no_samples(file: BinaryIO, offset: int, order: Order) -> bool:
@@ -173,22 +170,50 @@ def _sphere(file: BinaryIO, path: str) -> Piece:
     if packing := re.search(rb"sample_coding.*embedded-([a-z]+)", header):
         found = f"{packing[1].decode()} compression (sph2pipe or w_decode undoes it)"
         raise mismatch(f"{path}: header", "plain samples", found)
-    declared = re.search(rb"sample_count -i (\d{1,18})", header)
-    samples = int(declared[1]) or None if declared else None
-    fields, end, _ = header.partition(b"end_head")
-    if not end or b"channel_count" in fields:
+    fields = dict(re.findall(rb"(\w+) -\w+ (\S+)", header.partition(b"end_head")[0]))
+    numbers = {
+        name: int(value) for name, value in fields.items() if re.fullmatch(rb"\d{1,18}", value)
+    }
+    samples, rate = numbers.get(b"sample_count") or None, numbers.get(b"sample_rate")
+    if b"channel_count" in fields or not rate or b"end_head" not in header:
         return Piece(samples=samples)
-    # libsndfile demands this field, which HTK takes to be 1 unless the channels are interleaved.
-    channels = 2 if re.search(rb"channels_interleaved -s\d+ TRUE", fields) else 1
-    completed = (fields + b"channel_count -i %d\nend_head\n" % channels).ljust(len(header))
-    return Piece(completed[: len(header)] + bytes_at(file, len(header), -1), samples)
+    # libsndfile demands that field, which HTK takes to be 1 unless the channels are interleaved.
+    layout = RawLayout(
+        period=1e7 / rate,
+        coding=_SPHERE_CODINGS.get(fields.get(b"sample_coding", b""), "PCM_16"),
+        big_endian=fields.get(b"sample_byte_format") == b"10",
+        channels=2 if fields.get(b"channels_interleaved") == b"TRUE" else 1,
+    )
+    if layout.coding == "PCM_16" and numbers.get(b"sample_n_bytes", 2) != 2:
+        raise mismatch(f"{path}: header", "channel_count, or samples of two bytes", "neither")
+    return Piece(bytes_at(file, len(header), -1), samples, layout)
 
 
-def _flac_streams(data: bytes) -> list[Piece]:
+def _flac_streams(data: bytes, path: str) -> list[Piece]:
     if data[-128:].startswith(b"TAG"):
         data = data[:-128]
     starts = [0, *(match.start() for match in _FLAC_START.finditer(data, 1))]
-    return [Piece(data[start:end]) for start, end in pairwise([*starts, len(data)])]
+    streams = [data[start:end] for start, end in pairwise([*starts, len(data)])]
+    for stream in streams:
+        _require_no_more_frames(stream, path)
+    return list(map(Piece, streams))
+
+
+def _require_no_more_frames(flac: bytes, path: str) -> None:
+    """Look for the frame after those that the header counts, at which libsndfile would stop.
+
+    It would start with the first frame's four bytes, and then have its number, coded as in UTF-8.
+    """
+    samples, block = int.from_bytes(flac[21:26], "big") % 2**36, int.from_bytes(flac[10:12], "big")
+    offset, is_last = 4, False
+    while offset < len(flac) and not is_last:  # pass over the metadata
+        is_last = flac[offset] >= 128
+        offset += 4 + int.from_bytes(flac[offset + 1 : offset + 4], "big")
+    if samples and block and (number := -(-samples // block)) <= sys.maxunicode:
+        frame = flac[offset : offset + 4] + chr(number).encode(errors="surrogatepass")
+        if frame.startswith(b"\xff\xf8") and flac.find(frame, offset) >= 0:
+            expected = f"{samples} samples, as it says"
+            raise mismatch(f"{path}: header", expected, "more (a wrong length)")
 
 
 def _ogg_streams(file: BinaryIO, path: str) -> list[Piece]:

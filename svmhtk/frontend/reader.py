@@ -10,10 +10,10 @@ from typing import BinaryIO
 import numpy as np
 
 from svmhtk.errors import mismatch
-from svmhtk.formats.audio import Audio, RawLayout, audio_in, read_timit
+from svmhtk.formats.audio import Audio, audio_in, read_timit
 from svmhtk.formats.binary import bytes_at, open_seekable, size_of
 from svmhtk.formats.config import Config
-from svmhtk.formats.containers import has_audio_signature
+from svmhtk.formats.containers import RawLayout, has_audio_signature
 from svmhtk.formats.parameters import HEADER_BYTES, Header, Parameters, parameters_in, parse_header
 from svmhtk.formats.script import Entry
 from svmhtk.frontend.coding import FrameTimes, code_audio, window_and_shift

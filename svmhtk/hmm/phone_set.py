@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from svmhtk.errors import mismatch
-from svmhtk.formats.dictionary import Dictionary, Pronunciation
-from svmhtk.hmm.silence import find_silence
+from svmhtk.formats.dictionary import Dictionary
+from svmhtk.hmm.silence import find_silence, spoken_variants
 from svmhtk.hmm.topology import FIRST_EMITTING_STATE, SHORT_PAUSE, HmmShape, Topology, left_to_right
 
 log = logging.getLogger(__name__)
@@ -74,14 +74,8 @@ class PhoneSet:
             hmms[SHORT_PAUSE] = HmmShape((middle,), np.array(_SHORT_PAUSE_TRANSITIONS))
         return Topology.of(hmms)
 
-    def spoken_variants(self, word: str) -> list[Pronunciation]:
-        """Return a word's pronunciations that are more than silence."""
-        return [entry for entry in self.dictionary.words[word] if self._sounds(entry)]
-
     def spoken_columns(self, word: str) -> list[int]:
         """Return the states of a word's first spoken pronunciation, leaving out silence."""
-        phones = self._sounds(self.spoken_variants(word)[0])
-        return [column for phone in phones for column in self.columns[phone]]
-
-    def _sounds(self, entry: Pronunciation) -> list[str]:
-        return [phone for phone in entry.phones if phone not in (self.silence, SHORT_PAUSE)]
+        phones = spoken_variants(self.dictionary, word, self.silence)[0].phones
+        sounds = (phone for phone in phones if phone not in (self.silence, SHORT_PAUSE))
+        return [column for phone in sounds for column in self.columns[phone]]

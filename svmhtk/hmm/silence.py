@@ -12,7 +12,12 @@ def with_pause(dictionary: Dictionary, silence: str) -> Dictionary:
     pause = Pronunciation(
         word=PAUSE, output="", probability=1.0, phones=(silence,), place=dictionary.path
     )
-    return Dictionary(dictionary.path, dictionary.words | {PAUSE: [pause]})
+    return Dictionary(dictionary.path, {**dictionary.words, PAUSE: [pause]})
+
+
+def spoken_variants(dictionary: Dictionary, word: str, silence: str | None) -> list[Pronunciation]:
+    """Return a word's pronunciations that are more than silence."""
+    return [entry for entry in dictionary.words[word] if set(entry.phones) - {silence, SHORT_PAUSE}]
 
 
 def listed_silence(dictionary: Dictionary, topology: Topology) -> str | None:

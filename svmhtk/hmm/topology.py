@@ -13,7 +13,7 @@ from svmhtk.formats.classes import are_few
 from svmhtk.formats.hmmlist import Listed, read_hmmlist
 from svmhtk.formats.mmf import HmmSet, State, read_mmf
 from svmhtk.storage.cache import pack_names, unpack_names
-from svmhtk.storage.sealed import Arrays
+from svmhtk.storage.store import Arrays
 
 FIRST_EMITTING_STATE = 2  # HTK counts from 1, and state 1 is the entry
 SHORT_PAUSE = "sp"  # HTK's name for the tee model between words

@@ -51,8 +51,10 @@ class Tying:
     @property
     def classes(self) -> tuple[str, ...]:
         """A name for each tied state, such as aa_s2_7. Those of one root are consecutive."""
-        numbers = 1 + np.arange(len(self.roots)) - np.searchsorted(self.roots, self.roots)
         names = self.phone_set.classes
+        if not self.has_contexts:
+            return names
+        numbers = 1 + np.arange(len(self.roots)) - np.searchsorted(self.roots, self.roots)
         return tuple(f"{names[root]}_{n}" for root, n in zip(self.roots, numbers, strict=True))
 
     @property

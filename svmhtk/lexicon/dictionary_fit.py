@@ -47,7 +47,7 @@ class FittedDictionary(Dictionary):
     def for_network(self, network: Lattice) -> tuple[Lattice, Dictionary]:
         """Return a network in which speech can pause, with the entries of its words."""
         words = {node.word for node in network.nodes if node.word}
-        entries = self.spelt_as(words).words
+        entries = dict(self.spelt_as(words).words)
         if self.silence:
             silent = {word for word in words if word.lower() in _SILENCE_WORDS or word == PAUSE}
             if not silent:

@@ -8,13 +8,15 @@ from functools import cached_property
 from itertools import groupby, islice, product
 from typing import NamedTuple
 
-from svmhtk.formats.pronunciation_list import PronunciationList, Variant, folded, normalised
+from svmhtk.formats.dictionary import NUMBERED_VARIANT, read_dictionary
 from svmhtk.lexicon.guessing import Guesser, Phones
 from svmhtk.lexicon.numerals import NUMERAL, Numerals
 from svmhtk.lexicon.tokens import (
     bare_spellings,
+    folded,
     is_annotation,
     is_in_word,
+    normalised,
     split_text,
     without_accents,
 )
@@ -35,6 +37,13 @@ class Origin(IntEnum):
 
     def __str__(self) -> str:
         return self.name.lower()
+
+
+class Variant(NamedTuple):
+    """One way to say a word."""
+
+    phones: tuple[str, ...]
+    probability: float = 1.0
 
 
 class SpokenWord(NamedTuple):
@@ -66,15 +75,17 @@ class WrittenWord(NamedTuple):
 
 
 class Pronouncer:
-    """A dictionary, and the language of its numbers if that is known.
+    """The dictionary at ``path``, and the language of its numbers if that is known.
 
     A word that it lacks is guessed if ``guesses`` allows that, and is otherwise spoken noise.
     """
 
-    def __init__(
-        self, dictionary: PronunciationList, *, language: str | None = None, guesses: bool = True
-    ) -> None:
-        self.dictionary = dictionary
+    def __init__(self, path: str, *, language: str | None = None, guesses: bool = True) -> None:
+        self.dictionary = read_dictionary(path, lazily=True)
+        self.spellings: dict[str, list[str]] = {}  # in the dictionary, by their folded form
+        for word in self.dictionary.words:
+            if not (word.endswith(")") and NUMBERED_VARIANT.fullmatch(word)):
+                self.spellings.setdefault(folded(word), []).append(word)
         self._numerals = Numerals(language) if language else None
         self._guesses = guesses
         self._written: dict[str, WrittenWord | None] = {}
@@ -87,10 +98,17 @@ class Pronouncer:
             self._written[token] = self._written_word(token)
         return [word for token in tokens if (word := self._written[token])]
 
+    def variants(self, word: str) -> list[Variant]:
+        """Return a word's pronunciations. If the dictionary has its very case, only those."""
+        spellings = self.spellings.get(folded(word), [])
+        exact = [spelling for spelling in spellings if normalised(spelling) == normalised(word)]
+        entries = (entry for name in exact or spellings for entry in self.dictionary.words[name])
+        return [Variant(entry.phones, entry.probability) for entry in entries if entry.phones]
+
     def near_matches(self, word: str) -> list[str]:
-        """Return some of the dictionary's words that are one slip of the keys away."""
-        slips = dict.fromkeys(_slips(folded(word), self._alphabet))
-        return list(islice(filter(self.dictionary.__contains__, slips), _MOST_NEAR_MATCHES))
+        """Return some of the dictionary's words that are at edit distance 1."""
+        edits = dict.fromkeys(_single_edits(folded(word), self._alphabet))
+        return list(islice(filter(self.spellings.__contains__, edits), _MOST_NEAR_MATCHES))
 
     def _written_word(self, token: str) -> WrittenWord | None:
         spellings = bare_spellings(token)
@@ -133,7 +151,7 @@ class Pronouncer:
         if not any(map(is_in_word, part)):
             names = self._numerals.sign_readings(part) if self._numerals else []
             return [(self._spoken(name),) for name in names]
-        if self._numerals and NUMERAL.fullmatch(part) and part not in self.dictionary:
+        if self._numerals and NUMERAL.fullmatch(part) and folded(part) not in self.spellings:
             return [
                 tuple(map(self._spoken, re.findall(r"[^\s,-]+", reading)))
                 for reading in self._numerals.readings(part)
@@ -156,7 +174,7 @@ class Pronouncer:
         return self._unknown[word]
 
     def _listed(self, spelling: str) -> SpokenWord | None:
-        variants = self.dictionary.variants(spelling)
+        variants = self.variants(spelling)
         return SpokenWord(spelling, tuple(variants)) if variants else None
 
     def _guessed(self, word: str) -> SpokenWord | None:
@@ -169,19 +187,19 @@ class Pronouncer:
     def _guesser(self) -> Guesser | None:
         if not self._guesses:
             return None
-        words = [word for word in self.dictionary.words() if is_in_word(word[:1] or " ")]
+        words = [word for word in self.spellings if is_in_word(word[:1] or " ")]
         if len(words) < _LEAST_WORDS_TO_GUESS_FROM:
             return None
         return Guesser(words, self._first_phones)
 
     def _first_phones(self, word: str) -> Phones:
-        variants = self.dictionary.variants(word)
+        variants = self.variants(word)
         phones = variants[0].phones if variants else ()
         return tuple(phone for phone in phones if phone not in ("sp", "sil"))
 
     @cached_property
     def _alphabet(self) -> list[str]:
-        letters = Counter("".join(self.dictionary.words()[::7]))
+        letters = Counter("".join(list(self.spellings)[::7]))
         return [letter for letter, _ in letters.most_common(100)]
 
 
@@ -189,7 +207,7 @@ def _as_noise(spelling: str) -> SpokenWord:
     return SpokenWord(folded(spelling), (Variant((SPOKEN_NOISE,)),), Origin.NOISE)
 
 
-def _slips(word: str, alphabet: list[str]) -> Iterator[str]:
+def _single_edits(word: str, alphabet: list[str]) -> Iterator[str]:
     """Yield the word with two letters swapped, then with one left out, put in or changed."""
     cuts = [(word[:place], word[place:]) for place in range(len(word) + 1)]
     yield from (left + right[1] + right[0] + right[2:] for left, right in cuts[:-2])

@@ -3,12 +3,23 @@
 import re
 import unicodedata
 
-from svmhtk.formats.pronunciation_list import normalised
-
 # Transcribers mark noises as [laughter], {NS} or <unk>.
 _ANNOTATION = re.compile(r"\[[^\[\]\n]+\]|\{[^{}\n]+\}|<[^<>\s]+>")
 _BETWEEN_WORDS = re.compile(r"\s+|--+|\.\.\.+|[\u2014\u2015\u2026\u200b\ufeff]")  # dashes, dots
 _SPOKEN_SIGNS = "%&@$\u00a3\u20ac+"
+_APOSTROPHES = str.maketrans(dict.fromkeys("\u2018\u2019\u02bc\u00b4`", "'"))
+
+
+def normalised(word: str) -> str:
+    """Return one spelling for those that look alike: composed accents and plain apostrophes."""
+    if word.isascii():
+        return word
+    return unicodedata.normalize("NFC", word).translate(_APOSTROPHES)
+
+
+def folded(word: str) -> str:
+    """Return a word's normalised spelling in lower case."""
+    return normalised(word).lower()
 
 
 def split_text(text: str) -> list[str]:

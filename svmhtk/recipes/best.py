@@ -1,31 +1,60 @@
-"""The most accurate way that we know from recordings and words to a recogniser."""
+"""The most accurate way that we know to a recogniser with a small vocabulary."""
 
 import logging
+from dataclasses import replace
+from functools import partial
 
-from svmhtk.recipes.stages import Bootstrapped, Stages
+from svmhtk.acoustic.model import AnyModel
+from svmhtk.corpus.feature_view import FeatureView
+from svmhtk.corpus.manifest import Manifest
+from svmhtk.recipes.gaussian_stages import GaussianStages
+from svmhtk.recipes.settings import RecipeSettings
+from svmhtk.runtime.resources import Resources
+from svmhtk.training.aligned_corpus import AlignedCorpus
 from svmhtk.training.data_checks import report_rare_classes
+from svmhtk.training.descent.prototypes.spliced_model import SplicedTrainer, Splicing
+from svmhtk.training.gaussians.moments import standardising_for
+from svmhtk.training.stored_corpus import StoredCorpus
+from svmhtk.training.tuning.held_out import hold_out, tune_on_held_out
 
 log = logging.getLogger(__name__)
 
+_SPLICING = Splicing(offsets=(-12, -9, -6, -3, 0, 3, 6, 9, 12), dimension=48)
+_AMPLE_SECONDS = 15 * 60  # with this much speech, speed copies and realignment gain nothing
 
-def best_recipe(stages: Stages) -> Bootstrapped:
+
+def best_recipe(
+    manifest: Manifest, settings: RecipeSettings, resources: Resources
+) -> tuple[AnyModel, AlignedCorpus]:
     """Train prototypes on a learnt projection of spliced frames, and on altered copies."""
-    corpus = stages.align_from_flat_start(sampling=True)
-    held_out = stages.choose_held_out(corpus)
-    copies = stages.make_copies(corpus)
+    has_little_speech = not manifest.lasts_at_least(_AMPLE_SECONDS)
+    copies = settings.copies if has_little_speech else replace(settings.copies, speeds=())
+    corpus = StoredCorpus.of(manifest, copies, resources)
+    stages = GaussianStages(corpus, manifest.dictionary, settings)
+    aligned = stages.aligned(stages.monophones(stages.sample_with_every_phone(), rounds_on_all=2))
+    held_out = hold_out(aligned, settings.training.seed)
     log.info("training with %d utterances held out", len(held_out))
 
-    if stages.settings.realignment and stages.has_little_speech:
-        with stages.prototype_training(corpus, copies, held_out) as (trainer, checkpoint):
-            trial = trainer.trial(checkpoint)
-            rough = trainer.model(trial.parameters, trial.held_out)
-        log.info("realigning")
-        corpus = stages.realign(corpus, rough)
+    with resources.thread_map() as map_blocks:
+        trainer_on = partial(
+            SplicedTrainer,
+            standardising=standardising_for(
+                FeatureView.by_utterance(corpus.store), aligned.alignment, resources
+            ),
+            held_out=held_out,
+            splicing=_SPLICING if settings.splicing else replace(_SPLICING, offsets=(0,)),
+            options=settings.training,
+            map_blocks=map_blocks,
+        )
+        if settings.realignment and has_little_speech:
+            trainer = trainer_on(aligned)
+            trial = trainer.trial()
+            aligned = aligned.realigned(trainer.model(trial.parameters, trial.held_out))
 
-    report_rare_classes(corpus.phone_set.classes, corpus.frame_counts())
-    with stages.prototype_training(corpus, copies, held_out) as (trainer, checkpoint):
-        trial = trainer.trial(checkpoint)
+        report_rare_classes(aligned.classes, aligned.alignment.counts[0])
+        trainer = trainer_on(aligned)
+        trial = trainer.trial()
         first = trainer.model(trial.parameters, trial.held_out)
-        tuned = stages.tune(first, corpus, held_out, thorough=stages.has_little_speech)
-        final = trainer.model(trainer.finished(trial, checkpoint), trial.held_out)
-    return Bootstrapped(tuned.applied_to(final), corpus)
+        tuned = tune_on_held_out(first, aligned, held_out, thorough=has_little_speech)
+        final = trainer.model(trainer.finished(trial), trial.held_out)
+    return tuned.applied_to(final), aligned

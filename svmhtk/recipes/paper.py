@@ -3,29 +3,40 @@
 import logging
 from dataclasses import replace
 
-from svmhtk.recipes.stages import Bootstrapped, Stages
+import numpy as np
+
+from svmhtk.acoustic.model import AnyModel
+from svmhtk.corpus.augmentation import CopySettings
+from svmhtk.corpus.manifest import Manifest
+from svmhtk.recipes.gaussian_stages import GaussianStages
+from svmhtk.recipes.settings import RecipeSettings
+from svmhtk.runtime.resources import Resources
+from svmhtk.training.aligned_corpus import AlignedCorpus
+from svmhtk.training.stored_corpus import StoredCorpus
+from svmhtk.training.trainer import train_model
+from svmhtk.training.tuning.held_out import hold_out, tune_on_held_out
 
 log = logging.getLogger(__name__)
 
 
-def paper_recipe(stages: Stages) -> Bootstrapped:
+def paper_recipe(
+    manifest: Manifest, settings: RecipeSettings, resources: Resources
+) -> tuple[AnyModel, AlignedCorpus]:
     """Train an SVM on single frames of a Gaussian alignment, realign with it, and train again."""
-    corpus = stages.align_from_flat_start()
-    if len(corpus.utterances) == 1 and stages.settings.training.calibrates:
+    corpus, options = StoredCorpus.of(manifest, CopySettings(), resources), settings.training
+    stages = GaussianStages(corpus, manifest.dictionary, settings)
+    aligned = stages.aligned(stages.monophones(stages.shortest_utterances(), rounds_on_all=2))
+    if len(aligned.alignment.utterances) == 1 and options.calibrates:
         log.warning("one utterance leaves none to calibrate on, so the sigmoid is fixed")
-        stages = _without_calibration(stages)
-    held_out = stages.choose_held_out(corpus)
+        options = replace(options, calibration="none")
+    held_out = hold_out(aligned, options.seed)
 
     log.info("training a first SVM, with %d utterances held out", len(held_out))
-    first = stages.train_on_single_frames(corpus.without(held_out), is_final=False)
-    tuned = stages.tune(first, corpus, held_out)
+    others = np.setdiff1d(aligned.alignment.utterances, held_out)
+    first = train_model(aligned.pooled(others), options, resources, report_classes=False)
+    tuned = tune_on_held_out(first, aligned, held_out, thorough=True)
 
-    log.info("realigning with that SVM, then training on all utterances")
-    corpus = stages.realign(corpus, first)
-    final = stages.train_on_single_frames(corpus, is_final=True)
-    return Bootstrapped(tuned.applied_to(final), corpus)
-
-
-def _without_calibration(stages: Stages) -> Stages:
-    training = replace(stages.settings.training, calibration="none")
-    return replace(stages, settings=replace(stages.settings, training=training))
+    aligned = aligned.realigned(first)
+    log.info("training on all utterances")
+    final = train_model(aligned.pooled(aligned.alignment.utterances), options, resources)
+    return tuned.applied_to(final), aligned

@@ -1,40 +1,46 @@
-"""Every setting of ``bootstrap``'s stages."""
+"""Every setting of the recipes."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
+from svmhtk.corpus.augmentation import CopySettings
+from svmhtk.training.descent.low_rank.settings import LowRankSettings
 from svmhtk.training.options import TrainingOptions
 
+RECIPES = ("best", "paper", "tied")
 BEST_FRAMES_PER_CLASS = 3000  # of each epoch
-_BEST_TRAINING = TrainingOptions(frames_per_class=BEST_FRAMES_PER_CLASS)
 
 
 @dataclass(frozen=True, kw_only=True)
-class BootstrapSettings:
-    """What to build from the recordings. The defaults were chosen on AN4's development set."""
+class RecipeSettings:
+    """What to build. The defaults were chosen on AN4's dev set, or for tied on libri5's."""
 
-    recipe: str = "best"
-    training: TrainingOptions = _BEST_TRAINING
+    recipe: str = RECIPES[0]
+    training: TrainingOptions = TrainingOptions(frames_per_class=BEST_FRAMES_PER_CLASS)
+    low_rank: LowRankSettings = LowRankSettings()  # which tied has in its place
 
-    # The HMMs. None leaves a choice to the dictionary.
-    states: int | None = None
-    silence: str | None = None
-
-    # The first alignment has a round for each of these numbers of Gaussians a state.
-    gaussians_by_round: tuple[int, ...] = (1, 1, 1, 1, 1, 2, 2, 2, 4, 4, 8, 8)
-
-    # The utterances on which the decoder's settings are chosen.
-    held_out_share: float = 0.15
-    most_held_out: int = 200
-
-    # The rest are for the best recipe alone.
+    # The ingredients of best and tied. Only best takes the copies with a background.
+    copies: CopySettings = CopySettings(speeds=(0.9, 1.1), background_share=0.5)
     splicing: bool = True
-    splice_offsets: tuple[int, ...] = (-12, -9, -6, -3, 0, 3, 6, 9, 12)
-    projected_dimension: int = 48
-    speed_copies: bool = True
-    speeds: tuple[float, ...] = (0.9, 1.1)
-    background_share: float = 0.5  # of the recordings, which get a copy with a background noise
-    noisy_copies: bool = False
-    realignment: bool = True
-    # With this much speech, speed copies and realignment gain nothing, and are left out.
-    ample_minutes: float = 15.0
-    rounds_on_all: int = 2  # of the Gaussians; the earlier ones take a sample of the utterances
+    realignment: bool = True  # by the kernel machine
+
+    # The HMMs of a start from nothing. None leaves a choice to the dictionary or the data.
+    states: int | None = None  # of each phone
+    silence: str | None = None
+    tied_states: int | None = None
+    questions_path: str | None = None
+
+    # Each round ends in an alignment. Its numbers are the Gaussians a state in each step of EM.
+    monophone_rounds: tuple[tuple[int, ...], ...] = (
+        (), *[(1,)] * 4, *[(2, 2)] * 3, *[(4, 4)] * 3, *[(8, 8)] * 2,
+    )  # fmt: skip
+    triphone_rounds: tuple[tuple[int, ...], ...] = ((2, 2, 4, 4), (4, 6, 6, 8, 8))
+
+    def tied_states_for(self, frames: int) -> int:
+        """Return the number of leaves that the trees may have."""
+        return self.tied_states or round(1.45 * math.sqrt(frames))
+
+    def only_for_alignment(self) -> "RecipeSettings":
+        """Return the tied recipe in short. Sequence training tells words apart, and is left out."""
+        low_rank = replace(self.low_rank, sequence_loss=None, length_share=0.25)
+        return replace(self, recipe="tied", low_rank=low_rank)

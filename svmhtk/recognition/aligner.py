@@ -5,7 +5,6 @@ from copy import copy
 
 import numpy as np
 
-from svmhtk.decoding.path_finder import BeamWidening
 from svmhtk.decoding.paths import Path
 from svmhtk.decoding.settings import SearchSettings
 from svmhtk.decoding.word_networks import transcript_network
@@ -18,15 +17,13 @@ from svmhtk.hmm.topology import FIRST_EMITTING_STATE, Topology
 from svmhtk.recognition.lexicon import Lexicon
 from svmhtk.recognition.score_sources import ScoreSource
 
-# With no penalty, so that a pause costs nothing.
-STATE_ALIGNMENT = SearchSettings(trace_models=True, trace_states=True)
-
 
 class Aligner:
     """A source of scores and a dictionary. Any number of threads may share one.
 
     The word ``boundary`` is put at both ends of every transcript. The phone ``silence`` may come
-    before, between and after the words. ``widening`` tries wider beams where no path survives.
+    before, between and after the words. By default there is no penalty, so a pause costs nothing.
+    ``topology`` replaces the source's own.
     """
 
     def __init__(
@@ -34,19 +31,18 @@ class Aligner:
         source: ScoreSource,
         dictionary: Dictionary,
         *,
-        settings: SearchSettings = STATE_ALIGNMENT,
+        settings: SearchSettings | None = None,
         config: Config = NO_CONFIG,
         boundary: str | None = None,
         silence: str | None = None,
-        widening: BeamWidening | None = None,
+        topology: Topology | None = None,
     ) -> None:
-        self.source = source
-        self.settings = settings
+        self.source, self.topology = source, topology or source.topology
+        self.settings = settings or SearchSettings().for_alignment(source.usual_grammar_scale)
         self.boundary = boundary
-        self._lexicon = Lexicon(dictionary, source.topology, config=config, silence=silence)
+        self.lexicon = Lexicon(dictionary, self.topology, config=config, silence=silence)
         self._pause = PAUSE if silence else None
-        self._widening = widening
-        if boundary and not self._lexicon.has(boundary):
+        if boundary and not self.lexicon.has(boundary):
             raise mismatch("-b", f"a word from {dictionary.path}", repr(boundary))
 
     def for_first_pass(self) -> "Aligner":
@@ -66,12 +62,12 @@ class Aligner:
         if self.boundary:
             words = [self.boundary, *words, self.boundary]
         network = transcript_network(words, place or name, self._pause)
-        finder = self._lexicon.path_finder(network, self.settings)
-        return finder.search(scores.values, self.settings, name=name, widening=self._widening).best
+        finder = self.lexicon.path_finder(network, self.settings)
+        return finder.search(scores.values, self.settings, name=name).best
 
     def frame_columns(self, path: Path) -> np.ndarray:
         """Return the score column of each frame of one of this aligner's paths."""
-        return frame_columns(path, self.source.topology)
+        return frame_columns(path, self.topology)
 
 
 def frame_columns(path: Path, topology: Topology) -> np.ndarray:

@@ -18,7 +18,7 @@ from svmhtk.hmm.mixtures import Mixtures
 from svmhtk.hmm.topology import Topology, from_hmm_set, state_aliases
 from svmhtk.recognition.score_sources import GaussianSource
 from svmhtk.storage.cache import cached, pack_names, unpack_names
-from svmhtk.storage.sealed import Arrays
+from svmhtk.storage.store import Arrays
 
 _BYTES_WORTH_CACHING = 2 << 20
 

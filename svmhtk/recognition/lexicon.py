@@ -43,10 +43,18 @@ class Lexicon:
         return word in self._dictionary.words
 
     def path_finder(
-        self, words: Lattice, settings: SearchSettings, *, is_reused: bool = False
+        self,
+        words: Lattice,
+        settings: SearchSettings,
+        *,
+        dictionary: Dictionary | None = None,
+        is_reused: bool = False,
     ) -> PathFinder:
-        """Expand a word network into HMMs, in as much detail as ``settings`` will trace."""
-        dictionary = self._dictionary
+        """Expand a word network into HMMs, in as much detail as ``settings`` will trace.
+
+        A network may bring a ``dictionary`` of its own.
+        """
+        dictionary = dictionary or self._dictionary
         if self._fitted:
             words, dictionary = self._fitted.for_network(words)
             if self._silence:

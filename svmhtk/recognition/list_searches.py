@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
-from svmhtk.batch.journal import stamp
 from svmhtk.corpus.label_finder import LabelFinder
 from svmhtk.errors import SvmhtkError
 from svmhtk.formats.script import Entry, derived_name
@@ -15,6 +14,7 @@ from svmhtk.hmm.state_scores import UtteranceScores
 from svmhtk.hmm.word_weights import NetworkKind
 from svmhtk.recognition.aligner import Aligner
 from svmhtk.recognition.recogniser import Recogniser, Recognition, kind_of
+from svmhtk.storage.digests import stamp
 
 
 class LatticeFiles(NamedTuple):

@@ -1,6 +1,5 @@
 """The prefix tree of a language model and a dictionary, built once and then read from the cache."""
 
-from collections.abc import Iterator
 from dataclasses import fields
 from typing import NamedTuple
 
@@ -16,7 +15,7 @@ from svmhtk.formats.arpa import ArpaFile
 from svmhtk.formats.dictionary import Dictionary
 from svmhtk.hmm.contexts import PhoneContexts
 from svmhtk.storage.cache import cached, pack_names, unpack_names
-from svmhtk.storage.sealed import Arrays
+from svmhtk.storage.store import Arrays
 
 
 class PreparedTree(NamedTuple):
@@ -56,7 +55,9 @@ def prepare_tree(
             "without_probability": pack_names(vocabulary.without_probability),
         }
 
-    arrays = cached("tree", _causes(arpa, dictionary, contexts, [*pauses, edge]), build)
+    context_rule = (contexts.expansion, contexts.free_phones_are_boundaries, pauses, edge)
+    causes = [arpa.data, dictionary.contents(), context_rule]
+    arrays = cached("tree", [*causes, *contexts.topology.to_arrays().values()], build)
     start, end, start_state = arrays["terminals"].tolist()
     network = SearchNetwork(
         hmms=HmmTables(**{table.name: arrays[table.name] for table in fields(HmmTables)}),
@@ -81,15 +82,3 @@ def prepare_tree(
         without_pronunciation=unpack_names(arrays["without_pronunciation"]),
         without_probability=unpack_names(arrays["without_probability"]),
     )
-
-
-def _causes(
-    arpa: ArpaFile, dictionary: Dictionary, contexts: PhoneContexts, phones: list[str]
-) -> Iterator[bytes]:
-    """Yield the contents of everything that decides the tree."""
-    yield arpa.data
-    entries = dictionary.pronunciations()
-    yield ascii([(entry.word, entry.probability, entry.phones) for entry in entries]).encode()
-    yield ascii((contexts.expansion, contexts.free_phones_are_boundaries, phones)).encode()
-    for array in contexts.topology.to_arrays().values():
-        yield array.tobytes()

@@ -6,7 +6,6 @@ import numpy as np
 
 from svmhtk.acoustic.machines.scorer import Scorer
 from svmhtk.decoding.settings import SearchSettings
-from svmhtk.frontend.normalisation import Normalisation
 from svmhtk.hmm.mixtures import Mixtures, MixtureScores
 from svmhtk.hmm.state_scores import UtteranceScores
 from svmhtk.hmm.topology import Topology
@@ -76,15 +75,12 @@ def default_settings(source: ScoreSource, kind: NetworkKind) -> SearchSettings:
 class GaussianSource:
     """The log densities of Gaussian mixtures. Each state is a column."""
 
-    def __init__(
-        self, topology: Topology, mixtures: Mixtures, *, scaling: Normalisation | None = None
-    ) -> None:
+    def __init__(self, topology: Topology, mixtures: Mixtures) -> None:
         self.topology = topology
         self.usual_grammar_scale = SCALE_FOR_GAUSSIANS
         if mixtures.pass_scores_through:
             self.usual_grammar_scale = SCALE_FOR_POSTERIORS
         self._mixtures = mixtures
-        self._scaling = scaling
 
     def word_weights(self, kind: NetworkKind) -> WordWeights:
         """Derive them from the scores at points between the Gaussians' means.
@@ -103,6 +99,4 @@ class GaussianSource:
 
     def score(self, frames: np.ndarray, name: str) -> UtteranceScores:
         """Return scores that are computed as the search asks for them."""
-        if self._scaling:
-            frames = self._scaling.apply(frames)
         return UtteranceScores(MixtureScores(self._mixtures, frames))

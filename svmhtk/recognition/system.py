@@ -21,7 +21,6 @@ from svmhtk.runtime.resources import ONE_THREAD, Resources
 if TYPE_CHECKING:
     from svmhtk.acoustic.model import AnyModel
     from svmhtk.acoustic.posteriors.options import ScoringOptions
-    from svmhtk.decoding.path_finder import BeamWidening
     from svmhtk.formats.arpa import ArpaFile
     from svmhtk.formats.config import Config
     from svmhtk.formats.dictionary import Dictionary
@@ -82,13 +81,9 @@ class System:
         )
 
     def aligner(
-        self,
-        dictionary_path: str,
-        settings: SearchSettings,
-        boundary: str | None = None,
-        widening: BeamWidening | None = None,
+        self, dictionary_path: str, settings: SearchSettings, boundary: str | None = None
     ) -> Aligner:
-        """Prepare to align labels. The last two are HVite's -b, and the step and limit of -t."""
+        """Prepare to align labels. ``boundary`` is HVite's -b."""
         from svmhtk.recognition.aligner import Aligner
 
         return Aligner(
@@ -97,7 +92,6 @@ class System:
             settings=settings,
             config=self.config,
             boundary=boundary,
-            widening=widening,
         )
 
     def adapter(self, first_pass: FirstPass | None = None) -> Adapter:

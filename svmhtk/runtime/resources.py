@@ -22,7 +22,7 @@ MapFunction = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 @dataclass(frozen=True, kw_only=True)
 class Resources:
-    """Threads, a cluster, memory, a checkpoint and progress reports.
+    """Threads, a cluster, memory, a work folder and progress reports.
 
     These change the time that a run takes, and never its result.
     """
@@ -31,7 +31,7 @@ class Resources:
     forks: bool = False  # whether processes may take the place of threads on a long list
     scheduler: str | None = None  # the address of a Dask cluster
     memory_megabytes: int = 1024  # for kernel values, shared among the threads
-    checkpoint_path: str | None = None  # where training keeps its finished work
+    work_path: str | None = None  # the folder in which training keeps its finished work
     progress: ProgressReporter = report_on_stderr
 
     @property

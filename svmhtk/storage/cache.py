@@ -3,7 +3,6 @@
 The cache only ever saves time. An entry that cannot be read or written is prepared again.
 """
 
-import hashlib
 import logging
 import os
 from collections.abc import Callable, Iterable
@@ -12,34 +11,32 @@ from pathlib import Path
 
 import numpy as np
 
+from svmhtk.storage.digests import digest
 from svmhtk.storage.encoding import from_bytes, to_bytes
-from svmhtk.storage.sealed import Arrays, read_arrays, write_arrays
-from svmhtk.version import build_id
+from svmhtk.storage.store import Arrays, Store
 
 log = logging.getLogger(__name__)
 
-_SUFFIXES = (".arrays", ".npz", ".partial")  # with those of other builds and of killed runs
 _MOST_BYTES = 2 << 30  # beyond this, the entries that have gone longest unused are removed
 
 
-def cached(kind: str, causes: Iterable[bytes], prepare: Callable[[], Arrays]) -> Arrays:
+def cached(kind: str, causes: Iterable[object], prepare: Callable[[], Arrays]) -> Arrays:
     """Return the result of ``prepare``, which ``causes`` must wholly determine."""
     folder = _folder()
     if folder is None:
         return prepare()
-    digest = hashlib.sha256(build_id().encode())
-    for cause in causes:
-        digest.update(hashlib.sha256(cause).digest())
-    path = folder / f"{kind}-{digest.hexdigest()[:32]}.arrays"
-
-    arrays = read_arrays(str(path))
-    if arrays is None:
-        arrays = prepare()
-        _write(path, arrays)
-    else:
-        log.debug("read %s", path)
+    store, key = Store(str(folder)), f"{kind}-{digest(*causes)}"
+    if arrays := store.read(key):
+        log.debug("read %s", store.file(key))
         with suppress(OSError):
-            os.utime(path)
+            os.utime(store.file(key))
+        return arrays
+    arrays = prepare()
+    try:
+        store.write(key, arrays)
+        _remove_oldest(folder)
+    except OSError as error:
+        log.debug("could not keep %s: %s", store.file(key), error.strerror)
     return arrays
 
 
@@ -64,17 +61,8 @@ def _folder() -> Path | None:
     return folder if folder.is_absolute() else None  # else ~ was left as it is
 
 
-def _write(path: Path, arrays: Arrays) -> None:
-    try:
-        write_arrays(str(path), arrays)
-        _remove_oldest(path.parent)
-    except OSError as error:
-        log.debug("could not keep %s: %s", path, error.strerror)
-
-
 def _remove_oldest(folder: Path) -> None:
-    entries = (path for path in folder.iterdir() if path.suffix in _SUFFIXES)
-    newest, *others = sorted(entries, key=os.path.getmtime, reverse=True)
+    newest, *others = sorted(folder.iterdir(), key=os.path.getmtime, reverse=True)
     total = newest.stat().st_size
     for path in others:
         total += path.stat().st_size

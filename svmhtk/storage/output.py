@@ -42,7 +42,7 @@ def atomic_output(path: str) -> Iterator[BinaryIO]:
 
 
 def _partial_stem(name: str) -> str:
-    return f".{name[:40]}.{zlib.crc32(os.fsencode(name)):08x}"
+    return f".{name[-40:]}.{zlib.crc32(os.fsencode(name)):08x}"
 
 
 def remove_partials(paths: Iterable[str]) -> None:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from svmhtk.storage.digests import file_digest
 from svmhtk.storage.output import atomic_output, is_stream, remove_partials, set_aside, write_lines
 
 RECORD = ".svmhtk-outputs"
@@ -122,5 +123,5 @@ class OutputRecord:
 def _digest_of(path: str) -> str | None:
     with suppress(OSError, ValueError):
         if os.path.isfile(path):
-            return hashlib.sha256(Path(path).read_bytes()).hexdigest()
+            return file_digest(path)
     return None

@@ -1,133 +1,125 @@
-"""Transcribed utterances with a state for each frame, which each round of training improves."""
+"""HMMs without their output distributions, and a corpus's alignment to them.
+
+That is all that a kernel machine is trained on, and all else that it needs to be a model.
+"""
 
 import logging
-from collections.abc import Collection
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
+from svmhtk.acoustic.machines.protocol import Machine
+from svmhtk.acoustic.model import AcousticModel, AnyModel
+from svmhtk.acoustic.posteriors.options import ScoringOptions
+from svmhtk.corpus.feature_view import FeatureView
 from svmhtk.corpus.labelled_frames import LabelledFrames
-from svmhtk.corpus.utterances import TranscribedUtterance, pool_frames
-from svmhtk.decoding.path_finder import NoPathError
-from svmhtk.decoding.path_labels import to_labels
-from svmhtk.decoding.paths import Path
-from svmhtk.errors import listing, mismatch
+from svmhtk.corpus.stored_alignment import StoredAlignment
+from svmhtk.formats.labels import Label
 from svmhtk.formats.mlf import MLF_HEADER, format_mlf_entry
 from svmhtk.formats.script import derived_name
-from svmhtk.hmm.phone_set import PhoneSet
-from svmhtk.hmm.topology import Topology, estimate_self_loops
-from svmhtk.recognition.aligner import STATE_ALIGNMENT, Aligner
-from svmhtk.recognition.score_sources import ScoreSource
-from svmhtk.runtime.resources import Resources
+from svmhtk.frontend.normalisation import Normalisation
+from svmhtk.frontend.projection import Projection
+from svmhtk.hmm.speaker_transforms import SpeakerTargets
+from svmhtk.hmm.topology import FIRST_EMITTING_STATE, SHORT_PAUSE, Topology
+from svmhtk.recognition.score_sources import ModelSource
+from svmhtk.storage.digests import digest
 from svmhtk.storage.output import growing_output
+from svmhtk.training.stored_corpus import StoredCorpus, TrainingLexicon
 
 log = logging.getLogger(__name__)
 
 
-class Alignment(NamedTuple):
-    """One utterance, and the state of each of its frames."""
-
-    utterance: TranscribedUtterance
-    columns: np.ndarray
-    path: Path | None = None  # None in the first segmentation, which comes from no search
-
-
 @dataclass(frozen=True, kw_only=True)
 class AlignedCorpus:
-    """The alignments of the training utterances to the states of one phone set."""
+    """The outcome of the Gaussian stages, or of alignment by an HTK system."""
 
-    alignments: list[Alignment]
-    phone_set: PhoneSet
-    front_end: dict[str, Any]
+    corpus: StoredCorpus
+    lexicon: TrainingLexicon
+    classes: tuple[str, ...]
+    topology: Topology
+    context_keys: dict[str, bool] = field(default_factory=dict)
+    silent_states: np.ndarray
+    speaker_targets: SpeakerTargets | None = None
+    alignment: StoredAlignment
 
-    @property
-    def utterances(self) -> list[TranscribedUtterance]:
-        """The utterances without their alignments."""
-        return [alignment.utterance for alignment in self.alignments]
-
-    def only(self, utterances: Collection[TranscribedUtterance]) -> "AlignedCorpus":
-        """Return the part of the corpus that has these utterances."""
-        wanted = set(utterances)
-        return replace(
-            self, alignments=[each for each in self.alignments if each.utterance in wanted]
+    def realigned(self, model: AnyModel, view: FeatureView | None = None) -> "AlignedCorpus":
+        """Align the words again with a kernel model, on the plain features or on a ``view``."""
+        log.info("realigning with the kernel model")
+        corpus, aligner = (
+            self.corpus,
+            self.lexicon.aligner(ModelSource(model.scorer().without_guard())),
         )
-
-    def without(self, utterances: Collection[TranscribedUtterance]) -> "AlignedCorpus":
-        """Return the rest of the corpus."""
-        return self.only(set(self.utterances) - set(utterances))
-
-    def frame_counts(self) -> np.ndarray:
-        """Return the number of frames of each state."""
-        return self._count([alignment.columns for alignment in self.alignments])
-
-    def topology(self) -> Topology:
-        """Return the phone set's HMMs, with the self-loops that the alignments show."""
-        visited = []
-        for alignment in self.alignments:
-            enters_a_state = np.diff(alignment.columns, prepend=-1) != 0
-            visited.append(alignment.columns[enters_a_state])
-        return self.phone_set.topology(
-            estimate_self_loops(self.frame_counts(), self._count(visited))
+        alignment = corpus.alignment(
+            digest(self.alignment.key, model.scoring, *model.machine.stored().arrays.values()),
+            self.alignment.states,
+            lambda: corpus.align(view or FeatureView.by_utterance(corpus.store), aligner),
         )
+        return replace(self, alignment=alignment)
 
-    def pooled(self) -> LabelledFrames:
-        """Join all the frames, for a machine to be trained on."""
-        return pool_frames(
-            [utterance.features for utterance in self.utterances],
-            [alignment.columns for alignment in self.alignments],
+    def pooled(self, utterances: np.ndarray) -> LabelledFrames:
+        """Join the frames of some aligned utterances, in a mapped file."""
+        store, key = self.corpus.store, f"pooled-{digest(self.corpus.store.key, utterances)}"
+        parts = (store.recording(number * store.versions) for number in utterances)
+        return LabelledFrames(
             source="the list",
-            classes=self.phone_set.classes,
-            topology=self.topology(),
-            front_end=self.front_end,
+            frames=self.corpus.work.kept_rows(key, parts, "float32", (store.dimension,)).rows,
+            columns=np.concatenate(list(map(self.alignment.of, utterances))),
+            utterances=np.arange(len(utterances), dtype=np.int32).repeat(store.lengths[utterances]),
+            classes=self.classes,
+            class_labels=tuple(range(1, len(self.classes) + 1)),
+            topology=self.topology,
+            front_end=store.front_end,
+            frame_period=store.frame_period,
         )
 
-    def realigned(self, source: ScoreSource, resources: Resources) -> "AlignedCorpus":
-        """Align every utterance again, with optional silence. Those that are too short drop out."""
-        aligner = Aligner(source, self.phone_set.dictionary, silence=self.phone_set.silence)
-
-        def align(utterance: TranscribedUtterance) -> Alignment | None:
-            try:
-                path = aligner.align(
-                    utterance.features.frames, utterance.labels, utterance.entry.name
-                )
-            except NoPathError:
-                return None
-            return Alignment(utterance, aligner.frame_columns(path), path)
-
-        utterances = self.utterances
-        alignments, too_short = [], []
-        with resources.progress(len(utterances), "utterances", in_logs=True) as advance:
-            results = resources.map_in_order(align, utterances)
-            for utterance, alignment in zip(utterances, results, strict=True):
-                if alignment:
-                    alignments.append(alignment)
-                else:
-                    too_short.append(utterance.entry.name)
-                advance()
-        if not alignments:
-            expected = "a frame for each HMM state of its words"
-            raise mismatch(
-                too_short[0], expected, "too few, as in every utterance (lower --states)"
-            )
-        if too_short:
-            message = "left out, with fewer frames than their words have states: %d (%s)"
-            log.warning(message, len(too_short), listing(too_short))
-        return replace(self, alignments=alignments)
+    def model(
+        self,
+        projection: Projection,
+        normalisation: Normalisation,
+        machine: Machine,
+        scoring: ScoringOptions,
+        priors: np.ndarray,
+    ) -> AcousticModel[Any]:
+        """Return the whole model of a machine that was trained on this alignment."""
+        return AcousticModel(
+            classes=self.classes,
+            class_labels=tuple(range(1, len(self.classes) + 1)),
+            front_end=self.corpus.store.front_end,
+            frame_period=self.corpus.store.frame_period,
+            projection=projection,
+            normalisation=normalisation,
+            machine=machine,
+            scoring=scoring,
+            priors=priors,
+            topology=self.topology,
+            context_keys=self.context_keys,
+            speaker_targets=self.speaker_targets,
+        )
 
     def write_mlf(self, path: str) -> None:
-        """Write the alignments as ``HVite -m -f -o SW`` would.
+        """Write an alignment of monophones as ``HVite -m -f -o SW`` would.
 
         Patterns match any folder, unless only their folders tell two utterances apart.
         """
-        names = {utterance.entry.name for utterance in self.utterances}
+        utterances = self.corpus.store.utterances
+        names = {utterance.entry.name for utterance in utterances}
         distinct = len({derived_name(name, "*", "lab") for name in names}) == len(names)
         with growing_output(path, header=[MLF_HEADER]) as append:
-            for utterance, _, best in self.alignments:
-                assert best  # every recipe realigns the first segmentation
-                labels = to_labels(best, STATE_ALIGNMENT, utterance.features.period, letters="SW")
-                pattern = derived_name(utterance.entry.name, "*" if distinct else None, "lab")
-                append(format_mlf_entry(pattern, [labels]))
+            for number in self.alignment.utterances.tolist():
+                pattern = derived_name(
+                    utterances[number].entry.name, "*" if distinct else None, "lab"
+                )
+                append(format_mlf_entry(pattern, [self._labels(self.alignment.of(number))]))
 
-    def _count(self, columns: list[np.ndarray]) -> np.ndarray:
-        return np.bincount(np.concatenate(columns), minlength=len(self.phone_set.classes))
+    def _labels(self, states: np.ndarray) -> list[Label]:
+        starts = np.flatnonzero(np.diff(states, prepend=-1)).tolist()
+        period, first_state = self.corpus.store.frame_period, f"s{FIRST_EMITTING_STATE}"
+        labels = []
+        for start, end in zip(starts, [*starts[1:], len(states)], strict=True):
+            phone, _, state = self.classes[states[start]].rpartition("_")
+            if state != first_state and (start == 0 or states[start - 1] != states[start] - 1):
+                phone, state = SHORT_PAUSE, first_state  # which enters silence in the middle
+            auxiliary = ((phone, 0.0),) if state == first_state else ()
+            labels.append(Label(state, start * period, end * period, auxiliary=auxiliary))
+        return labels

@@ -16,8 +16,8 @@ from svmhtk.errors import mismatch
 from svmhtk.runtime.resources import ONE_THREAD, Resources
 from svmhtk.training.calibration import HeldOutOutputs, calibrate, rounded
 from svmhtk.training.data_checks import report_rare_classes, require_two_classes
+from svmhtk.training.descent.prototypes.fitting import FEW_FRAMES, Start, fit_prototypes
 from svmhtk.training.options import KERNELS, UNBIASED_SHARPNESS, TrainingOptions
-from svmhtk.training.prototypes.fitting import FEW_FRAMES, Start, fit_prototypes
 from svmhtk.training.sampling import class_shares, spread_evenly, standardisation, thinned
 from svmhtk.training.trainer import train_model
 
@@ -211,7 +211,7 @@ def _refit_kmce(
     resources: Resources,
 ) -> ExpansionModel:
     """Learn as many prototypes as there are kept vectors, starting from those or from frames."""
-    require_two_classes(data)
+    require_two_classes(data.classes, data.frame_counts(), data.source)
     report_rare_classes(data.classes, data.frame_counts())
     expansion = source.machine.expansion.keeping(kept)
     is_rbf = expansion.kernel.name == "rbf"

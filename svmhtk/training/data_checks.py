@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from svmhtk.corpus.labelled_frames import LabelledFrames
 from svmhtk.errors import listing, mismatch
 from svmhtk.frontend.normalisation import Normalisation
 
@@ -15,11 +14,11 @@ _FEW_FRAMES = 20
 _LARGEST_VALUE = 1e15  # its square, summed over the features, must fit float32
 
 
-def require_two_classes(data: LabelledFrames) -> None:
+def require_two_classes(classes: Sequence[str], frame_counts: np.ndarray, source: str) -> None:
     """Refuse frames that are all of one class."""
-    if data.columns.min() == data.columns.max():
-        found = f"only {data.classes[data.columns[0]]!r}"
-        raise mismatch(data.source, "frames of at least two classes", found)
+    if np.count_nonzero(frame_counts) < 2:
+        found = f"only {classes[int(frame_counts.argmax())]!r}"
+        raise mismatch(source, "frames of at least two classes", found)
 
 
 def require_moderate_values(frames: np.ndarray, scaling: Normalisation, source: str) -> None:

@@ -15,8 +15,8 @@ from svmhtk.training.data_checks import (
     require_moderate_values,
     require_two_classes,
 )
+from svmhtk.training.descent.prototypes.fitting import fit_prototypes
 from svmhtk.training.options import SMO_MACHINES, UNBIASED_SHARPNESS, TrainingOptions
-from svmhtk.training.prototypes.fitting import fit_prototypes
 from svmhtk.training.sampling import class_shares, standardisation
 from svmhtk.training.svm.fitting import fit_svm
 
@@ -37,7 +37,7 @@ def train_model(
     scaling = Normalisation.identity(data.dimension)
     if options.standardise:
         scaling = standardisation(data.frames)
-    require_two_classes(data)
+    require_two_classes(data.classes, data.frame_counts(), data.source)
     require_within_limit(len(data.classes), "classes", data.source)
     if options.machine == "one-vs-one":
         require_within_limit(len(np.unique(data.columns)), "classes for one-vs-one", data.source)

@@ -153,7 +153,7 @@ def test_failures_are_named_and_the_rest_go_on(svmhtk, record, write):
         "grid.wav": "a TextGrid that Praat saved",
         "latin.wav": "UTF-8",
         "long.wav": "enough speech",
-        "phone.m4a": "ffmpeg",
+        "phone.m4a": "same name",
     }
     assert sorted(row["file"] for row in failed) == list(causes)
     for row in failed:

@@ -97,7 +97,6 @@ def test_no_input_is_replaced_under_any_name(task, svmhtk):
 def test_names_that_are_derived(task, refused, write):
     shutil.copy("conf", "hvite.conf")
     shutil.copy("model", "old.range")
-    shutil.copy("test.scp", "new.checkpoint")
     shutil.copy("test.scp", "scores.scp")
     write("pairs", "test0.wav test0.mfc\ntest1.wav a.mfc\na.mfc b.mfc\n")
     write("a.mfc", "features")
@@ -113,7 +112,6 @@ def test_names_that_are_derived(task, refused, write):
         "score model test0.wav -l out --failed out/hmmdefs",
         "hmms model -C hvite.conf -M .",
         "convert old.range --to libsvm -o old",
-        "bootstrap -S new.checkpoint -I words.mlf --dict dict -o new",
         "features -C conf -S pairs",
     ):
         refused(shlex.split(command), "apart from")

@@ -107,7 +107,7 @@ def test_headers_with_wrong_lengths(read):
         read(half)
     flac = bytearray(coded("FLAC"))
     flac[22:26] = (20000).to_bytes(4, "big")
-    with pytest.raises(SvmhtkError, match="expected 20000 samples, as it says, found 48000"):
+    with pytest.raises(SvmhtkError, match="expected 20000 samples, as it says, found more"):
         read(bytes(flac))
 
 

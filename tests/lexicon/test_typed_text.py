@@ -5,14 +5,13 @@ import random
 import pytest
 
 from svmhtk.bundled import english_dictionary_path
-from svmhtk.formats.pronunciation_list import PronunciationList
 from svmhtk.lexicon.guessing import Guesser
 from svmhtk.lexicon.pronouncer import Origin, Pronouncer
 
 
 @pytest.fixture(scope="module")
 def english():
-    return Pronouncer(PronunciationList(english_dictionary_path()), language="en")
+    return Pronouncer(english_dictionary_path(), language="en")
 
 
 def readings(word):
@@ -64,7 +63,7 @@ def test_digits_signs_and_hyphens(english, text, reading):
 
 
 def test_digits_in_another_language_or_in_none(write):
-    words = PronunciationList(write("dict", "veintiuno b e i n t i u n o\n7 s j e t e\n"))
+    words = write("dict", "veintiuno b e i n t i u n o\n7 s j e t e\n")
     assert readings(Pronouncer(words, language="es").read("21")[0]) == ["veintiuno"]
     assert [word.origin for word in Pronouncer(words).read("21 7")] == [
         Origin.NOISE,

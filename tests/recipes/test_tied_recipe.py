@@ -16,7 +16,7 @@ from helpers.whistles import WORDS, accuracy
 import svmhtk as api
 from svmhtk.acoustic.storage import load_model
 from svmhtk.formats.mlf import read_mlf
-from svmhtk.training.low_rank import descent
+from svmhtk.training.descent import loop
 
 DATA = shlex.split("-S train.scp -I words.mlf --dict dict --size 200")
 TIED = ["bootstrap", "--recipe", "tied", *DATA, "--tied-states", 30]
@@ -138,21 +138,21 @@ def test_the_other_verbs(trained, svmhtk, refused, write):
 
 def test_a_run_resumes_and_threads_change_nothing(trained, svmhtk, monkeypatch):
     command = [*TIED, "--speakers", "speakers", "-o", "again", "--threads", 3]
-    take_round = descent.Phase.__call__
+    take_round = loop.Descent.run_round
 
-    def interrupted(phase, share, **options):
-        if share.number == 3:
+    def interrupted(phase, task, **options):
+        if task[1].round == 3:
             raise KeyboardInterrupt
-        return take_round(phase, share, **options)
+        return take_round(phase, task, **options)
 
     with monkeypatch.context() as patch:
-        patch.setattr(descent, "_SECONDS_BETWEEN_SAVES", 0)
-        patch.setattr(descent.Phase, "__call__", interrupted)
+        patch.setattr(loop, "_SECONDS_BETWEEN_SAVES", 0)
+        patch.setattr(loop.Descent, "run_round", interrupted)
         assert "resumes from" in svmhtk(*command, status=130).err
     Path("again.work/mine").write_text("kept")
     messages = svmhtk(*command).err
     assert "resuming after round 3" in messages
-    assert "coding" not in messages
+    assert "extracting" not in messages
     assert Path("again").read_bytes() == Path("model").read_bytes()
     assert [path.name for path in Path("again.work").iterdir()] == ["mine"]
 
@@ -189,7 +189,7 @@ def test_bad_utterances(corpus, svmhtk, write):
     assert not Path("model.work").exists()
     messages = svmhtk(*TIED, "-o", "model", "--skip-bad", "--strings", "none").err
     assert "left out: train3.wav" in messages
-    assert "no path through their words: 1 (train4.wav)" in messages
+    assert "fewer frames than their words have states: 1 (train4.wav)" in messages
     assert accuracy(svmhtk) > 95
 
 

@@ -38,7 +38,7 @@ def test_entries_are_found_by_their_causes(fetch):
 )
 def test_a_damaged_entry_is_prepared_again(fetch, tmp_path, damage):
     fetch(b"a")
-    (entry,) = tmp_path.rglob("*.arrays")
+    (entry,) = tmp_path.rglob("*.stage")
     entry.write_bytes(damage(entry.read_bytes()))
     assert [fetch(b"a"), fetch(b"a")] == [True, False]
 
@@ -52,6 +52,6 @@ def test_the_longest_unused_entry_makes_way(fetch, tmp_path, monkeypatch):
     monkeypatch.setattr(cache, "_MOST_BYTES", 20_000)  # room for two
     fetch(b"a")
     fetch(b"b")
-    for entry in tmp_path.rglob("*.arrays"):
+    for entry in tmp_path.rglob("*.stage"):
         os.utime(entry, (1, 1))
     assert [fetch(b"a"), fetch(b"c"), fetch(b"a"), fetch(b"b")] == [False, True, False, True]

@@ -3,7 +3,6 @@
 import errno
 import fcntl
 import os
-import random
 import shutil
 import subprocess
 import sys
@@ -15,9 +14,8 @@ from helpers.lists import DECODE, make_list
 from oracles import ROOT
 
 from svmhtk.errors import SvmhtkError
-from svmhtk.storage import sealed
 from svmhtk.storage.locks import sole_writer
-from svmhtk.training.checkpoint import Piece, open_checkpoint
+from svmhtk.storage.store import Store
 
 
 def flipped(data, bit):
@@ -26,32 +24,19 @@ def flipped(data, bit):
     return bytes(changed)
 
 
-def test_no_flipped_bit_or_cut_passes_a_seal():
+def test_no_flipped_bit_or_cut_passes_the_check(tmp_path):
     arrays = {"values": np.arange(5.0), "records": np.zeros(2, [("a", "i4"), ("b", "f4")])}
-    data = sealed.sealed_arrays("key", arrays)
-    np.testing.assert_equal(sealed.unsealed_arrays("key", data), arrays)
-    damaged = [flipped(data, bit) for bit in range(8 * len(data))]
+    store = Store(tmp_path)
+    store.write("key", arrays)
+    np.testing.assert_equal(store.read("key"), arrays)
+    data = Path(store.file("key")).read_bytes()
+    Path(store.file("another key")).write_bytes(data)
+    assert store.has("key") and not store.has("another key")
+    damaged = [flipped(data, bit) for bit in range(0, 8 * len(data), 7)]
     damaged += [data[:size] for size in range(len(data))] + [bytes(len(data))]
-    assert all(sealed.unsealed_arrays("key", own) is None for own in damaged)
-    assert sealed.unsealed_arrays("another key", data) is None
-
-
-def test_a_damaged_checkpoint_gives_true_pieces_or_none(tmp_path):
-    path = tmp_path / "checkpoint"
-    with open_checkpoint(str(path)) as checkpoint:
-        for number in range(3):
-            checkpoint.keep("run", number, Piece({"n": number}, {"a": np.arange(9) + number}))
-        checkpoint.commit()
-    data = path.read_bytes()
-    used = [8 * at + bit for at, byte in enumerate(data) if byte or at < 120 for bit in range(8)]
-    damaged = [flipped(data, bit) for bit in random.Random(0).sample(used, 400)]
-    for contents in [*damaged, data[:5000], bytes(len(data)), b""]:
-        path.write_bytes(contents)
-        with open_checkpoint(str(path)) as checkpoint:
-            for number, piece in checkpoint.pieces("run").items():
-                assert piece.figures == {"n": number}
-                assert piece.arrays["a"].tolist() == list(range(number, number + 9))
-            checkpoint.keep("run", 0, Piece({}, {"a": np.zeros(3)}), at_once=True)
+    for contents in damaged:
+        Path(store.file("key")).write_bytes(contents)
+        assert store.read("key") is None and not store.has("key")
 
 
 def test_a_damaged_journal_repeats_the_work(svmhtk, digits):

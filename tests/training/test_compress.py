@@ -3,6 +3,7 @@
 import dataclasses
 import os
 import re
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ import pytest
 
 from svmhtk.acoustic.machines.expansion_scorer import ExpansionScorer
 from svmhtk.acoustic.storage import load_model, save_model
-from svmhtk.training.prototypes import adam
+from svmhtk.training.descent import loop
 
 MSVM = ["train", "--table", "train.csv", "--machine", "crammer-singer", "-o", "large"]
 COMPRESS = ["compress", "large", "-o", "small"]
@@ -135,24 +136,24 @@ def test_any_libsvm_model_compresses(svmhtk, train, write, kernel, choice):
 def test_threads_and_an_interruption_change_nothing(svmhtk, tables, monkeypatch):
     command = [*COMPRESS, "--table", "valid.csv", *QUICK, "--epochs", 20]
     svmhtk(*command, "--threads", 3)
-    wanted, epoch, calls = Path("small").read_bytes(), adam._run_epoch, []
+    wanted, epoch, calls = Path("small").read_bytes(), loop.Descent.run_round, []
     os.unlink("small")
 
-    def interrupting(*arguments):
+    def interrupting(*arguments, **options):
         calls.append(None)
         if len(calls) == 33:
             raise KeyboardInterrupt
-        return epoch(*arguments)
+        return epoch(*arguments, **options)
 
-    monkeypatch.setattr(adam, "_SECONDS_BETWEEN_SAVES", 0)
-    monkeypatch.setattr(adam, "_run_epoch", interrupting)
-    assert "resumes from small.checkpoint" in svmhtk(*command, status=130).err
+    monkeypatch.setattr(loop, "_SECONDS_BETWEEN_SAVES", 0)
+    monkeypatch.setattr(loop.Descent, "run_round", interrupting)
+    assert "resumes from small.work" in svmhtk(*command, status=130).err
     assert not os.path.exists("small")
-    saved = Path("small.checkpoint").read_bytes()
+    shutil.copytree("small.work", "saved")
     assert "resuming after epoch 12 of 40" in svmhtk(*command, "--threads", 1).err
     assert Path("small").read_bytes() == wanted
-    assert not os.path.exists("small.checkpoint")
-    Path("small.checkpoint").write_bytes(saved)
+    assert not os.path.exists("small.work")
+    shutil.copytree("saved", "small.work")
     assert "resuming" not in svmhtk(*command, "--noise", 0).err
 
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -109,7 +110,7 @@ def test_models_of_16_3_and_1_states_recognise(svmhtk, corpus, write, options):
     svmhtk(*TRAIN, *options.split())
     write("one", "u11.fea")
     assert recognised(svmhtk) == ["LONG", "DOT", "LONG"]
-    assert not os.path.exists("model.checkpoint")
+    assert not os.path.exists("model.work")
     assert "Classes: 20" in " ".join(svmhtk("info", "model").out.split())
 
 
@@ -301,19 +302,23 @@ def test_an_interrupted_run_resumes_to_the_same_model(svmhtk, corpus, monkeypatc
         return solve(self, contest)
 
     monkeypatch.setattr(TwoClassTrainer, "train", interrupting)
-    assert "resumes from model.checkpoint" in svmhtk(*command, status=130).err
+    assert "resumes from model.work" in svmhtk(*command, status=130).err
     assert not os.path.exists("model")
-    saved, before = Path("model.checkpoint").read_bytes(), len(calls)
+    before = len(calls)
+    shutil.copytree("model.work", "saved")
     kept, total = map(int, re.search(r"resuming: (\d+) of (\d+)", svmhtk(*command).err).groups())
     assert (kept >= 10, len(calls) - before) == (True, total - kept)
     assert Path("model").read_bytes() == wanted
-    assert not os.path.exists("model.checkpoint")
-    Path("model.checkpoint").write_bytes(saved)
+    assert not os.path.exists("model.work")
+    shutil.copytree("saved", "model.work")
     assert "resuming" not in svmhtk(*command, "--cost", 3).err
-    Path("model.checkpoint").write_bytes(b"something of the user's own\n" * 10)
-    assert "starts afresh" in svmhtk(*command).err
+    shutil.copytree("saved", "model.work")
+    for path in Path("model.work").iterdir():
+        path.write_bytes(path.read_bytes()[:-1])
+    Path("model.work/notes").write_text("the user's own")
+    assert "is damaged" in svmhtk(*command).err
     assert Path("model").read_bytes() == wanted
-    assert Path("model.checkpoint.stale").read_text().startswith("something")
+    assert os.listdir("model.work") == ["notes"]
 
 
 def test_ctrl_c_stops_a_machine_that_would_run_for_minutes(svmhtk):

@@ -21,8 +21,8 @@ from svmhtk.formats.kinds import Kind
 from svmhtk.frontend.coding import code_audio
 from svmhtk.frontend.settings import FrontEnd
 from svmhtk.runtime import instruction_sets
-from svmhtk.training.prototypes.cross_entropy import cross_entropy
-from svmhtk.training.prototypes.kernel_layer import KernelLayer
+from svmhtk.training.descent.prototypes.cross_entropy import cross_entropy
+from svmhtk.training.descent.prototypes.kernel_layer import KernelLayer
 
 FRAMES = 3072
 EXPONENTIAL = 12  # operations of a polynomial of the fifth degree, and of its scaling

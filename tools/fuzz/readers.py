@@ -27,7 +27,6 @@ from svmhtk.formats.mlf import read_mlf
 from svmhtk.formats.mmf import read_mmf
 from svmhtk.formats.model_file import read_model_file, write_model_file
 from svmhtk.formats.parameters import read_parameters
-from svmhtk.formats.pronunciation_list import PronunciationList
 from svmhtk.formats.questions import read_questions
 from svmhtk.formats.ranges import read_ranges
 from svmhtk.formats.slf import read_slf
@@ -116,13 +115,12 @@ def _front_end(path: str) -> object:
 
 
 def _variants(path: str) -> object:
-    words = PronunciationList(path)
-    return list(map(words.variants, words.words()))
+    words = Pronouncer(path)
+    return list(map(words.variants, words.spellings))
 
 
 def _pronounced(path: str) -> object:
-    words = PronunciationList(str(TESTS / "reference/task/dict"))
-    return Pronouncer(words, language="en").read(read_text(path))
+    return Pronouncer(str(TESTS / "reference/task/dict"), language="en").read(read_text(path))
 
 
 def _compiled(path: str) -> object:

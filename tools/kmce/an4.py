@@ -25,8 +25,7 @@ from svmhtk.acoustic.storage import save_model
 from svmhtk.corpus.label_finder import LabelFinder, LabelIndex
 from svmhtk.corpus.labelled_frames import LabelledFrames
 from svmhtk.corpus.state_labels import read_aligned
-from svmhtk.corpus.transcripts import read_references
-from svmhtk.corpus.utterances import TranscribedUtterance
+from svmhtk.corpus.utterances import TranscribedUtterance, read_references
 from svmhtk.decoding.grammar_compiler import compile_grammar
 from svmhtk.formats.config import read_config
 from svmhtk.formats.dictionary import read_dictionary
@@ -39,13 +38,13 @@ from svmhtk.recognition.score_sources import ModelSource
 from svmhtk.runtime.processors import available_threads
 from svmhtk.runtime.resources import Resources
 from svmhtk.training.compression import Compression, compress
+from svmhtk.training.descent.prototypes.fitting import Start, fit_prototypes
 from svmhtk.training.options import (
     SPEECH_FRAMES_PER_CLASS,
     UNBIASED_SHARPNESS,
     PrototypeOptions,
     TrainingOptions,
 )
-from svmhtk.training.prototypes.fitting import Start, fit_prototypes
 from svmhtk.training.sampling import spread_evenly
 from svmhtk.training.trainer import train_model
 from svmhtk.training.tuning.development_set import DevelopmentSet
@@ -158,7 +157,7 @@ class Experiment:
         The methods share a checkpoint, so KMCE goes on from the model of cross-entropy.
         """
         with TemporaryDirectory() as folder:
-            resources = replace(RESOURCES, checkpoint_path=f"{folder}/checkpoint")
+            resources = replace(RESOURCES, work_path=folder)
             for method in methods:
                 started = time.perf_counter()
                 model = self.make(method, resources, size=size, seed=seed)

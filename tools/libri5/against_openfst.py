@@ -187,14 +187,13 @@ def main() -> None:
     mlf = system.work / "openfst.mlf"
     for beam, cap in ((170, 2500), (200, 6000)):
         settings = SearchSettings(
-            grammar_scale=GRAMMAR_SCALE, penalty=PENALTY, beam=beam, most_models=cap
+            grammar_scale=GRAMMAR_SCALE, penalty=PENALTY, beam=beam, most_models=cap, retries=1
         )
         lines, started = ["#!MLF!#"], time.perf_counter()
         for path in system.features[::5]:
             scores = source.score(read_parameters(str(path)).frames, path.name)
-            best = best_path(network, scores.values, settings) or best_path(
-                network, scores.values, settings.widened()
-            )
+            attempts = (best_path(network, scores.values, wider) for wider in settings.attempts())
+            best = next(filter(None, attempts), None)
             heard = best.written_words() if best else []
             lines += [f'"*/{path.stem}.rec"', *heard, "."]
         seconds = time.perf_counter() - started

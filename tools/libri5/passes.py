@@ -16,22 +16,21 @@ from threadpoolctl import threadpool_limits
 
 from svmhtk.corpus.augmentation import CopySettings
 from svmhtk.corpus.feature_view import FeatureView
-from svmhtk.corpus.frame_store import code_corpus
 from svmhtk.corpus.label_finder import LabelFinder, LabelIndex
-from svmhtk.corpus.transcripts import find_transcripts
-from svmhtk.corpus.work_folder import WorkFolder
+from svmhtk.corpus.manifest import manifest_of_list
 from svmhtk.formats.dictionary import read_dictionary
 from svmhtk.formats.mlf import read_mlf
 from svmhtk.formats.script import Entry
 from svmhtk.frontend.config_keys import load_config
-from svmhtk.recipes.tied_systems import aligned_by_htk_system
+from svmhtk.recipes.htk_stages import aligned_by_htk_system
 from svmhtk.recognition.hmm_files import HmmFiles
 from svmhtk.runtime.processors import available_threads
 from svmhtk.runtime.resources import Resources
-from svmhtk.training.gaussians.moments import mixture_moments, standardising_transform
-from svmhtk.training.low_rank.settings import LowRankSettings
-from svmhtk.training.low_rank.trainer import LowRankTrainer
-from svmhtk.training.stored_passes import StoredCorpus
+from svmhtk.storage.store import Store
+from svmhtk.training.descent.low_rank.settings import LowRankSettings
+from svmhtk.training.descent.low_rank.trainer import LowRankTrainer
+from svmhtk.training.gaussians.moments import mixture_moments, standardising_for
+from svmhtk.training.stored_corpus import StoredCorpus
 
 TIMES = 10
 PROTOTYPES = 768  # a small machine, so that the larger epoch takes only minutes
@@ -55,42 +54,29 @@ def measured(costs: Costs, title: str) -> Iterator[None]:
     costs[title] = (time.perf_counter() - started, max(kilobytes) / 1000)
 
 
-def pass_costs(source: Path, folder: WorkFolder, times: int) -> Costs:
+def pass_costs(source: Path, folder: Store, times: int) -> Costs:
     """Run the passes on the training list, repeated."""
-    resources, config = Resources(threads=available_threads()), load_config([f"{source}/mfcc.conf"])
+    resources = Resources(threads=available_threads(), work_path=folder.path)
+    config = load_config([f"{source}/mfcc.conf"])
     dictionary = read_dictionary(f"{source}/dict")
     paths = [f"{source}/{path}" for path in (source / "train.scp").read_text().split()]
     finder = LabelFinder(LabelIndex(read_mlf(f"{source}/train.mlf")))
     entries = [Entry(name=path, path=path) for path in paths] * times
-    utterances = find_transcripts(entries, finder, dictionary, speakers=None, skip_bad=False)
+    manifest = manifest_of_list(entries, finder, dictionary, config=config)
     hmms = HmmFiles([f"{source}/htk/triphones.mmf"], f"{source}/htk/tiedlist", config=config)
 
     costs: Costs = {}
-    with measured(costs, "Coding"):
-        store = code_corpus(
-            utterances,
-            key="passes",
-            config=config,
-            copies=CopySettings(),
-            folder=folder,
-            resources=resources,
-            skip_bad=False,
-        )
-    corpus = StoredCorpus(store=store, folder=folder, resources=resources)
+    with measured(costs, "Feature extraction"):
+        corpus = StoredCorpus.of(manifest, CopySettings(), resources)
     with measured(costs, "Alignment"):
-        alignment = aligned_by_htk_system(corpus, hmms, dictionary, config).alignment
-    view = FeatureView.by_utterance(store)
+        aligned = aligned_by_htk_system(corpus, hmms, dictionary, config)
+    view = FeatureView.by_utterance(corpus.store)
     with measured(costs, "Statistics"):
-        moments = mixture_moments(view, alignment, hmms.mixtures, resources)
+        mixture_moments(view, aligned.alignment, hmms.mixtures, resources)
     trainer = LowRankTrainer(
-        data_key="passes",
-        standardising=standardising_transform(moments),
-        plain=view,
-        adapted=None,
-        alignment=alignment,
+        aligned=aligned,
+        standardising=standardising_for(view, aligned.alignment, resources),
         settings=LowRankSettings(epochs=1, size=PROTOTYPES),
-        folder=folder,
-        resources=resources,
     )
     start = trainer.start()
     with measured(costs, "An epoch"):
@@ -103,7 +89,7 @@ def main() -> None:
     for name in ("corpus", "work"):
         parser.add_argument(name, type=Path, metavar=name.upper())
     args = parser.parse_args()
-    folder, costs = WorkFolder(str(args.work / "passes")), []
+    folder, costs = Store(str(args.work / "passes")), []
     for times in (1, TIMES):
         folder.remove()
         with threadpool_limits(1):

@@ -63,6 +63,9 @@ class ExpansionScorer(Scorer):
         self._weighting = Weighting(model, options)
         self._guard = ScalingGuard(model)
 
+    def without_guard(self) -> ExpansionScorer:
+        return ExpansionScorer(self.model, self.options, guarded=False)
+
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         """Pickle only the model, so that a cluster's worker packs it for its own processor."""
         return ExpansionScorer, (self.model, self.options, self._guarded)

@@ -77,6 +77,10 @@ class Scorer(ABC):
         """Score one whole utterance, to within an amount that is the same for a frame's states."""
         return UtteranceScores(*self.compact(features, source, resources))
 
+    def without_guard(self) -> "Scorer":
+        """Return a scorer that takes any frames to be scaled as in training."""
+        return self
+
     def for_alignment(self) -> "Scorer":
         """Return the quickest scorer that is good enough where the words are known."""
         return self

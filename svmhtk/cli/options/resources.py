@@ -22,13 +22,13 @@ def add_scheduler_option(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def chosen_resources(args: argparse.Namespace, checkpoint_path: str | None = None) -> Resources:
+def chosen_resources(args: argparse.Namespace, work_path: str | None = None) -> Resources:
     """Return what --threads allows, and --scheduler and --memory if the verb has them."""
     return Resources(
         threads=args.threads or available_threads(),
         scheduler=getattr(args, "scheduler", None),
         memory_megabytes=getattr(args, "memory", None) or Resources.memory_megabytes,
-        checkpoint_path=checkpoint_path,
+        work_path=work_path,
     )
 
 

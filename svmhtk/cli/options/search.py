@@ -76,6 +76,8 @@ def chosen_settings(
     )
     log.debug("weighing words with -p %g -s %g", settings.penalty, settings.grammar_scale)
     settings = settings.with_beam(args.beam, usual_scale, has_ngrams=bool(args.lm))
+    if args.align and args.retry:  # only here does HVite widen its beam
+        settings = settings.with_beam_steps(*args.retry)
     if args.word_beam is not None:
         settings = replace(settings, word_beam=args.word_beam or math.inf)
     if args.most_models is not None:

@@ -8,10 +8,9 @@ from svmhtk.cli.options.speakers import chosen_speakers
 from svmhtk.cli.options.standard import input_entries
 from svmhtk.cli.options.values import plain_text
 from svmhtk.corpus.folders import read_folder
-from svmhtk.corpus.training_text import TrainingText, text_of_folder
+from svmhtk.corpus.manifest import Manifest, manifest_of_folder, manifest_of_list
 from svmhtk.errors import UsageError
 from svmhtk.formats.dictionary import read_dictionary
-from svmhtk.formats.pronunciation_list import PronunciationList
 from svmhtk.lexicon.numerals import Numerals
 from svmhtk.lexicon.pronouncer import Pronouncer
 
@@ -32,7 +31,7 @@ def chosen_pronouncer(
     """Open a dictionary. ``language`` is the one to assume without --language."""
     if args.language:
         Numerals(args.language).require_support()
-    return Pronouncer(PronunciationList(path), language=args.language or language, guesses=guesses)
+    return Pronouncer(path, language=args.language or language, guesses=guesses)
 
 
 def names_a_folder(args: argparse.Namespace) -> bool:
@@ -40,18 +39,19 @@ def names_a_folder(args: argparse.Namespace) -> bool:
     return any(map(os.path.isdir, args.arguments))
 
 
-def chosen_training_text(args: argparse.Namespace) -> TrainingText:
+def chosen_manifest(args: argparse.Namespace) -> Manifest:
     """Read the folder that the command line names, or else its list and labels."""
     if not names_a_folder(args):
         if args.language:
             raise UsageError("--language is for a folder of recordings and text")
         speakers, entries = chosen_speakers(args), list(input_entries(args))
-        return TrainingText(
-            entries=entries,
-            transcripts=label_finder(args, entries),
-            dictionary=read_dictionary(args.dict),
+        return manifest_of_list(
+            entries,
+            label_finder(args, entries),
+            read_dictionary(args.dict),
             speakers=speakers,
             config=args.config,
+            skip_bad=args.skip_bad,
         )
     if len(args.arguments) > 1 or args.scripts:
         raise UsageError("give either one FOLDER, or files and -S lists")
@@ -61,7 +61,7 @@ def chosen_training_text(args: argparse.Namespace) -> TrainingText:
         )
     corpus = read_folder(args.arguments[0])
     args.files.reads(*corpus.paths)
-    return text_of_folder(
+    return manifest_of_folder(
         corpus,
         chosen_pronouncer(args, args.dict),
         config=args.config,

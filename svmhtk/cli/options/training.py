@@ -99,11 +99,6 @@ def warn_of_unused_memory(args: argparse.Namespace) -> None:
         log.warning("--memory is for the kernel values of an SVM, and has no effect here")
 
 
-def settle_machine(args: argparse.Namespace) -> None:
-    """Fill in --machine and --kernel, once it is known that the recipe takes them."""
-    args.machine, args.kernel = args.machine or MACHINES[0], args.kernel or KERNELS[0]
-
-
 def shared_training(args: argparse.Namespace, *, default_frames: int | None) -> TrainingOptions:
     """Return the options that compress has too."""
     if args.frames_per_class is None:
@@ -130,6 +125,7 @@ def shared_training(args: argparse.Namespace, *, default_frames: int | None) -> 
 
 def chosen_training(args: argparse.Namespace, *, default_frames: int | None) -> TrainingOptions:
     """Return the options for any kind of machine, and refuse flags that do not suit the kind."""
+    args.machine, args.kernel = args.machine or MACHINES[0], args.kernel or KERNELS[0]
     refuse_flags(args, ["gamma"], unless="kernel", is_one_of=["rbf"])
     refuse_flags(args, ["cost"], unless="machine", is_one_of=SMO_MACHINES)
     refuse_flags(args, ["beta"], unless="machine", is_one_of=["crammer-singer"])

@@ -1,34 +1,20 @@
 """A first segmentation from nothing but the words and the loudness."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from svmhtk.corpus.transcripts import TranscribedCorpus
 from svmhtk.formats.parameters import Parameters
 from svmhtk.hmm.phone_set import PhoneSet
-from svmhtk.training.aligned_corpus import AlignedCorpus, Alignment
 
 _QUIET_LEVEL = 0.3  # of the way from an utterance's quiet frames to its loud ones
 _LEAST_PAUSE = 15  # frames; anything shorter between sounds may be a stop's closure
 
 
-def segment_evenly(corpus: TranscribedCorpus, phone_set: PhoneSet) -> AlignedCorpus:
-    """Give quiet stretches to silence, and share the rest evenly among the states of the words.
-
-    Words that are only silence are dropped from the transcripts, since silence is optional anyway.
-    """
-    alignments = []
-    for utterance in corpus.utterances:
-        words = [word for word in utterance.labels if phone_set.spoken_variants(word)]
-        columns = even_columns(utterance.features, words, phone_set)
-        alignments.append(Alignment(replace(utterance, labels=words), columns))
-    return AlignedCorpus(alignments=alignments, phone_set=phone_set, front_end=corpus.front_end)
-
-
-def even_columns(features: Parameters, words: Sequence[str], phone_set: PhoneSet) -> np.ndarray:
-    """Return a first state for each frame of one utterance. None of its words is only silence."""
+def uniform_segmentation(
+    features: Parameters, words: Sequence[str], phone_set: PhoneSet
+) -> np.ndarray:
+    """Give quiet stretches to silence, and share the rest evenly among the words' states."""
     silence = phone_set.columns[phone_set.silence]
     spoken = [column for word in words for column in phone_set.spoken_columns(word)]
     count = len(features.frames)

@@ -43,9 +43,11 @@ def context_moments(
     return InContext(*np.unravel_index(seen, tying.table.shape)), moments[row_of[seen]]
 
 
-def standardising_transform(moments: np.ndarray) -> np.ndarray:
-    """Return the transform that gives all the counted frames zero mean and unit variance."""
-    total = moments.sum(axis=0)
+def standardising_for(
+    view: FeatureView, alignment: StoredAlignment, resources: Resources
+) -> np.ndarray:
+    """Return the transform that gives all the aligned frames zero mean and unit variance."""
+    total = mixture_moments(view, alignment, None, resources).sum(axis=0)
     mean, mean_square = np.split(total[1:] / total[0], 2)
     variance = mean_square - mean**2
     gain = 1 / np.sqrt(np.where(variance > 1e-10 * mean_square, variance, 1))

@@ -10,11 +10,11 @@ from svmhtk.corpus.augmentation import stretched
 from svmhtk.corpus.feature_view import FeatureView
 from svmhtk.corpus.stored_alignment import StoredAlignment
 from svmhtk.hmm.speaker_transforms import ENOUGH_FRAMES, SpeakerTargets, square
-from svmhtk.storage.sealed import Arrays
-from svmhtk.training.checkpoint import digest
+from svmhtk.storage.digests import digest
+from svmhtk.storage.store import Arrays
 from svmhtk.training.gaussians.estimation import from_moments
-from svmhtk.training.gaussians.moments import mixture_moments, standardising_transform
-from svmhtk.training.stored_passes import StoredCorpus
+from svmhtk.training.gaussians.moments import mixture_moments, standardising_for
+from svmhtk.training.stored_corpus import StoredCorpus
 
 _ROUNDS = 3  # on the utterances themselves, before a last one that has their copies too
 
@@ -27,14 +27,14 @@ class Adapted(NamedTuple):
 
 
 def train_speakers(
-    corpus: StoredCorpus, view: FeatureView, alignment: StoredAlignment, silent_states: np.ndarray
+    corpus: StoredCorpus, alignment: StoredAlignment, silent_states: np.ndarray
 ) -> Adapted:
     """Estimate the targets and the transforms in turn.
 
     What the transforms have in common is moved into the targets' basis. So the average speaker
     keeps the features that the front end gave, and one machine can take them adapted or not.
     """
-    resources, store = corpus.resources, corpus.store
+    resources, store, view = corpus.resources, corpus.store, FeatureView.normalised(corpus.store)
     occupancies = alignment.counts[0].astype(float)
     occupancies[silent_states] = 0
     occupancies /= max(1, occupancies.sum())
@@ -48,8 +48,9 @@ def train_speakers(
             variances=np.vstack([gaussian.variances for gaussian in gaussians]),
             occupancies=occupancies,
         )
-        versions = np.arange(store.versions if with_copies else 1)
-        recordings = (alignment.utterances[:, None] * store.versions + versions).ravel()
+        recordings = store.recordings_of(alignment.utterances)[
+            :: 1 if with_copies else store.versions
+        ]
         speakers = np.unique(view.speakers[recordings])
         items = [recordings[view.speakers[recordings] == speaker] for speaker in speakers]
         matrices = view.matrices.copy()
@@ -58,7 +59,7 @@ def train_speakers(
         return Adapted(targets, replace(view, matrices=matrices))
 
     def train() -> Arrays:
-        basis = standardising_transform(mixture_moments(view, alignment, None, resources))
+        basis = standardising_for(view, alignment, resources)
         so_far = view
         for _ in range(_ROUNDS):
             so_far = adapted_to(basis, so_far, with_copies=False).view
@@ -69,7 +70,7 @@ def train_speakers(
         targets, final = adapted_to(basis, so_far, with_copies=True)
         return asdict(targets) | {"matrices": final.matrices}
 
-    arrays = corpus.folder.kept(f"speakers-{digest(alignment.key, view.speakers)}", train)
+    arrays = corpus.work.kept(f"speakers-{digest(alignment.key, view.speakers)}", train)
     targets = SpeakerTargets(**{part.name: arrays[part.name] for part in fields(SpeakerTargets)})
     return Adapted(targets, replace(view, matrices=arrays["matrices"]))
 

@@ -1,75 +1,80 @@
-"""Improve an alignment with Gaussian HMMs: estimate each state from its frames, align, repeat."""
+"""Improve a frame store's alignment with Gaussian HMMs, in rounds that each resume."""
 
-import logging
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from svmhtk.corpus.utterances import TranscribedUtterance
+from svmhtk.corpus.feature_view import FeatureView
+from svmhtk.corpus.stored_alignment import StoredAlignment
 from svmhtk.hmm.mixtures import Mixtures
+from svmhtk.hmm.tying import Tying
 from svmhtk.recognition.score_sources import GaussianSource
-from svmhtk.runtime.resources import Resources
-from svmhtk.training.aligned_corpus import AlignedCorpus
-from svmhtk.training.gaussians.estimation import Mixture, reestimate
-from svmhtk.training.sampling import standardisation
-
-log = logging.getLogger(__name__)
-
-_AMPLE_VISITS = 40
+from svmhtk.storage.digests import digest
+from svmhtk.storage.store import Arrays
+from svmhtk.training.gaussians.estimation import Mixture, from_moments, grown
+from svmhtk.training.gaussians.moments import mixture_moments
+from svmhtk.training.stored_corpus import Aligned, StoredCorpus, TrainingLexicon
 
 
-def train_by_viterbi(
-    corpus: AlignedCorpus,
-    components_by_round: Sequence[int],
-    resources: Resources,
-    *,
-    sampled_rounds: int = 0,
-) -> AlignedCorpus:
-    """Run a round for each number of Gaussians a state, and return the last alignment.
+class Round(NamedTuple):
+    """A few steps of EM on a fixed alignment, and then a new alignment."""
 
-    The first ``sampled_rounds`` align only enough utterances to have every phone often.
-    """
-    scaling, others = None, []
-    positions = {utterance: number for number, utterance in enumerate(corpus.utterances)}
-    if sampled_rounds > 0:
-        sample = _sample_of(corpus)
-        corpus, others = corpus.only(sample), corpus.without(sample).alignments
-    for number, components in enumerate(components_by_round, start=1):
-        data = corpus.pooled()
-        if scaling is None:
-            scaling = standardisation(data.frames)
-            mixtures = [Mixture.flat(data.dimension) for _ in data.classes]
-        for column, mixture in enumerate(mixtures):
-            frames = scaling.apply(data.frames[data.columns == column])
-            mixtures[column] = reestimate(mixture, frames, components=components)
-        states = [mixture.as_state() for mixture in mixtures]
-        source = GaussianSource(data.topology, Mixtures.of(states), scaling=scaling)
-        if others and number == sampled_rounds + 1:
-            rejoined = sorted(corpus.alignments + others, key=lambda own: positions[own.utterance])
-            corpus = replace(corpus, alignments=rejoined)
-        corpus = corpus.realigned(source, resources)
-
-        gaussians = sum(len(mixture.weights) for mixture in mixtures)
-        total = sum(alignment.path.score for alignment in corpus.alignments if alignment.path)
-        message = "round %d of %d: %d Gaussians, log likelihood %.2f a frame"
-        log.info(
-            message,
-            number,
-            len(components_by_round),
-            gaussians,
-            total / corpus.frame_counts().sum(),
-        )
-    return corpus
+    components: tuple[int, ...]  # the most Gaussians of a state, in each step
+    utterances: np.ndarray | None = None  # to align; None is all
 
 
-def _sample_of(corpus: AlignedCorpus) -> list[TranscribedUtterance]:
-    """Take utterances at random, while one of their states has been visited only a few times."""
-    visits, sample = np.zeros(len(corpus.phone_set.classes), int), []
-    for number in np.random.default_rng(0).permutation(len(corpus.alignments)):
-        utterance, columns, _ = corpus.alignments[number]
-        visited = columns[np.diff(columns, prepend=-1) != 0]
-        if visits[visited].min() < _AMPLE_VISITS:
-            sample.append(utterance)
-            np.add.at(visits, visited, 1)
-    return sample
+@dataclass(frozen=True, kw_only=True)
+class GaussianTrainer:
+    """The HMMs of one tying, on one view of the features, which has about unit variance."""
+
+    corpus: StoredCorpus
+    view: FeatureView
+    tying: Tying
+    lexicon: TrainingLexicon
+
+    def train(self, alignment: StoredAlignment, rounds: Sequence[Round]) -> StoredAlignment:
+        """Run the rounds from single Gaussians, and return the last alignment."""
+        corpus, view_key = self.corpus, digest(self.view.matrices, self.view.shifts)
+        estimate: Arrays | None = None
+        with corpus.resources.progress(len(rounds), "rounds", in_logs=True) as advance:
+            for own in rounds:
+                key = digest(alignment.key, view_key, *own)
+                estimate = corpus.work.kept(
+                    f"gaussians-{key}", partial(self._estimate, alignment, estimate, own.components)
+                )
+                realign = partial(self._realign, alignment, estimate, own.utterances)
+                alignment = corpus.alignment(key, alignment.states, realign)
+                advance()
+        return alignment
+
+    def _estimate(
+        self, alignment: StoredAlignment, estimate: Arrays | None, components: Sequence[int]
+    ) -> Arrays:
+        """Return the Gaussians' moments, and where each state's start."""
+        count = partial(mixture_moments, self.view, alignment, resources=self.corpus.resources)
+        if estimate is None:
+            estimate = {"moments": count(None), "starts": np.arange(alignment.states + 1)}
+        frames, _ = alignment.counts
+        for most in components:
+            states = zip(_mixtures(estimate), frames.tolist(), strict=True)
+            laid_out = _laid_out([grown(one, components=most, frames=own) for one, own in states])
+            estimate = {"moments": count(laid_out), "starts": laid_out.starts}
+        return estimate
+
+    def _realign(
+        self, alignment: StoredAlignment, estimate: Arrays, utterances: np.ndarray | None
+    ) -> Aligned:
+        topology = self.tying.topology(*alignment.counts)
+        source = GaussianSource(topology, _laid_out(_mixtures(estimate)))
+        return self.corpus.align(self.view, self.lexicon.aligner(source), utterances)
+
+
+def _mixtures(estimate: Arrays) -> list[Mixture]:
+    return list(map(from_moments, np.split(estimate["moments"], estimate["starts"][1:-1])))
+
+
+def _laid_out(mixtures: Sequence[Mixture]) -> Mixtures:
+    return Mixtures.of([mixture.as_state() for mixture in mixtures])

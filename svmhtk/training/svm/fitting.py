@@ -45,9 +45,7 @@ def fit_svm(
         trade_off=options.trade_off.given or options.trade_off.default,
     )
     if options.search:
-        problem = search_grid(
-            problem, scaled_valid, options, replace(resources, checkpoint_path=None)
-        )
+        problem = search_grid(problem, scaled_valid, options, replace(resources, work_path=None))
     _announce(problem, options, all_frames=len(data.frames))
 
     started = time.perf_counter()

@@ -1,7 +1,7 @@
 """Train all the two-class machines of a multi-class one, in parallel, and join them."""
 
 import logging
-from contextlib import ExitStack, closing
+from contextlib import closing
 from itertools import combinations
 
 import numpy as np
@@ -12,11 +12,13 @@ from svmhtk.acoustic.machines.one_vs_rest import OneVsRestMachine
 from svmhtk.acoustic.machines.packing import single_precision_suffices
 from svmhtk.acoustic.posteriors.options import ScoringOptions
 from svmhtk.runtime.resources import Resources
+from svmhtk.storage.digests import digest
+from svmhtk.storage.store import Store
 from svmhtk.training.calibration import Calibrated, fit_softmax_scale
-from svmhtk.training.checkpoint import digest, open_checkpoint
 from svmhtk.training.options import TrainingOptions
+from svmhtk.training.svm.checkpoint import Checkpoint
 from svmhtk.training.svm.problem import Fitted, Problem
-from svmhtk.training.svm.two_class import Contest, Solution, TwoClassTrainer
+from svmhtk.training.svm.two_class import ClassPair, Solution, TwoClassTrainer
 
 log = logging.getLogger(__name__)
 
@@ -47,11 +49,11 @@ def _solve_all(problem: Problem, options: TrainingOptions, resources: Resources)
     samples = problem.samples
     sizes = samples.sizes.tolist()
     if options.machine == "one-vs-one":
-        contests = [Contest(first, second) for first, second in combinations(range(len(sizes)), 2)]
+        pairs = [ClassPair(first, second) for first, second in combinations(range(len(sizes)), 2)]
     else:
-        contests = [Contest(own, negative=None) for own in range(len(sizes))]
-    number_of = {contest: number for number, contest in enumerate(contests)}
-    resources = resources.at_most(len(contests))
+        pairs = [ClassPair(own, negative=None) for own in range(len(sizes))]
+    number_of = {pair: number for number, pair in enumerate(pairs)}
+    resources = resources.at_most(len(pairs))
     trainer = TwoClassTrainer(
         samples,
         problem.kernel,
@@ -60,31 +62,36 @@ def _solve_all(problem: Problem, options: TrainingOptions, resources: Resources)
         cache_bytes=resources.bytes_per_thread,
     )
 
-    def size_of(contest: Contest) -> int:
-        return sum(sizes[side] for side in contest if side is not None)
+    def size_of(pair: ClassPair) -> int:
+        return sum(sizes[side] for side in pair if side is not None)
 
-    solutions: dict[Contest, Solution] = {}
-    with ExitStack() as stack:
-        checkpoint = stack.enter_context(open_checkpoint(resources.checkpoint_path))
-        if checkpoint:
-            settings = (problem.kernel, problem.trade_off, options.machine, options.calibration)
-            run = digest(samples.frames, samples.starts, samples.folds, settings)
-            for number, piece in checkpoint.pieces(run).items():
-                solutions[contests[number]] = Solution.restored(piece)
-            if solutions:
-                message = "resuming: %d of %d machines are in %s"
-                log.info(message, len(solutions), len(contests), resources.checkpoint_path)
-        # The largest go first, so that no thread is left with a long one at the end.
-        waiting = [contest for contest in contests if contest not in solutions]
-        waiting.sort(key=size_of, reverse=True)
-        advance = stack.enter_context(resources.progress(len(waiting), "machines", in_logs=True))
-        results = resources.map_as_finished(trainer.train, waiting, trainer.cancelled)
-        for contest, solution in stack.enter_context(closing(results)):
-            solutions[contest] = solution
+    solutions: dict[ClassPair, Solution] = {}
+    checkpoint = None
+    if resources.work_path:
+        settings = (problem.kernel, problem.trade_off, options.machine, options.calibration)
+        run = digest(samples.frames, samples.starts, samples.folds, settings)
+        checkpoint = Checkpoint(Store(resources.work_path), run)
+        solutions = {pairs[number]: kept for number, kept in checkpoint.solutions().items()}
+    if solutions:
+        message = "resuming: %d of %d machines are in %s"
+        log.info(message, len(solutions), len(pairs), resources.work_path)
+    # The largest go first, so that no thread is left with a long one at the end.
+    waiting = sorted((pair for pair in pairs if pair not in solutions), key=size_of, reverse=True)
+    with (
+        resources.progress(len(waiting), "machines", in_logs=True) as advance,
+        closing(resources.map_as_finished(trainer.train, waiting, trainer.cancelled)) as results,
+    ):
+        try:
+            for pair, solution in results:
+                solutions[pair] = solution
+                if checkpoint:
+                    checkpoint.add(number_of[pair], solution)
+                advance()
+        except BaseException:  # after a success, the last second's work is not worth writing
             if checkpoint:
-                checkpoint.keep(run, number_of[contest], solution.stored())
-            advance()
-    return [solutions[contest] for contest in contests]
+                checkpoint.save()
+            raise
+    return [solutions[pair] for pair in pairs]
 
 
 def _join(problem: Problem, solutions: list[Solution], options: TrainingOptions) -> Calibrated:

@@ -12,7 +12,6 @@ import numpy as np
 from svmhtk.acoustic.machines.expansion import Kernel
 from svmhtk.runtime.instruction_sets import vector_kernels
 from svmhtk.training.calibration import fit_pair_sigmoid
-from svmhtk.training.checkpoint import Piece
 from svmhtk.training.sampling import FOLDS, Samples
 from svmhtk.training.svm import working_set
 from svmhtk.training.svm.working_set import Dual
@@ -22,7 +21,7 @@ _WORK_BETWEEN_CHECKS = 100_000_000  # samples times features: some hundredths of
 _ROW_SLACK = 80  # floats that padding and alignment may add
 
 
-class Contest(NamedTuple):
+class ClassPair(NamedTuple):
     """The two sides of one machine."""
 
     positive: int
@@ -40,22 +39,6 @@ class Solution:
     converged: bool
     sigmoid: tuple[float, float] | None = None  # A and B, if they could be fitted
     held_out: np.ndarray | None = None  # float32 margins of all samples, for one-vs-rest
-
-    def stored(self) -> Piece:
-        """Return the solution as a checkpoint keeps it."""
-        piece = Piece(figures={}, arrays={})
-        for name, value in vars(self).items():
-            if isinstance(value, np.ndarray):
-                piece.arrays[name] = value
-            else:
-                piece.figures[name] = value
-        return piece
-
-    @classmethod
-    def restored(cls, piece: Piece) -> "Solution":
-        """Rebuild a solution from a checkpoint."""
-        fields: dict[str, Any] = piece.figures | piece.arrays
-        return cls(**fields)
 
 
 def cache_floats(samples: int, budget_bytes: int) -> int:
@@ -106,12 +89,12 @@ class TwoClassTrainer:
         )
         return remake, (self._samples, self._kernel)
 
-    def train(self, contest: Contest) -> Solution:
-        """Solve the dual for one contest, and fit its sigmoid if that is wanted."""
-        rows, signs = self._rows_and_signs(contest)
+    def train(self, pair: ClassPair) -> Solution:
+        """Solve the dual for one pair, and fit its sigmoid if that is wanted."""
+        rows, signs = self._rows_and_signs(pair)
         folds = self._samples.folds[rows]
         left_out = [] if self._calibration == "none" else _usable_folds(signs, folds)
-        if contest.negative is None and len(rows) >= working_set.LEAST_SAMPLES:
+        if pair.negative is None and len(rows) >= working_set.LEAST_SAMPLES:
             rows, whole, margins = self._solve_on_working_set(signs, left_out)
         else:
             duals = self._solve(rows, signs, left_out)
@@ -136,7 +119,7 @@ class TwoClassTrainer:
         return replace(
             solution,
             sigmoid=fit_pair_sigmoid(self._calibration, held_out, signs),
-            held_out=held_out.astype(np.float32) if contest.negative is None else None,
+            held_out=held_out.astype(np.float32) if pair.negative is None else None,
         )
 
     def _solve(self, rows: np.ndarray, signs: np.ndarray, left_out: Sequence[int]) -> list[Dual]:
@@ -167,13 +150,13 @@ class TwoClassTrainer:
                 return rows, duals[0], margins
             rows, is_settled = working_set.widened(rows, signs, margins[:, 0])
 
-    def _rows_and_signs(self, contest: Contest) -> tuple[np.ndarray, np.ndarray]:
+    def _rows_and_signs(self, pair: ClassPair) -> tuple[np.ndarray, np.ndarray]:
         starts = self._samples.starts
-        first, end = starts[contest.positive], starts[contest.positive + 1]
-        if contest.negative is None:
+        first, end = starts[pair.positive], starts[pair.positive + 1]
+        if pair.negative is None:
             rows = np.arange(starts[-1])
         else:
-            negatives = np.arange(starts[contest.negative], starts[contest.negative + 1])
+            negatives = np.arange(starts[pair.negative], starts[pair.negative + 1])
             rows = np.concatenate([np.arange(first, end), negatives])
         return rows, np.where((first <= rows) & (rows < end), 1.0, -1.0)
 

@@ -2,7 +2,6 @@
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,19 +9,20 @@ import numpy as np
 
 from svmhtk.acoustic.model import ExpansionModel
 from svmhtk.acoustic.posteriors.options import ScoringOptions
-from svmhtk.corpus.utterances import TranscribedUtterance
 from svmhtk.decoding.word_networks import loop_network
 from svmhtk.evaluation.significance import paired_p_value
-from svmhtk.hmm.silence import PAUSE
+from svmhtk.formats.dictionary import Dictionary
+from svmhtk.hmm.silence import PAUSE, spoken_variants
 from svmhtk.hmm.word_weights import ChosenWeights
 from svmhtk.recognition.recogniser import Recogniser
 from svmhtk.recognition.score_sources import ModelSource
-from svmhtk.runtime.resources import Resources
 from svmhtk.training.aligned_corpus import AlignedCorpus
 from svmhtk.training.tuning.tuner import Trial, Tuner, open_development_set, tunable
 
 log = logging.getLogger(__name__)
 
+_HELD_OUT_SHARE = 0.15
+_MOST_HELD_OUT = 200
 _SIGNIFICANCE = 0.01  # low, since the best of many trials is tested
 _FURTHEST_POINT = 2  # of the tuner's grids: 0.5 in the prior weight, and twice or half the slope
 
@@ -45,40 +45,35 @@ class HeldOutChoice(NamedTuple):
         return model.with_weights("loop", ChosenWeights(penalty=self.penalty))
 
 
-def hold_out(
-    utterances: Sequence[TranscribedUtterance], *, share: float, most: int, seed: int
-) -> list[TranscribedUtterance]:
+def hold_out(aligned: AlignedCorpus, seed: int) -> np.ndarray:
     """Choose some utterances at random, but leave at least half of each word's examples."""
-    examples = Counter(word for utterance in utterances for word in utterance.labels)
+    numbers, utterances = aligned.alignment.utterances, aligned.corpus.store.utterances
+    examples = Counter(word for number in numbers for word in utterances[number].words)
     spare = Counter({word: count // 2 for word, count in examples.items()})
-    wanted = min(share * len(utterances), most, len(utterances) - 2)
+    wanted = min(_HELD_OUT_SHARE * len(numbers), _MOST_HELD_OUT, len(numbers) - 2)
     chosen: list[int] = []
-    for number in np.random.default_rng(seed).permutation(len(utterances)).tolist():
-        words = Counter(utterances[number].labels)
+    for number in np.random.default_rng(seed).permutation(numbers).tolist():
+        words = Counter(utterances[number].words)
         if len(chosen) < wanted and words and words <= spare:
             chosen.append(number)
             spare -= words
-    return [utterances[number] for number in sorted(chosen)]
+    return np.array(sorted(chosen), int)
 
 
 def tune_on_held_out(
-    model: ExpansionModel,
-    corpus: AlignedCorpus,
-    held_out: Sequence[TranscribedUtterance],
-    resources: Resources,
-    *,
-    thorough: bool,
+    model: ExpansionModel, aligned: AlignedCorpus, held_out: np.ndarray, *, thorough: bool
 ) -> HeldOutChoice:
     """Try other penalties for a free loop of the corpus's words, and if ``thorough`` other scoring.
 
     The held-out words are few, and share their speakers and their noise with the training data.
     So a default gives way only to a significant gain, and the scoring stays near its default.
     """
-    if not held_out:
+    if not len(held_out):
         return HeldOutChoice()
-    recogniser = _loop_recogniser(model, corpus)
+    recogniser, resources = _loop_recogniser(model, aligned), aligned.corpus.resources
+    utterances = list(map(aligned.corpus.store.labelled, held_out))
     free = tunable(model, recogniser) - {"acoustic_scale"} if thorough else {"penalty"}
-    with open_development_set(model, recogniser, held_out, resources, free=free) as development:
+    with open_development_set(model, recogniser, utterances, resources, free=free) as development:
         penalty_tuner = Tuner(development, free=["penalty"])
         best = default = penalty_tuner.as_given()
         trials = [penalty_tuner.search()]
@@ -99,17 +94,20 @@ def _is_clearly_better(trial: Trial, other: Trial) -> bool:
     return bool(saved.sum() > 0) and paired_p_value(saved.tolist()) < _SIGNIFICANCE
 
 
-def _loop_recogniser(model: ExpansionModel, corpus: AlignedCorpus) -> Recogniser:
-    phone_set = corpus.phone_set
-    vocabulary = sorted({word for utterance in corpus.utterances for word in utterance.labels})
+def _loop_recogniser(model: ExpansionModel, aligned: AlignedCorpus) -> Recogniser:
+    dictionary, silence = aligned.lexicon.dictionary, aligned.lexicon.silence
+    utterances = aligned.corpus.store.utterances
+    vocabulary = sorted(
+        {word for n in aligned.alignment.utterances for word in utterances[n].words}
+    )
     # Words are compared as transcribed, and may not be passed through in silence.
     pronunciations = {
-        word: [replace(entry, output=word) for entry in phone_set.spoken_variants(word)]
+        word: [replace(entry, output=word) for entry in spoken_variants(dictionary, word, silence)]
         for word in vocabulary
     }
     return Recogniser(
         ModelSource(model.scorer()),
-        replace(phone_set.dictionary, words=pronunciations),
+        Dictionary(dictionary.path, pronunciations),
         loop_network(vocabulary, PAUSE),
-        silence=phone_set.silence,
+        silence=silence,
     )

@@ -12,7 +12,7 @@ from svmhtk.acoustic.machines.expansion import Kernel
 from svmhtk.training.calibration import fit_pair_sigmoid, fit_softmax_scale
 from svmhtk.training.sampling import Samples, spread_evenly
 from svmhtk.training.svm import two_class
-from svmhtk.training.svm.two_class import Contest, TwoClassTrainer
+from svmhtk.training.svm.two_class import ClassPair, TwoClassTrainer
 
 RBF, LINEAR = Kernel("rbf", 0.2), Kernel("linear")
 
@@ -25,7 +25,7 @@ def train(samples, kernel=RBF, cost=2.0, calibration="none", cache=1 << 24, pair
     trainer = TwoClassTrainer(
         samples, kernel, cost=cost, calibration=calibration, cache_bytes=cache
     )
-    return trainer.train(Contest(*pair))
+    return trainer.train(ClassPair(*pair))
 
 
 @pytest.mark.parametrize("kernel", [RBF, LINEAR])

@@ -1,0 +1,154 @@
+"""What a recipe is trained on: utterances, their words and speakers, and a dictionary."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from svmhtk.corpus.folders import FolderCorpus
+from svmhtk.corpus.label_finder import Transcripts
+from svmhtk.corpus.speakers import Speakers
+from svmhtk.corpus.utterances import require_usable
+from svmhtk.errors import SvmhtkError, describe, listing, mismatch
+from svmhtk.formats.config import Config
+from svmhtk.formats.dictionary import Dictionary, Pronunciation
+from svmhtk.formats.script import Entry
+from svmhtk.frontend.reader import FeatureReader
+from svmhtk.frontend.resampling import USUAL_RATE, resampling_to
+from svmhtk.frontend.settings import with_usual_coding
+from svmhtk.hmm.silence import find_silence, with_pause
+from svmhtk.lexicon.pronouncer import Origin, Pronouncer, SpokenWord
+
+log = logging.getLogger(__name__)
+
+
+class Utterance(NamedTuple):
+    """One entry of a corpus, with what is known of it before it is read."""
+
+    entry: Entry
+    words: list[str]
+    speaker: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Manifest:
+    """A list with HTK's labels, or a folder with typed transcripts, in one form."""
+
+    utterances: list[Utterance]
+    dictionary: Dictionary
+    config: Config
+    skip_bad: bool = False  # whether those that cannot be read are left out
+
+    def with_default_front_end(self) -> "Manifest":
+        """Return the manifest with the usual features, if it is of audio and has no others."""
+        reader = FeatureReader.from_config(self.config)
+        for utterance in self.utterances:
+            with suppress(OSError):  # reported when the file is read
+                is_audio = reader.holds_audio(utterance.entry.path)
+                return replace(self, config=with_usual_coding(self.config)) if is_audio else self
+        return self
+
+    def lasts_at_least(self, seconds: float) -> bool:
+        """Tell whether there is so much speech, reading no more than that."""
+        reader = FeatureReader.from_config(self.config)
+        for utterance in self.utterances:
+            with suppress(SvmhtkError, OSError):
+                seconds -= reader.read(utterance.entry).seconds
+            if seconds <= 0:
+                return True
+        return False
+
+
+def manifest_of_list(
+    entries: Sequence[Entry],
+    finder: Transcripts,
+    dictionary: Dictionary,
+    *,
+    speakers: Speakers | None = None,
+    config: Config,
+    skip_bad: bool = False,
+) -> Manifest:
+    """Find each entry's words and speaker. Every unknown word is named, for one edit to mend."""
+    utterances, errors = [], []
+    unknown: dict[str, str] = {}
+    for entry in entries:
+        try:
+            words, place = finder.words(entry.name)
+            for word in [word for word in words if word not in dictionary.words]:
+                unknown.setdefault(word, place)
+            utterances.append(Utterance(entry, words, speakers.of(entry) if speakers else None))
+        except (SvmhtkError, OSError) as error:
+            errors.append(SvmhtkError(describe(error)))
+    if unknown:
+        found = f"{len(unknown)} unknown: {', '.join(map(repr, sorted(unknown)))}"
+        raise mismatch(next(iter(unknown.values())), f"words from {dictionary.path}", found)
+    require_usable(errors, len(entries), skip_bad=skip_bad)
+    return Manifest(utterances=utterances, dictionary=dictionary, config=config, skip_bad=skip_bad)
+
+
+def manifest_of_folder(
+    corpus: FolderCorpus,
+    pronouncer: Pronouncer,
+    *,
+    config: Config,
+    skip_bad: bool,
+) -> Manifest:
+    """Take the likeliest reading of each word, and leave out the turns that have spoken noise.
+
+    The audio is converted to the config's sample rate, or else to the lowest that the recordings
+    have, if that is below the usual one. The dictionary keeps the words that were not said.
+    """
+    errors = [SvmhtkError(failure.message) for failure in corpus.failures]
+    require_usable(errors, len(errors) + len(corpus.recordings), skip_bad=skip_bad)
+    utterances, left_out = [], []
+    spoken: dict[str, SpokenWord] = {}
+    for turn in corpus.turns:
+        words = [part for word in pronouncer.read(turn.text) for part in word.readings[0]]
+        if not words or any(word.origin == Origin.NOISE for word in words):
+            left_out.append(turn.entry.name)
+            continue
+        names = [_name_among(spoken, word) for word in words]
+        utterances.append(Utterance(turn.entry, names, turn.speaker))
+    if not utterances:
+        raise mismatch(
+            corpus.root, f"transcripts in the words of {pronouncer.dictionary.path}", "none"
+        )
+    if left_out:
+        message = "not trained on, as they have no words or one that cannot be guessed: %d (%s)"
+        log.warning(message, len(left_out), listing(left_out))
+    if guessed := [name for name, word in spoken.items() if word.origin == Origin.GUESSED]:
+        log.info("guessed how %d words are said: %s", len(guessed), listing(guessed))
+    for name in pronouncer.spellings:
+        if name not in spoken and (variants := pronouncer.variants(name)):
+            spoken[name] = SpokenWord(name, tuple(variants))
+
+    if len({utterance.speaker for utterance in utterances}) == len(utterances):
+        utterances = [utterance._replace(speaker=None) for utterance in utterances]
+    period = max(1e7 / USUAL_RATE, *(recording.period for recording in corpus.recordings))
+    return Manifest(
+        utterances=utterances,
+        dictionary=_dictionary_of(spoken.items(), pronouncer.dictionary.path),
+        config=resampling_to(config, period),
+        skip_bad=skip_bad,
+    )
+
+
+def _name_among(spoken: dict[str, SpokenWord], word: SpokenWord) -> str:
+    """Add a word under its spelling, with a mark if that stands for other phones already."""
+    name = word.spelling
+    while spoken.setdefault(name, word).variants != word.variants:
+        name += "'"
+    return name
+
+
+def _dictionary_of(spoken: Iterable[tuple[str, SpokenWord]], path: str) -> Dictionary:
+    words = {
+        name: [
+            Pronunciation(name, name, probability, phones, place=path, variant=number)
+            for number, (phones, probability) in enumerate(word.variants, start=1)
+        ]
+        for name, word in spoken
+    }
+    dictionary = Dictionary(path, words)
+    return with_pause(dictionary, find_silence(dictionary))

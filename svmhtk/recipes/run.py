@@ -1,0 +1,45 @@
+"""Run a recipe by its name, and write its model."""
+
+from dataclasses import replace
+
+from threadpoolctl import threadpool_limits
+
+from svmhtk.acoustic.storage import save_model
+from svmhtk.corpus.manifest import Manifest
+from svmhtk.recipes.best import best_recipe
+from svmhtk.recipes.paper import paper_recipe
+from svmhtk.recipes.settings import RecipeSettings
+from svmhtk.recipes.tied import tied_recipe
+from svmhtk.recognition.hmm_files import HmmFiles
+from svmhtk.runtime.resources import Resources
+from svmhtk.storage.store import work_folder
+
+_RECIPES = {"best": best_recipe, "paper": paper_recipe, "tied": tied_recipe}
+
+
+def run_recipe(
+    manifest: Manifest,
+    settings: RecipeSettings,
+    model_path: str,
+    resources: Resources,
+    *,
+    hmms: HmmFiles | None = None,
+    alignment_path: str | None = None,
+) -> None:
+    """Train from nothing, or the tied recipe on ``hmms``.
+
+    The stages are kept in the work folder of ``resources``, or else for a while beside the model.
+    """
+    with (
+        work_folder(model_path, resources.work_path) as work_path,
+        threadpool_limits(1),  # our threads already fill the processors
+    ):
+        resources = replace(resources, work_path=work_path)
+        if hmms:
+            model, aligned = tied_recipe(manifest, settings, resources, hmms)
+        else:
+            recipe = _RECIPES[settings.recipe]
+            model, aligned = recipe(manifest.with_default_front_end(), settings, resources)
+        save_model(model, model_path)
+        if alignment_path:
+            aligned.write_mlf(alignment_path)

@@ -1,0 +1,62 @@
+"""Keep finished two-class machines in the store, so that a later run trains only the others."""
+
+import numpy as np
+
+from svmhtk.runtime.progress import Interval
+from svmhtk.storage.store import Store
+from svmhtk.training.svm.two_class import Solution
+
+_SECONDS_BETWEEN_SAVES = 1.0
+
+
+class Checkpoint:
+    """The numbered machines of one ``run``. Those that finish within a second share a file."""
+
+    def __init__(self, store: Store, run: str) -> None:
+        self._store, self._prefix = store, f"machines-{run}-"
+        self._save_is_due = Interval(_SECONDS_BETWEEN_SAVES)
+        self._waiting: dict[int, Solution] = {}
+
+    def solutions(self) -> dict[int, Solution]:
+        """Return those that earlier runs left intact."""
+        solutions = {}
+        for arrays in filter(None, map(self._store.read, self._store.keys_from(self._prefix))):
+            for row, (number, first, end) in enumerate(arrays["places"].tolist()):
+                bias, objective, converged, slope, offset = arrays["figures"][row].tolist()
+                solutions[number] = Solution(
+                    members=arrays["members"][first:end],
+                    weights=arrays["weights"][first:end],
+                    bias=bias,
+                    objective=objective,
+                    converged=bool(converged),
+                    sigmoid=None if np.isnan(slope) else (slope, offset),
+                    held_out=arrays["held_out"][row] if "held_out" in arrays else None,
+                )
+        return solutions
+
+    def add(self, number: int, solution: Solution) -> None:
+        """Keep a solution, now or with the next few."""
+        self._waiting[number] = solution
+        if self._save_is_due():
+            self.save()
+
+    def save(self) -> None:
+        """Write the solutions that are waiting."""
+        if not self._waiting:
+            return
+        numbers, solutions = list(self._waiting), list(self._waiting.values())
+        starts = np.cumsum([0, *(len(solution.members) for solution in solutions)])
+        figures = [
+            (one.bias, one.objective, one.converged, *(one.sigmoid or (np.nan, np.nan)))
+            for one in solutions
+        ]
+        arrays = {
+            "places": np.column_stack([numbers, starts[:-1], starts[1:]]),
+            "figures": np.array(figures),
+            "members": np.concatenate([solution.members for solution in solutions]),
+            "weights": np.concatenate([solution.weights for solution in solutions]),
+        }
+        if solutions[0].held_out is not None:
+            arrays["held_out"] = np.array([solution.held_out for solution in solutions])
+        self._store.write(f"{self._prefix}{numbers[0]}", arrays)
+        self._waiting.clear()

@@ -1,0 +1,46 @@
+"""Accuracy on fixed parts of real corpora, with default settings, stays where it is.
+
+A training's floor is its mean over three seeds, less twice their range or 2 points if that is
+more, since another processor's rounding acts as another seed. A fixed model's is half a point
+below its value. Raise a floor when accuracy improves.
+"""
+
+import numpy as np
+import pytest
+from helpers.speech import listed
+from helpers.textgrids import tiers_of
+
+
+@pytest.mark.parametrize(
+    ("recipe", "options", "floor"),
+    [
+        ("paper", ["--frames-per-class", 300], 73.9),
+        ("best", ["--size", 200, "--epochs", 6], 79.8),
+        ("tied", ["--size", 256, "--epochs", 2], 50.9),
+    ],
+)
+def test_each_recipe_on_a_quarter_of_an4(an4, on_an4, svmhtk, write, recipe, options, floor):
+    write("train", "".join(f'"{path}"\n' for path in listed(an4, "train", step=4)))
+    data = ["-S", "train", "-I", an4 / "train.mlf", "--dict", an4 / "dict"]
+    svmhtk("bootstrap", "--recipe", recipe, *options, *data, "-o", "model")
+    assert on_an4("model") > floor
+
+
+@pytest.mark.parametrize(("speakers", "floor"), [([], 68.8), (["--speaker-mask", "%%%*"], 74.1)])
+def test_english_with_a_trigram(libri5, dev_accuracy, speakers, floor):
+    task = ["--model", "english", *speakers, "--lm", libri5 / "trigram.arpa.gz", libri5 / "dict"]
+    assert dev_accuracy(libri5, listed(libri5, "dev", step=8), *task) > floor
+
+
+def test_boundaries_against_phoneticians(timit, svmhtk):
+    """Each marked boundary is measured to the nearest that was found."""
+    svmhtk("align", timit / "corpus", "out")
+    errors = {"words": [], "phones": []}
+    for path in sorted((timit / "reference").rglob("*.TextGrid")):
+        grids = tiers_of(path), tiers_of("out" / path.relative_to(timit / "reference"))
+        for tier, distances in errors.items():
+            marked, found = (np.unique([interval[:2] for interval in grid[tier]]) for grid in grids)
+            distances += list(np.abs(np.subtract.outer(marked, found)).min(axis=1))
+    milliseconds = {tier: 1000 * np.mean(distances) for tier, distances in errors.items()}
+    assert milliseconds["phones"] < 12.2
+    assert milliseconds["words"] < 24
