@@ -17,19 +17,19 @@ COMMON_FLAGS = [
     "-DCYTHON_INLINE=inline __attribute__((always_inline))",
 ]
 PORTABLE_MODULES = (
-    "simd_baseline",
-    "bundling",
-    "cpu",
-    "finishing",
-    "lattice_sums",
-    "moments",
-    "platt",
-    "viterbi",
+    "vector/simd_baseline",
+    "vector/cpu",
+    "scoring/bundling",
+    "scoring/finishing",
+    "search/lattice_sums",
+    "search/viterbi",
+    "training/moments",
+    "training/platt",
 )
-MODULE_FLAGS = {name: [] for name in PORTABLE_MODULES}
+MODULE_FLAGS = {source: [] for source in PORTABLE_MODULES}
 if platform.machine().lower() in ("x86_64", "amd64"):
-    MODULE_FLAGS["simd_avx2"] = ["-mavx2", "-mfma"]
-    MODULE_FLAGS["simd_avx512"] = ["-mavx512f", "-mavx512dq", "-mavx512bw", "-mfma"]
+    MODULE_FLAGS["vector/simd_avx2"] = ["-mavx2", "-mfma"]
+    MODULE_FLAGS["vector/simd_avx512"] = ["-mavx512f", "-mavx512dq", "-mavx512bw", "-mfma"]
 
 checked = bool(os.environ.get("SVMHTK_BOUNDSCHECK"))
 
@@ -41,13 +41,13 @@ setup(
     ext_modules=cythonize(
         [
             Extension(
-                f"svmhtk_kernels.{name}",
-                [f"cython_ext/{name}.pyx"],
-                include_dirs=["cython_ext"],
-                depends=glob("cython_ext/*.h"),
+                f"svmhtk_kernels.{os.path.basename(source)}",
+                [f"cython_ext/{source}.pyx"],
+                include_dirs=["cython_ext/vector"],
+                depends=glob("cython_ext/vector/*.h"),
                 extra_compile_args=COMMON_FLAGS + flags,
             )
-            for name, flags in MODULE_FLAGS.items()
+            for source, flags in MODULE_FLAGS.items()
         ],
         build_dir="build/cython-checked" if checked else "build/cython",
         compiler_directives={

@@ -3,6 +3,7 @@ import os
 # LIBSVM's OpenMP threads spin while they wait, which on a busy machine takes minutes.
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
+import ctypes
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -19,8 +20,15 @@ from svmhtk.cli.main import main
 from svmhtk.runtime import instruction_sets
 
 
+@pytest.hookimpl(tryfirst=True)  # before -m chooses
 def pytest_collection_modifyitems(items):
-    """Start the slowest folders first, so that no worker is left with one of them at the end."""
+    """Mark the tests of real corpora and of clusters as slow.
+
+    Start the slowest folders first, so that no worker is left with one of them at the end.
+    """
+    for item in items:
+        if {"an4", "libri5", "timit", "uci", "cluster"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
     items.sort(key=lambda item: item.path.parent.name not in ("recipes", "tools"))
 
 
@@ -134,6 +142,7 @@ def train(tmp_path_factory):
         clusters = np.tile(np.arange(len(labels)), size)
         rows = [{i: v for i, v in enumerate(row, 1) if v} for row in sample(clusters).tolist()]
         path = tmp_path_factory.mktemp("svm") / "libsvm.model"
+        ctypes.CDLL(None).srand(1)  # or the folds for -b 1 would depend on the tests before
         model = svmutil.svm_train([labels[own] for own in clusters], rows, f"-q {options}")
         svmutil.svm_save_model(str(path), model)
         return SimpleNamespace(

@@ -26,8 +26,9 @@ def test_each_recipe_on_a_quarter_of_an4(an4, on_an4, svmhtk, write, recipe, opt
     assert on_an4("model") > floor
 
 
-@pytest.mark.parametrize(("speakers", "floor"), [([], 68.8), (["--speaker-mask", "%%%*"], 74.1)])
-def test_english_with_a_trigram(libri5, dev_accuracy, speakers, floor):
+@pytest.mark.parametrize(("adapts", "floor"), [(False, 68.8), (True, 74.1)])
+def test_english_with_a_trigram(libri5, dev_accuracy, adapts, floor):
+    speakers = ["--speakers", libri5 / "dev.speakers"] if adapts else []
     task = ["--model", "english", *speakers, "--lm", libri5 / "trigram.arpa.gz", libri5 / "dict"]
     assert dev_accuracy(libri5, listed(libri5, "dev", step=8), *task) > floor
 

@@ -63,7 +63,7 @@ def classify(
         votes = packed.map_margins(
             lambda margins: machine.winners(finite(margins)), frames, resources
         )
-        return Predictions(names=names, columns=model.machine_columns[np.concatenate(list(votes))])
+        return Predictions(names=names, columns=model.machine_columns[votes])
 
     rule = machine.rule(options.unweighted())
     weighting = Weighting(model, options.unweighted())
@@ -71,5 +71,5 @@ def classify(
     def log_posteriors(margins: np.ndarray) -> np.ndarray:
         return weighting.apply(rule.logs(finite(margins)))
 
-    logs = np.vstack(list(packed.map_margins(log_posteriors, frames, resources)))
+    logs = packed.map_margins(log_posteriors, frames, resources)
     return Predictions(names=names, columns=logs.argmax(axis=1), posteriors=np.exp(logs))

@@ -26,10 +26,14 @@ def combined(models_by_path: Mapping[str, AnyModel]) -> LowRankModel:
     machines = [model.machine for model in models]
     scales = [model.scoring.softmax_scale / len(models) for model in models]
     machine = LowRankMachine(
-        prototypes=np.vstack([own.prototypes for own in machines]),
-        bottleneck=block_diag(*(own.bottleneck for own in machines)),
-        weights=np.hstack([s * own.weights for s, own in zip(scales, machines, strict=True)]),
-        bias=np.sum([s * own.bias for s, own in zip(scales, machines, strict=True)], axis=0),
+        prototypes=np.vstack([machine.prototypes for machine in machines]),
+        bottleneck=block_diag(*(machine.bottleneck for machine in machines)),
+        weights=np.hstack(
+            [s * machine.weights for s, machine in zip(scales, machines, strict=True)]
+        ),
+        bias=np.sum(
+            [s * machine.bias for s, machine in zip(scales, machines, strict=True)], axis=0
+        ),
     )
     priors = np.exp(np.log([np.asarray(model.priors) for model in models]).mean(axis=0))
     origin, gain, offset = (
@@ -39,7 +43,7 @@ def combined(models_by_path: Mapping[str, AnyModel]) -> LowRankModel:
     return replace(
         models[0],
         projection=Projection(
-            projections[0].offsets, np.hstack([own.matrix for own in projections])
+            projections[0].offsets, np.hstack([projection.matrix for projection in projections])
         ),
         normalisation=Normalisation("learnt", origin, gain, offset),
         machine=machine,
@@ -60,7 +64,10 @@ def _alike(models_by_path: Mapping[str, AnyModel]) -> list[LowRankModel]:
             "front end": (model.front_end, model.frame_period, model.input_dimension),
             "tied states": (
                 model.classes,
-                {name: topology.hmms[own].columns for name, own in topology.physical_of.items()},
+                {
+                    name: topology.hmms[physical].columns
+                    for name, physical in topology.physical_of.items()
+                },
             ),
             "splicing": model.projection.offsets,
             "groups of prototypes": low_rank.machine.prototypes.shape[1:],

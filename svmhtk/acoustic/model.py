@@ -5,12 +5,11 @@ from typing import Any, Generic, TypeVar, cast
 
 import numpy as np
 
-from svmhtk.acoustic.machines.base import KernelMachine
 from svmhtk.acoustic.machines.low_rank import LowRankMachine
 from svmhtk.acoustic.machines.protocol import ExpansionMachine, Machine
 from svmhtk.acoustic.machines.scorer import Scorer
 from svmhtk.acoustic.posteriors.options import MARGIN_METHODS, ScoringOptions
-from svmhtk.errors import mismatch
+from svmhtk.errors import mismatch, require_shapes
 from svmhtk.formats.config import Config, Setting
 from svmhtk.frontend.normalisation import Normalisation
 from svmhtk.frontend.projection import Projection
@@ -32,7 +31,7 @@ class AcousticModel(Generic[M]):
     classes: tuple[str, ...]  # in the order of the score columns
     class_labels: tuple[int, ...]  # of each class; one that the machine lacks had no frames
     front_end: dict[str, Any]  # those FrontEnd settings that are known; none is guessed
-    frame_period: int | None = None  # of the training features, even if their coding is unknown
+    frame_period: int | None = None  # of the training features, even if their front end is unknown
     first_index: int = 1  # of the first feature, in LIBSVM rows
     feature_names: tuple[str, ...] = ()  # from the header of a table that it was trained on
     projection: Projection | None = None
@@ -48,22 +47,18 @@ class AcousticModel(Generic[M]):
 
     def __post_init__(self) -> None:
         classes, dimension = len(self.classes), self.machine.dimension
-        shapes: dict[str, tuple[tuple[int, ...], tuple[int, ...]]] = {
-            "the distinct labels": ((len(set(self.class_labels)),), (classes,)),
-            "the labels": ((len(self.class_labels),), (classes,)),
-            "the normalisation": (self.normalisation.origin.shape, (dimension,)),
-        }
-        if self.feature_names:
-            shapes["the feature names"] = ((len(self.feature_names),), (dimension,))
+        require_shapes(
+            distinct_labels=((len(set(self.class_labels)),), (classes,)),
+            class_labels=((len(self.class_labels),), (classes,)),
+            normalisation=(self.normalisation.origin.shape, (dimension,)),
+            feature_names=((len(self.feature_names) or dimension,), (dimension,)),
+        )
         if self.priors is not None:
-            shapes["the priors"] = (self.priors.shape, (classes,))
+            require_shapes(priors=(self.priors.shape, (classes,)))
         if self.projection:
-            shapes["the projection's output"] = (self.projection.matrix.shape[1:], (dimension,))
+            require_shapes(projected_frame=(self.projection.matrix.shape[1:], (dimension,)))
         if targets := self.speaker_targets:
-            shapes["the speaker targets"] = (targets.means.shape, (classes, self.input_dimension))
-        for part, (found, expected) in shapes.items():
-            if found != expected:
-                raise ValueError(f"expected the shape {expected} for {part}, found {found}")
+            require_shapes(speaker_means=(targets.means.shape, (classes, self.input_dimension)))
         trained = self.machine.class_labels
         if len(set(self.class_labels) & set(trained)) != len(trained):
             raise ValueError("expected a class for each of the machine's labels")
@@ -131,7 +126,7 @@ class AcousticModel(Generic[M]):
 
     def with_weights(self, kind: NetworkKind, chosen: ChosenWeights) -> "AcousticModel[M]":
         """Return the model with the weights that were chosen for one kind of network."""
-        others = {other: own for other, own in self.chosen_weights.items() if other != kind}
+        others = {key: weights for key, weights in self.chosen_weights.items() if key != kind}
         return replace(self, chosen_weights=others | {kind: chosen})
 
     def with_weights_scaled_from(self, earlier: "AnyModel") -> "AcousticModel[M]":
@@ -141,7 +136,9 @@ class AcousticModel(Generic[M]):
         before, after = earlier.scorer().score_range, self.scorer().score_range
         if not (before and after) or before == after:
             return self
-        scaled = {kind: own.scaled(after / before) for kind, own in self.chosen_weights.items()}
+        scaled = {
+            kind: weights.scaled(after / before) for kind, weights in self.chosen_weights.items()
+        }
         return replace(self, chosen_weights=scaled)
 
     def with_rate_from(self, config: Config) -> "AcousticModel[M]":
@@ -152,7 +149,7 @@ class AcousticModel(Generic[M]):
 
     def require_expansion(self, source: str, purpose: str) -> "ExpansionModel":
         """Return the model, or refuse it for a ``purpose`` that needs vectors and margins."""
-        if not isinstance(self.machine, KernelMachine):
+        if not self.machine.has_expansion:
             expected = f"an SVM or plain prototypes for {purpose}"
             raise mismatch(source, expected, "a low-rank machine, from --recipe tied")
         return cast(ExpansionModel, self)

@@ -22,7 +22,8 @@ class FeatureSource(Protocol):
         """Return one utterance's features, before any projection."""
 
     def needs(self, entry: Entry) -> object:
-        """Return whatever else decides them, for the journal."""
+        """Return what decides them besides the file and the config, for the journal."""
+        return None
 
 
 class AudioInput(FeatureSource, Protocol):
@@ -31,7 +32,7 @@ class AudioInput(FeatureSource, Protocol):
     audio_reader: FeatureReader
 
 
-class ModelInput:
+class ModelInput(AudioInput):
     """A model's own front end. ``config`` may add to its settings, but not change them.
 
     Audio is converted to the model's sample rate, or refused if that is not known.
@@ -40,7 +41,7 @@ class ModelInput:
     def __init__(self, model: AnyModel, config: Config) -> None:
         self.dimension = model.input_dimension
         self.period = model.frame_period or model.front_end.get("targetrate")  # or None
-        settings = FrontEnd.from_config(_for_coding(config, model), fixed=model.front_end)
+        settings = FrontEnd.from_config(_for_extraction(config, model), fixed=model.front_end)
         if settings.sourcerate is None:
             config = resampling(config)
         reading = config.with_defaults({"RESAMPLE": "T"}, "the default")
@@ -55,12 +56,8 @@ class ModelInput:
         return self.with_mean(self.audio_reader.read_unconverted(entry), entry.path)
 
     def with_mean(self, stored: Parameters, name: str) -> tuple[Parameters, np.ndarray]:
-        """Do the same for statics that have been coded already. ``name`` is for messages."""
+        """Do the same for statics that have been extracted already. ``name`` is for messages."""
         return self._converted(stored, name), removed_mean(stored, self.audio_reader.settings, name)
-
-    def needs(self, entry: Entry) -> object:
-        """Return what decides an utterance's features besides its file and the config: nothing."""
-        return None
 
     def _converted(self, stored: Parameters, name: str) -> Parameters:
         features = convert_kind(stored, self.audio_reader.settings, name)
@@ -76,11 +73,11 @@ class ModelInput:
         return features
 
 
-def _for_coding(config: Config, model: AnyModel) -> Config:
+def _for_extraction(config: Config, model: AnyModel) -> Config:
     """Leave out a SOURCERATE that is the model's own, or that only describes headerless files."""
-    own, stated = model.front_end.get("sourcerate"), stated_period(config)
-    if own and stated:
+    trained, stated = model.front_end.get("sourcerate"), stated_period(config)
+    if trained and stated:
         is_headerless = FeatureReader.from_config(config).needs_source_format
-        if is_headerless or is_same_rate(own, stated):
+        if is_headerless or is_same_rate(trained, stated):
             return config.without("SOURCERATE")
     return config

@@ -36,12 +36,12 @@ def _number(low: float = -math.inf, high: float = math.inf, *, whole: bool = Fal
     kinds, noun = ((int,), "a whole number") if whole else ((int, float), "a finite number")
     wording = noun if math.isinf(low) else f"{noun} from {low:g} to {high:g}"
     return Value(
-        wording, lambda own: type(own) in kinds and low <= own <= high and abs(own) < 1e300
+        wording, lambda value: type(value) in kinds and low <= value <= high and abs(value) < 1e300
     )
 
 
-_TEXT = Value("text", lambda own: isinstance(own, str))
-_TRUTH = Value("true or false", lambda own: isinstance(own, bool))
+_TEXT = Value("text", lambda value: isinstance(value, str))
+_TRUTH = Value("true or false", lambda value: isinstance(value, bool))
 _NUMBER = _number()
 _LABEL = _number(-(2**31), 2**31, whole=True)
 _COUNT = _number(0, 2**31, whole=True)
@@ -55,7 +55,7 @@ def _front_end_form(name: str, default: object) -> Value:
     return _number(*valid_range(name), whole=isinstance(default, int))
 
 
-_CHOSEN = Value("null, or a finite number", lambda own: own is None or _NUMBER.accepts(own))
+_CHOSEN = Value("null, or a finite number", lambda value: value is None or _NUMBER.accepts(value))
 _ONE_PAIR: Form = {"penalty": _NUMBER, "grammar_scale": _NUMBER}  # "decoding" before format 3
 _DESCRIPTION: dict[str, Form] = {
     "classes": Each(list, _TEXT),
@@ -76,16 +76,16 @@ _DESCRIPTION: dict[str, Form] = {
     ),
     "hmm_list": Each(dict, _TEXT),
     "context_keys": Each(dict, _TRUTH),
-    "front_end": {own.name: _front_end_form(own.name, own.default) for own in fields(FrontEnd)},
+    "front_end": {key.name: _front_end_form(key.name, key.default) for key in fields(FrontEnd)},
     "frame_period": Value(
         "null, or a period in 100 ns",
-        lambda own: own is None or _number(1, 1e6, whole=True).accepts(own),
+        lambda value: value is None or _number(1, 1e6, whole=True).accepts(value),
     ),
     "first_index": _number(0, 1, whole=True),
     "feature_names": Each(list, _TEXT),
     "scoring": {
-        own.name: _TEXT if isinstance(own.default, str) else _NUMBER
-        for own in fields(ScoringOptions)
+        option.name: _TEXT if isinstance(option.default, str) else _NUMBER
+        for option in fields(ScoringOptions)
     },
     "decoding": {kind: {"penalty": _CHOSEN, "grammar_scale": _CHOSEN} for kind in NETWORK_KINDS},
 }

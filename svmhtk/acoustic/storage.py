@@ -38,7 +38,7 @@ def save_model(model: AnyModel, path: str) -> None:
         "feature_names": model.feature_names,
         "context_keys": model.context_keys,
         "scoring": asdict(model.scoring),
-        "decoding": {kind: asdict(own) for kind, own in model.chosen_weights.items()},
+        "decoding": {kind: asdict(weights) for kind, weights in model.chosen_weights.items()},
     }
     arrays = machine.arrays | model.topology.to_compact_arrays()
     arrays["normalisation"] = np.array([scaling.origin, scaling.gain, scaling.offset])
@@ -91,6 +91,6 @@ def _restored(description: dict[str, Any], arrays: Arrays) -> AnyModel:
         context_keys=dict(description["context_keys"]),
         speaker_targets=targets,
         chosen_weights={
-            kind: ChosenWeights(**own) for kind, own in description["decoding"].items()
+            kind: ChosenWeights(**weights) for kind, weights in description["decoding"].items()
         },
     )

@@ -77,7 +77,9 @@ class AlignmentFiles:
         corpus = self.corpus
         files.reads(*corpus.paths)
         # A TextGrid beside a recording may have been corrected by hand, even if a .txt is read.
-        files.reads(*(f"{os.path.splitext(own.path)[0]}.TextGrid" for own in corpus.recordings))
+        files.reads(
+            *(f"{os.path.splitext(recording.path)[0]}.TextGrid" for recording in corpus.recordings)
+        )
         shared = [name for name, form in _SHARED_FILES.items() if form in self._formats]
         for name in (*map(self._shard_name, [FIT_TABLE, UNKNOWN_TABLE, *shared]), RECORD):
             files.will_write(self._path(name), role=name)

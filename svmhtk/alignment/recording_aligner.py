@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from svmhtk.alignment.text_aligner import Alignment, Stretch, TextAligner
+from svmhtk.alignment.text_aligner import Stretch, TextAligner, TextAlignment
 from svmhtk.errors import mismatch
 from svmhtk.formats.audio import Audio
 from svmhtk.formats.textgrid import Interval
@@ -22,8 +22,8 @@ class RecordingAligner:
 
     def __init__(self, system: System, *, silence: str | None = None) -> None:
         settings = system.reader.audio_reader.settings
-        if not settings.codes_audio:
-            expected = "TARGETKIND and TARGETRATE to code audio"
+        if not settings.extracts_features:
+            expected = "TARGETKIND and TARGETRATE for feature extraction"
             raise mismatch(system.name, expected, "none (give them with -C)")
         if settings.sourcerate is None:
             raise mismatch(system.name, "the sample rate that it was trained at", UNKNOWN_RATE)
@@ -39,7 +39,7 @@ class RecordingAligner:
         *,
         name: str,
         span: tuple[float, float],
-    ) -> Alignment:
+    ) -> TextAlignment:
         """Align the features of ``audio``, which lies in that ``span`` of its recording's seconds.
 
         Its samples are read only after the search, so that a long one's memory is free by then.
@@ -58,8 +58,10 @@ class RecordingAligner:
             word._replace(
                 start=new[word.start],
                 end=new[word.end],
-                phones=[Interval(own.text, new[own.start], new[own.end]) for own in word.phones],
+                phones=[
+                    Interval(phone.text, new[phone.start], new[phone.end]) for phone in word.phones
+                ],
             )
             for word in rough.words
         ]
-        return Alignment(refined, rough.fit)
+        return TextAlignment(refined, rough.fit)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from svmhtk.alignment.text_aligner import Alignment
+from svmhtk.alignment.text_aligner import TextAlignment
 from svmhtk.corpus.folders import Recording
 from svmhtk.formats.alignments import AlignedRecording, AlignedWord
 from svmhtk.formats.textgrid import Interval
@@ -14,7 +14,7 @@ class TurnResult(NamedTuple):
 
     start: float
     end: float
-    outcome: Alignment | str
+    outcome: TextAlignment | str
 
     @classmethod
     def restored(cls, fields: Sequence[Any]) -> "TurnResult":
@@ -24,7 +24,7 @@ class TurnResult(NamedTuple):
             return cls(start, end, outcome)
         words = [AlignedWord(*word) for word in outcome[0]]
         words = [word._replace(phones=list(map(Interval._make, word.phones))) for word in words]
-        return cls(start, end, Alignment(words, fit=outcome[1]))
+        return cls(start, end, TextAlignment(words, fit=outcome[1]))
 
 
 class RecordingResult(NamedTuple):
@@ -38,7 +38,7 @@ class RecordingResult(NamedTuple):
         turns = self.recording.turns
         words_of: dict[str | None, list[AlignedWord]] = {turn.tier: [] for turn in turns}
         for turn, result in zip(turns, self.turns, strict=True):
-            if isinstance(result.outcome, Alignment):
+            if isinstance(result.outcome, TextAlignment):
                 words_of[turn.tier] += result.outcome.words
         if not any(words_of.values()):
             return None

@@ -10,19 +10,19 @@ from svmhtk.alignment.text_networks import TextNetwork, TextNetworks
 from svmhtk.decoding.path_finder import NoPathError
 from svmhtk.decoding.paths import Path
 from svmhtk.decoding.settings import SearchSettings
-from svmhtk.errors import mismatch
+from svmhtk.errors import Parameter, mismatch
 from svmhtk.formats.alignments import AlignedWord
 from svmhtk.formats.config import Config
 from svmhtk.formats.dictionary import Dictionary
 from svmhtk.formats.textgrid import Interval
-from svmhtk.frontend.coding import FrameTimes
+from svmhtk.frontend.extraction import FrameTimes
 from svmhtk.hmm.silence import listed_silence
 from svmhtk.hmm.spoken_noise import with_spoken_noise
 from svmhtk.hmm.state_scores import Scores
 from svmhtk.hmm.topology import SHORT_PAUSE
 from svmhtk.lexicon.pronouncer import SPOKEN_NOISE, WrittenWord
 from svmhtk.limits import require_within_limit
-from svmhtk.recognition.aligner import Aligner
+from svmhtk.recognition.aligner import ForcedAligner, frame_columns
 from svmhtk.recognition.score_sources import ScoreSource
 
 _FIT_FRAMES = 200  # the fit is judged on about this many frames, or on a tenth of a longer stretch
@@ -30,7 +30,7 @@ _FIT_BLOCK_FRAMES = 256
 _NO_WORDS = Dictionary("no dictionary", {})
 
 
-class Alignment(NamedTuple):
+class TextAlignment(NamedTuple):
     """The words of one stretch of speech. The pauses are the gaps between them."""
 
     words: list[AlignedWord]
@@ -63,10 +63,10 @@ class TextAligner:
 
     def __init__(self, source: ScoreSource, config: Config, *, silence: str | None = None) -> None:
         if silence and silence not in source.topology.physical_of:
-            raise mismatch("--silence", "a name from the HMM list", repr(silence))
+            raise mismatch(Parameter("silence"), "a name from the HMM list", repr(silence))
         self.silence = silence or listed_silence(_NO_WORDS, source.topology)
         scale = source.usual_grammar_scale
-        self._aligner = Aligner(
+        self._aligner = ForcedAligner(
             source,
             _NO_WORDS,
             settings=SearchSettings(grammar_scale=scale, pronunciation_scale=scale).for_alignment(
@@ -87,7 +87,7 @@ class TextAligner:
 
     def align(
         self, frames: np.ndarray, words: Sequence[WrittenWord], stretch: Stretch, name: str
-    ) -> Alignment:
+    ) -> TextAlignment:
         """Align one utterance's features. ``name`` is for messages."""
         network = self._network(words, name)
         scores = self.source.score(frames, name).values
@@ -101,16 +101,20 @@ class TextAligner:
                         times = map(stretch.time_before, (model.start, model.end))
                         phones[spelling.word].append(Interval(phone, *times))
         aligned = [
-            AlignedWord(word.text, own[0].start, own[-1].end, own, str(word.origin))
-            for word, own in zip(words, phones, strict=True)
-            if own
+            AlignedWord(
+                word.text, intervals[0].start, intervals[-1].end, intervals, str(word.origin)
+            )
+            for word, intervals in zip(words, phones, strict=True)
+            if intervals
         ]
-        return Alignment(aligned, self._fit(scores, self._aligner.frame_columns(path)))
+        return TextAlignment(
+            aligned, self._fit(scores, frame_columns(path, self._aligner.topology))
+        )
 
     def states(self, scores: Scores, words: Sequence[WrittenWord], name: str) -> np.ndarray:
         """Return the score column of each frame."""
         path = self._best_path(self._network(words, name), scores, name)
-        return self._aligner.frame_columns(path)
+        return frame_columns(path, self._aligner.topology)
 
     def _network(self, words: Sequence[WrittenWord], name: str) -> TextNetwork:
         if not words:

@@ -16,7 +16,7 @@ from svmhtk.lexicon.pronouncer import SpokenWord, WrittenWord
 _PAUSE_SCORE = math.log(0.25)  # the odds of a pause between two words
 
 
-class Spelling(NamedTuple):
+class SpokenForm(NamedTuple):
     """What a pronunciation in the network stands for."""
 
     word: int  # the number of the written word
@@ -28,7 +28,7 @@ class TextNetwork(NamedTuple):
 
     lattice: Lattice
     dictionary: Dictionary
-    spellings: dict[tuple[str, int], Spelling]  # by that word and the number of its variant
+    spellings: dict[tuple[str, int], SpokenForm]  # by that word and the number of its variant
 
 
 class TextNetworks:
@@ -41,7 +41,9 @@ class TextNetworks:
         if SHORT_PAUSE in topology.physical_of:
             shape = topology.hmms[topology.physical_of[SHORT_PAUSE]]
             self._word_ending = (SHORT_PAUSE,) if shape.transitions[0, -1] > 0 else ()
-        self.pauses = [own for own in (silence, SHORT_PAUSE) if own and own in topology.physical_of]
+        self.pauses = [
+            name for name in (silence, SHORT_PAUSE) if name and name in topology.physical_of
+        ]
 
     def of(self, words: Sequence[WrittenWord], place: str) -> TextNetwork:
         """Return a transcript's network. ``place`` names it in messages."""
@@ -60,7 +62,7 @@ class TextNetworks:
                     entries[key] = []
                     for entry, own_names in self._pronunciations(spoken, key, place):
                         entries[key].append(entry)
-                        spellings[key, entry.variant] = Spelling(number, own_names)
+                        spellings[key, entry.variant] = SpokenForm(number, own_names)
                     before = self._after_pause(graph, ends[-1], _PAUSE_SCORE) if part else ends[-1]
                     ends[-1] = graph.add(key, after=[before])
             reached = ends[0] if len(ends) == 1 else graph.add(None, after=ends)

@@ -65,7 +65,7 @@ class Aligner:
         with opened as given:
             recording = replace(given, blocks=list(given.blocks))  # which are read twice
         reader = self._aligner.audio_reader
-        statics = reader.code(recording, name)
+        statics = reader.extract(recording, name)
         frames = convert_kind(statics, reader.settings, name).frames
         if self._speaker:
             frames = self._speaker.apply(frames, removed_mean(statics, reader.settings, name))

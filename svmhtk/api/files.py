@@ -46,16 +46,16 @@ class Timed(Protocol):
 def compute_features(
     samples: ArrayLike, rate: float, *, config: FileName | None = None
 ) -> Features:
-    """Code samples as HCopy would with ``config``, or else as ``bootstrap`` does by default.
+    """Extract features as HCopy would with ``config``, or else as ``bootstrap`` does by default.
 
     They are floats from -1 to 1 or 16-bit integers, with a column for each channel.
     """
     from svmhtk.frontend.qualifiers import convert_kind
     from svmhtk.frontend.reader import FeatureReader
-    from svmhtk.frontend.settings import with_usual_coding
+    from svmhtk.frontend.settings import with_default_features
 
-    reader = FeatureReader.from_config(with_usual_coding(config_of(config)))
-    statics = reader.code(audio_of(samples, rate), "samples")
+    reader = FeatureReader.from_config(with_default_features(config_of(config)))
+    statics = reader.extract(audio_of(samples, rate), "samples")
     return _features(convert_kind(statics, reader.settings, "samples"))
 
 
@@ -92,8 +92,8 @@ def read_mlf(path: FileName) -> dict[str, list[Label]]:
         if entry.folder is not None:
             raise mismatch(entry.place, "labels", "the name of a folder that has them")
         labels = [
-            Label(own.name, _seconds(own.start), _seconds(own.end))
-            for own in entry.transcription[0]
+            Label(label.name, _seconds(label.start), _seconds(label.end))
+            for label in entry.transcription[0]
         ]
         labels_of.setdefault(entry.pattern, labels)
     return labels_of
@@ -109,8 +109,11 @@ def write_mlf(path: FileName, labels: Mapping[str, Iterable[str | Timed]]) -> No
     for pattern, given in labels.items():
         if isinstance(given, str):
             raise mismatch(pattern, "a list of labels", f"the string {given!r}")
-        timed = [Label(own) if isinstance(own, str) else own for own in given]
-        rows = [label_files.Label(own.text, _ticks(own.start), _ticks(own.end)) for own in timed]
+        timed = [Label(label) if isinstance(label, str) else label for label in given]
+        rows = [
+            label_files.HtkLabel(label.text, _ticks(label.start), _ticks(label.end))
+            for label in timed
+        ]
         lines += format_mlf_entry(pattern, [rows])
     write_lines(os.fspath(path), lines)
 

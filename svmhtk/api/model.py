@@ -8,11 +8,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from svmhtk.api.aligning import Aligner
 from svmhtk.api.arguments import FileName, audio_of, config_of, matrix_of
+from svmhtk.decoding.search_options import SearchOptions
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import ArrayLike, NDArray
 
+    from svmhtk.formats.arpa import ArpaFile
+    from svmhtk.formats.slf import Lattice
     from svmhtk.hmm.speaker_transforms import SpeakerTransform
 
 
@@ -83,14 +86,14 @@ class Model:
         return self._speaker.apply(features.frames, own_mean)
 
     def features_of(self, samples: ArrayLike, rate: float) -> NDArray[np.float32]:
-        """Code a recording that is in memory, converting its ``rate`` in Hz to the model's.
+        """Extract features from samples, after converting their ``rate`` in Hz to the model's.
 
         The samples are floats from -1 to 1 or 16-bit integers, with a column for each channel.
         """
         from dataclasses import replace
 
         reader = replace(self._input.audio_reader, resamples=True)
-        statics = reader.code(audio_of(samples, rate), "samples")
+        statics = reader.extract(audio_of(samples, rate), "samples")
         features, own_mean = self._input.with_mean(statics, "samples")
         return self._speaker.apply(features.frames, own_mean) if self._speaker else features.frames
 
@@ -124,12 +127,12 @@ class Model:
         from threadpoolctl import threadpool_limits
 
         from svmhtk.formats.script import Entry
-        from svmhtk.recognition.adaptation import first_pass_of
+        from svmhtk.recognition.list_searches import SharedNetwork
 
         if isinstance(paths, str | os.PathLike):
             paths = [paths]
-        adapter = self._system.adapter(first_pass_of(decoder._recogniser) if decoder else None)
-        adapter = replace(adapter, skips_bad_files=False)
+        first_pass = SharedNetwork(decoder._recogniser).first_pass() if decoder else None
+        adapter = replace(self._system.adapter(first_pass), skips_bad_files=False)
         other = copy(self)
         names = [os.fspath(path) for path in paths]
         with threadpool_limits(1):  # as in the commands, since BLAS's threads change its sums
@@ -162,9 +165,10 @@ class Model:
 
         The rest are decode's -p, -s, -t and --confidence.
         """
-        return Decoder(
-            self, network, dictionary, penalty, grammar_scale, beam, confidence=confidence
-        )
+        from svmhtk.formats.slf import read_slf
+
+        options = SearchOptions(penalty=penalty, grammar_scale=grammar_scale, beam=beam)
+        return Decoder(self, read_slf(os.fspath(network)), dictionary, options, confidence)
 
     def ngram_decoder(
         self,
@@ -176,9 +180,10 @@ class Model:
         beam: float | None = None,
     ) -> Decoder:
         """Prepare to decode as ``decode --lm`` does. The words will have confidences."""
-        return Decoder(
-            self, lm, dictionary, penalty, grammar_scale, beam, confidence=True, is_ngram=True
-        )
+        from svmhtk.formats.arpa import ArpaFile
+
+        options = SearchOptions(penalty=penalty, grammar_scale=grammar_scale, beam=beam)
+        return Decoder(self, ArpaFile.read(os.fspath(lm)), dictionary, options, confidence=True)
 
 
 class Decoder:
@@ -187,29 +192,15 @@ class Decoder:
     def __init__(
         self,
         model: Model,
-        network: FileName,
+        language: Lattice | ArpaFile,
         dictionary: FileName,
-        penalty: float | None,
-        grammar_scale: float | None,
-        beam: float | None,
-        *,
-        confidence: bool = False,
-        is_ngram: bool = False,
+        options: SearchOptions,
+        confidence: bool,
     ) -> None:
-
-        from svmhtk.formats.arpa import ArpaFile
-        from svmhtk.formats.slf import read_slf
         from svmhtk.recognition.recogniser import kind_of
 
-        system, usual_scale = model._system, model._system.source.usual_grammar_scale
-        language = ArpaFile.read(os.fspath(network)) if is_ngram else read_slf(os.fspath(network))
-        settings = (
-            system.default_settings(kind_of(language))
-            .weighted(grammar_scale=grammar_scale, penalty=penalty)
-            .with_beam(beam, usual_scale, has_ngrams=is_ngram)
-        )
-        if confidence:
-            settings = settings.with_default_rivals(usual_scale)
+        system = model._system
+        settings = system.settings(kind_of(language), options, lattice=confidence)
         self._model = model
         self._recogniser = system.recogniser(os.fspath(dictionary), language, settings)
 

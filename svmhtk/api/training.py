@@ -75,10 +75,10 @@ def train(
     for name, value in (("cost", cost), ("gamma", gamma)):
         if value is not None and not 0 < value < float("inf"):
             raise mismatch(name, "a number above 0", value)
-    coding = config_of(config, sample_rate)
-    _require_apart(path, coding.paths)
+    settings = config_of(config, sample_rate)
+    _require_apart(path, settings.paths)
     table = Table("features", labels=list(map(str, labels)), values=frames.astype(float))
-    data = label_table(table, coding)
+    data = label_table(table, settings)
     calibration = default_calibration(machine, data)
     model = train_model(
         data,
@@ -112,12 +112,12 @@ def import_sklearn(
 
     if isinstance(mmfs, str | os.PathLike):
         mmfs = [mmfs]
-    coding = config_of(config, sample_rate)
-    _require_apart(path, [*coding.paths, *mmfs, hmmlist])
+    settings = config_of(config, sample_rate)
+    _require_apart(path, [*settings.paths, *mmfs, hmmlist])
     model = convert_sklearn(
         estimator,
         names=classes,
-        config=coding,
+        config=settings,
         mmf_paths=[os.fspath(mmf) for mmf in mmfs],
         hmmlist_path=os.fspath(hmmlist) if hmmlist else None,
     )

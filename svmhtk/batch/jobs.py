@@ -30,7 +30,7 @@ class Done(NamedTuple):
     """What a task reports of a job that it got through."""
 
     seconds: float  # of speech
-    files: Sequence[str] = ()  # that were written
+    files: Sequence[str] = ()  # that were written, which the runner fills in
     lines: Sequence[Sequence[str]] = ()  # for each of the batch's listings
     fallbacks: int = 0  # frames left to cvxpy
     trace: str = ""  # for -T

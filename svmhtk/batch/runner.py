@@ -90,14 +90,14 @@ def run_batch(
             stack.enter_context(sole_writer(plan.locked_path))
         if jobs.shard:
             stack.enter_context(
-                signing([own.path for own in plan.listings], jobs, plan.settings_key)
+                signing([listing.path for listing in plan.listings], jobs, plan.settings_key)
             )
         journal = None
         if plan.locked_path or len(jobs) >= _JOBS_WORTH_A_LISTING:
             _remove_leftovers(task, jobs, plan)
         if plan.journal_path:
             journal = stack.enter_context(closing(Journal(plan.journal_path, plan.shard_journals)))
-        appenders = [stack.enter_context(own.opened()) for own in plan.listings]
+        appenders = [stack.enter_context(listing.opened()) for listing in plan.listings]
         append_failure = None
         if plan.failed_path:
             append_failure = stack.enter_context(growing_output(plan.failed_path))
@@ -134,7 +134,7 @@ def run_batch(
                 log.debug("%s", outcome.trace)
             summary.count(outcome, earlier=started.done_earlier)
         has_no_listings = plan.locked_path and not summary.done and not jobs.shard
-        if has_no_listings and (note := _setting_aside(own.path for own in plan.listings)):
+        if has_no_listings and (note := _setting_aside(listing.path for listing in plan.listings)):
             log.warning("nothing succeeded%s", note)
     if resources.scheduler:  # workers may have died while they wrote
         _remove_leftovers(task, jobs, plan)
@@ -159,7 +159,7 @@ def _start(
 
 def _attempt(task: Task, job: Job) -> Outcome:
     try:
-        return task(job)
+        return task(job)._replace(files=list(task.files(job).values()))
     except (SvmhtkError, OSError) as error:
         return describe(error)
     except MemoryError:

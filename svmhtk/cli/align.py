@@ -8,13 +8,12 @@ from dataclasses import replace
 from svmhtk.alignment.files import FORMATS, TRAINED_MODEL, AlignmentFiles
 from svmhtk.alignment.recording_aligner import RecordingAligner
 from svmhtk.bundled import ENGLISH, english_dictionary_path, is_bundled
+from svmhtk.cli.options.audio import add_sample_rate_option
 from svmhtk.cli.options.batch import add_batch_options, chosen_batch_options
-from svmhtk.cli.options.hmms import add_mmf_option
+from svmhtk.cli.options.declaration import Options
 from svmhtk.cli.options.resources import chosen_list_resources, chosen_resources
-from svmhtk.cli.options.sample_rate import add_sample_rate_option
 from svmhtk.cli.options.standard import exact_arguments
 from svmhtk.cli.options.text import add_language_option, chosen_pronouncer
-from svmhtk.cli.options.values import InputFile, plain_text
 from svmhtk.cli.reporting import log
 from svmhtk.corpus.folders import FolderCorpus, read_folder
 from svmhtk.corpus.manifest import manifest_of_folder
@@ -22,40 +21,32 @@ from svmhtk.errors import UsageError
 from svmhtk.frontend.resampling import resampling
 from svmhtk.jobs.alignments import align_corpus
 from svmhtk.lexicon.pronouncer import Pronouncer
-from svmhtk.recognition.system import HtkSystem, ModelSystem, System
+from svmhtk.recognition.htk_system import HtkSystem
+from svmhtk.recognition.system import ModelSystem, System
 
+EXAMPLE = "recordings aligned"
+NOTE = "Each recording under CORPUS has a .txt, .lab or .TextGrid of the same name."
 USAGE = (
     "CORPUS OUT [--dict DICTIONARY] [options]\n"
     "       [--model MODEL | --train | -H MMF --hmmlist FILE -C CONFIG]"
 )
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_options(add: Options) -> None:
     """Add this verb's own flags."""
-    add = parser.add_argument
-    add(
-        "--dict",
-        type=InputFile,
-        metavar="FILE",
-        help="in HTK's, CMU's or MFA's form (CMUdict, for english)",
-    )
-    add("--model", type=InputFile, help=f"one of svmhtk's ({ENGLISH}, which is bundled)")
-    add("--train", action="store_true", help=f"train on CORPUS itself, into OUT/{TRAINED_MODEL}")
-    add_mmf_option(parser, "HTK's; repeatable")
-    add("--hmmlist", type=InputFile, metavar="FILE", help="the names of those HMMs")
-    add_sample_rate_option(parser)
-    add("--silence", type=plain_text, metavar="PHONE", help="the phone for pauses (sil)")
-    add("--format", action="append", choices=FORMATS, help=f"repeatable ({FORMATS[0]})")
-    add("--overwrite", action="store_true", help="also replace files in OUT that people edited")
-    add(
-        "--unknown",
-        choices=("guess", "noise"),
-        default="guess",
-        help="what to do with a word that the dictionary lacks (guess)",
-    )
-    add_language_option(parser, default=f"en for {ENGLISH}")
-    add_batch_options(parser)
-    parser.epilog = "Each recording under CORPUS has a .txt, .lab or .TextGrid of the same name."
+    add.input("--dict FILE", "pronunciations in HTK's, CMU's or MFA's format (CMUdict for english)")
+    add.input("--model MODEL", f"the acoustic model ({ENGLISH}, which is bundled)")
+    add.switch("--train", f"train a model on CORPUS itself, and keep it as OUT/{TRAINED_MODEL}")
+    add.input("-H MMF", "align with these HTK HMMs; repeatable", dest="mmfs", repeats=True)
+    add.input("--hmmlist FILE", "with -H: the list of those HMMs")
+    add_sample_rate_option(add)
+    add.text("--silence PHONE", "the phone for pauses (sil)")
+    add.choice("--format", FORMATS, f"output format; repeatable ({FORMATS[0]})", repeats=True)
+    add.switch("--overwrite", "also replace the files in OUT that people wrote or edited")
+    unknown = "what to do with a word that the dictionary lacks (guess)"
+    add.choice("--unknown", ("guess", "noise"), unknown, default="guess")
+    add_language_option(add, default=f"en for {ENGLISH}")
+    add_batch_options(add)
 
 
 def run(args: argparse.Namespace) -> int:

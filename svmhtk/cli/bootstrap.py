@@ -3,6 +3,8 @@
 import argparse
 from dataclasses import replace
 
+from svmhtk.cli.options.audio import add_sample_rate_option
+from svmhtk.cli.options.declaration import Options
 from svmhtk.cli.options.label import add_label_options
 from svmhtk.cli.options.recipe import (
     INGREDIENTS,
@@ -10,62 +12,43 @@ from svmhtk.cli.options.recipe import (
     TIED_FLAGS,
     add_recipe_options,
     chosen_recipe_settings,
-    refuse_given,
 )
 from svmhtk.cli.options.resources import add_scheduler_option, chosen_resources
-from svmhtk.cli.options.sample_rate import add_sample_rate_option
 from svmhtk.cli.options.text import add_language_option, chosen_manifest
-from svmhtk.cli.options.training import add_training_options
-from svmhtk.cli.options.values import InputFile, OutputFile, flag_name, plain_text, positive_int
+from svmhtk.cli.options.training import add_run_options, add_training_options
+from svmhtk.cli.options.values import given_flags, positive_int, refuse_given
 from svmhtk.cli.reporting import log
 from svmhtk.errors import UsageError
 from svmhtk.recipes.run import run_recipe
 from svmhtk.recipes.settings import BEST_FRAMES_PER_CLASS, RECIPES
-from svmhtk.training.options import SPEECH_FRAMES_PER_CLASS
+from svmhtk.training.options import MACHINES, SPEECH_FRAMES_PER_CLASS
 
+EXAMPLE = "-S train.scp -I words.mlf --dict dict -o model.svmhtk"
+NOTE = "Of the prototypes' options, best and tied take --size, --epochs and --noise."
 USAGE = "(FOLDER | -S LIST -I WORDS.mlf) --dict DICTIONARY -o MODEL [options]"
 _MOST_STATES = 100
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_options(add: Options) -> None:
     """Add this verb's own flags."""
-    add = parser.add_argument
-    add("-o", dest="output", type=OutputFile, metavar="MODEL", help="the file to write")
-    add_label_options(parser, "the words of each utterance")
-    add("--dict", type=InputFile, metavar="FILE", help="the pronunciations")
-    add_language_option(parser)
-    add_sample_rate_option(parser, trains=True)
-    add("--states", type=positive_int, metavar="N", help="of each HMM (3; 8 for whole words)")
-    add(
-        "--silence",
-        type=plain_text,
-        metavar="PHONE",
-        help="the dictionary's phone for silence (sil)",
-    )
-    add(
-        "--alignment",
-        type=OutputFile,
-        metavar="MLF",
-        help="also write the final state alignment, for train",
-    )
-    add("--recipe", choices=RECIPES, help="(best; paper if a machine's option is given)")
-    add_recipe_options(parser, (*INGREDIENTS, "background"))
+    add.output("-o MODEL", "the model file to write", dest="output")
+    add_label_options(add, "the words of each utterance")
+    add.input("--dict FILE", "the pronunciation dictionary")
+    add_language_option(add)
+    add_sample_rate_option(add, trains=True)
+    add.value("--states N", positive_int, "emitting states of each HMM (3; 8 for whole words)")
+    add.text("--silence PHONE", "the dictionary's phone for silence (sil)")
+    add.output("--alignment MLF", "also write the final state alignment, for train")
     frames_default = f"{BEST_FRAMES_PER_CLASS} an epoch; {SPEECH_FRAMES_PER_CLASS} for paper"
-    add_training_options(
-        parser,
-        frames_default=frames_default,
-        machine_default="prototypes, by the best recipe; giving one selects --recipe paper",
-        calibration_default="platt",
-    )
-    add("--tied-states", type=positive_int, metavar="N", help="with tied: at most (by the speech)")
-    add(
-        "--questions",
-        type=InputFile,
-        metavar="FILE",
-        help="with tied: HHEd's QS commands (found from the data)",
-    )
-    add_scheduler_option(parser)
-    parser.epilog = "Of the machine's options, best and tied take --size, --epochs and --noise."
+    add_run_options(add, frames_default=frames_default)
+    add_scheduler_option(add)
+    add = add.section("the recipe")
+    add.choice("--recipe", RECIPES, "the stages to run (best; paper if an SVM's option is given)")
+    add.value("--tied-states N", positive_int, "with tied: most states (by the amount of speech)")
+    add.input("--questions FILE", "with tied: HHEd's QS commands (found from the data)")
+    add_recipe_options(add, (*INGREDIENTS, "background"))
+    baselines = "the papers' baselines; any of these selects --recipe paper"
+    add_training_options(add, baselines, machine_default=MACHINES[0], calibration_default="platt")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -94,9 +77,9 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _chosen_recipe(args: argparse.Namespace) -> str:
-    given = [name for name in SVM_FLAGS if getattr(args, name) not in (None, False)]
+    given = given_flags(args, SVM_FLAGS)
     if given and args.recipe == "best":
-        raise UsageError(f"{flag_name(given[0])} is for --recipe paper")
+        raise UsageError(f"{given[0]} is for --recipe paper")
     if given and not args.recipe:
-        log.info("%s is for --recipe paper, which is therefore used", flag_name(given[0]))
+        log.info("%s is for --recipe paper, which is therefore used", given[0])
     return args.recipe or ("paper" if given else "best")

@@ -5,31 +5,26 @@ import argparse
 from svmhtk.acoustic.classification import classify
 from svmhtk.acoustic.posteriors.options import MARGIN_METHODS
 from svmhtk.acoustic.storage import load_model
+from svmhtk.cli.options.declaration import Options
 from svmhtk.cli.options.resources import add_threads_option, chosen_resources
 from svmhtk.cli.options.scoring import add_posterior_options, chosen_scoring, refuse_scoring
 from svmhtk.cli.options.standard import exact_arguments
-from svmhtk.cli.options.values import OutputFile, plain_text
 from svmhtk.cli.reporting import log, print_lines
 from svmhtk.errors import UsageError, listing, mismatch
 from svmhtk.formats.tables import read_table
 from svmhtk.storage.output import write_lines
 
+EXAMPLE = "model.svmhtk test.csv -o labels"
 USAGE = "MODEL TABLE [-o FILE] [--posteriors] [options]"
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_options(add: Options) -> None:
     """Add this verb's own flags."""
-    add = parser.add_argument
-    add("-o", dest="output", type=OutputFile, metavar="FILE", help="write each row's label")
-    add("--posteriors", action="store_true", help="choose by posterior, and write those too")
-    add(
-        "--label-column",
-        type=plain_text,
-        metavar="N",
-        help="of CSV: from 1, 'last', a name or 'none' (1)",
-    )
-    add_threads_option(parser)
-    add_posterior_options(parser, "with --posteriors (the model may hold other defaults)")
+    add.output("-o FILE", "write each row's label here", dest="output")
+    add.switch("--posteriors", "choose the class by its posterior, and write the posteriors too")
+    add.text("--label-column N", "the CSV column of labels: a number, 'last', a name or 'none' (1)")
+    add_threads_option(add)
+    add_posterior_options(add)
 
 
 def run(args: argparse.Namespace) -> int:

@@ -5,16 +5,17 @@ import argparse
 from svmhtk.acoustic.combination import combined
 from svmhtk.acoustic.storage import load_model, save_model
 from svmhtk.bundled import model_path
+from svmhtk.cli.options.declaration import Options
 from svmhtk.cli.options.standard import all_arguments
-from svmhtk.cli.options.values import OutputFile
 from svmhtk.errors import UsageError
 
+EXAMPLE = "first.svmhtk second.svmhtk -o both.svmhtk"
 USAGE = "MODEL MODEL ... -o MODEL2"
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_options(add: Options) -> None:
     """Add this verb's own flags."""
-    parser.add_argument("-o", dest="output", type=OutputFile, metavar="MODEL2", help="to write")
+    add.output("-o MODEL2", "the model file to write", dest="output")
 
 
 def run(args: argparse.Namespace) -> int:

@@ -3,24 +3,25 @@
 import argparse
 
 from svmhtk.acoustic.storage import load_model, save_model
+from svmhtk.cli.options.audio import add_sample_rate_option
 from svmhtk.cli.options.data import (
     ALIGNMENT_EXTENSIONS,
     add_data_options,
     read_valid,
     training_entries,
 )
+from svmhtk.cli.options.declaration import Options
 from svmhtk.cli.options.label import label_finder
 from svmhtk.cli.options.resources import chosen_resources
-from svmhtk.cli.options.sample_rate import add_sample_rate_option
 from svmhtk.cli.options.training import (
     PROTOTYPE_FLAGS,
     add_prototype_options,
     add_run_options,
-    refuse_flags,
+    refuse_unless,
     shared_training,
     warn_of_unused_memory,
 )
-from svmhtk.cli.options.values import OutputFile, not_negative, positive_int, positive_number
+from svmhtk.cli.options.values import not_negative, positive_int, positive_number
 from svmhtk.corpus.labelled_frames import LabelledFrames
 from svmhtk.corpus.state_labels import read_aligned_for
 from svmhtk.corpus.table_rows import table_like
@@ -30,25 +31,26 @@ from svmhtk.storage.store import work_folder
 from svmhtk.training.compression import REFITS, STARTS, Compression, compress
 from svmhtk.training.options import SPEECH_FRAMES_PER_CLASS
 
+EXAMPLE = "model.svmhtk --size 1000 -S train.scp -I states.mlf -o small.svmhtk"
 USAGE = (
     "MODEL (--size M | --threshold T) (-S LIST -I STATES.mlf | --table FILE) -o MODEL2 [options]"
 )
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_options(add: Options) -> None:
     """Add this verb's own flags."""
-    add = parser.add_argument
-    add("-o", dest="output", type=OutputFile, metavar="MODEL2", help="the file to write")
-    add("--size", type=positive_int, metavar="M", help="keep this many vectors")
-    add("--threshold", type=not_negative, metavar="T", help="or those whose weights have this norm")
-    add("--refit", choices=REFITS, default="kmce", help="only kmce needs the data (kmce)")
-    add("--start", choices=STARTS, help="of kmce: those vectors, or random frames (it chooses)")
-    add("--gamma", type=positive_number, metavar="G", help="exp(-G |x-z|^2) (from the model's)")
-    add("--beta", type=positive_number, metavar="B", help="of msvm (the model's)")
-    add_data_options(parser)
-    add_sample_rate_option(parser)
-    add_prototype_options(parser, "with --refit kmce")
-    add_run_options(parser, frames_default=f"{SPEECH_FRAMES_PER_CLASS}; all for a table")
+    add.output("-o MODEL2", "the model file to write", dest="output")
+    add.value("--size M", positive_int, "the number of prototypes or vectors to keep")
+    add_data_options(add)
+    add_sample_rate_option(add)
+    add.value("--gamma G", positive_number, "width of the kernel exp(-G |x-z|^2) (the model's)")
+    add_run_options(add, frames_default=f"{SPEECH_FRAMES_PER_CLASS}; all for a table")
+    add_prototype_options(add, "prototypes, with --refit kmce (the defaults follow the data)")
+    add = add.section("the KMCE paper's baselines")
+    add.value("--threshold T", not_negative, "keep the vectors whose weights have this norm")
+    add.choice("--refit", REFITS, "how to retrain; only kmce needs data (kmce)", default="kmce")
+    add.choice("--start", STARTS, "start kmce from the kept vectors, or from random frames")
+    add.value("--beta B", positive_number, "margin of --refit msvm (the model's)")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -57,9 +59,9 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError("MODEL and -o MODEL2 are required")
     if (args.size is None) == (args.threshold is None):
         raise UsageError("give either --size M or --threshold T")
-    refuse_flags(args, ["start", *PROTOTYPE_FLAGS], unless="refit", is_one_of=["kmce"])
-    refuse_flags(args, ["beta"], unless="refit", is_one_of=["msvm"])
-    refuse_flags(args, ["gamma"], unless="refit", is_one_of=["msvm", "kmce"])
+    refuse_unless(args, ["start", *PROTOTYPE_FLAGS], "refit", ["kmce"])
+    refuse_unless(args, ["beta"], "refit", ["msvm"])
+    refuse_unless(args, ["gamma"], "refit", ["msvm", "kmce"])
     if args.refit != "msvm":
         warn_of_unused_memory(args)
     path = args.arguments[0]

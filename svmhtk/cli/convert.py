@@ -5,85 +5,43 @@ import shlex
 from dataclasses import replace
 
 from svmhtk.acoustic.storage import load_model, save_model
-from svmhtk.cli.options.hmms import add_mmf_option
-from svmhtk.cli.options.sample_rate import add_sample_rate_option
-from svmhtk.cli.options.scoring import (
-    add_scoring_options,
-    chosen_scoring,
-    given_scoring,
-)
-from svmhtk.cli.options.standard import (
-    exact_arguments,
-)
-from svmhtk.cli.options.values import (
-    InputFile,
-    OutputFile,
-    finite,
-    positive_int,
-)
+from svmhtk.cli.options.audio import add_sample_rate_option
+from svmhtk.cli.options.data import add_topology_options
+from svmhtk.cli.options.declaration import Options
+from svmhtk.cli.options.scoring import add_scoring_options, chosen_scoring, given_scoring
+from svmhtk.cli.options.standard import exact_arguments
+from svmhtk.cli.options.values import finite, given_flags, positive_int
 from svmhtk.cli.reporting import log
 from svmhtk.errors import UsageError
 from svmhtk.hmm.word_weights import NETWORK_KINDS, ChosenWeights
 from svmhtk.interop.libsvm_models import convert_libsvm, export_libsvm
 
+EXAMPLE = "svm.model --classes classes --range svm.range -C mfcc.conf -o model.svmhtk"
 USAGE = (
     "LIBSVM_MODEL -o MODEL --classes FILE\n"
     "       (--range FILE | --mean-var FILE | --no-scaling) [-C CONFIG] [-H MMF] [options]\n"
     "       svmhtk convert MODEL --to libsvm -o LIBSVM_MODEL"
 )
-_FROM_LIBSVM_FLAGS = (
-    "classes",
-    "range",
-    "mean_var",
-    "no_scaling",
-    "mmfs",
-    "hmmlist",
-    "priors",
-    "dimension",
-    "penalty",
-    "grammar_scale",
-    "sample_rate",
-)
+_SCALING_FLAGS = ("range", "mean_var", "no_scaling")
+_CLASS_FLAGS = ("classes", "mmfs", "hmmlist", "priors")
+_FROM_LIBSVM_FLAGS = (*_SCALING_FLAGS, *_CLASS_FLAGS, "dimension", "penalty", "grammar_scale")
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_options(add: Options) -> None:
     """Add this verb's own flags."""
-    add = parser.add_argument
-    add("-o", dest="output", type=OutputFile, metavar="MODEL", help="the file to write")
-    add("--to", choices=("svmhtk", "libsvm"), help="libsvm also writes .range and .classes files")
-    add(
-        "--classes",
-        type=InputFile,
-        metavar="FILE",
-        help="line n names label n, or lines are 'label name'",
-    )
-    add_mmf_option(parser, "copy this topology")
-    add(
-        "--hmmlist",
-        type=InputFile,
-        metavar="FILE",
-        help="the HMMs to keep, and their logical names",
-    )
-    add(
-        "--priors",
-        type=InputFile,
-        metavar="FILE",
-        help="lines of 'class count' (estimated from the support vectors)",
-    )
-    add_sample_rate_option(parser, trains=True)
-    add("--dimension", type=positive_int, metavar="N", help="if the last features are always 0")
-    add("--penalty", type=finite, metavar="P", help="the decoder's -p (from the scores' range)")
-    add("--grammar-scale", type=finite, metavar="S", help="its -s (likewise)")
-    add = parser.add_argument_group("how the training data were scaled (exactly one)").add_argument
-    add("--range", type=InputFile, metavar="FILE", help="by svm-scale, which saved this file")
-    add(
-        "--mean-var",
-        type=InputFile,
-        metavar="FILE",
-        help="an HCompV prototype, or rows of means and variances",
-    )
-    add("--no-scaling", action="store_true", help="they were not")
-    add_scoring_options(parser, "scoring defaults to keep in the model")
+    add.output("-o MODEL", "the model file to write", dest="output")
+    add.choice("--to", ("svmhtk", "libsvm"), "output format; libsvm adds .range and .classes files")
+    add_topology_options(add)
+    add.input("--priors FILE", "lines of 'class count' (estimated from the support vectors)")
+    add_sample_rate_option(add, trains=True)
+    add.value("--dimension N", positive_int, "number of features, if the last are always 0")
+    add.value("--penalty P", finite, "store this as the decoder's -p (from the scores' range)")
+    add.value("--grammar-scale S", finite, "store this as its -s (from the scores' range)")
+    add = add.section("how the training data were scaled (exactly one)")
+    add.input("--range FILE", "by svm-scale, which saved this range file")
+    add.input("--mean-var FILE", "by this HCompV prototype, or these rows of means and variances")
+    add.switch("--no-scaling", "the data were not scaled")
+    add_scoring_options(add, "scoring defaults to store in the model")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -99,8 +57,7 @@ def _from_libsvm(args: argparse.Namespace) -> None:
     (source,) = exact_arguments(args, "LIBSVM_MODEL")
     if not args.output or not args.classes:
         raise UsageError("-o MODEL and --classes FILE are required")
-    scalings = [given for given in (args.range, args.mean_var, args.no_scaling) if given]
-    if len(scalings) != 1:
+    if len(given_flags(args, _SCALING_FLAGS)) != 1:
         raise UsageError(
             "say how the training data were scaled: "
             "exactly one of --range FILE, --mean-var FILE and --no-scaling"
@@ -130,7 +87,7 @@ def _to_libsvm(args: argparse.Namespace) -> None:
     (source,) = exact_arguments(args, "MODEL")
     if not args.output:
         raise UsageError("-o LIBSVM_MODEL is required")
-    if given_scoring(args) or any(getattr(args, name) for name in _FROM_LIBSVM_FLAGS):
+    if given_scoring(args) or given_flags(args, [*_FROM_LIBSVM_FLAGS, "sample_rate"]):
         raise UsageError("--to libsvm takes only MODEL and -o")
     args.files.reads(source)
     for extension in ("classes", "range"):

@@ -11,6 +11,8 @@ from svmhtk.cli.main import main
 from svmhtk.cli.reporting import print_lines
 from svmhtk.errors import UsageError, mismatch
 
+EXAMPLE = "digits"
+NOTE = "The speech is Spanish connected digits, synthesised with espeak-ng."
 USAGE = "[FOLDER]    (default: a new temporary folder, which is kept)"
 
 _STEPS = {
@@ -27,11 +29,6 @@ _STEPS = {
     ),
     "Count the errors.": "results -I test.mlf scores/hmmlist recognised.mlf",
 }
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """Add this verb's own flags."""
-    parser.epilog = "The speech is Spanish connected digits, synthesised with espeak-ng."
 
 
 def run(args: argparse.Namespace) -> int:

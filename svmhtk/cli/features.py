@@ -4,49 +4,40 @@ import argparse
 from collections.abc import Iterator
 
 from svmhtk.batch.jobs import Job, JobList
+from svmhtk.cli.options.audio import add_source_format_option
 from svmhtk.cli.options.batch import add_batch_options, chosen_batch_options
+from svmhtk.cli.options.declaration import Options
 from svmhtk.cli.options.resources import chosen_list_resources
-from svmhtk.cli.options.source_format import add_source_format_option, with_source_format
-from svmhtk.cli.options.standard import (
-    all_arguments,
-)
+from svmhtk.cli.options.standard import all_arguments
 from svmhtk.cli.options.values import finite, not_negative
 from svmhtk.cli.reporting import conclude
 from svmhtk.errors import UsageError, mismatch
 from svmhtk.formats.script import parse_entry
 from svmhtk.jobs.feature_files import Span, is_recording, write_feature_files
 
+EXAMPLE = "-C mfcc.conf one.wav one.mfc"
 USAGE = "-C CONFIG [options] (SOURCE TARGET ... | -S PAIRS)"
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_options(add: Options) -> None:
     """Add this verb's own flags."""
-    add = parser.add_argument
-    add_source_format_option(parser)
-    add(
-        "-s", dest="start", type=not_negative, metavar="T", help="keep the frames from T, in 100 ns"
-    )
-    add(
-        "-e", dest="end", type=finite, metavar="T", help="keep those up to T; below 0, from the end"
-    )
-    add("-m", dest="margin", type=finite, metavar="T", help="keep this much more on each side")
-    add_batch_options(parser, cluster=False)
+    add_source_format_option(add)
+    add.value("-s T", not_negative, "keep the frames from time T, in 100 ns", dest="start")
+    add.value("-e T", finite, "keep the frames up to T; below 0, count from the end", dest="end")
+    add.value("-m T", finite, "keep a margin of T more on each side", dest="margin")
+    add_batch_options(add, cluster=False)
 
 
 def run(args: argparse.Namespace) -> int:
     """Write each source's features to its target."""
-    config = with_source_format(args)
     span = Span(start=args.start or 0, end=args.end or 0, margin=args.margin or 0)
     if not args.scripts and not args.arguments:
         raise UsageError("expected SOURCE and TARGET, or -S PAIRS")
     jobs = JobList(_pairs(args), args.shard)
     if jobs.total == 0:
         raise mismatch(args.scripts[0], "source and target pairs", "an empty list")
-    return conclude(
-        write_feature_files(
-            jobs, config, chosen_batch_options(args), chosen_list_resources(args), span=span
-        )
-    )
+    options, resources = chosen_batch_options(args), chosen_list_resources(args)
+    return conclude(write_feature_files(jobs, args.config, options, resources, span=span))
 
 
 def _pairs(args: argparse.Namespace) -> Iterator[Job]:

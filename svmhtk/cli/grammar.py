@@ -2,6 +2,7 @@
 
 import argparse
 
+from svmhtk.cli.options.declaration import Options
 from svmhtk.cli.options.standard import exact_arguments
 from svmhtk.cli.reporting import log
 from svmhtk.decoding.grammar_compiler import compile_grammar
@@ -9,14 +10,13 @@ from svmhtk.formats.grammar import read_grammar
 from svmhtk.formats.slf import write_slf
 from svmhtk.frontend.config_keys import flag
 
+EXAMPLE = "loop.gram loop.slf"
 USAGE = "[options] GRAMMAR NETWORK"
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_options(add: Options) -> None:
     """Add this verb's own flags."""
-    parser.add_argument(
-        "-l", dest="probabilities", action="store_true", help="give links equal probabilities"
-    )
+    add.switch("-l", "give the links out of each node equal probabilities", dest="probabilities")
 
 
 def run(args: argparse.Namespace) -> int:

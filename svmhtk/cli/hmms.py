@@ -3,23 +3,18 @@
 import argparse
 
 from svmhtk.acoustic.storage import load_model
+from svmhtk.cli.options.declaration import Options
 from svmhtk.cli.options.standard import exact_arguments
-from svmhtk.cli.options.values import plain_text
 from svmhtk.errors import UsageError
 from svmhtk.interop.hvite import hvite_files, require_fit_for_hvite, write_hvite_files
 
+EXAMPLE = "model.svmhtk -M scores"
 USAGE = "MODEL -M DIR"
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_options(add: Options) -> None:
     """Add this verb's own flags."""
-    parser.add_argument(
-        "-M",
-        dest="folder",
-        type=plain_text,
-        metavar="DIR",
-        help="for hmmdefs, hmmlist, hvite.conf and hvite.args",
-    )
+    add.text("-M DIR", "the folder for hmmdefs, hmmlist, hvite.conf and hvite.args", dest="folder")
 
 
 def run(args: argparse.Namespace) -> int:

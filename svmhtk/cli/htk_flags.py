@@ -3,7 +3,7 @@
 import argparse
 from typing import NamedTuple
 
-from svmhtk.cli.options.values import plain_text
+from svmhtk.cli.options.declaration import Options
 
 
 class OtherFlags(NamedTuple):
@@ -37,15 +37,15 @@ OTHER_FLAGS = {
 _NONE = OtherFlags(refused={})
 
 
-def add_harmless_flags(parser: argparse.ArgumentParser, verb: str) -> None:
+def add_harmless_flags(add: Options, verb: str) -> None:
     """Let a verb take those flags. Its help does not show them."""
-    flags, hidden = OTHER_FLAGS.get(verb, _NONE), argparse.SUPPRESS
+    flags = OTHER_FLAGS.get(verb, _NONE)
     for letter in flags.harmless:
-        parser.add_argument(f"-{letter}", type=plain_text, help=hidden)
+        add.text(f"-{letter} VALUE", argparse.SUPPRESS)
     for letter in flags.harmless_switches:
-        parser.add_argument(f"-{letter}", action="store_true", help=hidden)
+        add.switch(f"-{letter}", argparse.SUPPRESS)
     for letter in flags.formats:
-        parser.add_argument(f"-{letter}", choices=["HTK"], help=hidden)
+        add.choice(f"-{letter}", ["HTK"], argparse.SUPPRESS)
 
 
 def refusal(verb: str, option: str) -> str:

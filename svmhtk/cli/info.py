@@ -7,12 +7,9 @@ from svmhtk.cli.options.standard import input_entries
 from svmhtk.cli.reporting import print_lines
 from svmhtk.evaluation.file_summaries import summarise
 
+EXAMPLE = "model.svmhtk"
+NOTE = "A FILE is a model, an HTK parameter file, an MMF or audio."
 USAGE = "[-C CONFIG] FILE ..."
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """Add this verb's own flags."""
-    parser.epilog = "A FILE is a model, an HTK parameter file, an MMF or audio."
 
 
 def run(args: argparse.Namespace) -> int:

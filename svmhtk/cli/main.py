@@ -12,7 +12,7 @@ from svmhtk.version import __version__
 VERBS = {
     "demo": "train and test a small recogniser on bundled synthetic speech",
     "align": "find the words and phones in a folder of recordings, and write TextGrids",
-    "features": "code audio or convert parameter files, like HCopy",
+    "features": "extract features from audio, or convert them, like HCopy",
     "bootstrap": "train a recogniser from recordings and transcripts alone",
     "train": "train a model from aligned features or a table, like svm-train",
     "compress": "shrink a model to a few learnt prototypes",

@@ -5,27 +5,21 @@ import os
 
 from svmhtk.batch.merging import merge, shard_files
 from svmhtk.batch.signatures import require_one_run
+from svmhtk.cli.options.declaration import Options
 from svmhtk.cli.options.standard import listed_entries
-from svmhtk.cli.options.values import OutputFile
 from svmhtk.cli.reporting import log
 from svmhtk.errors import UsageError, listing, mismatch
 from svmhtk.storage.output import write_lines
 
+EXAMPLE = "-S test.scp -o out.mlf"
+NOTE = "LIST is the whole list. The parts of out.mlf are out.1-of-4.mlf and so on."
 USAGE = "-S LIST -o FILE [--allow-missing] [PART ...]"
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_options(add: Options) -> None:
     """Add this verb's own flags."""
-    add = parser.add_argument
-    add(
-        "-o",
-        dest="output",
-        type=OutputFile,
-        metavar="FILE",
-        help="the MLF, CTM file or scores.scp to write",
-    )
-    add("--allow-missing", action="store_true", help="only warn of utterances that no part has")
-    parser.epilog = "LIST is the whole list. The parts of out.mlf are out.1-of-4.mlf and so on."
+    add.output("-o FILE", "the MLF, CTM file or scores.scp to write", dest="output")
+    add.switch("--allow-missing", "only warn of utterances that no part has")
 
 
 def run(args: argparse.Namespace) -> int:

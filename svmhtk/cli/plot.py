@@ -3,15 +3,10 @@
 import argparse
 import os
 
-from svmhtk.cli.options.sample_rate import add_sample_rate_option
-from svmhtk.cli.options.standard import (
-    input_entries,
-)
-from svmhtk.cli.options.values import (
-    InputFile,
-    OutputFile,
-    finite,
-)
+from svmhtk.cli.options.audio import add_sample_rate_option
+from svmhtk.cli.options.declaration import Options
+from svmhtk.cli.options.standard import input_entries
+from svmhtk.cli.options.values import finite
 from svmhtk.errors import UsageError
 from svmhtk.evaluation.alignment_plot import plot_alignment
 from svmhtk.evaluation.pictures import FORMATS
@@ -21,33 +16,21 @@ from svmhtk.formats.slf import read_slf
 from svmhtk.recognition.system import ModelSystem
 from svmhtk.storage.output import atomic_output
 
+EXAMPLE = "aligned/one.TextGrid recordings/one.wav -o one.png"
 USAGE = (
     "MODEL FILE [-w NETWORK --dict DICTIONARY] -o PICTURE [options]\n"
     "   or: svmhtk plot NAME.TextGrid RECORDING -o PICTURE [--seconds FROM TO]"
 )
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_options(add: Options) -> None:
     """Add this verb's own flags."""
-    add = parser.add_argument
-    add(
-        "-o",
-        dest="output",
-        type=OutputFile,
-        metavar="PICTURE",
-        help=f"ending in {', '.join(FORMATS)}",
-    )
-    add(
-        "-w",
-        dest="network",
-        type=InputFile,
-        metavar="NETWORK",
-        help="decode with this word network",
-    )
-    add("--dict", type=InputFile, metavar="FILE", help="and these pronunciations")
-    add_sample_rate_option(parser)
-    add("--states", action="store_true", help="a row for each class, not for each HMM")
-    add("--seconds", type=finite, nargs=2, metavar=("FROM", "TO"), help="show only this stretch")
+    add.output("-o PICTURE", f"the file to write, ending in {', '.join(FORMATS)}", dest="output")
+    add.input("-w NETWORK", "decode with this word network, and draw the words", dest="network")
+    add.input("--dict FILE", "with -w: the pronunciation dictionary")
+    add_sample_rate_option(add)
+    add.switch("--states", "draw a row for each state, not for each HMM")
+    add.value("--seconds FROM TO", finite, "draw only this stretch of time", nargs=2)
 
 
 def run(args: argparse.Namespace) -> int:

@@ -3,12 +3,12 @@
 import argparse
 
 from svmhtk.acoustic.storage import load_model
+from svmhtk.cli.options.audio import add_sample_rate_option
 from svmhtk.cli.options.comparison import add_comparison_options, chosen_mask, chosen_matching
+from svmhtk.cli.options.declaration import Options
 from svmhtk.cli.options.label import label_finder
 from svmhtk.cli.options.resources import add_threads_option, chosen_resources
-from svmhtk.cli.options.sample_rate import add_sample_rate_option
 from svmhtk.cli.options.standard import listed_entries
-from svmhtk.cli.options.values import InputFile, OutputFile, plain_text
 from svmhtk.cli.reporting import log
 from svmhtk.corpus.label_finder import LabelFinder
 from svmhtk.corpus.utterances import read_references
@@ -19,22 +19,20 @@ from svmhtk.evaluation.reliability import measure_reliability
 from svmhtk.recognition.system import ModelSystem
 from svmhtk.storage.output import write_lines
 
+EXAMPLE = "-I test.mlf -o report.html baseline.mlf new.mlf"
 USAGE = "-I REFERENCE.mlf -o PAGE.html [options] BASELINE.mlf [OTHER.mlf ...]"
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_options(add: Options) -> None:
     """Add this verb's own flags."""
-    add = parser.add_argument
-    add("-o", dest="output", type=OutputFile, metavar="PAGE", help="the file to write")
-    add("--title", type=plain_text, default="Recognition results", help="of the page")
-    add_comparison_options(parser)
-    add("--strict", action="store_true", help="count references that no system has as deleted")
-    add(
-        "--model", type=InputFile, help="show the reliability of its posteriors, on the files of -S"
-    )
-    add("--dict", type=InputFile, metavar="FILE", help="with --model: the pronunciations")
-    add_sample_rate_option(parser)
-    add_threads_option(parser)
+    add.output("-o PAGE", "the HTML file to write", dest="output")
+    add.text("--title TEXT", "the title of the page", default="Recognition results")
+    add_comparison_options(add)
+    add.switch("--strict", "count references that no system has as deleted")
+    add.input("--model MODEL", "show the reliability of its posteriors, on the files of -S")
+    add.input("--dict FILE", "with --model: the pronunciation dictionary")
+    add_sample_rate_option(add)
+    add_threads_option(add)
 
 
 def run(args: argparse.Namespace) -> int:

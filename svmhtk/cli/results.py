@@ -3,30 +3,31 @@
 import argparse
 
 from svmhtk.cli.options.comparison import add_comparison_options, chosen_mask, chosen_matching
+from svmhtk.cli.options.declaration import Options
 from svmhtk.cli.options.label import label_finder
 from svmhtk.cli.options.standard import all_arguments
-from svmhtk.cli.options.values import plain_text, positive_int
+from svmhtk.cli.options.values import positive_int
 from svmhtk.cli.reporting import log, print_lines
 from svmhtk.errors import UsageError, listing
 from svmhtk.evaluation.comparison import compare_files
 from svmhtk.evaluation.hresults_layout import Layout, format_report, read_matrix_words
 from svmhtk.evaluation.nist_layout import format_nist_report
 
+EXAMPLE = "-I test.mlf /dev/null out.mlf"
 USAGE = "-I REFERENCE.mlf [options] WORDLIST (RECOGNISED ... | -S LIST)"
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_options(add: Options) -> None:
     """Add this verb's own flags."""
-    add = parser.add_argument
-    add_comparison_options(parser)
-    add("-f", dest="by_file", action="store_true", help="print a line for each file")
-    add("-t", dest="aligned", action="store_true", help="print each wrong sentence, aligned")
-    add("-p", dest="matrix", action="store_true", help="print a confusion matrix of WORDLIST")
-    add("-h", dest="nist_layout", action="store_true", help="print a table in NIST's manner")
-    add("-a", dest="sentence_label", type=plain_text, default="SENT", metavar="X", help="for SENT")
-    add("-b", dest="word_label", type=plain_text, default="WORD", metavar="X", help="for WORD")
-    add("-m", "-j", dest="most", type=positive_int, metavar="N", help="only the first N hypotheses")
-    add("--strict", action="store_true", help="count references with no hypothesis as deleted")
+    add_comparison_options(add)
+    add.switch("-f", "print a line for each file", dest="by_file")
+    add.switch("-t", "print each wrong sentence, aligned with its reference", dest="aligned")
+    add.switch("-p", "print a confusion matrix of WORDLIST", dest="matrix")
+    add.switch("-h", "print the results in NIST's layout", dest="nist_layout")
+    add.text("-a X", "print X in place of SENT", dest="sentence_label", default="SENT")
+    add.text("-b X", "print X in place of WORD", dest="word_label", default="WORD")
+    add.value("-m -j N", positive_int, "score only the first N hypotheses", dest="most")
+    add.switch("--strict", "count references with no hypothesis as deleted")
 
 
 def run(args: argparse.Namespace) -> int:

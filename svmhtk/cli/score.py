@@ -5,22 +5,15 @@ from dataclasses import replace
 
 from svmhtk.acoustic.model_input import FeatureSource
 from svmhtk.batch.jobs import JobList
+from svmhtk.cli.options.audio import add_sample_rate_option
 from svmhtk.cli.options.batch import add_batch_options, chosen_batch_options
+from svmhtk.cli.options.declaration import Options
 from svmhtk.cli.options.resources import chosen_list_resources
-from svmhtk.cli.options.sample_rate import add_sample_rate_option
-from svmhtk.cli.options.scoring import (
-    add_scoring_options,
-)
+from svmhtk.cli.options.scoring import add_scoring_options
 from svmhtk.cli.options.speakers import add_speaker_options, chosen_speakers
-from svmhtk.cli.options.standard import (
-    input_entries,
-)
+from svmhtk.cli.options.standard import input_entries
 from svmhtk.cli.options.system import chosen_model_system
-from svmhtk.cli.options.values import (
-    InputFile,
-    plain_text,
-    positive_int,
-)
+from svmhtk.cli.options.values import positive_int
 from svmhtk.cli.reporting import conclude, log
 from svmhtk.errors import UsageError
 from svmhtk.hmm.word_weights import NETWORK_KINDS
@@ -28,41 +21,24 @@ from svmhtk.interop.hvite import hvite_command, network_for_hvite
 from svmhtk.jobs.score_files import EXTENSIONS, ScoreFiles, write_score_files
 from svmhtk.recognition.system import System
 
+EXAMPLE = "model.svmhtk -S test.scp -l scores"
 USAGE = "MODEL -l DIR [options] (FILE ... | -S LIST)"
 _NETWORKS = {"loop": "a loop or grammar", "weighted": "a weighted network", "ngram": "an n-gram"}
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_options(add: Options) -> None:
     """Add this verb's own flags."""
-    add = parser.add_argument
-    add(
-        "-l",
-        dest="folder",
-        type=plain_text,
-        metavar="DIR",
-        help="for the score files and scores.scp",
-    )
-    add(
-        "-y",
-        dest="extension",
-        type=plain_text,
-        metavar="EXT",
-        help="of the score files (sco; lat for slf)",
-    )
-    add("--format", choices=list(EXTENSIONS), default="hvite", help="of the score files (hvite)")
-    add("--top", type=positive_int, metavar="N", help="classes a frame in slf (5)")
-    add("--mirror", action="store_true", help="keep the inputs' folders under DIR")
-    add(
-        "--lm",
-        type=InputFile,
-        metavar="ARPA",
-        help="with speakers: adapt from words, not from a phone loop",
-    )
-    add("--dict", type=InputFile, metavar="FILE", help="the pronunciations for --lm")
-    add_sample_rate_option(parser)
-    add_batch_options(parser)
-    add_speaker_options(parser)
-    add_scoring_options(parser, "scoring (the model may hold other defaults)")
+    add.text("-l DIR", "the folder for the score files and scores.scp", dest="folder")
+    add.text("-y EXT", "extension of the score files (sco; lat for slf)", dest="extension")
+    add.choice("--format", list(EXTENSIONS), "format of the score files (hvite)", default="hvite")
+    add.value("--top N", positive_int, "with --format slf: the classes kept in each frame (5)")
+    add.switch("--mirror", "keep the inputs' folders under DIR")
+    add.input("--lm ARPA", "with speakers: adapt from this n-gram's words, not from a phone loop")
+    add.input("--dict FILE", "with --lm: the pronunciation dictionary")
+    add_sample_rate_option(add)
+    add_batch_options(add)
+    add_speaker_options(add)
+    add_scoring_options(add, "scoring (the model may hold other defaults)")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -109,7 +85,9 @@ def _chosen_reader(args: argparse.Namespace, system: System, jobs: JobList) -> F
         return system.reader
     # Only a first pass needs the decoder, and most runs are spared the time to import it.
     from svmhtk.formats.arpa import ArpaFile
-    from svmhtk.recognition.adaptation import first_pass_of
+    from svmhtk.recognition.list_searches import SharedNetwork
 
-    words = first_pass_of(system.recogniser(args.dict, ArpaFile.read(args.lm))) if args.lm else None
-    return system.adapter(words).for_jobs(jobs, speakers, chosen_list_resources(args))
+    words = None
+    if args.lm:
+        words = SharedNetwork(system.recogniser(args.dict, ArpaFile.read(args.lm))).first_pass()
+    return system.reader_for(jobs, speakers, words, chosen_list_resources(args))

@@ -4,26 +4,26 @@ import argparse
 from dataclasses import replace
 
 from svmhtk.acoustic.storage import save_model
+from svmhtk.cli.options.audio import add_sample_rate_option
 from svmhtk.cli.options.data import (
     ALIGNMENT_EXTENSIONS,
     add_data_options,
+    add_topology_options,
     read_valid,
     training_entries,
 )
-from svmhtk.cli.options.hmms import add_mmf_option
+from svmhtk.cli.options.declaration import Options
 from svmhtk.cli.options.label import label_finder
 from svmhtk.cli.options.recipe import (
     INGREDIENTS,
     TIED_FLAGS,
     add_recipe_options,
     chosen_recipe_settings,
-    refuse_given,
 )
 from svmhtk.cli.options.resources import add_scheduler_option, chosen_resources
-from svmhtk.cli.options.sample_rate import add_sample_rate_option
 from svmhtk.cli.options.text import add_language_option, chosen_manifest, names_a_folder
-from svmhtk.cli.options.training import add_training_options, chosen_training
-from svmhtk.cli.options.values import InputFile, OutputFile
+from svmhtk.cli.options.training import add_run_options, add_training_options, chosen_training
+from svmhtk.cli.options.values import refuse_given
 from svmhtk.corpus.state_labels import read_aligned
 from svmhtk.corpus.table_rows import label_table
 from svmhtk.errors import UsageError
@@ -32,6 +32,7 @@ from svmhtk.storage.store import work_folder
 from svmhtk.training.options import MACHINES, SMO_MACHINES, SPEECH_FRAMES_PER_CLASS
 from svmhtk.training.trainer import default_calibration, train_model
 
+EXAMPLE = "-S train.scp -I states.mlf -H hmmdefs -o model.svmhtk"
 USAGE = (
     "(-S LIST -I STATES.mlf | --table FILE) -o MODEL [options]\n"
     "   or: --recipe tied -H MMF --hmmlist FILE (FOLDER | -S LIST -I WORDS.mlf)\n"
@@ -39,37 +40,22 @@ USAGE = (
 )
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_options(add: Options) -> None:
     """Add this verb's own flags."""
-    add = parser.add_argument
-    add("-o", dest="output", type=OutputFile, metavar="MODEL", help="the file to write")
-    add_data_options(parser)
-    add_mmf_option(parser, "copy this topology")
-    add(
-        "--hmmlist",
-        type=InputFile,
-        metavar="FILE",
-        help="the HMMs to keep, and their logical names",
-    )
-    add(
-        "--classes",
-        type=InputFile,
-        metavar="FILE",
-        help="names for a table's numeric labels, as for convert",
-    )
-    add_sample_rate_option(parser, trains=True)
-    add("--no-scaling", action="store_true", help="do not standardise the features")
-    add_training_options(
-        parser,
-        frames_default=f"{SPEECH_FRAMES_PER_CLASS}; all for a table",
-        machine_default=MACHINES[0],
-        calibration_default="platt; none for one-vs-one on a table that is not speech",
-    )
-    add_scheduler_option(parser)
-    add("--recipe", choices=["tied"], help="align words with -H, and train on its tied states")
-    add("--dict", type=InputFile, metavar="FILE", help="with tied: the pronunciations")
-    add_language_option(parser)
-    add_recipe_options(parser, INGREDIENTS)
+    add.output("-o MODEL", "the model file to write", dest="output")
+    add_data_options(add)
+    add_topology_options(add)
+    add_sample_rate_option(add, trains=True)
+    add.switch("--no-scaling", "do not standardise the features")
+    add_run_options(add, frames_default=f"{SPEECH_FRAMES_PER_CLASS}; all for a table")
+    add_scheduler_option(add)
+    calibration = "platt; none for one-vs-one on a table that is not speech"
+    add_training_options(add, "SVMs", machine_default=MACHINES[0], calibration_default=calibration)
+    add = add.section("on an HTK system's tied states")
+    add.choice("--recipe", ["tied"], "align the words with -H, and train on its tied states")
+    add.input("--dict FILE", "the pronunciation dictionary")
+    add_language_option(add)
+    add_recipe_options(add, INGREDIENTS)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -125,13 +111,13 @@ def run(args: argparse.Namespace) -> int:
 
 def _run_tied(args: argparse.Namespace) -> int:
     from svmhtk.recipes.run import run_recipe  # here, since other trainings can be very short
-    from svmhtk.recognition.hmm_files import HmmFiles
+    from svmhtk.recognition.htk_system import HtkSystem
 
     unsuited = ["table", "valid", "label_column", "classes", "no_scaling"]
     refuse_given(args, unsuited, "is not for --recipe tied")
     if not (args.mmfs and args.hmmlist and args.dict):
         raise UsageError("--recipe tied needs -H MMF, --hmmlist FILE and --dict DICTIONARY")
     settings, manifest = chosen_recipe_settings(args, "tied"), chosen_manifest(args)
-    hmms = HmmFiles(args.mmfs, args.hmmlist, config=manifest.config)
+    hmms = HtkSystem(args.mmfs, args.hmmlist, config=manifest.config)
     run_recipe(manifest, settings, args.output, chosen_resources(args, args.work), hmms=hmms)
     return 0

@@ -1,9 +1,11 @@
 """Parse a verb's command line, set up its log, and run it.
 
-A verb's module has ``USAGE``, ``add_arguments(parser)`` and ``run(args)``, which returns the exit
-status. It may also have ``prepare(arguments)``, to rewrite what argparse cannot read. Besides the
-flags, ``args`` holds the parsed ``config``, the plain ``arguments``, and ``files``. That knows the
-files that the flags name, and the verb tells it of all its others.
+A verb's module has an ``EXAMPLE``, a ``USAGE`` and ``run(args)``, which returns the exit status. It
+may also have ``add_options(add)``, a ``NOTE`` to end its help, and ``prepare(arguments)`` to
+rewrite what argparse cannot read.
+
+Besides the flags, ``args`` holds the parsed ``config``, the plain ``arguments``, and ``files``.
+That knows the files that the flags name, and the verb tells it of all its others.
 """
 
 import argparse
@@ -18,17 +20,19 @@ from typing import NoReturn
 
 from svmhtk.bundled import model_path
 from svmhtk.cli.htk_flags import add_harmless_flags, refusal
+from svmhtk.cli.options.audio import with_audio_flags
+from svmhtk.cli.options.declaration import Options
 from svmhtk.cli.options.standard import add_standard_options
 from svmhtk.cli.options.values import InputFile, OutputFile
 from svmhtk.cli.reporting import log
-from svmhtk.errors import UsageError
+from svmhtk.errors import Parameter, SvmhtkError, UsageError
 from svmhtk.frontend.config_keys import load_config
 from svmhtk.storage.run_files import RunFiles
 
 _HTK_TOOLS = {"features": "HCOPY", "grammar": "HPARSE", "decode": "HVITE", "results": "HRESULTS"}
 
 
-class _Parser(argparse.ArgumentParser):
+class _VerbParser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise UsageError(message)
 
@@ -43,28 +47,32 @@ class _Formatter(logging.Formatter):
         return f"{self.program}: {level}{record.getMessage()}"
 
 
-def verb_parser(verb: str, summary: str) -> argparse.ArgumentParser:
+def verb_parser(verb: str) -> argparse.ArgumentParser:
     """Return the parser of a verb's own flags and of the standard ones."""
     module = _module_of(verb)
-    parser = _Parser(
+    parser = _VerbParser(
         prog=f"svmhtk {verb}",
         usage=f"svmhtk {verb} {module.USAGE}",
-        description=summary[0].upper() + summary[1:] + ".",
+        epilog=getattr(module, "NOTE", None),
         add_help=False,
         allow_abbrev=False,
     )
     parser._negative_number_matcher = re.compile(r"-\.?\d")  # else -1e2 looks like a flag
-    module.add_arguments(parser)
-    add_standard_options(parser)
-    add_harmless_flags(parser, verb)
+    parser.add_argument("arguments", nargs="*", help=argparse.SUPPRESS)
+    add = Options(parser)
+    if hasattr(module, "add_options"):
+        module.add_options(add)
+    add_standard_options(add)
+    add_harmless_flags(add, verb)
     return parser
 
 
 def run_verb(verb: str, arguments: list[str], *, summary: str, version: Callable[[], str]) -> int:
     """Run one verb, and return its exit status."""
-    module, parser = _module_of(verb), verb_parser(verb, summary)
+    module, parser = _module_of(verb), verb_parser(verb)
     if "--help" in arguments or arguments == ["-h"]:  # among other flags, -h is HTK's
-        print(parser.format_help(), end="")
+        print(f"{summary[0].upper()}{summary[1:]}. For example:\n")
+        print(f"  {parser.prog} {module.EXAMPLE}\n\n{parser.format_help()}", end="")
         return 0
     handler = logging.StreamHandler()
     handler.setFormatter(_Formatter(parser.prog))
@@ -82,11 +90,7 @@ def run_verb(verb: str, arguments: list[str], *, summary: str, version: Callable
             print(version())
             if set(arguments) <= {"-V", "-A"}:
                 return 0
-        args.config = load_config(args.configs, tool=_HTK_TOOLS.get(verb))
-        if rate := getattr(args, "sample_rate", None):
-            from svmhtk.frontend.resampling import with_sample_rate  # which most runs are spared
-
-            args.config = with_sample_rate(args.config, rate, "--sample-rate")
+        args.config = with_audio_flags(load_config(args.configs, tool=_HTK_TOOLS.get(verb)), args)
         args.files = _files_of(args, parser)
         if args.display:
             for setting in args.config.settings:
@@ -95,6 +99,11 @@ def run_verb(verb: str, arguments: list[str], *, summary: str, version: Callable
     except UsageError as error:
         log.error("%s (see '%s --help')", error, parser.prog)
         return 2
+    except SvmhtkError as error:
+        flags = {action.dest: action.option_strings for action in parser._actions}
+        if isinstance(error.place, Parameter) and error.place in flags:
+            error.args = (flags[error.place][0] + str(error).removeprefix(error.place),)
+        raise
     finally:
         log.handlers = outer_handlers
 

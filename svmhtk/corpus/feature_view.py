@@ -53,8 +53,8 @@ class FeatureView:
 
     def recording(self, number: int) -> np.ndarray:
         """Return one recording's frames."""
-        own = SpeakerTransform(mean=np.zeros(1), matrix=self.matrices[self.speakers[number]])
-        return own.apply(self.store.recording(number), self.shifts[number])
+        transform = SpeakerTransform(mean=np.zeros(1), matrix=self.matrices[self.speakers[number]])
+        return transform.apply(self.store.recording(number), self.shifts[number])
 
     def utterance(self, number: int) -> np.ndarray:
         """Return one utterance's frames."""

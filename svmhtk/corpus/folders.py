@@ -121,8 +121,8 @@ def read_folder(root: str) -> FolderCorpus:
 def _paired_files(root: str) -> Iterator[tuple[str, str | None]]:
     unused = []
     for files in _files_by_stem(root):
-        audio = [files[own] for own in _AUDIO_EXTENSIONS if own in files]
-        texts = [files[own] for own in _TRANSCRIPT_EXTENSIONS if own in files]
+        audio = [files[extension] for extension in _AUDIO_EXTENSIONS if extension in files]
+        texts = [files[extension] for extension in _TRANSCRIPT_EXTENSIONS if extension in files]
         if audio:
             unused += audio[1:]
             yield audio[0], texts[0] if texts else None

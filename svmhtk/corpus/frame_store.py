@@ -21,9 +21,10 @@ from svmhtk.corpus.utterances import (
     LabelledUtterance,
     TranscribedUtterance,
     front_end_record,
+    or_error,
     require_usable,
 )
-from svmhtk.errors import SvmhtkError, describe
+from svmhtk.errors import SvmhtkError
 from svmhtk.formats.kinds import Kind
 from svmhtk.formats.parameters import Parameters
 from svmhtk.formats.script import Entry
@@ -120,9 +121,7 @@ def extract_features(
             headers.append(LabelledUtterance(utterances[number].entry, extracted.header, None))
         require_usable(errors, len(utterances), skip_bad=skip_bad)
         if copies.alterations(0) and not any(header.features.sample_period for header in headers):
-            log.info(
-                "stored features cannot be sped up or given noise: audio trains a better model"
-            )
+            log.info("stored features cannot be sped up or given noise: audio trains better")
         record = json.dumps(front_end_record(headers, config)).encode()
         index.update(
             kept=np.array(kept),
@@ -185,10 +184,9 @@ class _Extractor:
 
     def __call__(self, item: tuple[int, Entry]) -> _Extracted | SvmhtkError:
         number, entry = item[0], item[1].under(self.root)
-        try:
-            features, mean = self._read(entry, np.asarray)
-        except (SvmhtkError, OSError) as error:
-            return SvmhtkError(describe(error))
+        if isinstance(outcome := or_error(self._read, entry), SvmhtkError):
+            return outcome
+        features, mean = outcome
         no_frames = np.empty((0, len(mean)), np.float32)
         extracted = _Extracted(replace(features, frames=no_frames), [features.frames], [mean])
         for alteration in self.copies.alterations(number):
@@ -201,8 +199,8 @@ class _Extractor:
             extracted.removed_means.append(own_mean)
         return extracted
 
-    def _read(self, entry: Entry, alteration: Alteration) -> tuple[Parameters, np.ndarray]:
-        stored, settings = self.reader.read_unconverted(entry, alteration), self.reader.settings
+    def _read(self, entry: Entry, alter: Alteration = np.asarray) -> tuple[Parameters, np.ndarray]:
+        stored, settings = self.reader.read_unconverted(entry, alter), self.reader.settings
         features = convert_kind(stored, settings, entry.path)
         frames = features.frames.astype(np.float32, copy=False)
         return replace(features, frames=frames), removed_mean(stored, settings, entry.path)

@@ -7,13 +7,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from svmhtk.errors import mismatch
-from svmhtk.formats.labels import (
-    Label,
-    read_labels,
-)
+from svmhtk.formats.labels import HtkLabel, read_labels
 from svmhtk.formats.mlf import MlfEntry
 from svmhtk.formats.script import derived_name
 
@@ -72,13 +69,6 @@ class WordList(NamedTuple):
     place: str
 
 
-class Transcripts(Protocol):
-    """A way to find what was said."""
-
-    def words(self, name: str) -> WordList:
-        """Return the words of the audio or feature file ``name``. There is at least one."""
-
-
 @dataclass(frozen=True)
 class LabelFinder:
     """The places where labels are looked for, as HTK's ``-I``, ``-L`` and ``-X`` give them."""
@@ -87,7 +77,7 @@ class LabelFinder:
     folder: str | None = None
     extensions: tuple[str, ...] = ("lab",)
     as_htk: bool = False  # which takes one word from a line, though it be a sentence
-    _warned: dict[str, Label] = field(default_factory=dict)
+    _warned: dict[str, HtkLabel] = field(default_factory=dict)
 
     def words(self, name: str, *, may_be_none: bool = False) -> WordList:
         """Return the words of the audio or feature file ``name``."""
@@ -103,7 +93,9 @@ class LabelFinder:
 
     def warn_of_words_in_a_row(self, labels: MlfEntry) -> None:
         """Warn of a transcript that seems to be typed as a sentence. Once is enough for a list."""
-        rows = (own for own in labels.transcription[0] if own.start is None and own.auxiliary)
+        rows = (
+            label for label in labels.transcription[0] if label.start is None and label.auxiliary
+        )
         if self._warned or (label := next(rows, None)) is None:
             return
         if self._warned.setdefault("of", label) is label:  # as it is for only one thread
@@ -127,9 +119,11 @@ class LabelFinder:
         return in_mlfs[0] if in_mlfs else found[0]
 
 
-def _is_typed(label: Label) -> bool:
+def _is_typed(label: HtkLabel) -> bool:
     """Tell whether a line has only names, and neither times nor scores."""
-    return label.start is None and not label.score and not any(own for _, own in label.auxiliary)
+    return (
+        label.start is None and not label.score and not any(score for _, score in label.auxiliary)
+    )
 
 
 def _on_disk(path: str) -> str | None:

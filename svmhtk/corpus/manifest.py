@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from svmhtk.corpus.folders import FolderCorpus
-from svmhtk.corpus.label_finder import Transcripts
+from svmhtk.corpus.label_finder import LabelFinder
 from svmhtk.corpus.speakers import Speakers
 from svmhtk.corpus.utterances import require_usable
 from svmhtk.errors import SvmhtkError, describe, listing, mismatch
@@ -16,7 +16,7 @@ from svmhtk.formats.dictionary import Dictionary, Pronunciation
 from svmhtk.formats.script import Entry
 from svmhtk.frontend.reader import FeatureReader
 from svmhtk.frontend.resampling import USUAL_RATE, resampling_to
-from svmhtk.frontend.settings import with_usual_coding
+from svmhtk.frontend.settings import with_default_features
 from svmhtk.hmm.silence import find_silence, with_pause
 from svmhtk.lexicon.pronouncer import Origin, Pronouncer, SpokenWord
 
@@ -46,7 +46,9 @@ class Manifest:
         for utterance in self.utterances:
             with suppress(OSError):  # reported when the file is read
                 is_audio = reader.holds_audio(utterance.entry.path)
-                return replace(self, config=with_usual_coding(self.config)) if is_audio else self
+                return (
+                    replace(self, config=with_default_features(self.config)) if is_audio else self
+                )
         return self
 
     def lasts_at_least(self, seconds: float) -> bool:
@@ -62,7 +64,7 @@ class Manifest:
 
 def manifest_of_list(
     entries: Sequence[Entry],
-    finder: Transcripts,
+    finder: LabelFinder,
     dictionary: Dictionary,
     *,
     speakers: Speakers | None = None,

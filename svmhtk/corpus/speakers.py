@@ -2,12 +2,15 @@
 
 import os
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Protocol
 
-from svmhtk.errors import UsageError, mismatch
+from svmhtk.errors import mismatch
 from svmhtk.formats.script import Entry
 from svmhtk.formats.text import read_lines
+
+_WILDCARDS = {"*": ".*?", "?": ".", "%": "(.)"}
 
 
 class Speakers(Protocol):
@@ -23,14 +26,14 @@ def utterance_key(entry: Entry) -> str:
 
 
 @dataclass(frozen=True)
-class SpeakerFile:
+class SpeakerTable:
     """Lines of ``utterance speaker``. The speaker is the last field, so a key may have spaces."""
 
     path: str
-    speaker_of: dict[str, str]
+    speaker_of: dict[str, str]  # by key, or by the whole logical name
 
     @classmethod
-    def read(cls, path: str) -> "SpeakerFile":
+    def read(cls, path: str) -> "SpeakerTable":
         """Read the file, and refuse an utterance that has two speakers."""
         speaker_of: dict[str, str] = {}
         for place, text in read_lines(path):
@@ -45,37 +48,27 @@ class SpeakerFile:
         return cls(path, speaker_of)
 
     def of(self, entry: Entry) -> str:
-        key = utterance_key(entry)
+        key = entry.name if entry.name in self.speaker_of else utterance_key(entry)
         if key not in self.speaker_of:
             raise mismatch(entry.name, f"a line for {key!r} in {self.path}", "none")
         return self.speaker_of[key]
 
 
+def masked_speaker(mask: str, names: Iterable[str]) -> str | None:
+    """Return what each % matches in the first name that fits a pattern with HTK's * and ?."""
+    pattern = "".join(_WILDCARDS.get(letter, re.escape(letter)) for letter in mask)
+    matches = (re.fullmatch(pattern, name) for name in names)
+    return next(("".join(match.groups()) for match in matches if match), None)
+
+
 @dataclass(frozen=True)
-class KnownSpeakers:
-    """The speakers of a folder's utterances, by their logical names."""
-
-    speaker_of: dict[str, str]
-
-    def of(self, entry: Entry) -> str:
-        return self.speaker_of[entry.name]
-
-
 class SpeakerMask:
-    """A pattern with HTK's * and ?, in which each % matches one character of the speaker's name.
+    """A mask for the whole logical name, or else for that without its folder, or for the key."""
 
-    It is tried on the whole logical name, then without its folder, and then on the key.
-    """
-
-    def __init__(self, mask: str) -> None:
-        if "%" not in mask:
-            raise UsageError(f"--speaker-mask: expected at least one %, found {mask!r}")
-        wildcards = {"*": ".*?", "?": ".", "%": "(.)"}
-        self._mask = mask
-        self._pattern = re.compile("".join(wildcards.get(c, re.escape(c)) for c in mask))
+    mask: str
 
     def of(self, entry: Entry) -> str:
-        for name in (entry.name, os.path.basename(entry.name), utterance_key(entry)):
-            if match := self._pattern.fullmatch(name):
-                return "".join(match.groups())
-        raise mismatch(entry.name, f"a name that matches --speaker-mask {self._mask}", "none")
+        names = (entry.name, os.path.basename(entry.name), utterance_key(entry))
+        if (speaker := masked_speaker(self.mask, names)) is None:
+            raise mismatch(entry.name, f"a name that matches --speaker-mask {self.mask}", "none")
+        return speaker

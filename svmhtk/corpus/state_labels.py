@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,12 +12,12 @@ from svmhtk.acoustic.model_input import ModelInput
 from svmhtk.corpus.label_finder import LabelFinder
 from svmhtk.corpus.labelled_frames import LabelledFrames
 from svmhtk.corpus.table_rows import natural_order
-from svmhtk.corpus.utterances import LabelledUtterance, front_end_record, pool_frames, read_all
+from svmhtk.corpus.utterances import LabelledUtterance, front_end_record, read_all
 from svmhtk.errors import mismatch
 from svmhtk.formats.config import Config
 from svmhtk.formats.hmmlist import Listed, read_hmmlist
 from svmhtk.formats.mlf import MlfEntry
-from svmhtk.formats.mmf import State, read_mmf
+from svmhtk.formats.mmf import read_mmf
 from svmhtk.formats.parameters import Parameters
 from svmhtk.formats.script import Entry
 from svmhtk.frontend.reader import FeatureReader
@@ -27,6 +27,7 @@ from svmhtk.hmm.topology import (
     from_hmm_set,
     left_to_right,
     state_aliases,
+    state_names,
 )
 from svmhtk.runtime.resources import ONE_THREAD, Resources
 
@@ -117,20 +118,11 @@ def read_aligned(
     front_end = front_end_record(utterances, config)
     if users_hmms:
         topology, states = users_hmms
-        classes = _classes_of_hmms(topology, states)
+        classes, column_of = state_names(topology, states), state_aliases(topology, states)
     else:
-        classes = _classes_that_occur(utterances, listed)
-    return pool_frames(
-        [utterance.features for utterance in utterances],
-        [
-            utterance.labels.frame_columns(classes.column_of, "the HMMs given with -H")
-            for utterance in utterances
-        ],
-        source=_label_file(utterances),
-        classes=classes.names,
-        topology=classes.topology,
-        front_end=front_end,
-    )
+        classes, topology = _classes_that_occur(utterances, listed)
+        column_of = {name: column for column, name in enumerate(classes)}
+    return _pooled(utterances, column_of, "the HMMs given with -H", classes, topology, front_end)
 
 
 def read_aligned_for(
@@ -152,35 +144,36 @@ def read_aligned_for(
     utterances = _read_visits(read_projected, entries, finder, resources, skip_bad=skip_bad)
     column_of = state_aliases(model.topology)
     column_of |= {name: column for column, name in enumerate(model.classes)}
-    pooled = pool_frames(
-        [utterance.features for utterance in utterances],
-        [utterance.labels.frame_columns(column_of, "the model") for utterance in utterances],
-        source=_label_file(utterances),
-        classes=model.classes,
-        topology=model.topology,
-        front_end=model.front_end,
-    )
+    classes, topology, front_end = model.classes, model.topology, model.front_end
+    pooled = _pooled(utterances, column_of, "the model", classes, topology, front_end)
     return replace(pooled, class_labels=model.class_labels, first_index=model.first_index)
 
 
-class _Classes(NamedTuple):
-    names: list[str]
-    column_of: dict[str, int]  # by every name of a state
-    topology: Topology
-
-
-def _classes_of_hmms(topology: Topology, states: Sequence[State]) -> _Classes:
-    column_of = state_aliases(topology, states)
-    first_alias: dict[int, str] = {}
-    for name, column in column_of.items():
-        first_alias.setdefault(column, name)
-    names = [state.name or first_alias[column] for column, state in enumerate(states)]
-    return _Classes(names, column_of, topology)
+def _pooled(
+    utterances: Sequence[LabelledUtterance[StateVisits]],
+    column_of: dict[str, int],
+    whose: str,
+    classes: Sequence[str],
+    topology: Topology,
+    front_end: dict[str, Any],
+) -> LabelledFrames:
+    columns = [utterance.labels.frame_columns(column_of, whose) for utterance in utterances]
+    return LabelledFrames(
+        source=_label_file(utterances),
+        frames=np.vstack([utterance.features.frames for utterance in utterances]),
+        columns=np.concatenate(columns),
+        utterances=np.arange(len(columns), dtype=np.int32).repeat(list(map(len, columns))),
+        classes=tuple(classes),
+        class_labels=tuple(range(1, len(classes) + 1)),
+        topology=topology,
+        front_end=front_end,
+        frame_period=utterances[0].features.period,
+    )
 
 
 def _classes_that_occur(
     utterances: Sequence[LabelledUtterance[StateVisits]], listed: dict[str, Listed] | None
-) -> _Classes:
+) -> tuple[list[str], Topology]:
     """Chain the states into left-to-right HMMs, with the self-loops that the alignment shows."""
     occurring = {name for utterance in utterances for name in utterance.labels.states}
     names = sorted(occurring, key=natural_order)
@@ -191,8 +184,7 @@ def _classes_that_occur(
         np.add.at(frames, columns, utterance.labels.lengths)
         np.add.at(visits, columns, 1)
     self_loops = estimate_self_loops(frames, visits)
-    topology = left_to_right(names, _label_file(utterances), self_loops).under_list(listed)
-    return _Classes(names, column_of, topology)
+    return names, left_to_right(names, _label_file(utterances), self_loops).under_list(listed)
 
 
 def _read_visits(

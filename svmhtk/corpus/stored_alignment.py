@@ -23,8 +23,8 @@ class StoredAlignment:
 
     def of(self, utterance: int) -> np.ndarray:
         """Return the state of each frame of one utterance."""
-        own = self.mapped.rows[self.starts[utterance] : self.starts[utterance + 1]]
-        return own.astype(np.int32)
+        frames = self.mapped.rows[self.starts[utterance] : self.starts[utterance + 1]]
+        return frames.astype(np.int32)
 
     @cached_property
     def utterances(self) -> np.ndarray:

@@ -2,21 +2,19 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Generic, TypeVar
 
-import numpy as np
-from threadpoolctl import threadpool_limits
-
-from svmhtk.corpus.label_finder import Transcripts
-from svmhtk.corpus.labelled_frames import LabelledFrames
+from svmhtk.batch.passes import run_pass
+from svmhtk.corpus.label_finder import LabelFinder
 from svmhtk.errors import SvmhtkError, describe, mismatch
 from svmhtk.formats.config import Config
 from svmhtk.formats.dictionary import Dictionary
 from svmhtk.formats.parameters import Parameters
 from svmhtk.formats.script import Entry
 from svmhtk.frontend.reader import FeatureReader
-from svmhtk.hmm.topology import Topology
+from svmhtk.runtime.parallel import Result
 from svmhtk.runtime.resources import Resources
 
 Labels = TypeVar("Labels")
@@ -36,6 +34,14 @@ class LabelledUtterance(Generic[Labels]):
 TranscribedUtterance = LabelledUtterance[list[str]]  # whose labels are its words
 
 
+def or_error(read: Callable[[Entry], Result], entry: Entry) -> Result | SvmhtkError:
+    """Return what is read of one entry, or else why it cannot be."""
+    try:
+        return read(entry)
+    except (SvmhtkError, OSError) as error:
+        return SvmhtkError(describe(error))
+
+
 def read_all(
     read: Callable[[Entry], LabelledUtterance[Labels]],
     entries: Sequence[Entry],
@@ -47,28 +53,16 @@ def read_all(
 
     A ``skip_bad`` of None means that the verb has no --skip-bad to recommend.
     """
-
-    def attempt(entry: Entry) -> LabelledUtterance[Labels] | SvmhtkError:
-        try:
-            return read(entry)
-        except (SvmhtkError, OSError) as error:
-            return SvmhtkError(describe(error))
-
-    utterances, errors = [], []
-    with threadpool_limits(1), resources.progress(len(entries), "files", in_logs=True) as advance:
-        for outcome in resources.map_in_order(attempt, entries):
-            if isinstance(outcome, SvmhtkError):
-                errors.append(outcome)
-            else:
-                utterances.append(outcome)
-            advance()
+    read_or_fail = partial(or_error, read)
+    outcomes = list(run_pass(read_or_fail, entries, replace(resources, scheduler=None), "files"))
+    errors = [outcome for outcome in outcomes if isinstance(outcome, SvmhtkError)]
     require_usable(errors, len(entries), skip_bad=skip_bad)
-    return utterances
+    return [outcome for outcome in outcomes if not isinstance(outcome, SvmhtkError)]
 
 
 def read_references(
     entries: Sequence[Entry],
-    finder: Transcripts,
+    finder: LabelFinder,
     dictionary: Dictionary,
     *,
     read_features: Callable[[Entry], Parameters],
@@ -149,27 +143,3 @@ def _require_alike(
 
 def _sample_rate(features: Parameters) -> int | None:
     return round(1e7 / features.sample_period) if features.sample_period else None
-
-
-def pool_frames(
-    features: Sequence[Parameters],
-    columns: Sequence[np.ndarray],
-    *,
-    source: str,
-    classes: Sequence[str],
-    topology: Topology,
-    front_end: dict[str, Any],
-) -> LabelledFrames:
-    """Join the features of some utterances, and the column of each of their frames."""
-    lengths = [len(own) for own in columns]
-    return LabelledFrames(
-        source=source,
-        frames=np.vstack([own.frames for own in features]),
-        columns=np.concatenate(columns),
-        utterances=np.repeat(np.arange(len(features), dtype=np.int32), lengths),
-        classes=tuple(classes),
-        class_labels=tuple(range(1, len(classes) + 1)),
-        topology=topology,
-        front_end=front_end,
-        frame_period=features[0].period,
-    )

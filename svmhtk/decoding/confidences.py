@@ -23,12 +23,14 @@ def with_confidences(path: Path, lattice: WordLattice, balance: float) -> Path:
     """
     posteriors = lattice.posteriors(_FLATTENING * balance)
     arcs_by_word = _arcs_by_word(lattice)
-    rivals = {
+    competitors = {
         word: _Occurrences(lattice, arcs_by_word[word], posteriors)
         for word in {visit.pronunciation.word for visit in path.words}
     }
     words = [
-        replace(visit, confidence=rivals[visit.pronunciation.word].peak(visit.start, visit.end))
+        replace(
+            visit, confidence=competitors[visit.pronunciation.word].peak(visit.start, visit.end)
+        )
         for visit in path.words
     ]
     return Path(path.score, words)

@@ -1,4 +1,4 @@
-"""Lay out a word network for cython_ext/dense_search.pxi."""
+"""Lay out a word network for cython_ext/search/dense_search.pxi."""
 
 from dataclasses import dataclass, replace
 
@@ -58,8 +58,8 @@ def dense_network(network: SearchNetwork) -> DenseNetwork | None:
     if network.ngrams or np.isfinite(network.hmms.tee_scores).any():
         return None
     types = network.nodes["type"][:-1].tolist()
-    models = [node for node, own in enumerate(types) if own >= 0]
-    others = [node for node, own in enumerate(types) if own < 0]
+    models = [node for node, type_ in enumerate(types) if type_ >= 0]
+    others = [node for node, type_ in enumerate(types) if type_ < 0]
     states = _States(network)
     entry_slots, exits = [], []
     for node in models:

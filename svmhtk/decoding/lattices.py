@@ -12,7 +12,7 @@ from svmhtk.decoding.search_network import NO_WORD, SearchNetwork
 from svmhtk.decoding.settings import SearchSettings
 from svmhtk.formats.dictionary import Pronunciation
 
-# The structures of cython_ext/lattice_arcs.pxi.
+# The structures of cython_ext/search/lattice_arcs.pxi.
 _WORD_END = np.dtype(
     [("score", "f8"), ("record", "i4"), ("node", "i4"), ("frame", "i4"), ("padding", "i4")]
 )

@@ -1,4 +1,4 @@
-"""A back-off model as the states and successors that cython_ext/look_ahead.pxi reads."""
+"""A back-off model as the states and successors that cython_ext/search/look_ahead.pxi reads."""
 
 from dataclasses import dataclass
 

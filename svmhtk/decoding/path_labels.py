@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from svmhtk.decoding.paths import Path, StateVisit, WordVisit, is_pause
 from svmhtk.decoding.settings import SearchSettings
-from svmhtk.formats.labels import Label, strip_context
+from svmhtk.formats.labels import HtkLabel, strip_context
 
 OUTPUT_LETTERS = "NCSTWMX"
 
@@ -21,7 +21,9 @@ class _Segment(NamedTuple):
     model: "_Segment | None" = None  # on a model's first state, with -m -f
 
 
-def to_labels(path: Path, settings: SearchSettings, period: int, letters: str = "") -> list[Label]:
+def to_labels(
+    path: Path, settings: SearchSettings, period: int, letters: str = ""
+) -> list[HtkLabel]:
     """Return a label for each word, model or state, as ``settings`` traced them.
 
     ``letters`` are those of HVite's -o. N gives scores per frame, C times at frame centres and
@@ -44,11 +46,11 @@ def to_labels(path: Path, settings: SearchSettings, period: int, letters: str = 
                 start = segment.start * period + inward
                 end = segment.end * period - inward
             name, score = _name_and_score(segment, letters)
-            labels.append(Label(name, start, end, score, tuple(auxiliary)))
+            labels.append(HtkLabel(name, start, end, score, tuple(auxiliary)))
     return labels
 
 
-def word_labels(path: Path, period: int) -> list[Label]:
+def word_labels(path: Path, period: int) -> list[HtkLabel]:
     """Return a label for each word that is not hidden, however much of the path was traced."""
     return to_labels(path, SearchSettings(), period)
 

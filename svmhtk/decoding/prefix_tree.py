@@ -6,7 +6,7 @@ A path goes round this cycle for each word::
 
 At a *hub* it knows the context on its left, and which ones its last word's tail allows on the
 right. An *opening* chooses one of those. Up to WORD_NAME, each link that narrows the choice of
-words is a *branch*, where cython_ext/look_ahead.pxi brings in the language model. After that the
+words is a *branch*, where look_ahead.pxi brings in the language model. After that the
 word is in the token's history, so all the words that end alike can share their tails. The link
 to a tail is a branch too, which looks ahead to the next word.
 """

@@ -1,6 +1,6 @@
 """Run a compiled search over a network, and unfold its best path."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ from svmhtk.decoding.paths import ModelVisit, Path, StateVisit, WordVisit
 from svmhtk.decoding.search_network import SearchNetwork
 from svmhtk.decoding.settings import SearchSettings
 from svmhtk.hmm.state_scores import Scores
-from svmhtk.runtime.instruction_sets import vector_kernels
+from svmhtk.runtime.instruction_sets import kernels
 
 _BLOCK_FRAMES = 256  # bounds the float64 copy, and the wait for Ctrl-C
 
@@ -21,7 +21,7 @@ class Found(NamedTuple):
     """What one search found."""
 
     best: Path
-    lattice: WordLattice | None  # if the settings keep rivals
+    lattice: WordLattice | None  # if the settings keep competitors
 
 
 def search(
@@ -34,20 +34,19 @@ def search(
     if settings.detailed and network.phones is None:
         raise ValueError("tracing models or states needs a network built with keep_phones")
     if settings.tokens > 1 and network.ngrams:
-        raise ValueError("a prefix tree has one token a state, and its rivals need rival_beam")
+        raise ValueError("a prefix tree has one token a state, so its lattices need lattice_beam")
     engine_type = TokenSetSearch if settings.tokens > 1 else Search
     engine = engine_type(network, settings, len(scores))
-    for block, filler in _blocks(scores, network.width):
-        engine.feed(block, filler)
+    _feed(engine.feed, scores, network.width)
     found = engine.best_partial_path() if partial else engine.best_path()
     if found is None:
         return None
     score, records, language = found
     words = _unfold(records, network, settings.grammar_scale)
     best = Path(score, words, engine.steps / max(1, len(scores)), final_language=language)
-    if partial or not settings.keeps_rivals:
+    if partial or not settings.keeps_lattice:
         return Found(best, lattice=None)
-    word_ends, arcs = engine.lattice(settings.rival_beam or np.inf)
+    word_ends, arcs = engine.lattice(settings.lattice_beam or np.inf)
     return Found(best, WordLattice.from_search(word_ends, arcs, network, settings))
 
 
@@ -55,14 +54,15 @@ def search_densely(
     network: SearchNetwork, dense: DenseNetwork, scores: Scores, settings: SearchSettings
 ) -> Found | None:
     """Do as ``search`` does, but faster, for plain settings that ``dense`` is weighted by."""
-    engine = vector_kernels().DenseSearch(dense)
-    for block, filler in _blocks(scores, network.width):
-        engine.feed(block, filler)
+    engine = kernels.DenseSearch(dense)
+    _feed(engine.feed, scores, network.width)
     found = engine.best_path()
     if found is None:
         return None
     score, words, language = found
-    records = [(RecordKind.WORD, node, 0, frame, total, own) for node, frame, total, own in words]
+    records = [
+        (RecordKind.WORD, node, 0, frame, total, language) for node, frame, total, language in words
+    ]
     visits = _unfold(records, network, settings.grammar_scale)
     best = Path(score, visits, engine.steps / (1 + len(scores)), final_language=language)
     return Found(best, lattice=None)
@@ -74,12 +74,12 @@ def best_path(network: SearchNetwork, scores: Scores, settings: SearchSettings) 
     return found.best if found else None
 
 
-def _blocks(scores: Scores, width: int) -> Iterator[tuple[np.ndarray, object]]:
+def _feed(feed: Callable[[np.ndarray, object], None], scores: Scores, width: int) -> None:
     blocks = _blocks_of_array(scores) if isinstance(scores, np.ndarray) else scores.blocks()
     for block, filler in blocks:
         if block.ndim != 2 or block.shape[1] < width:
             raise ValueError(f"expected {width} score columns, found {block.shape}")
-        yield block, filler
+        feed(block, filler)
 
 
 def _blocks_of_array(scores: np.ndarray) -> Iterator[tuple[np.ndarray, object]]:

@@ -1,4 +1,4 @@
-"""The arrays that cython_ext/viterbi.pyx searches, and a builder that lays them out."""
+"""The arrays that cython_ext/search/viterbi.pyx searches, and a builder that lays them out."""
 
 import math
 from collections import deque

@@ -4,8 +4,6 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from svmhtk.limits import require_within_limit
-
 # The default pruning for n-grams. Beams are in units of the grammar scale, which is what makes
 # any acoustic scores comparable with log probabilities. docs/results.md has the measurements.
 _BEAM = 17.0
@@ -15,7 +13,7 @@ _FIRST_PASS_BEAM = 12.0
 _FIRST_PASS_WORD_BEAM = 6.0
 _FIRST_PASS_MODELS = 600
 _RETRIES = 2
-_RIVAL_BEAM = 6.0
+_LATTICE_BEAM = 6.0
 _ALIGNMENT_BEAMS = (30.0, 100.0, math.inf)  # tried in turn
 
 
@@ -41,9 +39,9 @@ class SearchSettings:
     trace_models: bool = False
     trace_states: bool = False
     # There are two ways to a lattice. HVite's keeps several tokens in each state. The other keeps
-    # a note of each token that loses a merge by less than rival_beam, which costs far less.
+    # a note of each token that loses a merge by less than lattice_beam, which costs far less.
     tokens: int = 1
-    rival_beam: float = 0.0
+    lattice_beam: float = 0.0
 
     @property
     def detailed(self) -> bool:
@@ -51,15 +49,15 @@ class SearchSettings:
         return self.trace_models or self.trace_states
 
     @property
-    def keeps_rivals(self) -> bool:
+    def keeps_lattice(self) -> bool:
         """Whether the search yields a lattice."""
-        return self.tokens > 1 or self.rival_beam > 0
+        return self.tokens > 1 or self.lattice_beam > 0
 
     @property
     def is_plain(self) -> bool:
         """Whether the search prunes nothing, and yields only the best words."""
         prunes = self.most_models or min(self.beam, self.word_beam) < math.inf
-        return not (prunes or self.detailed or self.keeps_rivals)
+        return not (prunes or self.detailed or self.keeps_lattice)
 
     def weighted(self, *, grammar_scale: float | None, penalty: float | None) -> "SearchSettings":
         """Return these settings with whichever of the two weights are given."""
@@ -87,24 +85,6 @@ class SearchSettings:
             retries=_RETRIES,
         )
 
-    def with_beam(
-        self, beam: float | None, usual_scale: float, *, has_ngrams: bool
-    ) -> "SearchSettings":
-        """Return these settings with a user's beam, if one is given. A beam of 0 prunes nothing.
-
-        An n-gram otherwise has its default pruning too.
-        """
-        settings = self.with_default_pruning(usual_scale) if has_ngrams and beam != 0 else self
-        return replace(settings, beam=beam, keeps_beam=True) if beam else settings
-
-    def with_beam_steps(self, step: float, limit: float) -> "SearchSettings":
-        """Return these settings with the wider beams of HVite's ``-t beam step limit``."""
-        beams = [self.beam]
-        while beams[-1] < beams[-1] + step <= limit:
-            beams.append(beams[-1] + step)
-            require_within_limit(len(beams), "beams to try", "-t")
-        return replace(self, wider_beams=tuple(beams[1:]))
-
     def for_first_pass(self, usual_scale: float, *, has_ngrams: bool = False) -> "SearchSettings":
         """Return settings that are quick and trace states, to adapt to a speaker."""
         unit = self.balance(usual_scale)
@@ -120,7 +100,7 @@ class SearchSettings:
             trace_models=True,
             trace_states=True,
             tokens=1,
-            rival_beam=0.0,
+            lattice_beam=0.0,
         )
 
     def for_alignment(self, usual_scale: float) -> "SearchSettings":
@@ -151,8 +131,8 @@ class SearchSettings:
             )
             yield settings
 
-    def with_default_rivals(self, usual_scale: float) -> "SearchSettings":
+    def with_lattice(self, usual_scale: float) -> "SearchSettings":
         """Return these settings, made to yield a lattice if they do not already."""
-        if self.keeps_rivals:
+        if self.keeps_lattice:
             return self
-        return replace(self, rival_beam=_RIVAL_BEAM * self.balance(usual_scale))
+        return replace(self, lattice_beam=_LATTICE_BEAM * self.balance(usual_scale))

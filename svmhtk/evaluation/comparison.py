@@ -9,7 +9,7 @@ from svmhtk.corpus.label_finder import LabelFinder
 from svmhtk.errors import listing, mismatch
 from svmhtk.evaluation.tally import Sentence, Tally
 from svmhtk.evaluation.word_alignment import Pair, align
-from svmhtk.formats.labels import Label, strip_context
+from svmhtk.formats.labels import HtkLabel, strip_context
 from svmhtk.formats.mlf import MlfEntry, read_mlf
 from svmhtk.formats.script import derived_name
 
@@ -96,7 +96,7 @@ def compare_files(
     return tally
 
 
-def _pairs(reference: MlfEntry, heard: list[Label], matching: Matching) -> list[Pair]:
+def _pairs(reference: MlfEntry, heard: list[HtkLabel], matching: Matching) -> list[Pair]:
     said = reference.transcription[0]
     return matching.pairs([label.name for label in said], [label.name for label in heard])
 
@@ -119,10 +119,10 @@ def level_systems(tallies: Mapping[str, Tally], *, strict: bool) -> list[str]:
         for sentence in tally.sentences
     }
     for path, tally in tallies.items():
-        own = {sentence.reference_name for sentence in tally.sentences}
-        if repeats := len(tally.sentences) - len(own):
+        recognised = {sentence.reference_name for sentence in tally.sentences}
+        if repeats := len(tally.sentences) - len(recognised):
             raise mismatch(path, "each utterance once", f"{repeats} repeats")
-        lacking = [name for name in every if name not in own]
+        lacking = [name for name in every if name not in recognised]
         if lacking:
             notes.append(
                 f"Counted as deleted for {path}, which lacks them: {listing(lacking, most=3)}."

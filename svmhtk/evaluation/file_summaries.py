@@ -106,7 +106,7 @@ def _decoding_rows(model: AnyModel) -> Rows:
     scorer = model.scorer()
     for kind, title in _NETWORK_TITLES.items():
         chosen = model.chosen_weights.get(kind, ChosenWeights())
-        origins = ["derived" if own is None else "chosen" for own in astuple(chosen)]
+        origins = ["derived" if weight is None else "chosen" for weight in astuple(chosen)]
         note = origins[0] if origins[0] == origins[1] else "-p {}, -s {}".format(*origins)
         rows[title] = f"{scorer.word_weights(kind)} ({note})"
     return rows

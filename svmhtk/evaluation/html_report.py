@@ -95,7 +95,7 @@ def _significance(systems: Mapping[str, Tally]) -> Iterator[str]:
 
 def _speakers(systems: Mapping[str, Tally], mask: str | None) -> Iterator[str]:
     yield _tag("h2", "Worst speakers")
-    splits = [tally.by_speaker(mask) if mask else tally.by_folder() for tally in systems.values()]
+    splits = [tally.by_speaker(mask) for tally in systems.values()]
     if not mask and min(map(len, splits)) < 2:
         yield _tag("p", "The names have no folders to tell speakers by: give a mask with -k.")
         return

@@ -34,8 +34,8 @@ def format_nist_report(
 
     if layout.speaker_mask:
         yield from (_rule("-"), _row(f"    SPKR | # Snt |{_TITLES}  S. Err"))
-        for name, own in tally.by_speaker(layout.speaker_mask).items():
-            yield from (_rule("-"), _total_row(clipped(name, 7), own))
+        for name, speaker_tally in tally.by_speaker(layout.speaker_mask).items():
+            yield from (_rule("-"), _total_row(clipped(name, 7), speaker_tally))
         yield _rule("=")
     else:
         yield from (_rule("="), _row(f"           # Snt |{_TITLES}  S. Err"), _rule("-"))

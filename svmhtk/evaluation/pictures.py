@@ -11,7 +11,7 @@ import numpy as np
 from svmhtk.errors import SvmhtkError
 from svmhtk.evaluation.reliability import Reliability
 from svmhtk.evaluation.tally import Tally
-from svmhtk.formats.labels import Label
+from svmhtk.formats.labels import HtkLabel
 from svmhtk.formats.text import legible
 from svmhtk.formats.textgrid import Tier
 
@@ -48,7 +48,7 @@ def draw_posteriors(
     title: str,
     row_names: Sequence[str],
     seconds: tuple[float, float],
-    words: Sequence[Label],
+    words: Sequence[HtkLabel],
     file_format: str,
 ) -> bytes:
     """Draw (frames, rows) posteriors under the words, with the rows in the order of their peaks."""

@@ -11,7 +11,7 @@ from svmhtk.errors import mismatch
 from svmhtk.formats.dictionary import Dictionary
 from svmhtk.hmm.silence import listed_silence
 from svmhtk.hmm.state_scores import UtteranceScores
-from svmhtk.recognition.aligner import Aligner
+from svmhtk.recognition.aligner import ForcedAligner
 from svmhtk.recognition.system import ModelSystem
 from svmhtk.runtime.resources import Resources
 
@@ -64,16 +64,16 @@ def measure_reliability(
     """
     source, scorer, config = system.source, system.scorer, system.config
     silence = listed_silence(dictionary, source.topology)
-    aligner = Aligner(source, dictionary, config=config, silence=silence)
+    aligner = ForcedAligner(source, dictionary, config=config, silence=silence)
 
     def of_one(utterance: TranscribedUtterance) -> Reliability | None:
         frames = scorer.model.projected(utterance.features.frames)
         logs = scorer.score(frames, utterance.entry.path).values
         try:
-            path = aligner.search(UtteranceScores(logs), utterance.labels, utterance.entry.name)
+            states = aligner.states(UtteranceScores(logs), utterance.labels, utterance.entry.name)
         except NoPathError:
             return None
-        return Reliability.of(np.exp(logs), aligner.frame_columns(path))
+        return Reliability.of(np.exp(logs), states)
 
     parts = [part for part in resources.map_in_order(of_one, utterances) if part]
     if not parts:

@@ -2,11 +2,11 @@
 
 import math
 import os
-import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
+from svmhtk.corpus.speakers import masked_speaker
 from svmhtk.errors import mismatch
 from svmhtk.evaluation.word_alignment import Pair
 
@@ -55,30 +55,24 @@ class Tally:
         self.sentences.append(sentence)
         self.confusions.update(sentence.pairs)
 
-    def by_speaker(self, mask: str) -> dict[str, "Tally"]:
-        """Split the tally by the characters of each file's name that the mask's ``%`` match."""
-        wildcards = {"%": "(.)", "?": ".", "*": ".*?"}
-        pattern = re.compile("".join(wildcards.get(letter, re.escape(letter)) for letter in mask))
+    def by_speaker(self, mask: str | None) -> dict[str, "Tally"]:
+        """Split the tally by what the mask's ``%`` match in each name, or else by its folder."""
         speakers: dict[str, Tally] = {}
         for sentence in self.sentences:
             name = sentence.recognised_name
-            match = (
-                pattern.fullmatch(name)
-                or pattern.fullmatch(f"/{name}")
-                or pattern.fullmatch(os.path.basename(name))
-            )
-            if not match:
+            if not mask:
+                speaker: str | None = os.path.basename(os.path.dirname(name))
+            else:
+                speaker = masked_speaker(mask, (name, f"/{name}", os.path.basename(name)))
+            if speaker is None:
                 raise mismatch(name, f"a name that the mask -k {mask} matches", "no match")
-            speakers.setdefault("".join(match.groups()), Tally()).add(sentence)
-        return dict(sorted(speakers.items()))
+            speakers.setdefault(speaker, Tally()).add(sentence)
+        return dict(sorted(speakers.items())) if mask else speakers
 
-    def by_folder(self) -> dict[str, "Tally"]:
-        """Split the tally by the folder that each file is in."""
-        folders: dict[str, Tally] = {}
-        for sentence in self.sentences:
-            name = os.path.basename(os.path.dirname(sentence.recognised_name))
-            folders.setdefault(name, Tally()).add(sentence)
-        return folders
+    @property
+    def errors(self) -> int:
+        """The number of substitutions, deletions and insertions."""
+        return self.confusions.total() - self.hits
 
     @property
     def correct_sentences(self) -> int:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from svmhtk.formats.labels import Label
+from svmhtk.formats.labels import HtkLabel
 from svmhtk.formats.mlf import format_mlf_entry
 from svmhtk.formats.text import legible
 from svmhtk.formats.textgrid import Interval, Tier, format_textgrid
@@ -42,13 +42,16 @@ class AlignedRecording:
         for speaker, words in self.words_of.items():
             prefix = f"{speaker} - " if len(self.words_of) > 1 else ""
             tiers.append(Tier(f"{prefix}words", [Interval(*word[:3]) for word in words]))
-            tiers.append(Tier(f"{prefix}phones", [own for word in words for own in word.phones]))
+            tiers.append(
+                Tier(f"{prefix}phones", [phone for word in words for phone in word.phones])
+            )
         return map(legible, format_textgrid(tiers, self.seconds))
 
     def json_lines(self) -> list[str]:
         """Return one object, with all the speakers' words in the order of their starts."""
         words = [
-            word._asdict() | {"phones": [own._asdict() for own in word.phones], "speaker": speaker}
+            word._asdict()
+            | {"phones": [phone._asdict() for phone in word.phones], "speaker": speaker}
             for speaker, word in self._in_order()
         ]
         whole = {"recording": self.name, "seconds": self.seconds, "words": words}
@@ -60,7 +63,7 @@ class AlignedRecording:
         for channel, words in enumerate(self.words_of.values(), start=1):
             for word in words:
                 for text, start, end in word.phones if phones else [word[:3]]:
-                    name, text = (re.sub(r"\s", "_", own) for own in (self.stem, text))
+                    name, text = (re.sub(r"\s", "_", field) for field in (self.stem, text))
                     lines.append(f"{name} {channel} {start:.4f} {end - start:.4f} {text}")
         return lines
 
@@ -73,12 +76,12 @@ class AlignedRecording:
                 for number, phone in enumerate(word.phones):
                     start, end = round(1e7 * phone.start), round(1e7 * phone.end)
                     if start > reached:
-                        labels.append(Label(silence, reached, start))
+                        labels.append(HtkLabel(silence, reached, start))
                     auxiliary = () if number else ((word.text, 0.0),)
-                    labels.append(Label(phone.text, start, end, auxiliary=auxiliary))
+                    labels.append(HtkLabel(phone.text, start, end, auxiliary=auxiliary))
                     reached = end
             if reached < round(1e7 * self.seconds):
-                labels.append(Label(silence, reached, round(1e7 * self.seconds)))
+                labels.append(HtkLabel(silence, reached, round(1e7 * self.seconds)))
             suffix = f" - {speaker}" if len(self.words_of) > 1 else ""
             lines += format_mlf_entry(f"*/{self.stem}{suffix}.lab", [labels], octal=False)
         return lines

@@ -65,14 +65,14 @@ class ArpaFile:
     def parse(self) -> BackOffModel:
         """Return the model. Any text before ``\\data\\`` or after ``\\end\\`` is a comment."""
         with self._text() as text:
-            model = _Parser(self.path, text).model()
+            model = _ArpaParser(self.path, text).model()
             text.read()  # gzip checks its sum only at the end
         return model
 
     def vocabulary(self) -> list[str]:
         """Return the words, for which only the unigrams are read."""
         with self._text() as text:
-            return _Parser(self.path, text).model(highest_order=1).vocabulary
+            return _ArpaParser(self.path, text).model(highest_order=1).vocabulary
 
     @contextmanager
     def _text(self) -> Iterator[TextIO]:
@@ -84,7 +84,7 @@ class ArpaFile:
             raise mismatch(self.path, "a whole gzip file", f"a damaged one ({error})") from None
 
 
-class _Parser:
+class _ArpaParser:
     """Reads the sections in turn. ``line`` is the one that has been read and not yet used."""
 
     def __init__(self, path: str, text: Iterator[str]) -> None:
@@ -195,7 +195,9 @@ class _Parser:
             raise ValueError("not a log probability")
         for word in columns[1] if order == 1 else ():
             self.word_numbers.setdefault(word, len(self.word_numbers))
-        words = [list(map(self.word_numbers.__getitem__, own)) for own in columns[1 : order + 1]]
+        words = [
+            list(map(self.word_numbers.__getitem__, column)) for column in columns[1 : order + 1]
+        ]
         return np.array(words, np.int32).T, logs.clip(min=_IMPOSSIBLE).astype(np.float32)
 
     def first_fault(self, block: list[tuple[int, str]], order: int) -> SvmhtkError:

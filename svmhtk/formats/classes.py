@@ -43,7 +43,7 @@ def read_classes(path: str, model_labels: list[int]) -> dict[int, str]:
             for label, (place, _) in zip(labels, rows, strict=True)
             if label not in model_labels
         )
-        known = listing([str(own) for own in sorted(model_labels)])
+        known = listing([str(label) for label in sorted(model_labels)])
         advice = "" if len(rows[0][1]) == 2 else " by position (write 'label name' lines)"
         raise mismatch(place, f"one of the model's labels ({known})", f"label {label}{advice}")
     return names

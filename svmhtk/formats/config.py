@@ -62,7 +62,9 @@ class Config:
 
     def without(self, name: str) -> "Config":
         """Return the config with no setting of one key."""
-        return Config(tuple(own for own in self.settings if own.name != name), self.paths)
+        return Config(
+            tuple(setting for setting in self.settings if setting.name != name), self.paths
+        )
 
     def find(self, name: str, modules: Iterable[str]) -> Setting | None:
         """Return the setting that counts for the key ``name``.

@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Sequence
 
-from svmhtk.formats.labels import Label
+from svmhtk.formats.labels import HtkLabel
 from svmhtk.storage.encoding import to_bytes
 
 NO_WORDS = ";; no words in "  # a comment, so that merge can tell this from a missing utterance
@@ -23,7 +23,9 @@ def ctm_order(line: str) -> bytes:
     return to_bytes(line.removeprefix(NO_WORDS).partition(" ")[0])
 
 
-def format_ctm(name: str, words: Sequence[Label], confidences: Sequence[float | None]) -> list[str]:
+def format_ctm(
+    name: str, words: Sequence[HtkLabel], confidences: Sequence[float | None]
+) -> list[str]:
     """Return the lines of one utterance."""
     lines = []
     for word, confidence in zip(words, confidences, strict=True):

@@ -49,10 +49,10 @@ class Expression:
 
 def read_grammar(path: str) -> Expression:
     """Return the expression of a grammar's network, with its variables filled in."""
-    return _Parser(path).parse_file()
+    return _GrammarParser(path).parse_file()
 
 
-class _Parser:
+class _GrammarParser:
     """A recursive-descent parser, with one method for each rule of the notation."""
 
     def __init__(self, path: str) -> None:

@@ -4,19 +4,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from svmhtk.errors import mismatch
-from svmhtk.formats.text import (
-    NUMBER,
-    Line,
-    parse_float,
-    quote,
-    read_lines,
-    split_fields,
-    unquote,
-)
+from svmhtk.formats.text import NUMBER, Line, parse_float, quote, read_lines, split_fields, unquote
 
 
 @dataclass(frozen=True, slots=True)
-class Label:
+class HtkLabel:
     """One line of a label file."""
 
     name: str
@@ -26,7 +18,7 @@ class Label:
     auxiliary: tuple[tuple[str, float], ...] = ()  # higher levels, each a name and a score
 
 
-Transcription = list[list[Label]]  # the alternatives, best first; at least one
+Transcription = list[list[HtkLabel]]  # the alternatives, best first; at least one
 
 
 def read_labels(path: str) -> Transcription:
@@ -45,7 +37,7 @@ def parse_transcription(lines: Iterable[Line]) -> Transcription:
     return alternatives
 
 
-def _parse_label(line: Line) -> Label:
+def _parse_label(line: Line) -> HtkLabel:
     fields = split_fields(line.text)
     if len(fields) == 2 and all(NUMBER.fullmatch(field) for field in fields):
         expected = 'a label after the times (quote a numeric word: "5")'
@@ -62,7 +54,7 @@ def _parse_label(line: Line) -> Label:
             score = parse_float(fields.pop(0), line.place)
         levels.append((name, score))
     name, score = levels[0]
-    return Label(
+    return HtkLabel(
         name,
         start=times[0] if times else None,
         end=times[1] if len(times) == 2 else None,

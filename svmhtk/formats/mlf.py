@@ -5,11 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from svmhtk.errors import mismatch
-from svmhtk.formats.labels import (
-    Transcription,
-    format_transcription,
-    parse_transcription,
-)
+from svmhtk.formats.labels import Transcription, format_transcription, parse_transcription
 from svmhtk.formats.text import Line, read_lines, split_fields, unquote
 
 MLF_HEADER = "#!MLF!#"

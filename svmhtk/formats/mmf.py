@@ -89,14 +89,14 @@ def read_mmf(paths: Iterable[str], own_files: Mapping[str, str] | None = None) -
     hmm_set = HmmSet()
     macros: dict[tuple[str, str], Any] = {}
     for path in paths:
-        _Parser(path, hmm_set, macros).parse_file(os.path.basename(path))
+        _MmfParser(path, hmm_set, macros).parse_file(os.path.basename(path))
     for name, path in (own_files or {}).items():
         if name not in hmm_set.hmms and os.path.isfile(path):
-            _Parser(path, hmm_set, macros).parse_file(name)
+            _MmfParser(path, hmm_set, macros).parse_file(name)
     return hmm_set
 
 
-class _Parser:
+class _MmfParser:
     """A recursive-descent parser that looks one token ahead. ``tag`` is that token in capitals."""
 
     def __init__(self, path: str, hmm_set: HmmSet, macros: dict[tuple[str, str], Any]) -> None:

@@ -27,7 +27,7 @@ class Parameters:
     frames: np.ndarray  # (frames, columns)
     period: int  # in 100 ns
     kind: Kind  # never has _C or _K, which describe storage only
-    sample_period: float | None = None  # of the audio, if these were just coded from it
+    sample_period: float | None = None  # of the audio, if these were just extracted from it
 
     @property
     def seconds(self) -> float:

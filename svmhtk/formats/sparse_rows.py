@@ -37,13 +37,15 @@ def parse_rows(lines: Sequence[Line], *, coefficients: int, path: str) -> Sparse
         groups = [([row], _of_line(line, coefficients)[None]) for row, line in enumerate(lines)]
 
     indices = [numbers[:, coefficients::2] for _, numbers in groups]
-    width = 1 + int(max((own.max() for own in indices if own.size), default=1))
+    width = 1 + int(max((group.max() for group in indices if group.size), default=1))
     require_within_limit(len(lines) * width, "values in the vectors", path)
     leading, vectors = np.empty((len(lines), coefficients)), np.zeros((len(lines), width))
-    for (rows, numbers), own in zip(groups, indices, strict=True):
+    for (rows, numbers), columns in zip(groups, indices, strict=True):
         leading[rows] = numbers[:, :coefficients]
-        vectors[np.array(rows)[:, None], own.astype(int)] = numbers[:, coefficients + 1 :: 2]
-    return SparseRows(leading, vectors, lengths, any((own[:, :1] == 0).any() for own in indices))
+        vectors[np.array(rows)[:, None], columns.astype(int)] = numbers[:, coefficients + 1 :: 2]
+    return SparseRows(
+        leading, vectors, lengths, any((columns[:, :1] == 0).any() for columns in indices)
+    )
 
 
 def _in_bulk(texts: list[str], coefficients: int, pairs: int) -> np.ndarray:

@@ -59,13 +59,15 @@ def read_textgrid(path: str) -> list[Tier]:
 
 
 def _labelled(intervals: list[Interval], place: str) -> list[Interval]:
-    labelled = sorted((own for own in intervals if own.text), key=lambda own: own.start)
+    labelled = sorted(
+        (interval for interval in intervals if interval.text), key=lambda interval: interval.start
+    )
     reached = -math.inf
-    for own in labelled:
-        if not reached <= own.start < own.end:
-            found = f"one from {own.start:g} to {own.end:g} s"
+    for interval in labelled:
+        if not reached <= interval.start < interval.end:
+            found = f"one from {interval.start:g} to {interval.end:g} s"
             raise mismatch(place, "intervals that have a length and do not overlap", found)
-        reached = own.end
+        reached = interval.end
     return labelled
 
 

@@ -1,4 +1,4 @@
-"""The tables from which cython_ext/front_end.pxi turns windows of samples into features."""
+"""The tables from which front_end.pxi turns windows of samples into features."""
 
 from dataclasses import dataclass
 from typing import NamedTuple

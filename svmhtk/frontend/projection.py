@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from svmhtk.runtime.aligned import aligned_matrix
-from svmhtk.runtime.instruction_sets import vector_kernels
+from svmhtk.runtime.instruction_sets import kernels
 
 _LARGEST_OFFSET = 1000
 
@@ -38,13 +38,13 @@ class Projection:
         panels, _, width = self._panels.shape
         projected = np.empty((end - first, panels * width), np.float32)
         frames = np.ascontiguousarray(frames, np.float32)
-        vector_kernels().project(frames, np.array(self.offsets), self._panels, first, projected)
+        kernels.project(frames, np.array(self.offsets), self._panels, first, projected)
         return projected[:, : self.matrix.shape[1]]
 
     @cached_property
     def _panels(self) -> np.ndarray:
-        """The matrix, cut into the groups of columns that cython_ext/projection.pxi takes."""
-        (inputs, outputs), width = self.matrix.shape, vector_kernels().PANEL_OUTPUTS
+        """The matrix, cut into the groups of columns that projection.pxi takes."""
+        (inputs, outputs), width = self.matrix.shape, kernels.PANEL_OUTPUTS
         padded = np.pad(self.matrix, ((0, 0), (0, -outputs % width)))
         panels = aligned_matrix(padded.size // width, width).reshape(-1, inputs, width)
         panels[:] = padded.reshape(inputs, -1, width).transpose(1, 0, 2)

@@ -7,9 +7,9 @@ import numpy as np
 from svmhtk.errors import mismatch
 from svmhtk.formats.kinds import Kind
 from svmhtk.formats.parameters import Parameters
-from svmhtk.frontend.coding import change_base
+from svmhtk.frontend.extraction import change_base
 from svmhtk.frontend.settings import CHAINED_BASES, FrontEnd
-from svmhtk.runtime.instruction_sets import vector_kernels
+from svmhtk.runtime.instruction_sets import kernels
 
 
 def convert_kind(stored: Parameters, settings: FrontEnd, path: str) -> Parameters:
@@ -40,17 +40,12 @@ def convert_kind(stored: Parameters, settings: FrontEnd, path: str) -> Parameter
     if "Z" in target and "Z" not in source:
         centred = width - ("E" in target)  # C0 too, never energy
     frames = np.empty((len(given), (1 + target.differences) * width), np.float32)
-    vector_kernels().qualify(
+    kernels.qualify(
         given, width, windows[reused : target.differences], settings.simplediffs, centred, frames
     )
     if "N" in target:
         frames = np.delete(frames, width - 1, axis=1)
-    return Parameters(
-        frames=frames,
-        period=stored.period,
-        kind=target,
-        sample_period=stored.sample_period,
-    )
+    return replace(stored, frames=frames, kind=target)
 
 
 def removed_mean(stored: Parameters, settings: FrontEnd, path: str) -> np.ndarray:

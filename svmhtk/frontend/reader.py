@@ -16,8 +16,8 @@ from svmhtk.formats.config import Config
 from svmhtk.formats.containers import RawLayout, has_audio_signature
 from svmhtk.formats.parameters import HEADER_BYTES, Header, Parameters, parameters_in, parse_header
 from svmhtk.formats.script import Entry
-from svmhtk.frontend.coding import FrameTimes, code_audio, window_and_shift
 from svmhtk.frontend.config_keys import flag, lookup
+from svmhtk.frontend.extraction import FrameTimes, extract_statics, window_and_shift
 from svmhtk.frontend.qualifiers import convert_kind
 from svmhtk.frontend.resampling import is_same_rate, mono_samples, stated_period
 from svmhtk.frontend.settings import FrontEnd
@@ -66,7 +66,7 @@ class FeatureReader:
     def read(self, entry: Entry, alter: Alteration = np.asarray) -> Parameters:
         """Return the features of one entry, in the target kind.
 
-        ``alter`` changes a recording's mono samples before they are coded.
+        ``alter`` changes a recording's mono samples before feature extraction.
         """
         return convert_kind(self.read_unconverted(entry, alter), self.settings, entry.path)
 
@@ -81,21 +81,21 @@ class FeatureReader:
         return has_audio_signature(start) or self.needs_source_format
 
     def read_unconverted(self, entry: Entry, alter: Alteration = np.asarray) -> Parameters:
-        """Return stored parameters as they are, or the statics of coded audio."""
+        """Return stored parameters as they are, or the statics extracted from audio."""
         with open_seekable(entry.path) as file, self._contents(file, entry) as contents:
             if isinstance(contents, Audio):
-                return self.code(contents, entry.path, alter)
+                return self.extract(contents, entry.path, alter)
             return contents
 
-    def code(self, audio: Audio, name: str, alter: Alteration = np.asarray) -> Parameters:
+    def extract(self, audio: Audio, name: str, alter: Alteration = np.asarray) -> Parameters:
         """Return the statics of a recording. ``name`` is for messages."""
         period = self.settings.sourcerate or audio.period
-        return code_audio(alter(self.samples(audio, name)), period, self.settings, name)
+        return extract_statics(alter(self.samples(audio, name)), period, self.settings, name)
 
     def samples(self, audio: Audio, name: str) -> np.ndarray:
-        """Return the mono samples that are coded, at the rate that ``true_rate`` gives."""
-        if self.resamples and self.settings.sourcerate is None and self.settings.codes_audio:
-            expected = "the sample rate that the model was trained at, to code this audio"
+        """Return the mono samples that are analysed, at the rate that ``true_rate`` gives."""
+        if self.resamples and self.settings.sourcerate is None and self.settings.extracts_features:
+            expected = "the sample rate that the model was trained at, to analyse this audio"
             raise mismatch(name, expected, UNKNOWN_RATE)
         if self._has_right_rate(audio.period):
             return mono_samples(audio, channel=self.channel, rate=None)
@@ -107,7 +107,7 @@ class FeatureReader:
         return mono_samples(audio, channel=self.channel, rate=rate)
 
     def true_rate(self, audio_period: float) -> float:
-        """Return the rate in Hz at which a recording is coded, which SOURCERATE may be near."""
+        """Return the rate in Hz at which a recording is analysed, which SOURCERATE may be near."""
         if self._has_right_rate(audio_period):
             return 1e7 / audio_period
         return 1e7 / (self.settings.sourcerate or audio_period)

@@ -10,13 +10,13 @@ from svmhtk.formats.kinds import Kind
 from svmhtk.frontend.config_keys import lookup
 
 CHAINED_BASES = ("MELSPEC", "FBANK", "MFCC")  # each is computed from the one before
-CODED_BASES = (*CHAINED_BASES, "PLP")
+EXTRACTED_BASES = (*CHAINED_BASES, "PLP")
 CEPSTRAL_BASES = ("MFCC", "PLP")
 _PLP_FIELDS = ("lpcorder", "compressfact")
 # All that an on-load conversion of stored features is sure to depend on.
 _DELTA_FIELDS = ("targetkind", "deltawindow", "accwindow", "thirdwindow", "simplediffs")
 # The paper's 39 features, with each utterance's cepstral mean removed.
-_USUAL_CODING = {
+_DEFAULT_FEATURES = {
     "TARGETKIND": "MFCC_E_D_A_Z",
     "TARGETRATE": "100000.0",
     "WINDOWSIZE": "250000.0",
@@ -43,7 +43,7 @@ class FrontEnd:
     """The settings that turn audio into features. Times are in 100 ns, and frequencies in Hz."""
 
     targetkind: Kind | None = None  # None keeps the stored kind
-    targetrate: float | None = None  # needed to code audio
+    targetrate: float | None = None  # needed for audio
     sourcerate: float | None = None  # None takes the audio file's word
     windowsize: float = 256000.0
     zmeansource: bool = False
@@ -87,15 +87,15 @@ class FrontEnd:
         return cls(**values)
 
     @property
-    def codes_audio(self) -> bool:
+    def extracts_features(self) -> bool:
         kind = self.targetkind
-        return self.targetrate is not None and kind is not None and kind.base in CODED_BASES
+        return self.targetrate is not None and kind is not None and kind.base in EXTRACTED_BASES
 
     @property
     def dimension(self) -> int | None:
-        """The number of features in coded audio, or None if these settings do not code audio."""
+        """The number of features extracted from audio, or None if these settings extract none."""
         kind = self.targetkind
-        if kind is None or not self.codes_audio:
+        if kind is None or not self.extracts_features:
             return None
         coefficients = self.numceps if kind.base in CEPSTRAL_BASES else self.numchans
         width = (coefficients + len(kind.extras)) * (1 + kind.differences)
@@ -104,7 +104,7 @@ class FrontEnd:
     def known(self, config: Config) -> dict[str, Any]:
         """Return the settings that a model should record, so that none is guessed.
 
-        Defaults count as known only in a config that codes audio.
+        Defaults count as known only in a config that extracts features from audio.
         """
         values = {}
         is_plp = self.targetkind is not None and self.targetkind.base == "PLP"
@@ -113,18 +113,18 @@ class FrontEnd:
                 continue
             given = lookup(config, name.upper()) is not None
             used_on_load = name in _DELTA_FIELDS and bool(config.paths and config.settings)
-            if value is not None and (self.codes_audio or given or used_on_load):
+            if value is not None and (self.extracts_features or given or used_on_load):
                 values[name] = value
         if self.targetkind:
             values["targetkind"] = str(self.targetkind)
         return values
 
 
-def with_usual_coding(config: Config) -> Config:
-    """Return ``config`` with a coding for audio, if it has none."""
-    if FrontEnd.from_config(config).codes_audio:
+def with_default_features(config: Config) -> Config:
+    """Return ``config`` with settings for feature extraction, if it has none."""
+    if FrontEnd.from_config(config).extracts_features:
         return config
-    return config.with_defaults(_USUAL_CODING, "the default coding")
+    return config.with_defaults(_DEFAULT_FEATURES, "the default features")
 
 
 def valid_range(field: str) -> tuple[float, float]:

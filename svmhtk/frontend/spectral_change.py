@@ -42,8 +42,10 @@ def _squared_changes(samples: np.ndarray, rate: float, shift: int) -> np.ndarray
     length = max(2, round(_WINDOW * rate))
     spectra = np.zeros((1 + max(0, len(samples) - length - 1) // shift, _BANDS), np.float32)
     if len(samples) > length:
-        coder = _coder_of_bands(vector_kernels(), rate, length, shift)
-        coder.code(np.ascontiguousarray(samples, np.float32), spectra, np.empty(len(spectra)))
+        extractor = _band_extractor(vector_kernels(), rate, length, shift)
+        extractor.extract(
+            np.ascontiguousarray(samples, np.float32), spectra, np.empty(len(spectra))
+        )
     np.log(spectra + _LEAST_POWER, out=spectra)
 
     padded = np.pad(spectra, ((_STEPS_A_SIDE, _STEPS_A_SIDE), (0, 0)), mode="edge")
@@ -58,7 +60,7 @@ def _squared_changes(samples: np.ndarray, rate: float, shift: int) -> np.ndarray
 
 
 @lru_cache(maxsize=4)
-def _coder_of_bands(simd: ModuleType, rate: float, length: int, shift: int) -> Any:
+def _band_extractor(simd: ModuleType, rate: float, length: int, shift: int) -> Any:
     """Each window starts with one more sample, which serves only for the pre-emphasis."""
     fft_size = fft_size_for(length + 1)
     positions = mel(rate / fft_size * np.arange(1, fft_size // 2)) / mel(rate / 2) * (_BANDS + 1)
@@ -71,4 +73,4 @@ def _coder_of_bands(simd: ModuleType, rate: float, length: int, shift: int) -> A
         uses_power=True,
         filters=FilterBank.of(positions, first_bin=1, channels=_BANDS),
     )
-    return simd.Coder(analysis)
+    return simd.FeatureExtractor(analysis)

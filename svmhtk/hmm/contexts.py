@@ -17,7 +17,7 @@ CONTEXT_KEYS = ("FORCECXTEXP", "ALLOWCXTEXP", "ALLOWXWRDEXP", "CFWORDBOUNDARY") 
 CROSS_WORD_KEYS = {"FORCECXTEXP": True, "ALLOWXWRDEXP": True}
 
 
-class Expansion(Enum):
+class ContextExpansion(Enum):
     """How far a phone looks for its neighbours."""
 
     NONE = "none"
@@ -77,7 +77,7 @@ class PhoneContexts:
     def __init__(
         self,
         topology: Topology,
-        expansion: Expansion = Expansion.NONE,
+        expansion: ContextExpansion = ContextExpansion.NONE,
         *,
         listed: ListedContexts | None = None,
         free_phones_are_boundaries: bool = True,
@@ -86,14 +86,14 @@ class PhoneContexts:
         self.expansion = expansion
         self.free_phones_are_boundaries = free_phones_are_boundaries
         self._listed = listed or ListedContexts(
-            () if expansion is Expansion.NONE else topology.physical_of
+            () if expansion is ContextExpansion.NONE else topology.physical_of
         )
         self._spellings: dict[tuple[str, ...], Spelling] = {}
 
     @property
     def cross_words(self) -> bool:
         """Whether a word's models depend on the words around it."""
-        return self.expansion is Expansion.CROSS_WORD
+        return self.expansion is ContextExpansion.CROSS_WORD
 
     def edge_context(self, silence: str | None) -> str:
         """Return the context beyond an utterance's ends, where the phone ``silence`` may be."""
@@ -132,7 +132,7 @@ class PhoneContexts:
             physical = physical_of.get(name) or physical_of.get(phone.phone)
             if physical is None:
                 found = f"{name!r} in {owner.word!r}"
-                if self.expansion is Expansion.WORD_INTERNAL and name != phone.phone:
+                if self.expansion is ContextExpansion.WORD_INTERNAL and name != phone.phone:
                     found += " (cross-word contexts need ALLOWXWRDEXP = T)"
                 elif (phone.left is None and not left) or (phone.right is None and not right):
                     found += " (at the network's edge, where a word for silence should be)"
@@ -238,10 +238,10 @@ def choose_contexts(
         return PhoneContexts(topology)
     internal = PhoneContexts(
         topology,
-        Expansion.WORD_INTERNAL,
+        ContextExpansion.WORD_INTERNAL,
         listed=listed,
         free_phones_are_boundaries=flag(config, "CFWORDBOUNDARY", default=True),
     )
     if may_cross and (forced or not all(map(internal.has_models_for, dictionary.pronunciations()))):
-        return PhoneContexts(topology, Expansion.CROSS_WORD, listed=listed)
+        return PhoneContexts(topology, ContextExpansion.CROSS_WORD, listed=listed)
     return internal

@@ -1,13 +1,15 @@
 """Scores from an HTK model set's diagonal Gaussian mixtures."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
 from svmhtk.formats.mmf import State
-from svmhtk.runtime.instruction_sets import vector_kernels
+from svmhtk.hmm.state_scores import ScoresOnDemand
+from svmhtk.runtime.instruction_sets import kernels
 
 _LEAST_WEIGHT = 1e-5  # HTK passes over lighter components
 _IGNORING_GAIN = 1e-10  # that of a variance of 1e30 is less
@@ -15,7 +17,9 @@ _IGNORING_GAIN = 1e-10  # that of a variance of 1e30 is less
 
 @dataclass(frozen=True, kw_only=True)
 class Mixtures:
-    """The mixtures of some states, laid out for cython_ext/gaussians.pxi."""
+    """The mixtures of some states, laid out for cython_ext/scoring/gaussians.pxi."""
+
+    input_type: ClassVar[type] = np.float64
 
     starts: np.ndarray  # of each state's components, and then their count
     constants: np.ndarray  # of each component
@@ -62,37 +66,21 @@ class Mixtures:
             return False
         return not scaled_means.any() and int((gains > _IGNORING_GAIN).sum()) == len(gains)
 
-
-class MixtureScores:
-    """The log densities of some frames. A state's are computed only if the search asks for them."""
-
-    def __init__(self, mixtures: Mixtures, frames: np.ndarray) -> None:
-        if frames.shape[1] != mixtures.dimension:
-            raise ValueError(f"expected {mixtures.dimension} columns, found {frames.shape[1]}")
-        self._mixtures = mixtures
-        self._frames = frames
-
-    def __len__(self) -> int:
-        return len(self._frames)
-
-    def __getitem__(self, span: slice) -> "MixtureScores":
-        return MixtureScores(self._mixtures, self._frames[span])
-
-    def every_state(self) -> np.ndarray:
+    def every_state(self, rows: np.ndarray) -> np.ndarray:
         """Return the log density of each state's best component, which is nearly its score."""
-        gains, scaled_means = self._mixtures.terms.transpose(2, 1, 0)
-        frames = self._frames.astype(float)
+        gains, scaled_means = self.terms.transpose(2, 1, 0)
+        frames = rows.astype(float)
         logs = np.hstack([-(frames**2), 2 * frames]) @ np.vstack([gains**2, gains * scaled_means])
-        logs += self._mixtures.constants - (scaled_means**2).sum(axis=0)
-        return np.asarray(np.maximum.reduceat(logs, self._mixtures.starts[:-1], axis=1))
+        logs += self.constants - (scaled_means**2).sum(axis=0)
+        return np.asarray(np.maximum.reduceat(logs, self.starts[:-1], axis=1))
 
-    def blocks(self) -> Iterator[tuple[np.ndarray, object]]:
-        """Yield room for the scores of a few frames, with the capsule that fills its columns."""
-        simd, mixtures = vector_kernels(), self._mixtures
-        size = simd.MIXTURE_BLOCK_FRAMES
-        room = np.zeros((size, len(mixtures.starts) - 1))
-        block = simd.MixtureBlock(mixtures.terms, mixtures.constants, mixtures.starts, room)
-        for first in range(0, len(self._frames), size):
-            frames = np.ascontiguousarray(self._frames[first : first + size], np.float64)
-            block.load(frames)
-            yield room[: len(frames)], block.filler()
+    def block(self, frames: int) -> tuple[object, np.ndarray]:
+        """Return a compiled block that fills columns on demand, and the scores that it fills."""
+        out = np.zeros((frames, len(self.starts) - 1))
+        return kernels.MixtureBlock(self.terms, self.constants, self.starts, out), out
+
+    def scores(self, frames: np.ndarray) -> ScoresOnDemand:
+        """Return the log densities of some frames."""
+        if frames.shape[1] != self.dimension:
+            raise ValueError(f"expected {self.dimension} columns, found {frames.shape[1]}")
+        return ScoresOnDemand(self, frames)

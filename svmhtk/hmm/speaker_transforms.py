@@ -12,6 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from svmhtk.errors import require_shapes
+
 _LEAST_FRAMES = 100  # of speech; with fewer, the features are left as they are
 ENOUGH_FRAMES = 15_000  # more would change a transform little
 _PRIOR_FRAMES = 300  # from the targets themselves, which draw a transform towards the identity
@@ -56,16 +58,16 @@ class TransformSums(NamedTuple):
         for _ in range(_SWEEPS):
             cofactors = np.linalg.inv(transform[:, :-1]).T.copy()  # to within a factor
             for row, rest in enumerate(rests):
-                own = cofactors[row]
-                direction = inverses[row, :, :-1] @ own
+                cofactor = cofactors[row]
+                direction = inverses[row, :, :-1] @ cofactor
                 # The row is step * direction + rest, where a step^2 + b step = frames.
-                a, b = float(direction[:-1] @ own), float(rest[:-1] @ own)
+                a, b = float(direction[:-1] @ cofactor), float(rest[:-1] @ cofactor)
                 step = (-b + math.sqrt(b * b + 4 * a * self.frames)) / (2 * a)
                 transform[row] = step * direction + rest
                 # Sherman and Morrison's formula gives the cofactors after a change of one row.
                 changes = cofactors @ transform[row, :-1]
                 changes[row] -= 1
-                cofactors -= changes[:, None] * (own / (step * a + b))
+                cofactors -= changes[:, None] * (cofactor / (step * a + b))
         return transform
 
 
@@ -83,14 +85,13 @@ class SpeakerTargets:
 
     def __post_init__(self) -> None:
         states, dimension = self.means.shape
-        consistent = (
-            self.basis.shape == (dimension, dimension + 1)
-            and self.variances.shape == self.means.shape
-            and self.occupancies.shape == (states,)
-            and (self.variances > 0).all()
+        require_shapes(
+            basis=(self.basis.shape, (dimension, dimension + 1)),
+            variances=(self.variances.shape, self.means.shape),
+            occupancies=(self.occupancies.shape, (states,)),
         )
-        if not consistent:
-            raise ValueError("the arrays of the speaker targets do not agree")
+        if not (self.variances > 0).all():
+            raise ValueError("the speaker targets have a variance that is not positive")
 
     def feature_means(self) -> np.ndarray:
         """Return the states' means in the space of the features."""

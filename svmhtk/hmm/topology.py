@@ -82,7 +82,7 @@ class Topology:
             raise ValueError("expected transition probabilities from 0 to 1")
         sizes = arrays["transition_sizes"].tolist()
         cells = np.split(arrays["transitions"], np.cumsum(np.square(sizes))[:-1])
-        matrices = [own.reshape(size, size) for own, size in zip(cells, sizes, strict=True)]
+        matrices = [cell.reshape(size, size) for cell, size in zip(cells, sizes, strict=True)]
         names = unpack_names(arrays["hmm_names"])
         columns, first, hmms = arrays["hmm_columns"].tolist(), 0, {}
         for name, number in zip(names, arrays["hmm_transitions"].tolist(), strict=True):
@@ -159,6 +159,15 @@ def state_aliases(topology: Topology, states: Sequence[State] = ()) -> dict[str,
         for number, column in enumerate(topology.hmms[physical].columns, FIRST_EMITTING_STATE):
             aliases[f"{name}_s{number}"] = column
     return aliases | {state.name: column for column, state in enumerate(states) if state.name}
+
+
+def state_names(topology: Topology, states: Sequence[State]) -> list[str]:
+    """Name each state by its ~s macro, or else by the first place where it is used."""
+    names = {column: state.name for column, state in enumerate(states) if state.name}
+    if len(names) < len(states):
+        for alias, column in state_aliases(topology).items():
+            names.setdefault(column, alias)
+    return [names[column] for column in range(len(states))]
 
 
 def for_classes(

@@ -76,7 +76,7 @@ class Tying:
     def topology(self, frames: np.ndarray, visits: np.ndarray) -> Topology:
         """Return the HMMs, given each tied state's counts. All of a phone's share transitions."""
         size = len(self.table)
-        counts = (np.bincount(self.roots, own, size) for own in (frames, visits))
+        counts = (np.bincount(self.roots, weights, size) for weights in (frames, visits))
         monophones = self.phone_set.topology(estimate_self_loops(*counts))
         if not self.has_contexts:
             return monophones
@@ -101,4 +101,4 @@ class Tying:
     def _phones_and_positions(self) -> np.ndarray:
         """Two rows: the phone of each monophone state, and its place in that phone."""
         chains = enumerate(self.phone_set.columns.values())
-        return np.array([(phone, at) for phone, own in chains for at in range(len(own))]).T
+        return np.array([(phone, at) for phone, chain in chains for at in range(len(chain))]).T

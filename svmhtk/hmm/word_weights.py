@@ -80,7 +80,9 @@ class ChosenWeights:
     def scaled(self, factor: float) -> "ChosenWeights":
         """Return the weights for scores whose range is ``factor`` times as wide."""
         given = (self.penalty, self.grammar_scale)
-        return ChosenWeights(*(own if own is None else _rounded(factor * own) for own in given))
+        return ChosenWeights(
+            *(weight if weight is None else _rounded(factor * weight) for weight in given)
+        )
 
 
 def derived_weights(

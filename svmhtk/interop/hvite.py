@@ -2,7 +2,7 @@
 
 A frame holds x_j = sqrt(-2 s_j). State j's Gaussian has zero means, GConst 0, and variance
 1 in dimension j and 1e30 elsewhere, so HVite computes its log density as -x_j^2 / 2 = s_j.
-A tied-state model has too many states for that, and takes ``low_rank_coding`` instead.
+A tied-state model has too many states for that, and takes ``low_rank_encoding`` instead.
 """
 
 import os
@@ -19,7 +19,7 @@ from svmhtk.formats.kinds import USER
 from svmhtk.formats.mmf import Gaussian, Hmm, HmmSet, State, write_mmf
 from svmhtk.formats.parameters import HTK_MAX_COLUMNS
 from svmhtk.hmm.word_weights import NetworkKind
-from svmhtk.interop.low_rank_coding import encode_bottlenecks, low_rank_gaussians
+from svmhtk.interop.low_rank_encoding import encode_bottlenecks, low_rank_gaussians
 from svmhtk.runtime.resources import Resources
 from svmhtk.storage.output import write_lines
 
@@ -35,7 +35,7 @@ _HVITE_CONFIG = (
 )
 
 
-def coded_scores(
+def encoded_scores(
     scorer: Scorer, features: np.ndarray, source: str, resources: Resources
 ) -> ClassScores:
     """Return the frames that HVite reads, for one whole utterance's features."""
@@ -84,12 +84,14 @@ def write_hvite_files(scorer: Scorer, folder: str) -> None:
     """Write hmmdefs, hmmlist, hvite.conf and hvite.args, for the scores of ``scorer``."""
     model = scorer.model
     config = [*_HVITE_CONFIG, *map(str, model.context_settings)]
-    if scorer.output_layer:
-        gaussians = low_rank_gaussians(*scorer.output_layer)
+    if layer := scorer.output_layer:
+        gaussians = low_rank_gaussians(layer.weights, layer.bias)
     else:
         count = len(model.classes)
         variances = np.where(np.eye(count, dtype=bool), 1.0, _IGNORING_VARIANCE)
-        gaussians = [Gaussian(mean=np.zeros(count), variance=own, gconst=0.0) for own in variances]
+        gaussians = [
+            Gaussian(mean=np.zeros(count), variance=variance, gconst=0.0) for variance in variances
+        ]
     states = [
         State(mixture=[(1.0, gaussian)], name=name)
         for name, gaussian in zip(model.classes, gaussians, strict=True)

@@ -5,12 +5,15 @@ of classes a list of its vectors.
 """
 
 import logging
+from typing import Any
 
 import numpy as np
 
 from svmhtk.acoustic.machines.expansion import Expansion, Kernel
 from svmhtk.acoustic.machines.one_vs_one import OneVsOneMachine
 from svmhtk.acoustic.machines.packing import single_precision_suffices
+from svmhtk.acoustic.model import AcousticModel, ExpansionModel
+from svmhtk.acoustic.priors import corrected_for, priors_shown_by
 from svmhtk.errors import listing
 from svmhtk.formats.libsvm import KERNEL_FIELDS, LibsvmModel
 
@@ -21,9 +24,9 @@ def machine_from_libsvm(svm: LibsvmModel, vectors: np.ndarray) -> OneVsOneMachin
     """Build the machine. ``vectors`` are the model's, with exactly one column for each feature."""
     classes = len(svm.labels)
     members, slots = svm.coefficients.nonzero()
-    own = np.repeat(np.arange(classes), svm.class_sizes)[members]
-    rival = np.where(slots < own, slots, slots + 1)  # the slots skip the vector's own class
-    first, second = np.minimum(own, rival), np.maximum(own, rival)
+    vector_class = np.repeat(np.arange(classes), svm.class_sizes)[members]
+    competitor = slots + (slots >= vector_class)  # the slots skip the vector's own class
+    first, second = np.minimum(vector_class, competitor), np.maximum(vector_class, competitor)
     pairs_before_first = first * (2 * classes - first - 1) // 2
     pairs = pairs_before_first + second - first - 1
     order = np.argsort(pairs, kind="stable")
@@ -50,11 +53,27 @@ def machine_from_libsvm(svm: LibsvmModel, vectors: np.ndarray) -> OneVsOneMachin
     )
 
 
-def report_untrained(classes: list[str], source: str) -> None:
-    """Warn of the classes that an imported SVM never saw."""
-    if classes:
+def imported_model(
+    machine: OneVsOneMachine,
+    names: dict[int, str],
+    source: str,
+    priors: np.ndarray | None = None,
+    **parts: Any,
+) -> ExpansionModel:
+    """Return the model of another program's SVM, whose labels have these ``names``."""
+    if untrained := [name for label, name in names.items() if label not in machine.class_labels]:
         message = "%s saw no frames of %d of the classes, which will score below all others: %s"
-        log.warning(message, source, len(classes), listing(classes))
+        log.warning(message, source, len(untrained), listing(untrained))
+    if priors is None:
+        priors = priors_shown_by(machine, tuple(names))
+    return AcousticModel(
+        classes=tuple(names.values()),
+        class_labels=tuple(names),
+        machine=machine,
+        scoring=corrected_for(priors, machine.default_scoring),
+        priors=priors,
+        **parts,
+    )
 
 
 def machine_to_libsvm(machine: OneVsOneMachine, first_index: int) -> LibsvmModel:
@@ -62,9 +81,9 @@ def machine_to_libsvm(machine: OneVsOneMachine, first_index: int) -> LibsvmModel
     expansion, kernel = machine.expansion, machine.expansion.kernel
     first, second = np.triu_indices(machine.class_count, k=1)
     pairs = np.repeat(np.arange(len(expansion.bias)), np.diff(expansion.starts))
-    own = machine.vector_classes()[expansion.members]
-    rival = np.where(own == first[pairs], second[pairs], first[pairs])
-    slots = np.where(rival < own, rival, rival - 1)
+    vector_class = machine.vector_classes()[expansion.members]
+    competitor = np.where(vector_class == first[pairs], second[pairs], first[pairs])
+    slots = np.where(competitor < vector_class, competitor, competitor - 1)
     coefficients = np.zeros((len(expansion.vectors), machine.class_count - 1))
     coefficients[expansion.members, slots] = expansion.weights
     return LibsvmModel(

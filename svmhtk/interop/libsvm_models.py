@@ -3,13 +3,12 @@
 import logging
 from collections.abc import Sequence
 from itertools import combinations
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from svmhtk.acoustic.machines.one_vs_one import OneVsOneMachine
-from svmhtk.acoustic.model import AcousticModel, ExpansionModel
-from svmhtk.acoustic.priors import corrected_for, priors_shown_by
+from svmhtk.acoustic.model import ExpansionModel
 from svmhtk.errors import listing, mismatch
 from svmhtk.formats.classes import read_classes, read_priors, write_classes
 from svmhtk.formats.config import Config
@@ -21,7 +20,7 @@ from svmhtk.frontend.config_keys import lookup
 from svmhtk.frontend.normalisation import Normalisation
 from svmhtk.frontend.settings import FrontEnd
 from svmhtk.hmm import topology
-from svmhtk.interop.libsvm_machines import machine_from_libsvm, machine_to_libsvm, report_untrained
+from svmhtk.interop.libsvm_machines import imported_model, machine_from_libsvm, machine_to_libsvm
 
 log = logging.getLogger(__name__)
 
@@ -83,20 +82,8 @@ def convert_libsvm(
     vectors[:, : stored_vectors.shape[1]] = stored_vectors
     machine = machine_from_libsvm(svm, vectors)
     _report_reversed_sigmoids(svm, names, path)
-    if priors is None:
-        priors = priors_shown_by(machine, tuple(names))
-    report_untrained([name for label, name in names.items() if label not in svm.labels], path)
-    return AcousticModel(
-        classes=tuple(names.values()),
-        class_labels=tuple(names),
-        front_end=known_settings,
-        first_index=first_index,
-        normalisation=normalisation,
-        machine=machine,
-        scoring=corrected_for(priors, machine.default_scoring),
-        priors=priors,
-        topology=hmms,
-    )
+    parts = {"front_end": known_settings, "normalisation": normalisation, "topology": hmms}
+    return imported_model(machine, names, path, priors, first_index=first_index, **parts)
 
 
 def export_libsvm(model: ExpansionModel, source: str, path: str) -> None:
@@ -105,9 +92,9 @@ def export_libsvm(model: ExpansionModel, source: str, path: str) -> None:
     LIBSVM's file has no room for scaling or names, so they go to PATH.range and PATH.classes.
     """
     model.require_no_projection(source, purpose="LIBSVM")
-    machine = model.machine
-    if not isinstance(machine, OneVsOneMachine):
-        raise mismatch(source, "a one-vs-one machine, the only kind in LIBSVM", machine.type)
+    if model.machine.has_class_outputs:
+        raise mismatch(source, "a one-vs-one machine, the only kind in LIBSVM", model.machine.type)
+    machine = cast(OneVsOneMachine, model.machine)
     labelled = zip(model.class_labels, model.classes, strict=True)
     trained = {label: name for label, name in labelled if label in machine.class_labels}
     write_libsvm_model(path, machine_to_libsvm(machine, model.first_index))

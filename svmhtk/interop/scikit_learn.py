@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from svmhtk.acoustic.model import AcousticModel, ExpansionModel
-from svmhtk.acoustic.priors import corrected_for, priors_shown_by
+from svmhtk.acoustic.model import ExpansionModel
 from svmhtk.errors import listing, mismatch
 from svmhtk.formats.classes import are_few
 from svmhtk.formats.config import Config
@@ -17,7 +16,7 @@ from svmhtk.formats.tables import plain_label, whole_number
 from svmhtk.frontend.normalisation import Normalisation
 from svmhtk.frontend.settings import FrontEnd
 from svmhtk.hmm import topology
-from svmhtk.interop.libsvm_machines import machine_from_libsvm, report_untrained
+from svmhtk.interop.libsvm_machines import imported_model, machine_from_libsvm
 
 log = logging.getLogger(__name__)
 
@@ -63,17 +62,9 @@ def convert_sklearn(
     }
     hmms, by_label = topology.for_classes(by_label, "classes", mmf_paths, hmmlist_path)
     machine = machine_from_libsvm(svm, svm.vectors)
-    priors = priors_shown_by(machine, tuple(by_label))
-    report_untrained([name for label, name in by_label.items() if label not in svm.labels], _PLACE)
-    return AcousticModel(
-        classes=tuple(by_label.values()),
-        class_labels=tuple(by_label),
-        front_end=front_end.known(config),
-        normalisation=_normalisation(scalers, dimension),
-        machine=machine,
-        scoring=corrected_for(priors, machine.default_scoring),
-        priors=priors,
-        topology=hmms,
+    known, scaling = front_end.known(config), _normalisation(scalers, dimension)
+    return imported_model(
+        machine, by_label, _PLACE, front_end=known, normalisation=scaling, topology=hmms
     )
 
 

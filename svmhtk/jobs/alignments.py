@@ -14,12 +14,11 @@ from svmhtk.batch.jobs import Done, Job, JobList, Task
 from svmhtk.batch.planning import BatchOptions, plan_batch
 from svmhtk.batch.runner import Outcome, Summary, run_batch
 from svmhtk.corpus.folders import FolderCorpus, Recording, Turn
-from svmhtk.corpus.speakers import KnownSpeakers
+from svmhtk.corpus.speakers import SpeakerTable
 from svmhtk.errors import SvmhtkError, describe
 from svmhtk.formats.audio import open_audio
 from svmhtk.formats.script import Entry
 from svmhtk.hmm.state_scores import UtteranceScores
-from svmhtk.hmm.topology import Topology
 from svmhtk.lexicon.pronouncer import Pronouncer, WrittenWord
 from svmhtk.runtime.resources import Resources
 
@@ -131,7 +130,7 @@ class _FirstPass:
     aligner: TextAligner
     transcripts: Transcripts
 
-    def __call__(self, entry: Entry, scores: UtteranceScores, topology: Topology) -> np.ndarray:
+    def __call__(self, entry: Entry, scores: UtteranceScores) -> np.ndarray:
         return self.aligner.states(scores.values, self.transcripts[entry.name], entry.name)
 
 
@@ -158,7 +157,7 @@ def _adapted_reader(
         return system.reader
     adapter = system.adapter(_FirstPass(aligner.text_aligner, transcripts))
     adapted = replace(adapter, enough_frames=_ENOUGH_FRAMES).for_list(
-        KnownSpeakers({turn.entry.name: turn.speaker for turn in corpus.turns}),
+        SpeakerTable(corpus.root, {turn.entry.name: turn.speaker for turn in corpus.turns}),
         whole_list=[turn.entry for turn in corpus.turns],
         wanted=wanted,
         resources=resources,

@@ -1,4 +1,4 @@
-"""HCopy's job: code each source of a list, and write its features to a target file."""
+"""HCopy's job: extract the features of each source of a list, and write them to a target file."""
 
 import os
 import sys
@@ -20,7 +20,7 @@ from svmhtk.runtime.resources import Resources
 
 
 class Span(NamedTuple):
-    """The part of each file that is kept, in 100 ns. It is cut after coding, as HCopy cuts it."""
+    """The part of each file that is kept, in 100 ns. As in HCopy, it is cut last."""
 
     start: float
     end: float  # 0 is the file's end, and a negative time counts back from there
@@ -45,7 +45,7 @@ class Span(NamedTuple):
 def write_feature_files(
     jobs: JobList, config: Config, options: BatchOptions, resources: Resources, *, span: Span
 ) -> Summary:
-    """Write each job's features, coded and stored as ``config`` says."""
+    """Write each job's features, extracted and stored as ``config`` says."""
     reader = FeatureReader.from_config(config)
     compressed = flag(config, "SAVECOMPRESSED")
     setting = lookup(config, "TARGETKIND")
@@ -92,13 +92,7 @@ class _FeatureWriter(Task):
             little_endian=self.little_endian,
         )
         trace = f"{job.entry.path} -> {job.output}: {len(features.frames)} frames"
-        return Done(
-            seconds=features.seconds,
-            files=list(self.files(job).values()),
-            lines=[],
-            fallbacks=0,
-            trace=trace,
-        )
+        return Done(seconds=features.seconds, trace=trace)
 
     def list_line(self, job: Job) -> str:
         return f"{format_entry(job.entry)} {quote_argument(job.output)}"

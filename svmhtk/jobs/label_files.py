@@ -1,23 +1,24 @@
 """HVite's job: search each utterance of a list, and write its labels, lattice and CTM lines."""
 
 import os
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, replace
 
 from svmhtk.acoustic.model_input import FeatureSource
 from svmhtk.batch.jobs import Done, Job, JobList, Shard, Task
 from svmhtk.batch.planning import BatchOptions, Listing, plan_batch
 from svmhtk.batch.runner import Summary, run_batch
+from svmhtk.corpus.speakers import Speakers
 from svmhtk.decoding.path_labels import to_labels, trace_line, word_labels
-from svmhtk.decoding.settings import SearchSettings
 from svmhtk.formats.ctm import ctm_name, ctm_order, format_ctm
 from svmhtk.formats.labels import format_transcription
 from svmhtk.formats.mlf import MLF_HEADER, format_mlf_entry
 from svmhtk.formats.script import Entry, derived_name
 from svmhtk.formats.slf import write_slf
-from svmhtk.recognition.list_searches import LatticeFiles, ListSearch, SharedNetwork
+from svmhtk.recognition.list_searches import AnyListSearch, LatticeFiles
 from svmhtk.recognition.recogniser import Alternatives, Recognition
 from svmhtk.recognition.score_sources import ScoreSource
+from svmhtk.recognition.system import System
 from svmhtk.runtime.resources import Resources
 from svmhtk.storage.output import write_lines
 from svmhtk.storage.run_files import FileIdentities
@@ -45,7 +46,7 @@ class LabelFiles:
         return not self.ctm_path or self.folder is not None
 
     @property
-    def need_rivals(self) -> bool:
+    def need_lattices(self) -> bool:
         """Whether the search must yield a lattice."""
         return bool(self.confidences or self.lattice_extension or self.alternatives > 1)
 
@@ -59,7 +60,9 @@ class LabelFiles:
 
     def jobs(self, entries: Iterable[Entry], shard: Shard | None = None) -> JobList:
         """Name each utterance's labels, and refuse names that clash."""
-        jobs = (Job(own, derived_name(own.name, self.folder, self.extension)) for own in entries)
+        jobs = (
+            Job(entry, derived_name(entry.name, self.folder, self.extension)) for entry in entries
+        )
         identity: Callable[[str], Hashable] = FileIdentities()
         if self.ctm_path:
             identity = ctm_name
@@ -77,53 +80,53 @@ class LabelFiles:
         return listings
 
 
-def lattice_header(
-    settings: SearchSettings, *, network_path: str | None, dictionary_path: str
-) -> dict[str, str]:
-    """Return the fields with which HVite starts each lattice."""
-    header = {"lmname": network_path} if network_path else {}
-    return header | {
+def write_label_files(
+    system: System,
+    searches: AnyListSearch,
+    jobs: JobList,
+    outputs: LabelFiles,
+    *,
+    speakers: Speakers | None,
+    dictionary_path: str,
+    language_path: str | None,
+    options: BatchOptions,
+    resources: Resources,
+    trace: Callable[[str], None] | None,
+) -> Summary:
+    """Transcribe every job, after adapting to the ``speakers`` if they are known.
+
+    ``trace`` is given the lines that HVite's -T 1 prints for each.
+    """
+    reader: FeatureSource = system.reader
+    if speakers:
+        reader = system.reader_for(jobs, speakers, searches.first_pass(), resources)
+    settings = searches.searcher.settings
+    lattice_header = ({"lmname": language_path} if language_path else {}) | {
         "lmscale": f"{settings.grammar_scale:.2f}",
         "wdpenalty": f"{settings.penalty:.2f}",
         "acscale": "1.00",
         "vocab": dictionary_path,
     }
+    task = _DecodingTask(
+        reader, system.source, searches, outputs, lattice_header, resources.working_folder
+    )
+    sources = [*system.paths, dictionary_path, *([language_path] if language_path else [])]
+    plan = plan_batch(
+        task, jobs, options, task_name="decode", listings=outputs.listings(), sources=sources
+    )
+    return run_batch(task, jobs, plan, resources, trace=trace)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Transcriber(Task):
+@dataclass(frozen=True)
+class _DecodingTask(Task):
     """The steps from one entry of a list to its labels."""
 
     reader: FeatureSource
     source: ScoreSource
-    searches: ListSearch
-    settings: SearchSettings  # of those searches
+    searches: AnyListSearch
     outputs: LabelFiles
-    lattice_header: dict[str, str] = field(default_factory=dict)
-    root: str = ""  # where relative paths start
-
-    def run(
-        self,
-        jobs: JobList,
-        *,
-        sources: Sequence[str],
-        options: BatchOptions,
-        resources: Resources,
-        trace: Callable[[str], None] | None = None,
-    ) -> Summary:
-        """Transcribe every job. ``sources`` are the files of the models, dictionary and network.
-
-        ``trace`` is given the lines that HVite's -T 1 prints for each.
-        """
-        plan = plan_batch(
-            self,
-            jobs,
-            options,
-            task_name="decode",
-            listings=self.outputs.listings(),
-            sources=sources,
-        )
-        return run_batch(self, jobs, plan, resources, trace=trace)
+    lattice_header: dict[str, str]  # the fields with which HVite starts each lattice
+    root: str  # where relative paths start
 
     def files(self, job: Job) -> dict[str, str]:
         files = {}
@@ -140,7 +143,7 @@ class Transcriber(Task):
         return self.reader.needs(job.entry), self.searches.needs(job.entry)
 
     def __call__(self, job: Job) -> Done:
-        entry, outputs = job.entry, self.outputs
+        entry, outputs, settings = job.entry, self.outputs, self.searches.searcher.settings
         located = entry.under(self.root)
         features = self.reader.read(located)
         found = self.searches.search(entry, self.source.score(features.frames, located.path))
@@ -149,9 +152,7 @@ class Transcriber(Task):
             self._write_lattice(entry, found.alternatives, features.period)
             paths = found.alternatives.best_paths(outputs.alternatives)
 
-        labels = [
-            to_labels(path, self.settings, features.period, outputs.letters) for path in paths
-        ]
+        labels = [to_labels(path, settings, features.period, outputs.letters) for path in paths]
         if outputs.one_for_each_utterance:
             write_lines(
                 os.path.join(self.root, job.output),
@@ -162,15 +163,9 @@ class Transcriber(Task):
             lines.append(format_mlf_entry(job.output, labels, octal=outputs.octal))
         if outputs.ctm_path:
             lines.append(self._ctm_lines(entry, found, features.period))
-        heading = "File" if isinstance(self.searches, SharedNetwork) else "Aligning File"
-        line = trace_line(found.best, self.settings, len(features.frames))
-        return Done(
-            seconds=features.seconds,
-            files=list(self.files(job).values()),
-            lines=lines,
-            fallbacks=found.fallbacks,
-            trace=f"{heading}: {entry.name}\n{line}",
-        )
+        line = trace_line(found.best, settings, len(features.frames))
+        trace = f"{self.searches.heading}: {entry.name}\n{line}"
+        return Done(features.seconds, lines=lines, fallbacks=found.fallbacks, trace=trace)
 
     def _ctm_lines(self, entry: Entry, found: Recognition, period: int) -> list[str]:
         best = found.best

@@ -1,7 +1,7 @@
 """Score a list of utterances into a folder, in one of three formats."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -34,7 +34,7 @@ class ScoreFiles:
 
     @property
     def for_hvite(self) -> bool:
-        """Whether the scores are coded for pass-through models."""
+        """Whether the scores are encoded for pass-through models."""
         return self.format == "hvite"
 
     @property
@@ -46,13 +46,9 @@ class ScoreFiles:
         """Name each utterance's score file, and refuse names that clash."""
         extension = (self.extension or EXTENSIONS[self.format]).lstrip(".")
         output_name = mirrored_name if self.mirror else derived_name
-
-        def named() -> Iterator[Job]:
-            for entry in entries:
-                yield Job(entry, output_name(entry.name, self.folder, extension))
-
+        jobs = (Job(entry, output_name(entry.name, self.folder, extension)) for entry in entries)
         remedies = "logical=file names" if self.mirror else "--mirror, or logical=file names"
-        return JobList(named(), shard, advice=f" (use {remedies})")
+        return JobList(jobs, shard, advice=f" (use {remedies})")
 
 
 def write_score_files(
@@ -117,7 +113,7 @@ class _ScoreWriter(Task):
         model, wanted = self.scorer.model, self.score_files
         features = self.reader.read(entry)
         if wanted.for_hvite:
-            scores = hvite.coded_scores(self.scorer, features.frames, entry.path, self.resources)
+            scores = hvite.encoded_scores(self.scorer, features.frames, entry.path, self.resources)
         else:
             frames = model.projected(features.frames)
             scores = self.scorer.score(frames, entry.path, resources=self.resources)
@@ -133,10 +129,5 @@ class _ScoreWriter(Task):
         else:
             write_parameters(path, Parameters(scores.values, period=features.period, kind=USER))
         list_line = format_entry(Entry(name=entry.name, path=job.output))
-        return Done(
-            seconds=features.seconds,
-            files=list(self.files(job).values()),
-            lines=[[list_line]],
-            fallbacks=scores.fallbacks,
-            trace=f"{entry.name} -> {job.output}",
-        )
+        trace = f"{entry.name} -> {job.output}"
+        return Done(features.seconds, lines=[[list_line]], fallbacks=scores.fallbacks, trace=trace)

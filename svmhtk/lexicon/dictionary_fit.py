@@ -37,10 +37,12 @@ class FittedDictionary(Dictionary):
         for word in words:
             if word in self.words:
                 found[word] = self.words[word]
-            elif self.ignores_case and (own := self._spellings.get(word.lower())):
+            elif self.ignores_case and (spelling := self._spellings.get(word.lower())):
                 found[word] = [
-                    replace(entry, word=word, output=word if entry.output == own else entry.output)
-                    for entry in self.words[own]
+                    replace(
+                        entry, word=word, output=word if entry.output == spelling else entry.output
+                    )
+                    for entry in self.words[spelling]
                 ]
         return Dictionary(self.path, found)
 
@@ -71,7 +73,7 @@ def read_dictionary_for(path: str, topology: Topology) -> Dictionary:
     names = _listed_names(phones, topology)
     if names:
         words = {word: _renamed(variants, names) for word, variants in dictionary.words.items()}
-        dictionary, phones = Dictionary(path, words), {names.get(own, own) for own in phones}
+        dictionary, phones = Dictionary(path, words), {names.get(phone, phone) for phone in phones}
     silence = listed_silence(dictionary, topology)
     if phones & {silence, SHORT_PAUSE}:
         silence = None
@@ -89,7 +91,7 @@ def _listed_names(phones: set[str], topology: Topology) -> dict[str, str]:
     if 2 * len(unlisted) <= len(phones):
         return {}
     listed = PhoneNames(topology.physical_of)
-    names = {own: name for own in unlisted if (name := listed.find(own)) and name != own}
+    names = {phone: name for phone in unlisted if (name := listed.find(phone)) and name != phone}
     return names if 2 * len(names) > len(phones) else {}
 
 

@@ -56,7 +56,7 @@ class Guesser:
                         votes[position - 1][sounds[offset + position - first]] += weight
         if not all(votes):
             return ()
-        return tuple(phone for own in votes for phone in max(own, key=own.__getitem__))
+        return tuple(phone for tally in votes for phone in max(tally, key=tally.__getitem__))
 
     def _spans(self, spelt: str) -> Iterator[tuple[int, int]]:
         """Yield, from each letter on, the two longest stretches that some word has too."""
@@ -65,7 +65,7 @@ class Guesser:
             end = max(end, first)
             while end < len(spelt) and spelt[first : end + 1] in self._text:
                 end += 1
-            yield from ((first, own) for own in (end, end - 1) if own > max(first, 1))
+            yield from ((first, last) for last in (end, end - 1) if last > max(first, 1))
 
     def _find_examples(self, stretch: str) -> list[tuple[int, int]]:
         """Return the numbers of some words that have a stretch, and where it starts in each."""
@@ -89,7 +89,7 @@ class _LetterSounds:
 
     def __init__(self, pairs: Sequence[tuple[str, Phones]]) -> None:
         letters = sorted({letter for word, _ in pairs for letter in word})
-        phones = sorted({phone for _, own in pairs for phone in own})
+        phones = sorted({phone for _, sounds in pairs for phone in sounds})
         # Number 0 is for any other letter or phone.
         self._letter_numbers = {letter: n for n, letter in enumerate(letters, start=1)}
         self._phone_numbers = {phone: n for n, phone in enumerate(phones, start=1)}
@@ -97,8 +97,8 @@ class _LetterSounds:
         self._double = len(phones) + 2
         # At first, a letter goes with whatever lies at about its own place in the phones.
         guesses = [
-            [own[place * len(own) // len(word) :][:1] for place in range(len(word))]
-            for word, own in pairs
+            [sounds[place * len(sounds) // len(word) :][:1] for place in range(len(word))]
+            for word, sounds in pairs
         ]
         self._learn(pairs, guesses, rare=1.0)
         self._logs[:, self._silent], self._logs[:, self._double] = np.log(0.1), np.log(0.1)
@@ -110,16 +110,16 @@ class _LetterSounds:
         if not pairs:
             return []
         letters = _numbered([word for word, _ in pairs], self._letter_numbers)
-        phones = _numbered([own for _, own in pairs], self._phone_numbers)
+        phones = _numbered([sounds for _, sounds in pairs], self._phone_numbers)
         # The Viterbi algorithm, on all the words at once: best[w, j] has used j of w's phones.
         best = np.full((len(pairs), phones.shape[1] + 1), -np.inf, np.float32)
         best[:, 0] = 0
         choices = []
-        for own in letters.T[:, :, None]:
-            singles = self._logs[own, phones]
-            doubles = self._logs[own, self._double] + singles[:, :-1] + singles[:, 1:]
+        for letter in letters.T[:, :, None]:
+            singles = self._logs[letter, phones]
+            doubles = self._logs[letter, self._double] + singles[:, :-1] + singles[:, 1:]
             ways = np.full((3, *best.shape), -np.inf, np.float32)
-            ways[0] = best + self._logs[own, self._silent]
+            ways[0] = best + self._logs[letter, self._silent]
             ways[1, :, 1:] = best[:, :-1] + singles
             ways[2, :, 2:] = best[:, :-2] + doubles
             best = ways.max(axis=0)
@@ -131,8 +131,8 @@ class _LetterSounds:
     ) -> None:
         counts = np.full((len(self._letter_numbers) + 1, self._double + 1), rare)
         counts[:, self._silent :] += 0.1
-        for (word, _), own in zip(pairs, sounds, strict=True):
-            for letter, phones in zip(word, own, strict=False):
+        for (word, _), word_sounds in zip(pairs, sounds, strict=True):
+            for letter, phones in zip(word, word_sounds, strict=False):
                 row = counts[self._letter_numbers[letter]]
                 if len(phones) != 1:
                     row[self._double if phones else self._silent] += 1

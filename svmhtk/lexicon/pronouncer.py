@@ -130,7 +130,9 @@ class Pronouncer:
 
     def _readings_of_parts(self, word: str) -> list[Reading]:
         """Read a word that has digits, signs or hyphens part by part. Others have but one part."""
-        choices = [own for own in map(self._readings_of_part, self._parts(word)) if own]
+        choices = [
+            readings for readings in map(self._readings_of_part, self._parts(word)) if readings
+        ]
         if not choices:
             return []
         return [sum(parts, ()) for parts in islice(product(*choices), _MOST_READINGS)]
@@ -143,8 +145,8 @@ class Pronouncer:
             if number % 2:
                 yield stretch
                 continue
-            for is_word, own in groupby(stretch, lambda one: is_in_word(one) or one == "'"):
-                characters = list(own)
+            for is_word, letters in groupby(stretch, lambda one: is_in_word(one) or one == "'"):
+                characters = list(letters)
                 yield from ["".join(characters)] if is_word else characters
 
     def _readings_of_part(self, part: str) -> list[Reading]:

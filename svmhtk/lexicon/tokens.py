@@ -46,7 +46,7 @@ def bare_spellings(token: str) -> list[str]:
 
     After that come the spellings that keep an apostrophe or a full stop, as 'em and Mr. do.
     """
-    kept = [n for n, own in enumerate(token) if is_in_word(own) or own in _SPOKEN_SIGNS]
+    kept = [n for n, sign in enumerate(token) if is_in_word(sign) or sign in _SPOKEN_SIGNS]
     if not kept:
         return []
     first, end = kept[0], kept[-1] + 1

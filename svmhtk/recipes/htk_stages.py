@@ -6,24 +6,23 @@ import numpy as np
 
 from svmhtk.corpus.feature_view import FeatureView
 from svmhtk.decoding.vocabulary import without_final_pause
-from svmhtk.formats.config import Config
 from svmhtk.formats.dictionary import Dictionary
 from svmhtk.frontend.config_keys import flag, lookup
 from svmhtk.hmm.contexts import CONTEXT_KEYS, CROSS_WORD_KEYS, choose_contexts
 from svmhtk.hmm.silence import listed_silence
 from svmhtk.hmm.topology import SHORT_PAUSE
 from svmhtk.limits import require_within_limit
-from svmhtk.recognition.hmm_files import HmmFiles
+from svmhtk.recognition.htk_system import HtkSystem
 from svmhtk.storage.digests import digest, file_digest
 from svmhtk.training.aligned_corpus import AlignedCorpus
 from svmhtk.training.stored_corpus import StoredCorpus, TrainingLexicon
 
 
 def aligned_by_htk_system(
-    corpus: StoredCorpus, hmms: HmmFiles, dictionary: Dictionary, config: Config
+    corpus: StoredCorpus, hmms: HtkSystem, dictionary: Dictionary
 ) -> AlignedCorpus:
     """Align the corpus with the user's Gaussians, and keep all else of their system as it is."""
-    topology = hmms.source.topology
+    topology, config = hmms.source.topology, hmms.config
     require_within_limit(topology.width, "classes", hmms.paths[0])
     hmms.read(corpus.store.utterances[0].entry)  # which refuses another kind
     silence = listed_silence(dictionary, topology)
@@ -50,7 +49,7 @@ def aligned_by_htk_system(
         classes=hmms.state_names,
         topology=topology,
         context_keys=context_keys,
-        silent_states=np.array([state for own in pauses.values() for state in own.columns], int),
+        silent_states=np.array([state for hmm in pauses.values() for state in hmm.columns], int),
         lexicon=lexicon,
         alignment=alignment,
     )

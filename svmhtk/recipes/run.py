@@ -10,7 +10,7 @@ from svmhtk.recipes.best import best_recipe
 from svmhtk.recipes.paper import paper_recipe
 from svmhtk.recipes.settings import RecipeSettings
 from svmhtk.recipes.tied import tied_recipe
-from svmhtk.recognition.hmm_files import HmmFiles
+from svmhtk.recognition.htk_system import HtkSystem
 from svmhtk.runtime.resources import Resources
 from svmhtk.storage.store import work_folder
 
@@ -23,7 +23,7 @@ def run_recipe(
     model_path: str,
     resources: Resources,
     *,
-    hmms: HmmFiles | None = None,
+    hmms: HtkSystem | None = None,
     alignment_path: str | None = None,
 ) -> None:
     """Train from nothing, or the tied recipe on ``hmms``.

@@ -9,7 +9,7 @@ from svmhtk.corpus.manifest import Manifest
 from svmhtk.recipes.gaussian_stages import GaussianStages
 from svmhtk.recipes.htk_stages import aligned_by_htk_system
 from svmhtk.recipes.settings import RecipeSettings
-from svmhtk.recognition.hmm_files import HmmFiles
+from svmhtk.recognition.htk_system import HtkSystem
 from svmhtk.runtime.resources import Resources
 from svmhtk.training.aligned_corpus import AlignedCorpus
 from svmhtk.training.descent.low_rank.trainer import LowRankTrainer
@@ -21,13 +21,16 @@ log = logging.getLogger(__name__)
 
 
 def tied_recipe(
-    manifest: Manifest, settings: RecipeSettings, resources: Resources, hmms: HmmFiles | None = None
+    manifest: Manifest,
+    settings: RecipeSettings,
+    resources: Resources,
+    hmms: HtkSystem | None = None,
 ) -> tuple[AnyModel, AlignedCorpus]:
     """Find tied states with Gaussians, and train a low-rank machine on those."""
     corpus = StoredCorpus.of(manifest, replace(settings.copies, background_share=0.0), resources)
     if hmms:
         log.info("aligning with the HTK system")
-        aligned = aligned_by_htk_system(corpus, hmms, manifest.dictionary, manifest.config)
+        aligned = aligned_by_htk_system(corpus, hmms, manifest.dictionary)
     else:
         stages = GaussianStages(corpus, manifest.dictionary, settings)
         triphones = stages.triphones(stages.monophones(stages.shortest_utterances()), adapted=False)

@@ -1,14 +1,13 @@
 """Adapt a tied-state model's features to each speaker of a list, from a first pass."""
 
 import logging
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from svmhtk.acoustic.model_input import ModelInput
-from svmhtk.batch.jobs import JobList
 from svmhtk.batch.passes import run_pass
 from svmhtk.corpus.speakers import Speakers
 from svmhtk.decoding.path_finder import NoPathError
@@ -22,35 +21,15 @@ from svmhtk.formats.parameters import Parameters
 from svmhtk.formats.script import Entry
 from svmhtk.hmm.silence import PAUSE, listed_silence
 from svmhtk.hmm.speaker_transforms import ENOUGH_FRAMES, SpeakerTargets, SpeakerTransform
-from svmhtk.hmm.state_scores import UtteranceScores
-from svmhtk.hmm.topology import SHORT_PAUSE, Topology
-from svmhtk.recognition.aligner import frame_columns
-from svmhtk.recognition.list_searches import ListSearch, SharedNetwork
+from svmhtk.hmm.topology import SHORT_PAUSE
+from svmhtk.recognition.list_searches import FirstPass, SharedNetwork
 from svmhtk.recognition.recogniser import Recogniser
 from svmhtk.recognition.score_sources import ScoreSource
 from svmhtk.runtime.resources import Resources
 
 log = logging.getLogger(__name__)
 
-FirstPass = Callable[[Entry, UtteranceScores, Topology], np.ndarray]  # gives each frame's state
-
 _PHONE_PENALTY = -0.8  # times the usual grammar scale
-
-
-@dataclass(frozen=True)
-class SearchPass:
-    """A first pass by a search that traces states."""
-
-    search: ListSearch
-
-    def __call__(self, entry: Entry, scores: UtteranceScores, topology: Topology) -> np.ndarray:
-        return frame_columns(self.search.search(entry, scores).best, topology)
-
-
-def first_pass_of(search: ListSearch | Recogniser) -> FirstPass:
-    """Return a quicker form of the search that the adapted features are meant for."""
-    searches = SharedNetwork(search) if isinstance(search, Recogniser) else search
-    return SearchPass(searches.for_first_pass())
 
 
 def phone_loop(source: ScoreSource, config: Config) -> FirstPass:
@@ -72,7 +51,7 @@ def phone_loop(source: ScoreSource, config: Config) -> FirstPass:
         config=config,
         silence=silence,
     )
-    return SearchPass(SharedNetwork(recogniser))
+    return SharedNetwork(recogniser).states
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,7 +77,7 @@ class Adapter:
             with suppress(*passed_over):
                 features, own_mean = self.reader.read_with_mean(entry.under(self.root))
                 scores = self.source.score(features.frames, entry.path)
-                states.append(self.first_pass(entry, scores, self.source.topology))
+                states.append(self.first_pass(entry, scores))
                 aligned.append(features.frames + own_mean)
                 means.append(own_mean)
         if not states or not self.targets.has_enough_speech(np.concatenate(states)):
@@ -109,15 +88,9 @@ class Adapter:
         matrix = self.targets.transform_for(frames, np.concatenate(states)[::step])
         return SpeakerTransform(mean, matrix)
 
-    def for_jobs(self, jobs: JobList, speakers: Speakers, resources: Resources) -> "AdaptedInput":
-        """Adapt to the speakers of a batch."""
-        whole_list, wanted = jobs.entries(of_all_shards=True), jobs.entries()
-        return self.for_list(speakers, whole_list=whole_list, wanted=wanted, resources=resources)
-
     def for_list(
         self,
         speakers: Speakers,
-        *,
         whole_list: Iterable[Entry],
         wanted: Iterable[Entry],
         resources: Resources,

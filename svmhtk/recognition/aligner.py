@@ -8,7 +8,7 @@ import numpy as np
 from svmhtk.decoding.paths import Path
 from svmhtk.decoding.settings import SearchSettings
 from svmhtk.decoding.word_networks import transcript_network
-from svmhtk.errors import mismatch
+from svmhtk.errors import Parameter, mismatch
 from svmhtk.formats.config import NO_CONFIG, Config
 from svmhtk.formats.dictionary import Dictionary
 from svmhtk.hmm.silence import PAUSE
@@ -18,7 +18,7 @@ from svmhtk.recognition.lexicon import Lexicon
 from svmhtk.recognition.score_sources import ScoreSource
 
 
-class Aligner:
+class ForcedAligner:
     """A source of scores and a dictionary. Any number of threads may share one.
 
     The word ``boundary`` is put at both ends of every transcript. The phone ``silence`` may come
@@ -43,17 +43,17 @@ class Aligner:
         self.lexicon = Lexicon(dictionary, self.topology, config=config, silence=silence)
         self._pause = PAUSE if silence else None
         if boundary and not self.lexicon.has(boundary):
-            raise mismatch("-b", f"a word from {dictionary.path}", repr(boundary))
+            raise mismatch(Parameter("boundary"), f"a word from {dictionary.path}", repr(boundary))
 
-    def for_first_pass(self) -> "Aligner":
+    def for_first_pass(self) -> "ForcedAligner":
         """Return an aligner with default beams, whose paths have their states."""
         other = copy(self)
         other.settings = self.settings.for_first_pass(self.source.usual_grammar_scale)
         return other
 
-    def align(self, frames: np.ndarray, words: Sequence[str], name: str) -> Path:
-        """Score one utterance's features and align them, or raise ``NoPathError``."""
-        return self.search(self.source.score(frames, name), words, name)
+    def states(self, scores: UtteranceScores, words: Sequence[str], name: str) -> np.ndarray:
+        """Return the score column of each frame, or raise ``NoPathError``."""
+        return frame_columns(self.search(scores, words, name), self.topology)
 
     def search(
         self, scores: UtteranceScores, words: Sequence[str], name: str, *, place: str | None = None
@@ -64,10 +64,6 @@ class Aligner:
         network = transcript_network(words, place or name, self._pause)
         finder = self.lexicon.path_finder(network, self.settings)
         return finder.search(scores.values, self.settings, name=name).best
-
-    def frame_columns(self, path: Path) -> np.ndarray:
-        """Return the score column of each frame of one of this aligner's paths."""
-        return frame_columns(path, self.topology)
 
 
 def frame_columns(path: Path, topology: Topology) -> np.ndarray:

@@ -5,8 +5,6 @@ from copy import copy
 from dataclasses import dataclass, replace
 from itertools import islice
 
-import numpy as np
-
 from svmhtk.decoding import n_best
 from svmhtk.decoding.confidences import with_confidences
 from svmhtk.decoding.lattices import WordLattice
@@ -30,7 +28,7 @@ _NO_SCORES = (None, 0, -math.inf)
 
 @dataclass(frozen=True, kw_only=True)
 class Alternatives:
-    """What a search that keeps rivals knows besides the best path."""
+    """What a search that keeps competitors knows besides the best path."""
 
     best: Path
     lattice: WordLattice
@@ -45,10 +43,12 @@ class Alternatives:
             for path in n_best.best_paths(self.lattice)
             if path.dictionary_words() != self.best.dictionary_words()
         )
-        rivals = list(islice(others, count - 1))
+        competitors = list(islice(others, count - 1))
         if self.details:
-            rivals = [self.details.added_to(path, self.settings.grammar_scale) for path in rivals]
-        return [self.best, *rivals]
+            competitors = [
+                self.details.added_to(path, self.settings.grammar_scale) for path in competitors
+            ]
+        return [self.best, *competitors]
 
     def best_with_confidences(self) -> Path:
         """Return the best path, with the posterior probability of each word."""
@@ -64,7 +64,7 @@ class Recognition:
     """The result for one utterance."""
 
     best: Path
-    alternatives: Alternatives | None = None  # if the settings keep rivals
+    alternatives: Alternatives | None = None  # if the settings keep competitors
     fallbacks: int = 0  # frames that were left to cvxpy
 
 
@@ -126,12 +126,6 @@ class Recogniser:
             other._shared_finder = self._lexicon.path_finder(self._network, other.settings)
         return other
 
-    def recognise(
-        self, frames: np.ndarray, name: str, *, network: Lattice | None = None
-    ) -> Recognition:
-        """Score one utterance's features and search them, or raise ``NoPathError``."""
-        return self.search(self.source.score(frames, name), name, network=network)
-
     def search(
         self,
         scores: UtteranceScores,
@@ -140,7 +134,7 @@ class Recogniser:
         network: Lattice | None = None,
         settings: SearchSettings | None = None,
     ) -> Recognition:
-        """Search scores that exist already.
+        """Search one utterance's scores, or raise ``NoPathError``.
 
         ``network`` and ``settings`` replace the recogniser's own for this one search.
         """

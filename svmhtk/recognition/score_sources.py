@@ -6,7 +6,7 @@ import numpy as np
 
 from svmhtk.acoustic.machines.scorer import Scorer
 from svmhtk.decoding.settings import SearchSettings
-from svmhtk.hmm.mixtures import Mixtures, MixtureScores
+from svmhtk.hmm.mixtures import Mixtures
 from svmhtk.hmm.state_scores import UtteranceScores
 from svmhtk.hmm.topology import Topology
 from svmhtk.hmm.word_weights import (
@@ -80,23 +80,22 @@ class GaussianSource:
         self.usual_grammar_scale = SCALE_FOR_GAUSSIANS
         if mixtures.pass_scores_through:
             self.usual_grammar_scale = SCALE_FOR_POSTERIORS
-        self._mixtures = mixtures
+        self.mixtures = mixtures
 
     def word_weights(self, kind: NetworkKind) -> WordWeights:
         """Derive them from the scores at points between the Gaussians' means.
 
         The HMMs that are written for HVite only carry scores, and do not show their range.
         """
-        mixtures, rule = self._mixtures, FOR_FRAME_SCORES
+        mixtures, rule = self.mixtures, FOR_FRAME_SCORES
         if mixtures.pass_scores_through:
             spread = USUAL_POSTERIOR_RANGE
         elif mixtures.have_unit_variances:
             rule, spread = FOR_TIED_STATES, USUAL_TIED_RANGE
         else:
-            probes = MixtureScores(mixtures, probe_frames(mixtures.means))
-            spread = score_range(probes.every_state())
+            spread = score_range(mixtures.every_state(probe_frames(mixtures.means)))
         return derived_weights(rule, kind, spread, self.topology)
 
     def score(self, frames: np.ndarray, name: str) -> UtteranceScores:
         """Return scores that are computed as the search asks for them."""
-        return UtteranceScores(MixtureScores(self._mixtures, frames))
+        return UtteranceScores(self.mixtures.scores(frames))

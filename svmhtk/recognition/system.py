@@ -5,29 +5,34 @@ The decoder is imported only when it is asked for, since ``score`` seldom needs 
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from copy import copy
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from svmhtk.acoustic.model_input import AudioInput, ModelInput
+from svmhtk.acoustic.model_input import AudioInput, FeatureSource, ModelInput
 from svmhtk.acoustic.storage import load_model
 from svmhtk.bundled import model_path
 from svmhtk.decoding.settings import SearchSettings
 from svmhtk.errors import mismatch
 from svmhtk.formats.hmmlist import read_hmmlist
+from svmhtk.frontend.config_keys import flag
 from svmhtk.recognition.score_sources import ModelSource, ScoreSource, default_settings
 from svmhtk.runtime.resources import ONE_THREAD, Resources
 
 if TYPE_CHECKING:
     from svmhtk.acoustic.model import AnyModel
     from svmhtk.acoustic.posteriors.options import ScoringOptions
+    from svmhtk.batch.jobs import JobList
+    from svmhtk.corpus.speakers import Speakers
+    from svmhtk.decoding.search_options import SearchOptions
     from svmhtk.formats.arpa import ArpaFile
     from svmhtk.formats.config import Config
     from svmhtk.formats.dictionary import Dictionary
     from svmhtk.formats.slf import Lattice
     from svmhtk.hmm.word_weights import NetworkKind
-    from svmhtk.recognition.adaptation import Adapter, FirstPass
-    from svmhtk.recognition.aligner import Aligner
+    from svmhtk.recognition.adaptation import Adapter
+    from svmhtk.recognition.aligner import ForcedAligner
+    from svmhtk.recognition.list_searches import FirstPass
     from svmhtk.recognition.recogniser import Recogniser
 
 
@@ -45,9 +50,16 @@ class System:
         """Tell whether a search of this kind of network must keep HVite's defaults and syntax."""
         return False
 
-    def default_settings(self, kind: NetworkKind) -> SearchSettings:
-        """Return the settings for a kind of network, with no pruning."""
-        return SearchSettings() if self.behaves_as_hvite(kind) else self.suitable_settings(kind)
+    def settings(
+        self, kind: NetworkKind, options: SearchOptions, *, lattice: bool = False
+    ) -> SearchSettings:
+        """Return the defaults for a kind of network, as ``options`` change them."""
+        defaults = SearchSettings() if self.behaves_as_hvite(kind) else self.suitable_settings(kind)
+        defaults = replace(defaults, forces_output=flag(self.config, "FORCEOUT"))
+        usual_scale = self.source.usual_grammar_scale
+        return options.applied_to(
+            defaults, usual_scale, has_ngrams=kind == "ngram", lattice=lattice
+        )
 
     def suitable_settings(self, kind: NetworkKind) -> SearchSettings:
         """Return the settings whose weights suit the scores, whatever HVite's defaults are."""
@@ -76,17 +88,17 @@ class System:
             self.source,
             self.read_dictionary(dictionary_path, kind),
             language,
-            settings=settings or self.default_settings(kind),
+            settings=settings,
             config=self.config,
         )
 
     def aligner(
         self, dictionary_path: str, settings: SearchSettings, boundary: str | None = None
-    ) -> Aligner:
+    ) -> ForcedAligner:
         """Prepare to align labels. ``boundary`` is HVite's -b."""
-        from svmhtk.recognition.aligner import Aligner
+        from svmhtk.recognition.aligner import ForcedAligner
 
-        return Aligner(
+        return ForcedAligner(
             self.source,
             self.read_dictionary(dictionary_path, "loop"),
             settings=settings,
@@ -99,6 +111,13 @@ class System:
         raise mismatch(
             self.name, "a model from --recipe tied, to adapt to speakers", "another kind"
         )
+
+    def reader_for(
+        self, jobs: JobList, speakers: Speakers, first_pass: FirstPass | None, resources: Resources
+    ) -> FeatureSource:
+        """Return the front end, adapted to the speakers of a batch."""
+        whole_list, wanted = jobs.entries(of_all_shards=True), jobs.entries()
+        return self.adapter(first_pass).for_list(speakers, whole_list, wanted, resources)
 
     def for_alignment(self) -> System:
         """Return the system with the quickest scores that are good enough for known words."""
@@ -124,7 +143,7 @@ class ModelSystem(System):
         hmmlist: str | None = None,
         resources: Resources = ONE_THREAD,
     ) -> None:
-        self.name, self.paths = name, [model_path(name)]
+        self.name, self.paths = name, [model_path(name), *([hmmlist] if hmmlist else [])]
         self.model, self.scorer = model, model.scorer(scoring, name)
         topology = model.topology.under_list(read_hmmlist(hmmlist) if hmmlist else None)
         self.source = ModelSource(self.scorer, topology=topology, resources=resources)
@@ -153,25 +172,3 @@ class ModelSystem(System):
         other = copy(self)
         other.source = self.source.for_alignment()
         return other
-
-
-class HtkSystem(System):
-    """An HTK system's Gaussians. The arguments are HVite's -H, HMM list, -C, -d and -x."""
-
-    def __init__(
-        self,
-        mmf_paths: Sequence[str],
-        hmmlist: str,
-        config: Config,
-        *,
-        folder: str | None = None,
-        extension: str = "",
-    ) -> None:
-        from svmhtk.recognition.hmm_files import HmmFiles
-
-        hmms = HmmFiles(mmf_paths, hmmlist, config=config, folder=folder, extension=extension)
-        self.name, self.paths = next(iter(mmf_paths), hmmlist), hmms.paths
-        self.source, self.reader, self.config = hmms.source, hmms, config
-
-    def behaves_as_hvite(self, kind: NetworkKind) -> bool:
-        return kind != "ngram"

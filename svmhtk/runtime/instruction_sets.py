@@ -4,6 +4,7 @@ import os
 from functools import cache
 from importlib import import_module
 from types import ModuleType
+from typing import TYPE_CHECKING
 
 from svmhtk_kernels import cpu
 
@@ -39,6 +40,21 @@ def _module_for(name: str) -> ModuleType:
     return import_module(f"svmhtk_kernels.simd_{name}")
 
 
+class _ChosenKernels:
+    """Stands for the module that ``vector_kernels`` gives at each use."""
+
+    def __getattr__(self, name: str) -> object:
+        return getattr(vector_kernels(), name)
+
+
+if TYPE_CHECKING:
+    from svmhtk_kernels import simd_baseline
+
+    kernels = simd_baseline  # whose stub types the others too
+else:
+    kernels = _ChosenKernels()
+
+
 def use_winograd() -> bool:
-    """Tell whether trading multiplications for additions pays here (cython_ext/margins.pxi)."""
+    """Tell whether trading multiplications for additions pays here (margins.pxi)."""
     return bool(cpu.has_separate_adders())

@@ -3,11 +3,10 @@
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice
 from typing import Generic, Protocol, TypeVar
 
 Item = TypeVar("Item")
@@ -110,44 +109,3 @@ def in_order(
                 break
             yield pending.popleft()
     yield from pending
-
-
-def map_in_order(
-    work: Callable[[Item], Result], items: Items[Item], threads: int
-) -> Iterator[Result]:
-    """Yield ``work`` of each item, in the items' order."""
-    threads = min(threads, len(items))
-    if threads <= 1:
-        yield from map(work, items)
-        return
-    with workers(work, threads) as pool:
-        started = ((item, pool.submit(item)) for item in items)
-        for _, future in in_order(started, pool.window):
-            yield future.result()
-
-
-def map_as_finished(
-    work: Callable[[Item], Result],
-    items: Iterable[Item],
-    cancelled: threading.Event,
-    *,
-    threads: int,
-    scheduler: str | None = None,
-) -> Generator[tuple[Item, Result], None, None]:
-    """Yield each item with its result as it finishes, which suits items of unequal length.
-
-    ``cancelled`` is set when the generator is closed, to end any work still under way.
-    """
-    waiting = iter(items)
-    pending: dict[Future[Result], Item] = {}
-    with workers(work, threads, scheduler) as pool:
-        try:
-            while True:
-                for item in islice(waiting, pool.window - len(pending)):
-                    pending[pool.submit(item)] = item
-                if not pending:
-                    return
-                for future in wait(pending, return_when=FIRST_COMPLETED).done:
-                    yield pending.pop(future), future.result()
-        finally:
-            cancelled.set()

@@ -36,7 +36,7 @@ def report_on_stderr(
             yield bar.update
         return
     done = 0
-    line_is_due = Interval(SECONDS_BETWEEN_LINES)
+    line_is_due = PeriodicTimer(SECONDS_BETWEEN_LINES)
 
     def advance() -> None:
         nonlocal done
@@ -47,7 +47,7 @@ def report_on_stderr(
     yield advance
 
 
-class Interval:
+class PeriodicTimer:
     """A timer for things that are done now and then. Calling it says whether one is due."""
 
     def __init__(self, seconds: float) -> None:

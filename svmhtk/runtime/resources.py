@@ -3,9 +3,10 @@
 import os
 import threading
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 from threadpoolctl import threadpool_limits
@@ -68,15 +69,35 @@ class Resources:
 
     def map_in_order(self, work: Callable[[Item], Result], items: Items[Item]) -> Iterator[Result]:
         """Yield ``work`` of each item in the items' order, on this machine's threads."""
-        return parallel.map_in_order(work, items, self.threads)
+        threads = min(self.threads, len(items))
+        if threads <= 1:
+            yield from map(work, items)
+            return
+        with parallel.workers(work, threads) as pool:
+            started = ((item, pool.submit(item)) for item in items)
+            for _, future in parallel.in_order(started, pool.window):
+                yield future.result()
 
     def map_as_finished(
         self, work: Callable[[Item], Result], items: Iterable[Item], cancelled: threading.Event
     ) -> Generator[tuple[Item, Result], None, None]:
-        """Yield each item with its result as it finishes, on the cluster if there is one."""
-        return parallel.map_as_finished(
-            work, items, cancelled, threads=self.threads, scheduler=self.scheduler
-        )
+        """Yield each item with its result as it finishes, on the cluster if there is one.
+
+        ``cancelled`` is set when the generator is closed, to end any work still under way.
+        """
+        waiting = iter(items)
+        pending: dict[Future[Result], Item] = {}
+        with parallel.workers(work, self.threads, self.scheduler) as pool:
+            try:
+                while True:
+                    for item in islice(waiting, pool.window - len(pending)):
+                        pending[pool.submit(item)] = item
+                    if not pending:
+                        return
+                    for future in wait(pending, return_when=FIRST_COMPLETED).done:
+                        yield pending.pop(future), future.result()
+            finally:
+                cancelled.set()
 
     @contextmanager
     def thread_map(self) -> Iterator[MapFunction]:

@@ -15,7 +15,7 @@ from svmhtk.acoustic.posteriors.options import ScoringOptions
 from svmhtk.corpus.feature_view import FeatureView
 from svmhtk.corpus.labelled_frames import LabelledFrames
 from svmhtk.corpus.stored_alignment import StoredAlignment
-from svmhtk.formats.labels import Label
+from svmhtk.formats.labels import HtkLabel
 from svmhtk.formats.mlf import MLF_HEADER, format_mlf_entry
 from svmhtk.formats.script import derived_name
 from svmhtk.frontend.normalisation import Normalisation
@@ -112,7 +112,7 @@ class AlignedCorpus:
                 )
                 append(format_mlf_entry(pattern, [self._labels(self.alignment.of(number))]))
 
-    def _labels(self, states: np.ndarray) -> list[Label]:
+    def _labels(self, states: np.ndarray) -> list[HtkLabel]:
         starts = np.flatnonzero(np.diff(states, prepend=-1)).tolist()
         period, first_state = self.corpus.store.frame_period, f"s{FIRST_EMITTING_STATE}"
         labels = []
@@ -121,5 +121,5 @@ class AlignedCorpus:
             if state != first_state and (start == 0 or states[start - 1] != states[start] - 1):
                 phone, state = SHORT_PAUSE, first_state  # which enters silence in the middle
             auxiliary = ((phone, 0.0),) if state == first_state else ()
-            labels.append(Label(state, start * period, end * period, auxiliary=auxiliary))
+            labels.append(HtkLabel(state, start * period, end * period, auxiliary=auxiliary))
         return labels

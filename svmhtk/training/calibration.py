@@ -33,9 +33,9 @@ class HeldOutOutputs(NamedTuple):
 def calibrate(machine: PerClassMachine, held_out: HeldOutOutputs) -> Calibrated:
     """Fit the softmax and the sigmoids of a machine with one output for each class.
 
-    With no outputs to go by, its target margin counts as one-vs-rest's from -1 to 1 does.
+    With no outputs to go by, the margin that it was trained for counts as one-vs-rest's 2 does.
     """
-    scale = -2 * ScoringOptions.slope / machine.target_margin
+    scale = -2 * ScoringOptions.slope / (machine.trained_beta or 2.0)
     sigmoids = None
     unit = float(np.abs(held_out.outputs).max(axis=1).mean()) if len(held_out.outputs) else 0.0
     if unit:

@@ -2,10 +2,10 @@
 
 import logging
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 
-from svmhtk.acoustic.machines.crammer_singer import CrammerSingerMachine
 from svmhtk.acoustic.machines.expansion import Kernel
 from svmhtk.acoustic.machines.packing import pack
 from svmhtk.acoustic.machines.per_class import PerClassMachine
@@ -129,7 +129,7 @@ def _report_agreement(
         )
     frames, truth = thinned(frames, _PROBE_FRAMES), thinned(truth, _PROBE_FRAMES)
     before, after = (
-        np.mean(_best_columns(own, frames, resources) == truth) for own in (source, model)
+        np.mean(_best_columns(version, frames, resources) == truth) for version in (source, model)
     )
     figures = f"the source gets {before:.1%} of {what} right, and the new model {after:.1%}"
     if wanted.refit != "kmce" and after < _MUCH_WORSE * before:
@@ -145,7 +145,7 @@ def _best_columns(model: ExpansionModel, frames: np.ndarray, resources: Resource
         machine.expansion, single_precision=machine.single_precision, scaling=model.normalisation
     )
     winners = packed.map_margins(machine.winners, frames, resources)
-    return np.asarray(model.machine_columns[np.concatenate(list(winners))])
+    return np.asarray(model.machine_columns[winners])
 
 
 def _refit_msvm(
@@ -162,13 +162,12 @@ def _refit_msvm(
         frames=machine.expansion.vectors,
         columns=pruned.machine_columns[machine.vector_classes()],
     )
-    own_beta = machine.beta if isinstance(machine, CrammerSingerMachine) else None
     options = replace(
         options,
         machine="crammer-singer",
         kernel=kernel.name,
         gamma=options.gamma or kernel.gamma,
-        beta=options.beta or own_beta,
+        beta=options.beta or machine.trained_beta,
         calibration="none",
         frames_per_class=None,
         standardise=False,
@@ -189,14 +188,14 @@ def _recalibrate(
     rows = spread_evenly(data.columns, options.frames_per_class, np.random.default_rng(0))
     stride = 1 + len(rows) // _CALIBRATION_FRAMES
     rows = rows[np.isin(data.columns[rows], columns)][::stride]
-    if not isinstance(machine, PerClassMachine) or len(rows) == 0:
+    if not machine.has_class_outputs or len(rows) == 0:
         return model
     packed = pack(machine.expansion, single_precision=False, scaling=model.normalisation)
-    blocks = packed.map_margins(
+    outputs = packed.map_margins(
         lambda margins: margins.astype(np.float32), data.frames[rows], resources
     )
     labels = (data.columns[rows, None] == columns).argmax(axis=1)
-    fit = calibrate(machine, HeldOutOutputs(np.vstack(list(blocks)), labels))
+    fit = calibrate(cast(PerClassMachine, machine), HeldOutOutputs(outputs, labels))
     return replace(model, machine=fit.machine, scoring=fit.scoring)
 
 
@@ -215,7 +214,7 @@ def _refit_kmce(
     report_rare_classes(data.classes, data.frame_counts())
     expansion = source.machine.expansion.keeping(kept)
     is_rbf = expansion.kernel.name == "rbf"
-    weights_carry_over = is_rbf and isinstance(source.machine, PerClassMachine)
+    weights_carry_over = is_rbf and source.machine.has_class_outputs
     if wanted.start:
         from_vectors = wanted.start == "largest"
     else:  # the paper starts from the vectors, which pays only on small tasks

@@ -16,7 +16,7 @@ from svmhtk.decoding.path_finder import NoPathError
 from svmhtk.errors import listing, mismatch
 from svmhtk.formats.config import NO_CONFIG, Config
 from svmhtk.formats.dictionary import Dictionary
-from svmhtk.recognition.aligner import Aligner
+from svmhtk.recognition.aligner import ForcedAligner
 from svmhtk.recognition.score_sources import ScoreSource
 from svmhtk.runtime.resources import Resources
 from svmhtk.storage.digests import digest
@@ -40,9 +40,9 @@ class TrainingLexicon:
         """A digest of all that can change an alignment."""
         return digest(self.dictionary.contents(), self.silence)
 
-    def aligner(self, source: ScoreSource) -> Aligner:
+    def aligner(self, source: ScoreSource) -> ForcedAligner:
         """Return an aligner for some scores."""
-        return Aligner(source, self.dictionary, config=self.config, silence=self.silence)
+        return ForcedAligner(source, self.dictionary, config=self.config, silence=self.silence)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,7 +78,7 @@ class StoredCorpus:
         return StoredAlignment(key=key, mapped=mapped, starts=starts, states=states)
 
     def align(
-        self, view: FeatureView, aligner: Aligner, utterances: np.ndarray | None = None
+        self, view: FeatureView, aligner: ForcedAligner, utterances: np.ndarray | None = None
     ) -> Iterator[tuple[int, np.ndarray]]:
         """Align some utterances, or all. Those with no path are named and left out."""
         numbers = np.arange(len(self.store.utterances)) if utterances is None else utterances
@@ -104,15 +104,15 @@ class StoredCorpus:
 @dataclass(frozen=True)
 class _PartAligner:
     view: FeatureView
-    aligner: Aligner
+    aligner: ForcedAligner
 
     def __call__(self, part: np.ndarray) -> list[np.ndarray | None]:
         return [self._align(number) for number in part.tolist()]
 
     def _align(self, number: int) -> np.ndarray | None:
         entry, words, _ = self.view.store.utterances[number]
+        scores = self.aligner.source.score(self.view.utterance(number), entry.name)
         try:
-            path = self.aligner.align(self.view.utterance(number), words, entry.name)
+            return self.aligner.states(scores, words, entry.name)
         except NoPathError:
             return None
-        return self.aligner.frame_columns(path)

@@ -54,6 +54,7 @@ def test_each_method_and_weight(logpost, small):
         np.testing.assert_allclose(logpost(*options.split()), wanted, atol=1e-4, err_msg=options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("labels", [(3, 1, 4, 2), (2, 1), tuple(range(12, 0, -1))])
 @pytest.mark.parametrize("kernel", range(4))
 def test_libsvm_solver_reproduces_libsvm(svmhtk, train, write, simd, labels, kernel):

@@ -35,6 +35,7 @@ def contents(folder):
     return {str(path.relative_to(folder)): path.read_text() for path in files}
 
 
+@pytest.mark.slow
 def test_two_shards_equal_one_run(svmhtk, corpus):
     svmhtk("align", "corpus", "whole", *EVERY_FORMAT)
     command = ["align", "corpus", "out", *EVERY_FORMAT, "--resume"]
@@ -50,6 +51,7 @@ def test_two_shards_equal_one_run(svmhtk, corpus):
     assert contents("out") == whole
 
 
+@pytest.mark.slow
 def test_a_shard_keeps_corrections_and_another_shards_files(svmhtk, corpus, write):
     svmhtk("align", "corpus", "out")
     write("out/ana/0.TextGrid", "corrected")
@@ -58,6 +60,7 @@ def test_a_shard_keeps_corrections_and_another_shards_files(svmhtk, corpus, writ
     assert contents("out").items() >= before.items()
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes(svmhtk, corpus):
     command = ["align", "corpus", "out", *EVERY_FORMAT, "--resume", "--threads", "1"]
     for number in range(30):
@@ -73,6 +76,7 @@ def test_a_killed_run_resumes(svmhtk, corpus):
     assert contents("out") == contents("whole")
 
 
+@pytest.mark.slow
 def test_a_changed_transcript_is_aligned_again(svmhtk, corpus, write):
     svmhtk("align", "corpus", "out", "--resume")
     write("corpus/bo.txt", TEXT)
@@ -82,6 +86,7 @@ def test_a_changed_transcript_is_aligned_again(svmhtk, corpus, write):
     assert Path("out/ana/0.TextGrid").exists()
 
 
+@pytest.mark.slow
 def test_failures_are_listed_and_tried_again(svmhtk, write):
     for name in ("good", "untranscribed", "partly"):
         shutil.copy(BOOKS, write(f"corpus/{name}.flac", b""))

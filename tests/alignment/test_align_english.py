@@ -57,6 +57,7 @@ def test_words_and_phones_lie_where_they_were_said(svmhtk, record):
     assert np.abs(TRUTH[:, None] - boundaries(path)).min(axis=1).mean() < 0.015
 
 
+@pytest.mark.slow
 def test_every_form_of_a_recording_gives_the_same_times(svmhtk, record):
     record("plain.wav")
     record("cd.WAV", rate=44100, transcript=".LAB")
@@ -75,6 +76,7 @@ def test_every_form_of_a_recording_gives_the_same_times(svmhtk, record):
         assert abs(np.median(lags)) < 0.001 and np.abs(lags).mean() < 0.005, name
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", ["short", "long"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_textgrid_of_speakers(svmhtk, record, write, form, encoding):
@@ -101,6 +103,7 @@ def test_a_textgrid_of_speakers(svmhtk, record, write, form, encoding):
     np.testing.assert_allclose(lags, SECONDS, atol=0.021)
 
 
+@pytest.mark.slow
 def test_the_other_formats_agree_with_the_textgrid(svmhtk, record):
     record("s/one two.wav")
     forms = [part for form in ("textgrid", "json", "ctm", "mlf") for part in ("--format", form)]
@@ -117,6 +120,7 @@ def test_the_other_formats_agree_with_the_textgrid(svmhtk, record):
     assert (phones[0].start, phones[-1].end) == (0, pytest.approx(SECONDS))
 
 
+@pytest.mark.slow
 def test_unknown_words_are_listed_and_aligned(svmhtk, record):
     record("plain.wav")
     record("odd.wav", TEXT.replace("bought", "bawght").replace("stop", "止まれ"))
@@ -124,7 +128,7 @@ def test_unknown_words_are_listed_and_aligned(svmhtk, record):
     assert "lacks 2 words, of which 1 were guessed" in result.err
     unknown = {row["word"]: row for row in table("unknown_words")}
     assert (unknown["bawght"]["aligned_as"], unknown["bawght"]["count"]) == ("guessed", "1")
-    assert "bought" not in unknown["bawght"]["near_matches"].split()  # two slips away
+    assert "bought" not in unknown["bawght"]["near_matches"].split()  # at edit distance 2
     assert (unknown["止まれ"]["aligned_as"], unknown["止まれ"]["phones"]) == ("noise", "spn")
     words = json.loads(Path("out/odd.json").read_text(encoding="utf-8"))["words"]
     assert [words[n]["pronunciation"] for n in (0, 3, 6)] == ["dictionary", "noise", "guessed"]
@@ -132,6 +136,7 @@ def test_unknown_words_are_listed_and_aligned(svmhtk, record):
     np.testing.assert_allclose([own[:2] for own in odd], [own[:2] for own in plain], atol=0.1)
 
 
+@pytest.mark.slow
 def test_failures_are_named_and_the_rest_go_on(svmhtk, record, write):
     record("right.wav")
     record("wrong.wav", "The quick brown fox jumps over the lazy dog again")
@@ -162,6 +167,7 @@ def test_failures_are_named_and_the_rest_go_on(svmhtk, record, write):
     assert sorted(path.stem for path in Path("out").glob("*.TextGrid")) == ["right", "wrong"]
 
 
+@pytest.mark.slow
 def test_no_file_of_the_corpus_is_replaced(svmhtk, refused, record):
     record("one.wav")
     svmhtk("align", "corpus", "corpus")
@@ -170,6 +176,7 @@ def test_no_file_of_the_corpus_is_replaced(svmhtk, refused, record):
     assert "found an alignment" in svmhtk("align", "corpus", "out", status=1).err
 
 
+@pytest.mark.slow
 def test_threads_and_adaptation_keep_the_words(svmhtk, record):
     for number in range(8):  # enough speech to adapt to
         record(f"speaker/{number}.wav")
@@ -180,6 +187,7 @@ def test_threads_and_adaptation_keep_the_words(svmhtk, record):
     assert np.abs(TRUTH[:, None] - found).min(axis=1).mean() < 0.015
 
 
+@pytest.mark.slow
 def test_quotes_and_formulas_stay_text(svmhtk, record):
     record("=1+1.wav", TEXT.replace("well-known", 'well"known'))
     svmhtk("align", "corpus", "out")
@@ -203,6 +211,7 @@ def test_praat_opens_the_textgrid(svmhtk, record, write):
     assert printed.split() == [word.replace("-", '"') for word in WORDS]
 
 
+@pytest.mark.slow
 def test_python_gives_the_commands_alignment(svmhtk, record):
     record("one.wav")
     svmhtk("align", "corpus", "out")
@@ -213,6 +222,7 @@ def test_python_gives_the_commands_alignment(svmhtk, record):
     assert aligner.align(samples, TEXT, rate=rate) == aligner.align("corpus/one.wav", TEXT)
 
 
+@pytest.mark.slow
 def test_the_picture(svmhtk, refused, record):
     record("one.wav")
     svmhtk("align", "corpus", "out")

@@ -34,6 +34,7 @@ def visible(folder="out"):
     return sorted(path.name for path in Path(folder).iterdir() if path.name[0] != ".")
 
 
+@pytest.mark.slow
 def test_corrections_survive_until_overwrite(svmhtk, record, write):
     record("a", "b")
     svmhtk(*ALIGN, *EVERY_FORMAT)
@@ -54,6 +55,7 @@ def test_corrections_survive_until_overwrite(svmhtk, record, write):
     assert not Path("out/words.new.ctm").exists()
 
 
+@pytest.mark.slow
 def test_another_programs_files_are_kept(svmhtk, refused, record, write):
     record("a", "b")
     write("out/a.TextGrid", "from another aligner")
@@ -65,6 +67,7 @@ def test_another_programs_files_are_kept(svmhtk, refused, record, write):
     refused([*ALIGN, "--train", "--dict", write("dict", "he h i\n")], "model.svmhtk", "--overwrite")
 
 
+@pytest.mark.slow
 def test_a_failure_leaves_no_old_result_looking_current(svmhtk, record, write):
     record("a", "b", "c", "d")
     svmhtk(*ALIGN, "--format", "textgrid", "--format", "json")
@@ -81,6 +84,7 @@ def test_a_failure_leaves_no_old_result_looking_current(svmhtk, record, write):
     assert Path("out/c.TextGrid").read_text() == corrected
 
 
+@pytest.mark.slow
 def test_two_corpora_may_share_a_folder(svmhtk, record):
     record("a")
     record("b", folder="more")
@@ -97,6 +101,7 @@ def test_a_transcript_is_never_set_aside(svmhtk, record, write):
     assert Path("corpus/b.TextGrid").read_text() == "a damaged transcript"
 
 
+@pytest.mark.slow
 def test_ctm_files_are_sorted(svmhtk, record):
     record("z", "a/b", "A")
     svmhtk(*ALIGN, "--format", "ctm")
@@ -105,6 +110,7 @@ def test_ctm_files_are_sorted(svmhtk, record):
     assert len(set(names)) == 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
 def test_a_killed_run_leaves_no_litter_and_its_files_are_still_its_own(svmhtk, record, write, how):
     record(*(f"u{number:02}" for number in range(40)))

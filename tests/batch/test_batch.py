@@ -18,6 +18,7 @@ from svmhtk.formats.script import Entry
 from svmhtk.storage.output import atomic_output
 
 
+@pytest.mark.slow
 def test_a_long_job_list_lives_on_disk():
     def jobs():
         for number in range(100_000):
@@ -141,6 +142,7 @@ def test_merge_refuses_gaps_and_duplicates(svmhtk, refused, digits):
     assert "from 1 to N" in svmhtk(*DECODE, "--shard", "0/2", status=2).err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("verb", ["score", "decode"])
 def test_kills_at_random_moments_lose_nothing(svmhtk, digits, verb):
     make_list(300)
@@ -161,6 +163,7 @@ def test_kills_at_random_moments_lose_nothing(svmhtk, digits, verb):
     assert contents("out") == wanted
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("most_bytes", [0, 700, 3000])
 def test_a_full_disk_corrupts_nothing(svmhtk, digits, most_bytes):
     """A limit on file size makes writes fail part way, as a full disk does."""

@@ -1,3 +1,4 @@
+import shlex
 import subprocess
 import sys
 
@@ -5,6 +6,7 @@ import pytest
 from oracles import REFERENCE, TASK
 
 from svmhtk.cli.main import VERBS
+from svmhtk.cli.verb_runner import verb_parser
 
 
 def imported_by(*arguments):
@@ -32,7 +34,11 @@ def test_an_unknown_simd_path_is_refused(refused, monkeypatch):
 @pytest.mark.parametrize("verb", VERBS)
 def test_help_and_wrong_usage(svmhtk, verb):
     assert verb in svmhtk("--help").out
-    assert svmhtk(verb, "--help").out.startswith(f"usage: svmhtk {verb}")
+    opening, example, usage, *_ = svmhtk(verb, "--help").out.split("\n\n")
+    assert opening.endswith("For example:") and usage.startswith(f"usage: svmhtk {verb}")
+    program, own_verb, *arguments = shlex.split(example)
+    assert (program, own_verb) == ("svmhtk", verb)
+    assert verb_parser(verb).parse_known_intermixed_args(arguments)[1] == []
     wrong_arguments = ["one", "too many"] if verb == "demo" else []
     assert len(svmhtk(verb, *wrong_arguments, status=2).err.splitlines()) == 1
     assert "option -J is not supported" in svmhtk(verb, "-J", "x", "y", status=2).err

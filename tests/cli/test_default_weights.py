@@ -97,6 +97,7 @@ def test_gaussians_keep_hvites_defaults_except_with_an_ngram(svmhtk, write):
     assert weights_used(svmhtk, "--lm", write("lm", digit_bigram()), *hmms) == (-6.6, 3.3)
 
 
+@pytest.mark.slow
 def test_tuning_chooses_for_its_own_kind_of_network(svmhtk, whistles, write):
     whistles()
     svmhtk(*BOOTSTRAP)
@@ -111,6 +112,7 @@ def test_tuning_chooses_for_its_own_kind_of_network(svmhtk, whistles, write):
     assert Path("out/hvite.args").read_text() == "-p -1.0 -s 3.0\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("recipe", ["paper", "best"])
 def test_a_few_held_out_words_move_no_setting(svmhtk, whistles, recipe):
     whistles(noise=0.5)
@@ -120,6 +122,7 @@ def test_a_few_held_out_words_move_no_setting(svmhtk, whistles, recipe):
     assert model.scoring.prior_weight in (0, 0.5)
 
 
+@pytest.mark.slow
 def test_speech_gets_platts_sigmoids_and_a_plain_table_none(svmhtk, whistles, write):
     whistles()
     svmhtk(*BOOTSTRAP, "--alignment", "states.mlf")

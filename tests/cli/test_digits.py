@@ -16,6 +16,7 @@ from oracles import ROOT
 TASK = ROOT / "htk_configs/spanish_digits"
 
 
+@pytest.mark.slow
 def test_the_demo_recognises_unseen_voices_and_the_python_examples_run(svmhtk, monkeypatch):
     out = svmhtk("demo", "a folder").out
     summary = re.search(r"WORD: .*Acc=(\S+) .*", out)
@@ -52,6 +53,7 @@ def test_the_bundle_is_small_and_has_the_tasks_own_files():
             assert archive.read(name) == (TASK / name).read_bytes()
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("espeak-ng"), reason="espeak-ng is not on PATH")
 def test_the_recipe_and_table_on_a_tiny_synthetic_corpus(tmp_path, script_environment):
     def run(*command):

@@ -174,6 +174,7 @@ def test_words_as_short_as_phones_get_three_states_and_silence_may_be_one(svmhtk
     )
 
 
+@pytest.mark.slow
 def test_bootstrap_says_what_its_flags_do(whistles, svmhtk):
     whistles()
     data = ["bootstrap", "-S", "test.scp", "-I", "words.mlf", "--dict", "dict", "-o", "model"]

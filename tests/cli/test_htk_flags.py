@@ -5,7 +5,6 @@ import argparse
 import pytest
 
 from svmhtk.cli.htk_flags import OTHER_FLAGS
-from svmhtk.cli.main import VERBS
 from svmhtk.cli.verb_runner import verb_parser
 
 STANDARD = "ACDSTV"
@@ -19,7 +18,7 @@ HTK_FLAGS = {
 
 @pytest.mark.parametrize("verb", HTK_FLAGS)
 def test_each_flag_is_in_one_list(svmhtk, verb):
-    actions, others = verb_parser(verb, VERBS[verb])._option_string_actions, OTHER_FLAGS[verb]
+    actions, others = verb_parser(verb)._option_string_actions, OTHER_FLAGS[verb]
     honoured = [
         flag[1] for flag, own in actions.items() if len(flag) == 2 and own.help != argparse.SUPPRESS
     ]

@@ -49,6 +49,7 @@ def test_features(run_case, name):
         assert np.abs(steps[0] - steps[1]).max() <= 1
 
 
+@pytest.mark.slow
 @named("grammar-")
 def test_grammar(run_case, name):
     _, out, expected = run_case(name)

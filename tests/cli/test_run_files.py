@@ -39,7 +39,7 @@ COMMANDS = {
 
 
 def options_of(verb):
-    return [action for action in verb_parser(verb, "x")._actions if action.option_strings]
+    return [action for action in verb_parser(verb)._actions if action.option_strings]
 
 
 def contents():
@@ -79,6 +79,7 @@ def test_no_option_writes_over_the_file_of_another(verb, refused, write):
     assert Path("mine").read_text() == "# precious\n"
 
 
+@pytest.mark.slow
 def test_no_input_is_replaced_under_any_name(task, svmhtk):
     os.symlink(".", "here")
     for command, inputs in COMMANDS.items():
@@ -94,6 +95,7 @@ def test_no_input_is_replaced_under_any_name(task, svmhtk):
             os.unlink("hard")
 
 
+@pytest.mark.slow
 def test_names_that_are_derived(task, refused, write):
     shutil.copy("conf", "hvite.conf")
     shutil.copy("model", "old.range")
@@ -118,6 +120,7 @@ def test_names_that_are_derived(task, refused, write):
     assert contents() == before
 
 
+@pytest.mark.slow
 def test_what_may_be_replaced(task, svmhtk):
     svmhtk(*shlex.split("tune model -S test.scp -I words.mlf -w net --dict dict -o model"))
     for _ in range(2):  # label files that are written, and not read
@@ -127,6 +130,7 @@ def test_what_may_be_replaced(task, svmhtk):
     svmhtk(*shlex.split(f"{DECODE} dict -i /dev/null --ctm /dev/null"))
 
 
+@pytest.mark.slow
 def test_merge_refuses_a_blend_of_runs(task, svmhtk, refused, write):
     def shard(number, *options):
         svmhtk(*shlex.split(f"{DECODE} dict -i out.mlf --shard {number}/3"), *options)
@@ -144,6 +148,7 @@ def test_merge_refuses_a_blend_of_runs(task, svmhtk, refused, write):
     refused(merge, "out.1-of-3.mlf: expected the shards of one run", "another list")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "output"),
     [

@@ -2,7 +2,7 @@
 
 import pytest
 
-from svmhtk.corpus.speakers import SpeakerFile, SpeakerMask
+from svmhtk.corpus.speakers import SpeakerMask, SpeakerTable
 from svmhtk.errors import SvmhtkError
 from svmhtk.formats.script import Entry
 
@@ -12,7 +12,7 @@ def entry(name):
 
 
 def test_a_file_goes_by_the_name_without_folder_or_extension(write):
-    speakers = SpeakerFile.read(write("s", "\ufeffu1 ann\r\n\r\nu.2\tbo \r\nmy take ann\nu1 ann"))
+    speakers = SpeakerTable.read(write("s", "\ufeffu1 ann\r\n\r\nu.2\tbo \r\nmy take ann\nu1 ann"))
     names = ["a/u1.wav", "u.2.flac", "b/my take.wav"]
     assert [speakers.of(entry(name)) for name in names] == ["ann", "bo", "ann"]
     with pytest.raises(SvmhtkError, match=r"u3\.wav: expected a line for 'u3'"):
@@ -29,7 +29,7 @@ def test_a_file_goes_by_the_name_without_folder_or_extension(write):
 )
 def test_a_bad_file_is_refused(write, text, complaint):
     with pytest.raises(SvmhtkError, match=complaint):
-        SpeakerFile.read(write("s", text))
+        SpeakerTable.read(write("s", text))
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from svmhtk.decoding.search import best_path, search
 from svmhtk.decoding.settings import SearchSettings
 from svmhtk.decoding.word_details import WordDetails
 from svmhtk.formats.slf import Lattice, Link, Node
-from svmhtk.hmm.contexts import Expansion, PhoneContexts
+from svmhtk.hmm.contexts import ContextExpansion, PhoneContexts
 
 SIDES = [("left", "right"), ("left", "right"), ("left",), ("right",)]
 
@@ -66,7 +66,7 @@ def exact_score(said, language, topology, scores, settings, edge):
 def cases(count):
     for seed in range(count):
         lattice, dictionary, topology, scores, settings, edge = random_case(seed)
-        contexts = PhoneContexts(topology, Expansion.CROSS_WORD)
+        contexts = PhoneContexts(topology, ContextExpansion.CROSS_WORD)
         try:
             expand_network(lattice, dictionary, PhoneContexts(topology))
         except SvmhtkError as error:
@@ -79,6 +79,7 @@ def cases(count):
         yield (lattice, dictionary, contexts), scores, settings, edge, exact
 
 
+@pytest.mark.slow
 def test_the_best_path_is_that_of_brute_force():
     found = 0
     for system, scores, settings, edge, exact in cases(500):
@@ -99,11 +100,11 @@ def test_the_best_path_is_that_of_brute_force():
     assert found > 200
 
 
-@pytest.mark.parametrize("rivals", [{"tokens": 20}, {"rival_beam": 30.0}])
-def test_rivals_are_real_paths_with_the_right_models(rivals):
+@pytest.mark.parametrize("competitors", [{"tokens": 20}, {"lattice_beam": 30.0}])
+def test_competitors_are_real_paths_with_the_right_models(competitors):
     others = 0
     for system, scores, settings, edge, exact in cases(250):
-        found = search(expand_network(*system, edge=edge), scores, replace(settings, **rivals))
+        found = search(expand_network(*system, edge=edge), scores, replace(settings, **competitors))
         if not found:
             continue
         details = WordDetails(system[2], scores, trace_states=False, edge=edge)

@@ -12,6 +12,7 @@ from svmhtk.decoding.search import search, search_densely
 from svmhtk.decoding.settings import SearchSettings
 
 
+@pytest.mark.slow
 def test_random_networks(simd):
     paths = irregular = 0
     for seed in range(500):

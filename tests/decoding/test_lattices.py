@@ -51,9 +51,10 @@ def routes(lattice, most_words):
             stack += [(k.end, words, total + k.language) for k in lattice.links if k.start == node]
 
 
+@pytest.mark.slow
 def test_alternatives_against_enumeration():
-    """The word-pair approximation may miss a rival, but never the best for a given last word."""
-    rivals = 0
+    """The word-pair approximation may miss a path, but never the best for a given last word."""
+    competitors = 0
     for rng, (lattice, dictionary, topology), network in systems(700):
         scores = -5 * rng.random((rng.integers(2, 7), 6))
         scale, penalty, pronunciation_scale = rng.uniform([0, -3, 0], [3, 0, 3])
@@ -86,8 +87,8 @@ def test_alternatives_against_enumeration():
         for last, path in {words_of(path)[-1:]: path for path in reversed(paths)}.items():
             wanted = max(score for words, score in exact.items() if words[-1:] == last)
             assert path.score == pytest.approx(wanted, abs=1e-9)
-            rivals += path is not paths[0]
-    assert rivals > 10
+            competitors += path is not paths[0]
+    assert competitors > 10
 
 
 @pytest.mark.parametrize("limits", [{}, {"beam": 4.0}, {"word_beam": 1.0, "most_models": 3}])

@@ -17,7 +17,7 @@ from svmhtk.decoding.search import search
 from svmhtk.decoding.settings import SearchSettings
 from svmhtk.decoding.vocabulary import common_vocabulary
 from svmhtk.decoding.word_details import WordDetails
-from svmhtk.hmm.contexts import Expansion, PhoneContexts
+from svmhtk.hmm.contexts import ContextExpansion, PhoneContexts
 
 PAUSES = ["sil", "sp"]
 
@@ -31,7 +31,7 @@ class Case:
         )
         # The language model lacks Z, and the dictionary lacks V.
         self.ngrams = random_ngrams(rng, "VWXY", order=1 + seed % 4)
-        expansion = Expansion.NONE if seed % 5 == 0 else Expansion.CROSS_WORD
+        expansion = ContextExpansion.NONE if seed % 5 == 0 else ContextExpansion.CROSS_WORD
         self.contexts = PhoneContexts(self.topology, expansion)
         self.edge = self.contexts.edge_context("sil")
         self.scores = -5 * rng.random((rng.integers(1, most_frames + 1), COLUMNS))
@@ -79,6 +79,7 @@ class Case:
         return best
 
 
+@pytest.mark.slow
 def test_the_best_path_is_that_of_brute_force():
     lengths = set()
     for seed in range(160):
@@ -89,20 +90,21 @@ def test_the_best_path_is_that_of_brute_force():
         assert exact[tuple(best.dictionary_words())] == pytest.approx(best.score, abs=1e-4)
         lengths.add(len(best.dictionary_words()))
 
-        with_rivals = case.search(rival_beam=50.0)
-        assert with_rivals.best == best
-        paths = list(islice(best_paths(with_rivals.lattice), 8))
+        with_lattice = case.search(lattice_beam=50.0)
+        assert with_lattice.best == best
+        paths = list(islice(best_paths(with_lattice.lattice), 8))
         assert len({tuple(path.dictionary_words()) for path in paths}) == len(paths)
         assert all(a.score >= b.score - 1e-9 for a, b in pairwise(paths))
         assert all(p.score <= exact[tuple(p.dictionary_words())] + 1e-4 for p in paths)
     assert lengths >= {0, 1, 2, 3, 4}
 
 
+@pytest.mark.slow
 def test_every_lattice_path_has_its_true_language_and_acoustic_scores():
     paths = 0
     for seed in range(60):
         case = Case(seed, most_frames=25)
-        lattice = case.search(rival_beam=6.0).lattice
+        lattice = case.search(lattice_beam=6.0).lattice
         details = WordDetails(case.contexts, case.scores, trace_states=False, edge=case.edge)
         for path in islice(best_paths(lattice), 10):
             paths += 1
@@ -132,11 +134,12 @@ def all_paths(lattice, node=None):
             yield [*earlier, arc]
 
 
+@pytest.mark.slow
 def test_rescoring_and_confidences_against_all_of_a_lattices_paths():
     doubts = 0
     for seed in range(60):
         case = Case(seed, most_frames=7)
-        best, lattice = case.search(rival_beam=4.0)
+        best, lattice = case.search(lattice_beam=4.0)
         paths = [lattice.path(arcs, lattice.gains) for arcs in all_paths(lattice)]
 
         def rescored(path, case=case):
@@ -164,10 +167,11 @@ def test_rescoring_and_confidences_against_all_of_a_lattices_paths():
     assert doubts > 20
 
 
-def test_collecting_records_keeps_the_best_path_and_its_rivals():
+@pytest.mark.slow
+def test_collecting_records_keeps_the_best_path_and_its_competitors():
     case = Case(7)
     case.scores = -5 * np.random.default_rng(0).random((20_000, COLUMNS))
-    plain, (best, lattice) = case.search().best, case.search(rival_beam=3.0)
+    plain, (best, lattice) = case.search().best, case.search(lattice_beam=3.0)
     assert best == plain
     assert next(best_paths(lattice)).score == pytest.approx(best.score, abs=1e-6)
     assert len(lattice.sources) > 2 * len(best.words)

@@ -15,6 +15,7 @@ from svmhtk.formats.slf import Lattice, Link, Node
 from svmhtk.hmm.topology import left_to_right
 
 
+@pytest.mark.slow
 def test_random_networks():
     outcomes = {"found": 0, "no path": 0, "empty cycle": 0}
     for seed in range(400):

@@ -67,6 +67,7 @@ def test_without_the_extra_it_is_named(monkeypatch):
         read("take.m4a")
 
 
+@pytest.mark.slow
 def test_align_finds_the_same_words_in_a_phone_recording(svmhtk):
     samples, rate = soundfile.read(ROOT / "tests/english/books.flac", dtype="int16")
     Path("corpus").mkdir()

@@ -44,7 +44,7 @@ def eighths(rng, *shape):
 def mlf_case(rng):
     def label(name, above):
         start = int(rng.integers(1 << 40))
-        return labels.Label(name, start, start + 7, eighths(rng), ((above, eighths(rng)),))
+        return labels.HtkLabel(name, start, start + 7, eighths(rng), ((above, eighths(rng)),))
 
     written = {
         f"*/{name}.lab": [[label(*names(rng, 2)) for _ in range(3)] for _ in range(2)]

@@ -13,7 +13,7 @@ from svmhtk.corpus.label_finder import LabelIndex
 from svmhtk.formats.dictionary import read_dictionary
 from svmhtk.formats.grammar import read_grammar
 from svmhtk.formats.hmmlist import read_hmmlist
-from svmhtk.formats.labels import Label, format_transcription, read_labels
+from svmhtk.formats.labels import HtkLabel, format_transcription, read_labels
 from svmhtk.formats.mlf import read_mlf
 from svmhtk.formats.mmf import read_mmf
 from svmhtk.formats.script import Entry, format_entry, mirrored_name, parse_entry, read_script
@@ -73,11 +73,11 @@ def test_label_lines(write):
     transcription = read_labels(path)
     assert transcription == [
         [
-            Label("A", auxiliary=(("B", 0), ("C", 0))),
-            Label("s2", 0, 100000, -1.5, (("sil", -3), ("'em", 0))),
-            Label("1st", 7),
+            HtkLabel("A", auxiliary=(("B", 0), ("C", 0))),
+            HtkLabel("s2", 0, 100000, -1.5, (("sil", -3), ("'em", 0))),
+            HtkLabel("1st", 7),
         ],
-        [Label("5"), Label("5", 0, 10, -2)],
+        [HtkLabel("5"), HtkLabel("5", 0, 10, -2)],
     ]
     assert (
         read_labels(write("y.lab", "\n".join(format_transcription(transcription)))) == transcription
@@ -93,7 +93,7 @@ def test_mlf_patterns_first_match_wins(write, tmp_path):
     index = LabelIndex(read_mlf(write("x.mlf", text)))
     expected = {"u.lab": "EXACT", "p/u.lab": "ANY", "x/y/u.lab": "GLOB", "p/a1.lab": "SLASH"}
     for name, word in (expected | {"p/q/v.lab": "FLAT", "p/q/w.lab": "DEEP"}).items():
-        assert index.find(name).transcription == [[Label(word)]]
+        assert index.find(name).transcription == [[HtkLabel(word)]]
     assert index.find("a1.lab") is None
 
 

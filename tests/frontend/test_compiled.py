@@ -6,7 +6,7 @@ from scipy.linalg import solve_toeplitz
 
 from svmhtk.formats.kinds import Kind
 from svmhtk.formats.parameters import Parameters
-from svmhtk.frontend.coding import code_audio
+from svmhtk.frontend.extraction import extract_statics
 from svmhtk.frontend.projection import Projection
 from svmhtk.frontend.qualifiers import convert_kind
 from svmhtk.frontend.settings import FrontEnd
@@ -60,7 +60,7 @@ def test_each_base_kind_at_each_size_of_fft(simd, kind, length):
         **dict(zip(switches, (rng.random(4) < 0.5).tolist(), strict=True)),
     )
     samples = rng.normal(100, 3000, length + 80 * rng.integers(19)).astype(np.float32)
-    found = code_audio(samples, 1e7 / RATE, settings, "").frames
+    found = extract_statics(samples, 1e7 / RATE, settings, "").frames
     starts = range(0, len(samples) - length + 1, 80)
     wanted = [plain_frame(samples[at : at + length].astype(float), settings) for at in starts]
     np.testing.assert_allclose(found, wanted, rtol=2e-7, atol=1e-6)

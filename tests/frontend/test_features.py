@@ -18,13 +18,13 @@ CODING = "SOURCEFORMAT = WAV\nTARGETRATE = 100000\n"
 
 
 @pytest.fixture
-def code(svmhtk, write):
-    def code(source, kind="MFCC_E", settings="", out="out"):
+def extract(svmhtk, write):
+    def extract(source, kind="MFCC_E", settings="", out="out"):
         config = write("conf", f"{CODING}TARGETKIND = {kind}\n{settings}")
         svmhtk("features", "-C", config, source, out)
         return read_htk(out)
 
-    return code
+    return extract
 
 
 def test_the_papers_front_end(svmhtk):
@@ -46,48 +46,54 @@ def test_the_papers_front_end(svmhtk):
         ("AU", "PCM_16"),
     ],
 )
-def test_containers_give_the_same_features(code, refused, container, subtype):
+def test_containers_give_the_same_features(extract, refused, container, subtype):
     soundfile.write("x", SAMPLES, RATE, subtype, format=container)
-    assert np.array_equal(code("x"), code(WAV))
+    assert np.array_equal(extract("x"), extract(WAV))
     Path("cut").write_bytes(Path("x").read_bytes()[:-3000])
     refused(["features", "-C", "conf", "cut", "new"], "cut", "truncated")
 
 
-def test_headerless_and_stereo_audio(code, write):
-    wanted = code(WAV)
+def test_headerless_and_stereo_audio(extract, write):
+    wanted = extract(WAV)
     raw = "SOURCEFORMAT = NOHEAD\nSOURCERATE = 625\n"
-    assert np.array_equal(code(write("le", SAMPLES.astype("<i2").tobytes()), settings=raw), wanted)
+    assert np.array_equal(
+        extract(write("le", SAMPLES.astype("<i2").tobytes()), settings=raw), wanted
+    )
     big = write("be", SAMPLES.astype(">i2").tobytes())
-    assert np.array_equal(code(big, settings=raw + "BYTEORDER = NONVAX"), wanted)
+    assert np.array_equal(extract(big, settings=raw + "BYTEORDER = NONVAX"), wanted)
     soundfile.write("mean.wav", np.column_stack([SAMPLES + 9, SAMPLES - 9]), RATE)
-    assert np.array_equal(code("mean.wav"), wanted)
+    assert np.array_equal(extract("mean.wav"), wanted)
     soundfile.write("right.wav", np.column_stack([SAMPLES[::-1], SAMPLES]), RATE)
-    assert np.array_equal(code("right.wav", settings="STEREOMODE = RIGHT"), wanted)
+    assert np.array_equal(extract("right.wav", settings="STEREOMODE = RIGHT"), wanted)
 
 
 @pytest.mark.parametrize("law", ["ALAW", "ULAW"])
-def test_companded_audio_with_and_without_a_header(code, write, law):
+def test_companded_audio_with_and_without_a_header(extract, write, law):
     soundfile.write("law.wav", SAMPLES, RATE, law)
     soundfile.write("law.raw", SAMPLES, RATE, law, format="RAW")
     expanded = soundfile.read("law.wav", dtype="int16")[0]
     header = struct.pack(">iihH", len(expanded), 625, 2, 0)
-    wanted = code(write("htk.wave", header + expanded.astype(">i2").tobytes()))
-    assert np.array_equal(code("law.wav"), wanted)
-    assert np.array_equal(code("law.raw", settings=f"SOURCEFORMAT={law}\nSOURCERATE=625"), wanted)
+    wanted = extract(write("htk.wave", header + expanded.astype(">i2").tobytes()))
+    assert np.array_equal(extract("law.wav"), wanted)
+    assert np.array_equal(
+        extract("law.raw", settings=f"SOURCEFORMAT={law}\nSOURCERATE=625"), wanted
+    )
 
 
-def test_digital_silence(code):
+def test_digital_silence(extract):
     soundfile.write("zero.wav", np.zeros(1000, np.int16), 8000)
-    assert code("zero.wav").tolist() == [[0] * 12 + [1]] * 10
-    assert (code("zero.wav", settings="ENORMALISE = F")[:, 12] == -1e10).all()
+    assert extract("zero.wav").tolist() == [[0] * 12 + [1]] * 10
+    assert (extract("zero.wav", settings="ENORMALISE = F")[:, 12] == -1e10).all()
 
 
-def test_audio_segments_count_samples_inclusively(code):
+def test_audio_segments_count_samples_inclusively(extract):
     soundfile.write("part.wav", SAMPLES[1000:4969], RATE)
-    assert np.array_equal(code(f"{WAV}[1000,4968]", "MFCC_E_D_Z"), code("part.wav", "MFCC_E_D_Z"))
+    assert np.array_equal(
+        extract(f"{WAV}[1000,4968]", "MFCC_E_D_Z"), extract("part.wav", "MFCC_E_D_Z")
+    )
 
 
-def test_one_frame_against_the_formulas(code):
+def test_one_frame_against_the_formulas(extract):
     """The settings that no reference case has: DOUBLEFFT, CEPSCALE and no window."""
     settings = "DOUBLEFFT = T\nCEPSCALE = 2\nUSEHAMMING = F\nWINDOWSIZE = 200000\nENORMALISE = F\n"
     x = SAMPLES[1600:1920].astype(float)
@@ -99,7 +105,7 @@ def test_one_frame_against_the_formulas(code):
         for i in [*range(1, 13), 0]
     ]
     wanted = np.append(2 * np.sqrt(0.1) * np.array(cepstra), np.log(x @ x))
-    np.testing.assert_allclose(code(WAV, "MFCC_E_0", settings)[10], wanted, rtol=0, atol=1e-4)
+    np.testing.assert_allclose(extract(WAV, "MFCC_E_0", settings)[10], wanted, rtol=0, atol=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -112,14 +118,14 @@ def test_one_frame_against_the_formulas(code):
         ("MFCC_0_D", "MFCC_0_D_A"),
     ],
 )
-def test_conversion_on_load_equals_direct_coding(code, stored, target):
-    code(WAV, stored, out="stored")
-    np.testing.assert_allclose(code("stored", target), code(WAV, target), rtol=0, atol=1e-4)
+def test_conversion_on_load_equals_direct_coding(extract, stored, target):
+    extract(WAV, stored, out="stored")
+    np.testing.assert_allclose(extract("stored", target), extract(WAV, target), rtol=0, atol=1e-4)
 
 
-def test_simple_differences_and_suppressed_energy(code, write):
+def test_simple_differences_and_suppressed_energy(extract, write):
     ramp = write_htk("ramp", np.arange(6)[:, None] ** 2 * [1, 10], kind=6 + 64)
-    deltas = code(ramp, "MFCC_E_D", "SIMPLEDIFFS = T")
+    deltas = extract(ramp, "MFCC_E_D", "SIMPLEDIFFS = T")
     assert deltas[:, 2].tolist() == [1, 2.25, 4, 6, 5.25, 4]
     config = load_config([write("n.conf", "TARGETKIND = MFCC_E_D_N\nSIMPLEDIFFS = T")])
     loaded = FeatureReader.from_config(config).read(Entry(ramp, ramp))

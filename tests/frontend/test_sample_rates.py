@@ -77,6 +77,7 @@ def command(verb, model):
     return [model if part == "MODEL" else part for part in VERBS[verb]]
 
 
+@pytest.mark.slow
 def test_every_verb_resamples_or_refuses(said, svmhtk):
     results = []
     for rate in RATES:
@@ -95,6 +96,7 @@ def test_every_verb_resamples_or_refuses(said, svmhtk):
         np.testing.assert_allclose(ends, results[0][1], atol=0.011)
 
 
+@pytest.mark.slow
 def test_python_resamples_or_refuses(said):
     for rate in RATES:
         resample("test0.wav", rate)
@@ -116,6 +118,7 @@ def test_python_resamples_or_refuses(said):
             call()
 
 
+@pytest.mark.slow
 def test_a_rate_that_is_given_is_recorded(said, svmhtk, refused, write):
     train = ["train", "-C", "conf", "-S", "features.scp", "-I", "states.mlf", "-o", "trained"]
     for arguments in (train, command("tune", "unknowing"), command("compress", "unknowing")):
@@ -128,6 +131,7 @@ def test_a_rate_that_is_given_is_recorded(said, svmhtk, refused, write):
     refused([*command("score", "unknowing"), "--sample-rate", 16], "a rate in Hz")
 
 
+@pytest.mark.slow
 def test_a_missing_band_is_reported_once(said, svmhtk, caplog):
     for name in ("test0.wav", "test1.wav"):
         resample(name, 8000)
@@ -140,6 +144,7 @@ def test_a_missing_band_is_reported_once(said, svmhtk, caplog):
     assert "warning" not in svmhtk("score", "model", "test2.wav", "-l", "out").err
 
 
+@pytest.mark.slow
 def test_headerless_audio_is_resampled_from_the_rate_in_its_config(said, svmhtk, write):
     resample("test0.wav", 40000)
     write("test0.raw", soundfile.read("test0.wav", dtype="int16")[0].tobytes())

@@ -19,8 +19,8 @@ def plain_kmce(parameters, frames, labels, gram=None):
         gram = kernels(prototypes, prototypes)
     losses = []
     for k, own in zip(kernels(frames, prototypes), labels, strict=True):
-        rival = max((c for c in range(CLASSES) if c != own), key=lambda c: k @ tau[:, c])
-        difference = tau[:, own] - tau[:, rival]
+        competitor = max((c for c in range(CLASSES) if c != own), key=lambda c: k @ tau[:, c])
+        difference = tau[:, own] - tau[:, competitor]
         losses.append(expit(-ALPHA * difference @ k / np.sqrt(difference @ gram @ difference)))
     return np.mean(losses)
 

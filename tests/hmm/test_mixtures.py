@@ -10,7 +10,7 @@ from svmhtk.decoding.settings import SearchSettings
 from svmhtk.decoding.word_networks import transcript_network
 from svmhtk.formats.dictionary import Dictionary, Pronunciation
 from svmhtk.formats.mmf import Gaussian, State
-from svmhtk.hmm.mixtures import Mixtures, MixtureScores
+from svmhtk.hmm.mixtures import Mixtures
 from svmhtk.hmm.topology import left_to_right
 
 
@@ -26,7 +26,7 @@ def test_mixtures_against_float64(simd, frames):
     wanted = np.transpose([oracles.mixture_log_density(state.mixture, x) for state in states])
 
     # Scores exist only once a search has asked for them, so search through each state in turn.
-    scores = MixtureScores(Mixtures.of(states), x)
+    scores = Mixtures.of(states).scores(x)
     dictionary = Dictionary(
         "", {name: [Pronunciation(name, name, 1, (name,), "")] for name in "abc"}
     )

@@ -78,7 +78,7 @@ def test_mean_and_variance_in_both_forms(svmhtk, convert, logpost, small_svm, wr
 
 
 def test_ranges_do_not_clip_and_zero_unlisted_features(svmhtk, convert, logpost, train, write):
-    svm = train(dimension=2)
+    svm = train(dimension=2, size=90)  # enough for every sigmoid to run forwards
     ranges = write("range", "y\n0 1\n1 4\nx\n-1 1\n1 10 14\n2 -3 -2\n")
     svmhtk(*convert("--range", ranges, "--dimension", 3, svm=svm.path))
     raw = np.column_stack([svm.frames * [2, 0.5] + [12, -2.5], np.full(150, 99)])

@@ -12,7 +12,7 @@ import pytest
 from helpers.hvite import printed_command
 from helpers.whistles import BOOTSTRAP, accuracy
 
-from svmhtk.acoustic.machines.registry import MACHINE_KINDS
+from svmhtk.training.options import MACHINES
 
 pytestmark = pytest.mark.skipif(not shutil.which("HVite"), reason="HVite is not on PATH")
 
@@ -35,15 +35,18 @@ def test_a_converted_model_gives_the_same_times_and_scores(svmhtk, digits):
     oracles.assert_same_labels("my out/recognised.mlf", "hvite.mlf")
 
 
-@pytest.mark.parametrize("kind", MACHINE_KINDS)
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", MACHINES)
 def test_every_kind_of_machine(svmhtk, whistles, kind):
     whistles(noise=0.1)
-    svmhtk(*BOOTSTRAP, "--machine", kind, "--frames-per-class", 100)
+    brief = ["--size", 100, "--epochs", 30, "--kmce-epochs", 2] if kind == "prototypes" else []
+    svmhtk(*BOOTSTRAP, "--machine", kind, "--frames-per-class", 100, *brief)
     assert kind in svmhtk("info", "model").out
     assert accuracy(svmhtk) > 80
     assert agreeing_utterances() == 12
 
 
+@pytest.mark.slow
 def test_a_model_that_splices(svmhtk, whistles):
     whistles(noise=0.1)
     command = "bootstrap -S train.scp -I words.mlf --dict dict -o model --size 100 --epochs 20"

@@ -25,6 +25,7 @@ def class_list(form, missing):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", ["full", "full with labels", "reduced", "reduced with labels"])
 @pytest.mark.parametrize("position", [0, 20, -1])
 def test_convert(svmhtk, train, write, form, position):

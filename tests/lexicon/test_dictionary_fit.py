@@ -21,6 +21,7 @@ def heard():
     return [" ".join(entry.words()) for entry in read_mlf("out.mlf")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("grammar", [f"( < {LOOP} > )", f"( SIL < ({LOOP}) [SIL] > )"])
 def test_cmudict_as_it_is_installed(svmhtk, write, grammar):
     svmhtk("grammar", write("gram", grammar), "net")
@@ -30,6 +31,7 @@ def test_cmudict_as_it_is_installed(svmhtk, write, grammar):
     assert heard() == [SAID, SAID]
 
 
+@pytest.mark.slow
 def test_cmudict_with_an_ngram_a_transcript_and_python(svmhtk, write):
     lines = ["\\data\\", "ngram 1=12", "\\1-grams:", *(f"-1 {w}" for w in SAID.split()), "\\end\\"]
     lm = write("lm", "\n".join(lines))

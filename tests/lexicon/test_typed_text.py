@@ -18,6 +18,7 @@ def readings(word):
     return [" ".join(part.spelling for part in reading) for reading in word.readings]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "words"),
     [
@@ -71,22 +72,27 @@ def test_digits_in_another_language_or_in_none(write):
     ]
 
 
+@pytest.mark.slow
 def test_unknown_words(english):
     guessed, foreign = english.read("Snarfing 你好")
     assert (guessed.origin, foreign.origin) == (Origin.GUESSED, Origin.NOISE)
     assert guessed.readings[0][0].variants[0].phones == ("S", "N", "AA1", "R", "F", "IH0", "NG")
     assert "because" in english.near_matches("Becuase")
-    assert Pronouncer(english.dictionary, guesses=False).read("snarfing")[0].origin == Origin.NOISE
+    assert (
+        Pronouncer(english.dictionary.path, guesses=False).read("snarfing")[0].origin
+        == Origin.NOISE
+    )
 
 
+@pytest.mark.slow
 def test_most_guesses_of_held_out_words_are_right(english):
     """With -s, this prints the figure that docs/align.md quotes."""
 
     def without_stress(phones):
         return [phone.rstrip("012") for phone in phones]
 
-    variants = english.dictionary.variants
-    words = list(filter(str.isalpha, english.dictionary.words()))
+    variants = english.dictionary.words.__getitem__
+    words = list(filter(str.isalpha, english.dictionary.words))
     random.Random(0).shuffle(words)
     guesser = Guesser(words[300:], lambda word: variants(word)[0].phones)
     right = sum(

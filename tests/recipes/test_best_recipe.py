@@ -20,6 +20,7 @@ BEST = shlex.split(
 )
 
 
+@pytest.mark.slow
 def test_the_model_works_with_every_verb(svmhtk, refused, whistles, write):
     whistles()
     svmhtk(*BEST, "--noisy-copies", "--threads", 3, "--alignment", "states.mlf")
@@ -50,6 +51,7 @@ def test_the_model_works_with_every_verb(svmhtk, refused, whistles, write):
     refused(["classify", "model", write("table", "1 1:0\n")], "splices")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("recording", [{"rate": 16000}, {"noise": 0.0}, {"pauses": False}], ids=str)
 def test_other_recordings(svmhtk, whistles, recording):
     whistles(**recording)
@@ -57,6 +59,7 @@ def test_other_recordings(svmhtk, whistles, recording):
     assert accuracy(svmhtk) > 97
 
 
+@pytest.mark.slow
 def test_stored_features_unsaid_phones_and_missing_ingredients(svmhtk, whistles, write):
     whistles()
     write("dict", Path("dict").read_text() + "UNSAID x\n")
@@ -71,6 +74,7 @@ def test_stored_features_unsaid_phones_and_missing_ingredients(svmhtk, whistles,
     assert accuracy(svmhtk, "model", "--sample-rate", 8000) > 97
 
 
+@pytest.mark.slow
 def test_one_utterance_and_conflicting_flags(svmhtk, whistles, write):
     whistles()
     write("train.scp", "train0.wav\n")

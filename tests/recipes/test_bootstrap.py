@@ -12,6 +12,7 @@ from svmhtk.acoustic.storage import load_model
 from svmhtk.formats.mlf import read_mlf
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "recording",
     [{}, {"rate": 16000}, {"noise": 0.0}, {"pauses": False}],
@@ -27,6 +28,7 @@ def test_audio_to_words_by_the_papers_recipe(svmhtk, whistles, recording):
     assert model.front_end["sourcerate"] == 1e7 / recording.get("rate", 8000)
 
 
+@pytest.mark.slow
 def test_headerless_a_law(svmhtk, whistles, write):
     whistles(extension="esa", format="RAW", subtype="ALAW")
     write("alaw.conf", "SOURCEFORMAT = ALAW\nSOURCERATE = 1250\n")
@@ -34,6 +36,7 @@ def test_headerless_a_law(svmhtk, whistles, write):
     assert accuracy(svmhtk, "model", "-C", "alaw.conf") > 97
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("dictionary", "options", "states"),
     [
@@ -53,6 +56,7 @@ def test_other_dictionaries(svmhtk, whistles, write, dictionary, options, states
     assert accuracy(svmhtk) > 97
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "silence"), [("SIL [] h#", "h#"), ("SIL [] SIL", "SIL"), ("", "sil")]
 )
@@ -70,6 +74,7 @@ def test_silence_is_found_or_added(svmhtk, whistles, write, line, silence):
     assert first[3].start / 100000 == pytest.approx(19, abs=4)
 
 
+@pytest.mark.slow
 def test_the_alignment_retrains_the_same_machine_at_any_thread_count(svmhtk, whistles, write):
     whistles()
     write("conf", "TARGETKIND = MFCC_0_D\nTARGETRATE = 100000\n")
@@ -89,11 +94,14 @@ def test_all_unknown_words_are_listed_at_once(whistles, write, refused):
     refused(BOOTSTRAP, "words.mlf:2", "30 unknown", *(f"'NEW{number}'" for number in range(30)))
 
 
-def test_bad_recordings(svmhtk, whistles, refused):
+@pytest.mark.slow
+def test_bad_recordings(svmhtk, whistles):
     whistles()
     samples, _ = soundfile.read("train3.wav")
     soundfile.write("train3.wav", samples, 16000)
-    refused(BOOTSTRAP, "train3.wav", "8000 Hz (--sample-rate", "as in train0.wav", "found 16000")
+    error = svmhtk(*BOOTSTRAP, status=1).err.splitlines()[-1]
+    assert re.search(r"train3.wav.*8000 Hz \(--sample-rate.*as in train0.wav, found 16000", error)
+    assert not list(Path().glob("model*"))
     soundfile.write("train3.wav", samples[:1000], 8000)
     assert "left out, with fewer frames than their words have states" in svmhtk(*BOOTSTRAP).err
     assert "lower --states" in svmhtk(*BOOTSTRAP, "--states", 99, status=1).err

@@ -41,6 +41,7 @@ def assert_aligned(said):
             assert 0.97 < spectrum.argmax() / NOTES[note] < 1.13
 
 
+@pytest.mark.slow
 def test_bootstrap_takes_a_folder_and_its_model_aligns_it(said, svmhtk):
     svmhtk("bootstrap", "corpus", "--recipe", "paper", "--dict", "cmu", "-o", "model")
     assert accuracy(svmhtk) > 95
@@ -48,6 +49,7 @@ def test_bootstrap_takes_a_folder_and_its_model_aligns_it(said, svmhtk):
     assert_aligned(said)
 
 
+@pytest.mark.slow
 def test_align_trains_its_own_model(said, svmhtk, write):
     write("corpus/who 0/0.lab", "[a cough] " + " ".join(said["who 0/0"]))
     del said["who 0/0"]
@@ -58,6 +60,7 @@ def test_align_trains_its_own_model(said, svmhtk, write):
     assert accuracy(svmhtk, "grids/model.svmhtk", "-p", -5) > 90
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("recipe", ["best", "tied"])
 def test_bootstrap_from_python(said, svmhtk, recipe):
     model = api.bootstrap("corpus", "cmu", "model", recipe=recipe)
@@ -104,6 +107,7 @@ def test_a_bad_file_stops_training_unless_it_may_be_skipped(said, svmhtk, refuse
     svmhtk(*command, "-I", "words.mlf", status=2)
 
 
+@pytest.mark.slow
 def test_a_sentence_on_one_line_of_an_mlf_is_read_whole_except_as_htk(whistles, svmhtk, write):
     whistles()
     sentences = {

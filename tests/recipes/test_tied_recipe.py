@@ -18,6 +18,8 @@ from svmhtk.acoustic.storage import load_model
 from svmhtk.formats.mlf import read_mlf
 from svmhtk.training.descent import loop
 
+pytestmark = pytest.mark.slow
+
 DATA = shlex.split("-S train.scp -I words.mlf --dict dict --size 200")
 TIED = ["bootstrap", "--recipe", "tied", *DATA, "--tied-states", 30]
 DECODE = ["-w", "net", "-l", "*", "-p", -5]

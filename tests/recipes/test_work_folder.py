@@ -24,6 +24,7 @@ def corpus(whistles):
     whistles(noise=0.05)
 
 
+@pytest.mark.slow
 def test_damaged_stages_are_made_again(corpus, svmhtk):
     svmhtk(*TIED)
     wanted = Path("model").read_bytes()
@@ -40,6 +41,7 @@ def test_damaged_stages_are_made_again(corpus, svmhtk):
         assert Path("model").read_bytes() == wanted, (pattern, damage)
 
 
+@pytest.mark.slow
 def test_a_file_that_was_left_out_is_named_until_it_is_mended(corpus, svmhtk):
     svmhtk(*TIED, "--skip-bad", "--work", "fresh")
     wanted, sound, status = (
@@ -61,6 +63,7 @@ def test_a_file_that_was_left_out_is_named_until_it_is_mended(corpus, svmhtk):
     assert Path("model").read_bytes() == wanted
 
 
+@pytest.mark.slow
 def test_flags_without_effect_are_named(corpus, svmhtk):
     assert "--memory" in svmhtk(*TIED, "--memory", 1024).err
     train = ["train", "--recipe", "tied", "-H", "dict", "--hmmlist", "dict", "--dict", "dict"]

@@ -50,6 +50,7 @@ def models_in(path):
     return [(m.start, m.end, m.name) for m in read_mlf(path)[0].transcription[0] if m.start < m.end]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("config", "dropped"),
     [

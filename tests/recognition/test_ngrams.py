@@ -102,7 +102,7 @@ def test_a_cross_word_list_needs_no_config(decode, write):
     assert "contexts are word-internal" in decode("-T", 1, hmms="trilist").err
 
 
-def test_rivals_change_nothing_in_the_best_path(decode):
+def test_a_lattice_changes_nothing_in_the_best_path(decode):
     decode()
     Path("out.mlf").rename("plain.mlf")
     decode("-z", "lat", "--ctm", "out.ctm", "--lattice-beam", 500)

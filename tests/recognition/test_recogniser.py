@@ -1,4 +1,4 @@
-"""The Recogniser and the Aligner, on scores whose best path is known."""
+"""The Recogniser and the ForcedAligner, on scores whose best path is known."""
 
 import pickle
 
@@ -14,7 +14,7 @@ from svmhtk.formats.dictionary import read_dictionary
 from svmhtk.formats.parameters import read_parameters
 from svmhtk.formats.slf import read_slf
 from svmhtk.hmm.state_scores import UtteranceScores
-from svmhtk.recognition.aligner import Aligner
+from svmhtk.recognition.aligner import ForcedAligner, frame_columns
 from svmhtk.recognition.recogniser import Recogniser
 from svmhtk.recognition.score_sources import ModelSource
 
@@ -53,13 +53,17 @@ def test_a_recogniser_survives_the_trip_to_a_cluster(source, dictionary):
     recogniser = Recogniser(source, dictionary, read_slf(str(TASK / "net")))
     frames = read_parameters(str(TASK / "test.fea")).frames
     copy = pickle.loads(pickle.dumps(recogniser))
-    assert copy.recognise(frames, "u").best.written_words() == ["AB", "BA", "AB"]
+    assert copy.search(copy.source.score(frames, "u"), "u").best.written_words() == [
+        "AB",
+        "BA",
+        "AB",
+    ]
 
 
 @pytest.mark.parametrize("pauses", [{"boundary": "SIL"}, {"silence": "sil"}])
 def test_alignment_gives_each_frame_its_state(source, dictionary, pauses):
-    aligner = Aligner(source, dictionary, **pauses)
+    aligner = ForcedAligner(source, dictionary, **pauses)
     path = aligner.search(sure_scores(COLUMNS), ["AB", "BA"], "u")
-    assert aligner.frame_columns(path).tolist() == COLUMNS.tolist()
+    assert frame_columns(path, source.topology).tolist() == COLUMNS.tolist()
     with pytest.raises(NoPathError, match="too short"):
         aligner.search(sure_scores(COLUMNS[:5]), ["AB", "BA"], "u")

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 
-from svmhtk.cli.main import VERBS
 from svmhtk.cli.verb_runner import verb_parser
 
 RELEASED = json.loads(Path(__file__).with_name("flags.json").read_text())
@@ -14,7 +13,7 @@ RELEASED = json.loads(Path(__file__).with_name("flags.json").read_text())
 
 @pytest.mark.parametrize("verb", RELEASED)
 def test_released_flags(verb):
-    actions = verb_parser(verb, VERBS[verb])._option_string_actions
+    actions = verb_parser(verb)._option_string_actions
     for flag, released in RELEASED[verb].items():
         assert flag in actions
         action = actions[flag]

@@ -25,6 +25,7 @@ def assert_same_text(found, path):
     np.testing.assert_allclose(found_numbers, wanted_numbers, rtol=0, atol=ROUNDING)
 
 
+@pytest.mark.slow
 def test_a_program_written_against_the_python_manual(tmp_path):
     command = [sys.executable, HERE / "program.py", FORMAT_1]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)

@@ -53,6 +53,7 @@ def test_a_worker_and_then_the_scheduler_die(svmhtk, digits, cluster):
     assert contents("there") == contents("resumed") == contents("here")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("address", ["127.0.0.1", "tpc://127.0.0.1:{}", "tcp://127.0.0.1:{}"])
 def test_an_address_with_no_scheduler(digits, address):
     make_list(1)

@@ -20,6 +20,7 @@ def write_pairs(folder, sources):
     Path(folder, "pairs").write_text("".join(lines))
 
 
+@pytest.mark.slow
 def test_results_failures_and_their_order_are_those_of_one_thread(tmp_path):
     outcomes = []
     for threads in ("1", "3"):

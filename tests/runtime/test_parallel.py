@@ -2,7 +2,7 @@
 
 import threading
 
-from svmhtk.runtime.parallel import map_in_order
+from svmhtk.runtime.resources import Resources
 
 
 def test_threads_run_together_but_never_far_ahead():
@@ -14,6 +14,8 @@ def test_threads_run_together_but_never_far_ahead():
             both_running.wait(timeout=30)
         return -item
 
-    for item, result in zip(range(500), map_in_order(work, range(500), 2), strict=True):
+    for item, result in zip(
+        range(500), Resources(threads=2).map_in_order(work, range(500)), strict=True
+    ):
         assert result == -item
         assert max(started) < item + 50

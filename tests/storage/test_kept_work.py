@@ -49,6 +49,7 @@ def test_a_damaged_journal_repeats_the_work(svmhtk, digits):
     assert Path("out.mlf").read_text() == wanted
 
 
+@pytest.mark.slow
 def test_another_commits_journal_is_not_resumed(svmhtk, digits):
     """The other commit is a copy of the source with one more line, under the same version."""
     make_list(3)

@@ -55,6 +55,7 @@ def assert_within(limit, ours, wanted, what):
     assert error <= limit
 
 
+@pytest.mark.slow
 def test_benchmark_model_accuracy(benchmark_model, simd):
     b = benchmark_model
     scorer = ExpansionScorer(b.model, b.model.scoring)
@@ -73,6 +74,7 @@ def test_benchmark_model_accuracy(benchmark_model, simd):
     assert_within(1e-4, np.exp(iterated), b.libsvm, f"{simd} p, --solver libsvm")
 
 
+@pytest.mark.slow
 def test_cvxpy_on_the_benchmark_model(benchmark_model):
     b = benchmark_model
     rule = ExpansionScorer(b.model, b.model.scoring).rule
@@ -81,6 +83,7 @@ def test_cvxpy_on_the_benchmark_model(benchmark_model):
     print(f"LIBSVM's own ln p is off by {np.abs(np.log(b.libsvm) - b.logs).max():.1f}")
 
 
+@pytest.mark.slow
 def test_saturated_sigmoids_on_the_benchmark_model(benchmark_model):
     margins = benchmark_model.margins[::8]
     rule = ExpansionScorer(benchmark_model.model, ScoringOptions(slope=-30)).rule
@@ -91,6 +94,7 @@ def test_saturated_sigmoids_on_the_benchmark_model(benchmark_model):
         np.testing.assert_allclose(logs, wanted, rtol=0, atol=1e-3)
 
 
+@pytest.mark.slow
 def test_training_agrees_with_libsvm_on_the_benchmark_model(benchmark_model, svmhtk):
     b, options = benchmark_model, ["--no-scaling", "--gamma", 0.025641, "--calibrate", "platt"]
     svmhtk("train", "--table", b.work / "table", "-o", "model", *options)
@@ -103,6 +107,7 @@ def test_training_agrees_with_libsvm_on_the_benchmark_model(benchmark_model, svm
     assert np.median(ours.sigmoids[0] / theirs.sigmoids[0]) == pytest.approx(1, abs=0.03)
 
 
+@pytest.mark.slow
 def test_forgotten_scaling_is_caught_on_real_speech(benchmark_model, svmhtk):
     work = benchmark_model.work
     options = ["-o", "model", "--classes", work / "classes", "--no-scaling"]

@@ -9,6 +9,7 @@ import pytest
 from oracles import ROOT, TOOLS
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("verb", ["features", "grammar", "decode", "results"])
 def test_htks_recorded_answers(monkeypatch, verb):
     monkeypatch.syspath_prepend(TOOLS / "differential")
@@ -19,12 +20,14 @@ def test_htks_recorded_answers(monkeypatch, verb):
         assert tool.difference(tool.PAIRS[verb], case, answer) is None, str(case)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("HVite"), reason="HVite is not on PATH")
 def test_new_cases_beside_real_htk():
     command = [sys.executable, TOOLS / "differential/beside_htk.py", "--cases", "20", "--seed", "1"]
     subprocess.run(command, check=True)
 
 
+@pytest.mark.slow
 def test_damaged_files_raise_only_our_error(tmp_path):
     command = [sys.executable, TOOLS / "fuzz/damaged_files.py", "--inputs", "60"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)

@@ -43,6 +43,7 @@ def expansion(path):
     return load_model(path).machine.expansion
 
 
+@pytest.mark.slow
 def test_kmce_repairs_what_pruning_breaks(svmhtk, tables):
     accuracies = {}
     for refit in ("none", "msvm", "kmce"):
@@ -77,6 +78,7 @@ def test_retraining_on_all_support_vectors_finds_the_same_machine(svmhtk, tables
     np.testing.assert_allclose(*outputs, atol=3e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "command",
     [
@@ -113,6 +115,7 @@ def test_search_on_validation_data(svmhtk, tables):
     assert accuracy(svmhtk, "large", "valid.csv") == pytest.approx(max(tried), abs=0.11)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kernel", ["-t 0", "-t 1", "-t 2 -b 1", "-t 3 -g 0.02"])
 @pytest.mark.parametrize("choice", [["--size", 8], ["--threshold", 0.9]])
 def test_any_libsvm_model_compresses(svmhtk, train, write, kernel, choice):
@@ -133,6 +136,7 @@ def test_any_libsvm_model_compresses(svmhtk, train, write, kernel, choice):
     assert small.chosen_weights["loop"].penalty == pytest.approx(-3 * ratio, rel=0.05)
 
 
+@pytest.mark.slow
 def test_threads_and_an_interruption_change_nothing(svmhtk, tables, monkeypatch):
     command = [*COMPRESS, "--table", "valid.csv", *QUICK, "--epochs", 20]
     svmhtk(*command, "--threads", 3)
@@ -157,6 +161,7 @@ def test_threads_and_an_interruption_change_nothing(svmhtk, tables, monkeypatch)
     assert "resuming" not in svmhtk(*command, "--noise", 0).err
 
 
+@pytest.mark.slow
 def test_classes_that_the_data_lack_or_add(svmhtk, tables, write, refused):
     rows = Path("train.csv").read_text().splitlines()
     write("train.csv", "\n".join(row for row in rows if row[0] != "b"))

@@ -91,6 +91,7 @@ def recognised(svmhtk):
     return [label.name for label in read_mlf("out")[0].transcription[0]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "options",
     [
@@ -114,6 +115,7 @@ def test_models_of_16_3_and_1_states_recognise(svmhtk, corpus, write, options):
     assert "Classes: 20" in " ".join(svmhtk("info", "model").out.split())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", ["", "--machine one-vs-rest", "--kernel linear"])
 def test_a_compressed_model_goes_through_every_verb(svmhtk, corpus, write, options):
     svmhtk(*TRAIN[:-1], "large", *options.split())
@@ -187,6 +189,7 @@ def test_real_hvite_alignments_are_read(svmhtk, monkeypatch, tmp_path, name):
     assert model.topology.hmms["sp"].columns == model.topology.hmms["sil"].columns[1:2]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", ["--calibrate platt", "--machine one-vs-rest", "--search"])
 def test_threads_and_memory_change_nothing_but_the_seed_does(svmhtk, corpus, options):
     def trained(*more):
@@ -321,6 +324,7 @@ def test_an_interrupted_run_resumes_to_the_same_model(svmhtk, corpus, monkeypatc
     assert os.listdir("model.work") == ["notes"]
 
 
+@pytest.mark.slow
 def test_ctrl_c_stops_a_machine_that_would_run_for_minutes(svmhtk):
     rng = np.random.default_rng(0)
     np.savetxt("noise.csv", np.c_[np.arange(20_000) % 2, rng.normal(size=(20_000, 4))], "%g", ",")

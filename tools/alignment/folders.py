@@ -41,14 +41,17 @@ FORMS = {  # the rate, the channels and the extension
 def swapped_transcripts(dev: list[Utterance], work: Path) -> None:
     """Pass a twentieth of the transcripts round among themselves, and find them in the table."""
     chosen = random.Random(0).sample(dev, len(dev) // 20)
-    texts = {own: other.text for own, other in zip(chosen, chosen[1:] + chosen[:1], strict=True)}
-    for own in dev:
-        path = work / "swapped" / own.speaker / f"{own.path.stem}.wav"
-        write_pair(path, own.samples(), texts.get(own, own.text))
+    texts = {
+        utterance: other.text
+        for utterance, other in zip(chosen, chosen[1:] + chosen[:1], strict=True)
+    }
+    for utterance in dev:
+        path = work / "swapped" / utterance.speaker / f"{utterance.path.stem}.wav"
+        write_pair(path, utterance.samples(), texts.get(utterance, utterance.text))
     run_svmhtk("align", work / "swapped", work / "swapped-out", may_fail=True)
     with (work / "swapped-out/fit.tsv").open() as table:
         rows = list(csv.DictReader(table, delimiter="\t"))
-    stems = {own.path.stem for own in chosen}
+    stems = {utterance.path.stem for utterance in chosen}
     wrong = [(rank, row) for rank, row in enumerate(rows, 1) if Path(row["file"]).stem in stems]
     right = [row["fit"] for row in rows if Path(row["file"]).stem not in stems]
     print(
@@ -64,11 +67,16 @@ def other_forms(dev: list[Utterance], work: Path) -> None:
     found = {}
     for number, (title, (rate, channels, extension)) in enumerate(FORMS.items()):
         corpus, out = work / f"form{number}", work / f"form{number}-out"
-        for own in dev[::5]:
-            samples = soxr.resample(own.samples(), RATE, rate)
+        for utterance in dev[::5]:
+            samples = soxr.resample(utterance.samples(), RATE, rate)
             if channels == 2:
                 samples = np.column_stack([samples, 0.5 * samples])
-            write_pair(corpus / own.speaker / (own.path.stem + extension), samples, own.text, rate)
+            write_pair(
+                corpus / utterance.speaker / (utterance.path.stem + extension),
+                samples,
+                utterance.text,
+                rate,
+            )
         run_svmhtk("align", corpus, out, "--format", "json")
         found[title] = [phone_boundaries(path) for path in sorted(out.rglob("*.json"))]
     rows: list[list[object]] = []
@@ -83,12 +91,12 @@ def other_forms(dev: list[Utterance], work: Path) -> None:
 def write_an_hour(dev: list[Utterance], work: Path) -> None:
     """Write dev, and then dev again, in each of the forms that ``JOBS`` names."""
     pieces, texts = [], []
-    for number, own in enumerate(cycle(dev)):
-        pieces.append(own.samples())
-        texts.append(own.text)
-        name = f"{own.speaker}-{number // len(dev)}"
-        write_pair(work / "hour" / name / f"{own.path.stem}.wav", pieces[-1], own.text)
-        write_pair(work / "flat" / f"{number}.wav", pieces[-1], own.text)
+    for number, utterance in enumerate(cycle(dev)):
+        pieces.append(utterance.samples())
+        texts.append(utterance.text)
+        name = f"{utterance.speaker}-{number // len(dev)}"
+        write_pair(work / "hour" / name / f"{utterance.path.stem}.wav", pieces[-1], utterance.text)
+        write_pair(work / "flat" / f"{number}.wav", pieces[-1], utterance.text)
         if sum(map(len, pieces)) >= HOUR * RATE:
             break
     whole, text = np.concatenate(pieces), " ".join(texts)

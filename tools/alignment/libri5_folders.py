@@ -41,7 +41,7 @@ def folder_arguments(description: str | None, *names: str) -> list[Path]:
 
 def dev_utterances(libri5: Path) -> list[Utterance]:
     """Return dev in the order of its list."""
-    said = {Path(name).stem: own for name, own in svmhtk.read_mlf(libri5 / "dev.mlf").items()}
+    said = {Path(name).stem: labels for name, labels in svmhtk.read_mlf(libri5 / "dev.mlf").items()}
     speaker_of = dict(line.split() for line in (libri5 / "dev.speakers").read_text().splitlines())
     paths = [libri5 / name for name in (libri5 / "dev.scp").read_text().split()]
     return [

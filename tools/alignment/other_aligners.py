@@ -58,7 +58,9 @@ def prosodylab(checkout: Path, dev: list[Utterance], work: Path) -> System:
     names = re.findall(r'~h "(.*)"', (work / "eng/hmmdefs").read_text())
     (work / "hmmlist").write_text("".join(f"{name}\n" for name in names))
     known = first_pronunciations(checkout)
-    usable = [own for own in dev if known.keys() >= set(own.text.split())][:RECORDINGS]
+    usable = [utterance for utterance in dev if known.keys() >= set(utterance.text.split())][
+        :RECORDINGS
+    ]
     return System(
         mmfs=[work / "eng/macros", work / "eng/hmmdefs"],
         hmmlist=work / "hmmlist",
@@ -66,7 +68,7 @@ def prosodylab(checkout: Path, dev: list[Utterance], work: Path) -> System:
         coding=work / "HCopy.conf",
         decoding=work / "HERest.conf",
         container="WAV",
-        transcripts={own: own.text.split() for own in usable},
+        transcripts={utterance: utterance.text.split() for utterance in usable},
     )
 
 
@@ -81,9 +83,9 @@ def praatalign(folder: Path, english: System) -> System:
     phones_of = first_pronunciations(english.dictionary.parent)
     known = {line.split()[0] for line in (folder / "DICT").read_text().splitlines()}
     transcripts = {}
-    for own, words in english.transcripts.items():
+    for utterance, words in english.transcripts.items():
         sounds = [SAMPA[phone.rstrip("012")] for word in words for phone in phones_of[word]]
-        transcripts[own] = ["<", *filter(known.__contains__, sounds), ">"]
+        transcripts[utterance] = ["<", *filter(known.__contains__, sounds), ">"]
     return System(
         mmfs=[folder / "MMF"],
         hmmlist=folder / "MONOPHONES",
@@ -97,13 +99,17 @@ def praatalign(folder: Path, english: System) -> System:
 
 def compare(system: System, work: Path) -> list[object]:
     """Code and align with both tool sets, and then with align."""
-    for own, words in system.transcripts.items():
-        write_pair(work / "corpus" / f"{own.path.stem}.wav", own.samples(), " ".join(words))
-        audio = work / f"{own.path.stem}.audio"
-        soundfile.write(audio, own.samples(), RATE, "PCM_16", format=system.container)
+    for utterance, words in system.transcripts.items():
+        write_pair(
+            work / "corpus" / f"{utterance.path.stem}.wav", utterance.samples(), " ".join(words)
+        )
+        audio = work / f"{utterance.path.stem}.audio"
+        soundfile.write(audio, utterance.samples(), RATE, "PCM_16", format=system.container)
         subprocess.run(["HCopy", "-C", system.coding, audio, audio.with_suffix(".htk")], check=True)
         run_svmhtk("features", "-C", system.coding, audio, audio.with_suffix(".ours"))
-    said = {f"*/{own.path.stem}.lab": words for own, words in system.transcripts.items()}
+    said = {
+        f"*/{utterance.path.stem}.lab": words for utterance, words in system.transcripts.items()
+    }
     svmhtk.write_mlf(work / "words.mlf", said)
 
     hmms = [part for mmf in system.mmfs for part in ("-H", mmf)]

@@ -37,11 +37,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path, metavar="WORK")
     work = parser.parse_args().work
-    (own := work / "tied").mkdir(exist_ok=True)
-    unigram, untuned, model = own / "unigram.arpa", own / "untuned.svmhtk", own / "model.svmhtk"
+    (folder := work / "tied").mkdir(exist_ok=True)
+    unigram, untuned, model = (
+        folder / "unigram.arpa",
+        folder / "untuned.svmhtk",
+        folder / "model.svmhtk",
+    )
     write_unigram(work, unigram)
-    write_speakers(work, own / "speakers")
-    speakers: list[object] = ["--speakers", own / "speakers"]
+    write_speakers(work, folder / "speakers")
+    speakers: list[object] = ["--speakers", folder / "speakers"]
 
     def labelled(part: str) -> list[object]:
         return ["-S", work / f"{part}.scp", "-I", work / f"{part}.mlf", "--dict", work / "dict"]
@@ -54,10 +58,10 @@ def main() -> None:
     for title, options in (("One pass", []), ("With speakers", speakers)):
         cells = [title]
         for part in ("dev", "test"):
-            task = ["--lm", unigram, "-S", work / f"{part}.scp", "-i", own / "words.mlf"]
+            task = ["--lm", unigram, "-S", work / f"{part}.scp", "-i", folder / "words.mlf"]
             run_svmhtk("decode", "--model", model, *task, *options, work / "dict")
             references = ["--strict", "-I", work / f"{part}.mlf", "/dev/null"]
-            report = run_svmhtk("results", *references, own / "words.mlf").output
+            report = run_svmhtk("results", *references, folder / "words.mlf").output
             cells.append(f"{100 - float(re.findall(r'Acc=([^ ]+)', report)[0]):.2f}%")
         print("|", " | ".join(cells), "|")
 

@@ -24,7 +24,7 @@ class Bench:
         self.benchmark: Path = args.benchmark
         self.run: Path = args.run
         self.work: Path = args.work
-        self.turns: int = args.turns
+        self.runs: int = args.runs
         self.out = self.work / "out"
         self.model = self.run / "best/model.svmhtk"
 
@@ -63,7 +63,7 @@ class Bench:
 
     def with_a_second_thread(self, title: str, command: list[object], alone: Cost) -> None:
         """Print what two threads gain over one, which took ``alone``."""
-        (both,) = medians([self.job([*command, "--threads", 2])], self.turns)
+        (both,) = medians([self.job([*command, "--threads", 2])], self.runs)
         print_ratio(f"{title}, two threads", "One thread", alone.wall, both.wall)
 
 
@@ -71,7 +71,7 @@ def seconds_a_row(bench: Bench, rows: np.ndarray, libsvm_model: Path, *flags: ob
     """Time svm-predict on scaled frames. The time that it takes to load its model is left out."""
     lines = ["1 " + " ".join(f"{n}:{x:.6g}" for n, x in enumerate(row, start=1)) for row in rows]
     tables = [bench.listed("rows", lines), bench.listed("row", lines[:1])]
-    predict = [["svm-predict", *flags, own, libsvm_model, bench.out / "labels"] for own in tables]
+    predict = [["svm-predict", *flags, rows, libsvm_model, bench.out / "labels"] for rows in tables]
     many, one = medians([bench.job(line) for line in predict], 1)
     return (many.wall - one.wall) / (len(rows) - 1)
 

@@ -18,7 +18,7 @@ from svmhtk.acoustic.machines.rough_low_rank import RoughLowRankMachine
 from svmhtk.acoustic.model import LowRankModel
 from svmhtk.acoustic.storage import load_model
 from svmhtk.formats.kinds import Kind
-from svmhtk.frontend.coding import code_audio
+from svmhtk.frontend.extraction import extract_statics
 from svmhtk.frontend.settings import FrontEnd
 from svmhtk.runtime import instruction_sets
 from svmhtk.training.descent.prototypes.cross_entropy import cross_entropy
@@ -74,7 +74,9 @@ def loops(benchmark_model: Path, recipe_model: Path) -> Iterator[Loop]:
     kind, samples = Kind.parse("MFCC_E", ""), 1000 * noise(160 * FRAMES + 240)
     settings = FrontEnd(targetkind=kind, targetrate=1e5, windowsize=25e4, numchans=26)
     operations = 5 * 400 + 2.5 * 512 * math.log2(512) + 8 * 255 + 26 * (20 + 2 * 12)
-    yield Loop("Front end", operations, np.float64, lambda: code_audio(samples, 625, settings, ""))
+    yield Loop(
+        "Front end", operations, np.float64, lambda: extract_statics(samples, 625, settings, "")
+    )
     yield expansion_loop("Margins of the benchmark model", benchmark_model)
     yield expansion_loop("Margins of the default model", recipe_model)
 

@@ -1,8 +1,8 @@
 """Time scoring, features in to log posteriors out, beside LIBSVM and blocked NumPy.
 
-WORK is the folder that make_model.sh filled. The contenders take short turns on the same
+WORK is the folder that make_model.sh filled. The contenders take short runs on the same
 AN4 dev utterances, so that a busy spell on the machine slows them all, and each ratio is
-the median over the turns. For NumPy's best, leave OPENBLAS_CORETYPE unset.
+the median over the runs. For NumPy's best, leave OPENBLAS_CORETYPE unset.
 """
 
 import argparse
@@ -24,7 +24,8 @@ from svmhtk.acoustic.storage import load_model
 from svmhtk.formats.libsvm import read_libsvm_model
 from svmhtk.formats.parameters import read_parameters
 from svmhtk.formats.script import read_script
-from svmhtk.runtime import instruction_sets, parallel
+from svmhtk.runtime import instruction_sets
+from svmhtk.runtime.resources import Resources
 
 Utterances = list[np.ndarray]
 Timer = Callable[[Utterances], float]  # returns microseconds a frame
@@ -53,11 +54,11 @@ class BlockedNumpy:
         x, k = frames.astype(np.float32), len(self.weights)
         x_norms = self.gamma * (x * x).sum(axis=1, keepdims=True)
         shares = np.empty((len(x), k, k - 1), np.float32)
-        for own in range(k):
-            values = x @ self.factors[own]
+        for first in range(k):
+            values = x @ self.factors[first]
             values -= x_norms
-            values -= self.norms[own]
-            shares[:, own] = np.exp(values, out=values) @ self.weights[own]
+            values -= self.norms[first]
+            shares[:, first] = np.exp(values, out=values) @ self.weights[first]
         i, j = np.triu_indices(k, 1)
         return np.asarray(shares[:, i, j - 1] + shares[:, j, i] - self.rho)
 
@@ -116,7 +117,7 @@ def compare_threads(scorer: ExpansionScorer, utterances: Utterances, rounds: int
         """Return the lists scored in a second, and how many processors were busy."""
         os.sched_setaffinity(0, processors)
         started, began = time.process_time(), time.perf_counter()
-        for _ in parallel.map_in_order(scorer.score, utterances, len(processors)):
+        for _ in Resources(threads=len(processors)).map_in_order(scorer.score, utterances):
             pass
         wall = time.perf_counter() - began
         return 1 / wall, (time.process_time() - started) / wall
@@ -139,10 +140,10 @@ def spread(values: Iterable[float], digits: int = 1) -> str:
     return f"{middle:.{digits}f} ({low:.{digits}f}-{high:.{digits}f})"
 
 
-def compare(title: str, timers: dict[str, Timer], turns: list[Utterances]) -> None:
+def compare(title: str, timers: dict[str, Timer], runs: list[Utterances]) -> None:
     """Print each contender's speed, and its ratios to LIBSVM and NumPy, which come first."""
     with threadpool_limits(1):
-        table = np.array([[timer(turn) for timer in timers.values()] for turn in turns])
+        table = np.array([[timer(turn) for timer in timers.values()] for turn in runs])
     print(f"{title:14}{'us a frame':>26}{'times LIBSVM':>22}{'times NumPy':>18}")
     for name, spent in zip(timers, table.T, strict=True):
         libsvm, numpy = table[:, 0] / spent, table[:, 1] / spent
@@ -152,7 +153,7 @@ def compare(title: str, timers: dict[str, Timer], turns: list[Utterances]) -> No
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--turns", type=int, default=60)
+    parser.add_argument("--runs", type=int, default=60)
     args = parser.parse_args()
     path = str(args.work / "model.svmhtk")
     model = load_model(path).require_expansion(path, "timing")
@@ -173,13 +174,13 @@ def main() -> None:
 
     blas = {info.get("architecture") for info in threadpool_info() if info["user_api"] == "blas"}
     print(f"{len(model.machine.expansion.vectors)} vectors, BLAS for {blas}; median (quartiles)")
-    shares = [utterances[turn % 15 :: 15] for turn in range(args.turns)]
+    shares = [utterances[turn % 15 :: 15] for turn in range(args.runs)]
     compare("frames joined", timers, [[np.vstack(share)] for share in shares])
     compare("by utterance", timers, shares)
     with_cvxpy = list_timer(ExpansionScorer(model, replace(model.scoring, solver="cvxpy")).score)
-    turns = (with_cvxpy([frames[:50]]) for frames in utterances[:9])
-    print(f"--solver cvxpy: {spread(turns, digits=0)} us a frame")
-    compare_threads(scorers[instruction_sets.available()[0]], utterances, max(1, args.turns // 2))
+    runs = (with_cvxpy([frames[:50]]) for frames in utterances[:9])
+    print(f"--solver cvxpy: {spread(runs, digits=0)} us a frame")
+    compare_threads(scorers[instruction_sets.available()[0]], utterances, max(1, args.runs // 2))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Time two jobs in alternating turns, so that a busy spell on the machine slows both."""
+"""Time two jobs in alternating runs, so that a busy spell on the machine slows both."""
 
 import os
 import shutil
@@ -39,13 +39,13 @@ def commands(*lines: Sequence[object], out: Path) -> Job:
     return run
 
 
-def medians(jobs: Sequence[Job], turns: int) -> list[Cost]:
+def medians(jobs: Sequence[Job], runs: int) -> list[Cost]:
     """Return the median cost of each job."""
     costs: list[list[Cost]] = [[] for _ in jobs]
-    for turn in range(turns):
+    for turn in range(runs):
         for number in sorted(range(len(jobs)), reverse=turn % 2 == 1):
             costs[number].append(jobs[number]())
-    return [Cost(*map(statistics.median, zip(*own, strict=True))) for own in costs]
+    return [Cost(*map(statistics.median, zip(*runs, strict=True))) for runs in costs]
 
 
 def print_ratio(title: str, peer: str, theirs: float, ours: float) -> None:

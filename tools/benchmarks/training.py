@@ -76,8 +76,8 @@ def compare_machines(ours: ExpansionModel, theirs: ExpansionMachine, frames: np.
     for machine in (ours.machine, theirs):
         objectives.append(dual_objectives(machine.expansion))
         packed = pack(machine.expansion, single_precision=False)
-        blocks = packed.map_margins(machine.winners, frames, RESOURCES)
-        votes.append(np.array(machine.class_labels)[np.concatenate(list(blocks))])
+        winners = packed.map_margins(machine.winners, frames, RESOURCES)
+        votes.append(np.array(machine.class_labels)[winners])
         print(f"{len(machine.expansion.vectors)} support vectors")
     gap = np.abs(objectives[0] / objectives[1] - 1).max()
     print(f"largest relative difference in a machine's dual objective: {gap:.1e}")
@@ -87,7 +87,7 @@ def compare_machines(ours: ExpansionModel, theirs: ExpansionMachine, frames: np.
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--turns", type=int, default=3)
+    parser.add_argument("--runs", type=int, default=3)
     args = parser.parse_args()
     data = label_table(read_table(str(args.work / "table")), Config())
     problem = svmutil.svm_problem(*svmutil.svm_read_problem(str(args.work / "table")))
@@ -102,7 +102,7 @@ def main() -> None:
         )
         train_theirs = partial(svmutil.svm_train, problem, f"-q -c {COST} -g {GAMMA} -b {flag}")
         ratios = []
-        for _ in range(args.turns):
+        for _ in range(args.runs):
             theirs, their_seconds, their_busy = timed(train_theirs)
             ours, our_seconds, our_busy = timed(train_ours)
             ratios.append(their_seconds / our_seconds)

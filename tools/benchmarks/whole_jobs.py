@@ -39,8 +39,8 @@ def features(bench: Bench) -> None:
         bench.with_a_second_thread("The same", ours, costs[1])
     arguments = [*config, "-S", bench.pairs(bench.as_wav(bench.libri5, "dev"))]
     jobs = [bench.job(["HCopy", *arguments]), bench.job(["svmhtk", "features", *arguments, *ONE])]
-    theirs, own = medians(jobs, bench.turns)
-    print_ratio("`features`, libri5 dev, processor time", "HCopy", theirs.processor, own.processor)
+    theirs, cost = medians(jobs, bench.runs)
+    print_ratio("`features`, libri5 dev, processor time", "HCopy", theirs.processor, cost.processor)
 
 
 def score(bench: Bench) -> None:
@@ -48,7 +48,7 @@ def score(bench: Bench) -> None:
     rows = load_model(str(model)).normalisation.apply(frames[:: len(frames) // LIBSVM_FRAMES])
     theirs = seconds_a_row(bench, rows, bench.benchmark / "libsvm.model", "-b", 1) * len(frames)
     ours = ["svmhtk", "score", model, "-S", bench.benchmark / "train.scp", "-l", bench.out]
-    (alone,) = medians([bench.job([*ours, *ONE])], bench.turns)
+    (alone,) = medians([bench.job([*ours, *ONE])], bench.runs)
     print_ratio("`score`, the benchmark model", "`svm-predict -b 1`", theirs, alone.wall)
     bench.with_a_second_thread("The same", ours, alone)
 
@@ -67,8 +67,8 @@ def table(bench: Bench) -> None:
 
     ours: list[object] = ["svmhtk", "train", "--table", bench.benchmark / "table", "--no-scaling"]
     ours += ["--cost", COST, "--gamma", GAMMA, "--threads", 2, "-o", bench.out / "model"]
-    theirs, own = medians([solve, bench.job(ours)], bench.turns)
-    print_ratio("`train --table`, two cores", "LIBSVM's solver alone", theirs.wall, own.wall)
+    theirs, cost = medians([solve, bench.job(ours)], bench.runs)
+    print_ratio("`train --table`, two cores", "LIBSVM's solver alone", theirs.wall, cost.wall)
 
 
 def decode(bench: Bench) -> None:
@@ -85,7 +85,9 @@ def decode(bench: Bench) -> None:
 
 
 def align(bench: Bench) -> None:
-    said = {Path(own.name).stem: own.words() for own in read_mlf(str(bench.libri5 / "dev.mlf"))}
+    said = {
+        Path(entry.name).stem: entry.words() for entry in read_mlf(str(bench.libri5 / "dev.mlf"))
+    }
     corpus, seconds = bench.work / "corpus", 0.0
     for wav in bench.as_wav(bench.libri5, "dev", copies=4):
         name, _, copy = wav.stem.partition(".")
@@ -104,7 +106,7 @@ def align(bench: Bench) -> None:
 def kernel(bench: Bench) -> None:
     print(flush=True)
     script = Path(__file__).with_name("scoring.py")
-    subprocess.run([sys.executable, script, bench.benchmark, "--turns", "7"], check=True)
+    subprocess.run([sys.executable, script, bench.benchmark, "--runs", "7"], check=True)
 
 
 def loops(bench: Bench) -> None:
@@ -122,7 +124,7 @@ def main() -> None:
     for name in ("an4", "libri5", "benchmark", "run", "work"):
         parser.add_argument(name, type=lambda text: Path(text).absolute(), metavar=name.upper())
     parser.add_argument("--part", action="append", choices=list(PARTS), help="(all)")
-    parser.add_argument("--turns", type=int, default=3, help="of the shorter jobs (3)")
+    parser.add_argument("--runs", type=int, default=3, help="of the shorter jobs (3)")
     args = parser.parse_args()
     args.work.mkdir(parents=True, exist_ok=True)
     print(f"Kernels: {instruction_sets.chosen()}\n")

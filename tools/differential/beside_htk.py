@@ -14,13 +14,13 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-import coding
 import decoding
+import features
 import grammars
 import word_errors
 from cases import Answer, Case, Deliberate, Pair, answer_of_htk, our_answer, shrunk
 
-PAIRS = {own.PAIR.verb: own.PAIR for own in (coding, grammars, decoding, word_errors)}
+PAIRS = {module.PAIR.verb: module.PAIR for module in (features, grammars, decoding, word_errors)}
 
 
 def difference(pair: Pair, case: Case, theirs: Answer) -> str | None:
@@ -86,8 +86,8 @@ def try_pair(pair: Pair, args: argparse.Namespace) -> tuple[int, list[tuple[Case
 def write_record(path: Path, agreed: dict[str, list[tuple[Case, Answer]]]) -> None:
     """Keep some cases with HTK's answers, for the tests."""
     record = {
-        verb: [[asdict(case), answer.written, answer.printed] for case, answer in own]
-        for verb, own in agreed.items()
+        verb: [[asdict(case), answer.written, answer.printed] for case, answer in answers]
+        for verb, answers in agreed.items()
     }
     text = json.dumps(record, default=lambda data: base64.b64encode(data).decode())
     path.write_bytes(gzip.compress(text.encode(), mtime=0))

@@ -33,7 +33,9 @@ class Case:
         return [part for option in self.options for part in option] + self.arguments
 
     def __str__(self) -> str:
-        files = "".join(f"--- {name}\n" + "\n".join(own) + "\n" for name, own in self.texts.items())
+        files = "".join(
+            f"--- {name}\n" + "\n".join(lines) + "\n" for name, lines in self.texts.items()
+        )
         return f"{files}--- {' '.join(self.command)}"
 
 
@@ -88,7 +90,9 @@ def answer_of_htk(pair: Pair, case: Case) -> Answer:
             done = subprocess.run([pair.tool, *case.command], capture_output=True, timeout=_SECONDS)
         except subprocess.TimeoutExpired:
             return Answer(False, b"", "")
-        printed, messages = (own.decode(errors="replace") for own in (done.stdout, done.stderr))
+        printed, messages = (
+            stream.decode(errors="replace") for stream in (done.stdout, done.stderr)
+        )
         return Answer(done.returncode == 0, _written(), printed, messages)
 
 

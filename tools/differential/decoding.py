@@ -89,7 +89,9 @@ def _state(rng: Random) -> str:
     if rng.random() < 0.7:
         return gaussian()
     weights = enumerate(_shares(rng, [1, 1]), start=1)
-    return "<NumMixes> 2 " + " ".join(f"<Mixture> {n} {own} {gaussian()}" for n, own in weights)
+    return "<NumMixes> 2 " + " ".join(
+        f"<Mixture> {n} {weight} {gaussian()}" for n, weight in weights
+    )
 
 
 def _hmm(rng: Random, name: str) -> str:
@@ -119,7 +121,7 @@ def _hmms(rng: Random, contexts: str) -> tuple[list[str], list[str]]:
             names.append(name)
             listed.append(name)
         elif name != phone:
-            listed.append(f"{name} {rng.choice([own for own in names if own != 'sp'])}")
+            listed.append(f"{name} {rng.choice([other for other in names if other != 'sp'])}")
     mmf = ["~o <VecSize> 2 <USER>", f'~s "tied" {_state(rng)}']
     return mmf + [_hmm(rng, name) for name in names], listed
 
@@ -146,8 +148,8 @@ def _network(rng: Random, words: list[str]) -> list[str]:
     for node in range(1, junction):
         links |= {(0, node), (node, junction)}
         links |= {
-            own
-            for own in [(junction, node), (node, rng.randrange(1, junction))]
+            link
+            for link in [(junction, node), (node, rng.randrange(1, junction))]
             if rng.random() < 0.5
         }
     if rng.random() < 0.3:
@@ -170,7 +172,7 @@ def _difference(wanted: str, found: str, tolerance: float) -> str | None:
             strict=False,
         )
         for theirs, ours in pairs:
-            numbers = [re.fullmatch(r"-?\d+(\.\d+)?", own) for own in (theirs, ours)]
+            numbers = [re.fullmatch(r"-?\d+(\.\d+)?", side) for side in (theirs, ours)]
             allowed = tolerance if "." in theirs else 2 * (len(theirs) > 4)
             if abs(float(theirs) - float(ours)) > allowed if all(numbers) else theirs != ours:
                 return f"{our_line!r} for {their_line!r}"
@@ -187,7 +189,8 @@ def _names_in(labels: str) -> list[str]:
     """Return the words and models, without their times, scores and states."""
     fields = re.sub(r"\[\d\]", "", labels).split()
     return [
-        name for name, _ in groupby(own for own in fields if not re.fullmatch(r"[-s\d.]+", own))
+        name
+        for name, _ in groupby(field for field in fields if not re.fullmatch(r"[-s\d.]+", field))
     ]
 
 
@@ -196,7 +199,7 @@ def _has_a_lone_right_context(case: Case) -> bool:
     models: dict[str, list[str]] = defaultdict(list)
     for logical, *physical in map(str.split, case.texts["list"]):
         models[logical.partition("+")[0]] += physical or [logical]
-    return any(sorted(Counter(own).values()) == [1, len(PHONES)] for own in models.values())
+    return any(sorted(Counter(phones).values()) == [1, len(PHONES)] for phones in models.values())
 
 
 def _has_homophones(case: Case) -> bool:
@@ -216,7 +219,7 @@ def _without_later_scores(answer: Answer) -> Answer:
 def compare(case: Case, theirs: Answer, ours: Answer) -> str | None:
     found = _any_difference(theirs, ours)
     # With -s 0, nothing but HVite's order of work chooses between words that sound alike.
-    scores = {re.sub(r".* == ", "", _results_in(own.printed)) for own in (theirs, ours)}
+    scores = {re.sub(r".* == ", "", _results_in(side.printed)) for side in (theirs, ours)}
     if found and ["-s", "0.0"] in case.options and len(scores) == 1 and _has_homophones(case):
         return Deliberate("two paths tie")
     crosses_words = "ALLOWXWRDEXP = T" in case.texts["conf"]
@@ -231,13 +234,13 @@ def compare(case: Case, theirs: Answer, ours: Answer) -> str | None:
 def _any_difference(theirs: Answer, ours: Answer) -> str | None:
     if in_trace := _difference(_results_in(theirs.printed), _results_in(ours.printed), 0.11):
         return in_trace
-    wanted, found = (own.written.decode(errors="replace") for own in (theirs, ours))
+    wanted, found = (side.written.decode(errors="replace") for side in (theirs, ours))
     in_labels = _difference(wanted, found, 0.01)
     # A state that comes twice in a row can share out its frames in any way, at the same score.
-    times = [re.findall(r"^(\d+)\d\d ", own, re.MULTILINE) for own in (wanted, found)]
-    totals = [float(re.findall(r"frames\] (\S+)", own.printed)[0]) for own in (theirs, ours)]
+    times = [re.findall(r"^(\d+)\d\d ", text, re.MULTILINE) for text in (wanted, found)]
+    totals = [float(re.findall(r"frames\] (\S+)", side.printed)[0]) for side in (theirs, ours)]
     is_tie = abs(totals[0] - totals[1]) < 0.00021 and _names_in(wanted) == _names_in(found)
-    sums = [sum(map(float, re.findall(r"-?\d+\.\d+", own))) for own in (wanted, found)]
+    sums = [sum(map(float, re.findall(r"-?\d+\.\d+", text))) for text in (wanted, found)]
     has_moved = times[0] != times[1] or (
         abs(sums[0] - sums[1]) < 0.01 and wanted.count("[") == found.count("[")
     )

@@ -68,7 +68,7 @@ def _as_pattern(lines: list[str]) -> re.Pattern[str]:
         name, _, body = line.removeprefix("/* a comment */").rpartition(" = ")
         tokens = re.findall(r"[][(){}<>|]|[^][(){}<>|; ]+", body)
         marks[name] = (
-            "(?:" + "".join(marks.get(own) or re.escape(f"{own} ") for own in tokens) + ")"
+            "(?:" + "".join(marks.get(token) or re.escape(f"{token} ") for token in tokens) + ")"
         )
     return re.compile(marks[""])
 

@@ -68,7 +68,9 @@ def _misheard(rng: Random, reference: list[str], words: list[str]) -> list[str]:
 
 def _lines(rng: Random, words: list[str]) -> list[str]:
     form = rng.choice(["{word}", "{start} {end} {word}", "{start} {end} {word} -1.5"])
-    return [form.format(word=own, start=100 * n, end=100 * n + 100) for n, own in enumerate(words)]
+    return [
+        form.format(word=word, start=100 * n, end=100 * n + 100) for n, word in enumerate(words)
+    ]
 
 
 def _report(answer: Answer) -> list[str]:

@@ -36,7 +36,9 @@ def outcome(reader: Reader, data: bytes, path: Path) -> str:
         return "refused"
     except Exception as error:
         ours = [
-            own for own in traceback.extract_tb(error.__traceback__) if "svmhtk" in own.filename
+            frame
+            for frame in traceback.extract_tb(error.__traceback__)
+            if "svmhtk" in frame.filename
         ]
         place = f"{Path(ours[-1].filename).name}:{ours[-1].lineno}" if ours else "elsewhere"
         return f"{type(error).__name__} at {place}"

@@ -20,7 +20,7 @@ _HEADER_BYTES = 96
 
 
 def mutated(data: bytes, rng: Random) -> bytes:
-    """Return the bytes after one to three slips."""
+    """Return the bytes after one to three random edits."""
     for _ in range(rng.choice([1, 1, 2, 3])):
         data = rng.choice(_SLIPS)(data or b"\n", rng)
     return data

@@ -11,7 +11,7 @@ import numpy as np
 import soundfile
 
 from svmhtk.acoustic.storage import load_model
-from svmhtk.corpus.speakers import SpeakerFile
+from svmhtk.corpus.speakers import SpeakerTable
 from svmhtk.decoding.grammar_compiler import compile_grammar
 from svmhtk.errors import SvmhtkError
 from svmhtk.evaluation.file_summaries import summarise
@@ -87,7 +87,7 @@ def all_readers() -> Iterator[Reader]:
     yield Reader("ARPA", _ngrams, ARPA)
     yield Reader("gzipped ARPA", _ngrams, gzip.compress(ARPA, mtime=0))
     yield Reader("questions", read_questions, b'RO 1 s\nQS "L_a" { a-*,b-* }\nQS R_b {"*+b"}\n')
-    yield Reader("speakers", SpeakerFile.read, b"one a\ntwo b\n")
+    yield Reader("speakers", SpeakerTable.read, b"one a\ntwo b\n")
     yield Reader("TextGrid", read_textgrid, "\n".join(grid).encode())
     yield Reader("LIBSVM", libsvm.read_libsvm_model, of("faults/libsvm-positive-proba/model"))
     yield Reader("ranges", read_ranges, of("faults/libsvm-constant-last-feature/range"))

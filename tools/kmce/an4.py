@@ -8,6 +8,7 @@ import argparse
 import sys
 import time
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -48,7 +49,8 @@ from svmhtk.training.options import (
 from svmhtk.training.sampling import spread_evenly
 from svmhtk.training.trainer import train_model
 from svmhtk.training.tuning.development_set import DevelopmentSet
-from svmhtk.training.tuning.tuner import Tuner, open_development_set, tunable
+from svmhtk.training.tuning.trials import References
+from svmhtk.training.tuning.tuner import Tuner, tunable
 
 RESOURCES = Resources(threads=available_threads())
 KMCE_EPOCHS = 8
@@ -130,14 +132,14 @@ class Experiment:
         """Tune a model on dev, try it on test, and save it."""
         recogniser = Recogniser(ModelSource(ExpansionScorer(model)), self.dictionary, self.network)
         free = tunable(model, recogniser)
-        with open_development_set(model, recogniser, self.dev, RESOURCES, free=free) as dev:
+        dev = DevelopmentSet(model, recogniser, References(self.dev), RESOURCES, free=free)
+        with closing(dev):
             best = Tuner(dev, free=free).search()
-        test = DevelopmentSet(model, recogniser, self.test, RESOURCES)
-        on_test = test.tally(best.scoring, penalty=best.penalty, grammar_scale=1)
+        test = DevelopmentSet(model, recogniser, References(self.test), RESOURCES)
+        scoring = best.scoring or model.scoring
+        on_test = test.trial(scoring, best.penalty, grammar_scale=1).tally
 
-        tuned = replace(model, scoring=best.scoring).with_weights(
-            "loop", ChosenWeights(best.penalty)
-        )
+        tuned = replace(model, scoring=scoring).with_weights("loop", ChosenWeights(best.penalty))
         size = len(model.machine.expansion.vectors)
         path = self.work / f"{method} {size} {seed}.svmhtk"
         save_model(tuned, str(path))
@@ -148,7 +150,7 @@ class Experiment:
             model=tuned,
             seconds=seconds,
             megabytes=path.stat().st_size / 1e6,
-            accuracies=(best.accuracy, on_test.accuracy),
+            accuracies=(best.tally.accuracy, on_test.accuracy),
         )
 
     def results(self, methods: list[str], *, size: int, seed: int) -> Iterator[Result]:

@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from htk_system import GRAMMAR_SCALE, PENALTY, HtkSystem
+from htk_system import GRAMMAR_SCALE, PENALTY, Libri5System
 from matplotlib.figure import Figure
 
 from svmhtk.formats.arpa import ArpaFile
@@ -30,7 +30,7 @@ class Point(NamedTuple):
     error_rate: float  # in percent
 
 
-def prepare_hdecode(system: HtkSystem) -> list[object]:
+def prepare_hdecode(system: Libri5System) -> list[object]:
     """Write the inputs as HDecode needs them, and return the command but for its pruning."""
     config, arpa, dictionary = (system.work / f"hdecode.{end}" for end in ("conf", "arpa", "dict"))
     config.write_text("RAWMITFORMAT = T\n")
@@ -60,7 +60,7 @@ def draw(curves: dict[str, list[Point]], path: Path) -> None:
 
 
 def main() -> None:
-    system = HtkSystem.from_arguments(__doc__)
+    system = Libri5System.from_arguments(__doc__)
     if not shutil.which("HDecode"):
         raise SystemExit("HDecode is not on PATH")
     speech = sum(read_parameters(str(path)).seconds for path in system.features[::5])

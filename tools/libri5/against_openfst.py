@@ -12,7 +12,7 @@ from collections import Counter
 
 import numpy as np
 import pywrapfst as fst
-from htk_system import GRAMMAR_SCALE, PENALTY, HtkSystem
+from htk_system import GRAMMAR_SCALE, PENALTY, Libri5System
 from svmhtk_kernels.viterbi import NO_BRANCH, NodeType
 
 from svmhtk.decoding.hmm_tables import tabulate
@@ -26,7 +26,7 @@ from svmhtk.formats.config import NO_CONFIG
 from svmhtk.formats.dictionary import Pronunciation, read_dictionary
 from svmhtk.formats.parameters import read_parameters
 from svmhtk.hmm.topology import Topology
-from svmhtk.recognition.hmm_files import HmmFiles
+from svmhtk.recognition.htk_system import HtkSystem
 
 EPSILON = 0
 FIRST_MARK = 1000  # of the labels that tell homophones apart; phones have lower ones
@@ -171,8 +171,8 @@ def as_network(
 
 
 def main() -> None:
-    system = HtkSystem.from_arguments(__doc__)
-    source = HmmFiles([str(system.mmf)], str(system.tied_list), config=NO_CONFIG).source
+    system = Libri5System.from_arguments(__doc__)
+    source = HtkSystem([str(system.mmf)], str(system.tied_list), config=NO_CONFIG).source
     started = time.perf_counter()
     model = ArpaFile.read(str(system.trigram)).parse()
     vocabulary = common_vocabulary(read_dictionary(str(system.dictionary)), model, pauses=["sil"])

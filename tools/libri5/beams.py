@@ -9,7 +9,7 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
-from htk_system import HtkSystem
+from htk_system import Libri5System
 
 from svmhtk.evaluation.word_alignment import align
 from svmhtk.formats.ctm import ctm_name
@@ -50,7 +50,7 @@ def report_sclite(ctm: Path, references: dict[str, list[str]]) -> None:
 
 
 def main() -> None:
-    system = HtkSystem.from_arguments(__doc__)
+    system = Libri5System.from_arguments(__doc__)
     mlf, ctm = system.work / "dev.mlf", system.work / "dev.ctm"
     references = {
         ctm_name(entry.name): [label.name for label in entry.transcription[0]]

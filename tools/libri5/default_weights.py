@@ -2,13 +2,13 @@
 
 import re
 
-from htk_system import GRAMMAR_SCALE, PENALTY, HtkSystem, run_svmhtk
+from htk_system import GRAMMAR_SCALE, PENALTY, Libri5System, run_svmhtk
 
 ENGLISH_WEIGHTS = ("-s", 13, "-p", -27)  # which `svmhtk tune` chose on dev
 
 
 def main() -> None:
-    system = HtkSystem.from_arguments(__doc__)
+    system = Libri5System.from_arguments(__doc__)
     mlf = system.work / "weights.mlf"
     task = ["--lm", system.trigram, "-S", system.fifth, "-l", "*", "-i", mlf, "-T", 2]
     gaussians = ["-H", system.mmf, system.dictionary, system.tied_list]

@@ -8,14 +8,14 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).parents[1] / "common"))
 from command_runner import Run, run_svmhtk
 
-__all__ = ["GRAMMAR_SCALE", "PENALTY", "HtkSystem", "Run", "run_svmhtk"]
+__all__ = ["GRAMMAR_SCALE", "PENALTY", "Libri5System", "Run", "run_svmhtk"]
 
 # `svmhtk tune` chose these on dev. docs/results.md has the command.
 GRAMMAR_SCALE = 12
 PENALTY = -23
 
 
-class HtkSystem:
+class Libri5System:
     """The triphones of CORPUS, with dev's features in WORK."""
 
     def __init__(self, corpus: Path, work: Path) -> None:
@@ -29,7 +29,7 @@ class HtkSystem:
             self._make_features()
 
     @classmethod
-    def from_arguments(cls, description: str | None) -> "HtkSystem":
+    def from_arguments(cls, description: str | None) -> "Libri5System":
         """Take CORPUS and WORK from the command line."""
         parser = argparse.ArgumentParser(description=description)
         for name in ("corpus", "work"):

@@ -23,7 +23,7 @@ from svmhtk.formats.mlf import read_mlf
 from svmhtk.formats.script import Entry
 from svmhtk.frontend.config_keys import load_config
 from svmhtk.recipes.htk_stages import aligned_by_htk_system
-from svmhtk.recognition.hmm_files import HmmFiles
+from svmhtk.recognition.htk_system import HtkSystem
 from svmhtk.runtime.processors import available_threads
 from svmhtk.runtime.resources import Resources
 from svmhtk.storage.store import Store
@@ -63,13 +63,13 @@ def pass_costs(source: Path, folder: Store, times: int) -> Costs:
     finder = LabelFinder(LabelIndex(read_mlf(f"{source}/train.mlf")))
     entries = [Entry(name=path, path=path) for path in paths] * times
     manifest = manifest_of_list(entries, finder, dictionary, config=config)
-    hmms = HmmFiles([f"{source}/htk/triphones.mmf"], f"{source}/htk/tiedlist", config=config)
+    hmms = HtkSystem([f"{source}/htk/triphones.mmf"], f"{source}/htk/tiedlist", config=config)
 
     costs: Costs = {}
     with measured(costs, "Feature extraction"):
         corpus = StoredCorpus.of(manifest, CopySettings(), resources)
     with measured(costs, "Alignment"):
-        aligned = aligned_by_htk_system(corpus, hmms, dictionary, config)
+        aligned = aligned_by_htk_system(corpus, hmms, dictionary)
     view = FeatureView.by_utterance(corpus.store)
     with measured(costs, "Statistics"):
         mixture_moments(view, aligned.alignment, hmms.mixtures, resources)

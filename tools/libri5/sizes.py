@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import soundfile
-from htk_system import HtkSystem, Run, run_svmhtk
+from htk_system import Libri5System, Run, run_svmhtk
 
 from svmhtk.formats.ctm import ctm_name
 from svmhtk.formats.mlf import read_mlf
@@ -23,7 +23,7 @@ def write_words(path: Path, name: str, words: Sequence[str]) -> None:
     path.write_text("\n".join(["#!MLF!#", f'"*/{name}"', *words, ".", ""]))
 
 
-def first_word(system: HtkSystem) -> None:
+def first_word(system: Libri5System) -> None:
     """Decode one second of speech with an empty cache, and again."""
     short = system.work / "short.scp"
     short.write_text(f'"{system.features[0]}[0,99]"\n')
@@ -31,7 +31,7 @@ def first_word(system: HtkSystem) -> None:
         report(f"To the first word, {title}", system.decode(short, "-i", system.work / "out.mlf"))
 
 
-def long_alignments(system: HtkSystem) -> list[str]:
+def long_alignments(system: Libri5System) -> list[str]:
     """Align six minutes as one recording, and then ten copies of it. Return the latter's words."""
     said = {
         ctm_name(entry.name): [label.name for label in entry.transcription[0]]
@@ -68,7 +68,7 @@ def long_alignments(system: HtkSystem) -> list[str]:
     return words * 10
 
 
-def long_results(system: HtkSystem, words: list[str]) -> None:
+def long_results(system: Libri5System, words: list[str]) -> None:
     """Score 10,000 words, of which a third are replaced."""
     chance = random.Random(0)
     said = (words * 2)[:10_000]
@@ -82,7 +82,7 @@ def long_results(system: HtkSystem, words: list[str]) -> None:
 
 
 def main() -> None:
-    system = HtkSystem.from_arguments(__doc__)
+    system = Libri5System.from_arguments(__doc__)
     print("| Job | Seconds | Peak MB |\n|---|---|---|")
     with tempfile.TemporaryDirectory() as cache:
         os.environ["XDG_CACHE_HOME"] = cache

@@ -27,6 +27,8 @@ class KernelMachine:
     type: ClassVar[str]
     plain_method: ClassVar[str]
     range_share: ClassVar[float] = 1.0
+    has_expansion: ClassVar[bool] = True
+    has_class_outputs: ClassVar[bool] = False
 
     expansion: Expansion
     class_labels: tuple[int, ...]  # of each class in the training data
@@ -42,6 +44,11 @@ class KernelMachine:
     def dimension(self) -> int:
         """The number of values that it takes for each frame."""
         return self.expansion.dimension
+
+    @property
+    def trained_beta(self) -> float | None:
+        """The margin that it was trained for, if Crammer and Singer's objective was used."""
+        return None
 
     def scorer(self, model: "ExpansionModel", options: ScoringOptions) -> ExpansionScorer:
         """Return the scorer of the model that has this machine."""

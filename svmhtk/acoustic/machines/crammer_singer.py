@@ -15,7 +15,7 @@ class CrammerSingerMachine(PerClassMachine):
     beta: float  # the margin that it was trained for
 
     @property
-    def target_margin(self) -> float:
+    def trained_beta(self) -> float:
         """The lead that training asked of the right class."""
         return self.beta
 

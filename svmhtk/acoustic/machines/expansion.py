@@ -4,6 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from svmhtk.errors import require_shapes
+
+_KERNELS = ("linear", "polynomial", "rbf", "sigmoid")
+
 
 @dataclass(frozen=True)
 class Kernel:
@@ -44,23 +48,23 @@ class Expansion:
 
     def __post_init__(self) -> None:
         """Check the arrays here, since the compiled kernels index with them unchecked."""
-        consistent = (
-            self.kernel.name in ("linear", "polynomial", "rbf", "sigmoid")
-            and self.kernel.degree >= 0
-            and self.starts.dtype == np.int64
-            and self.members.dtype == np.int32
-            and self.weights.dtype == np.float64
-            and self.vectors.ndim == 2
-            and self.vectors.size > 0
-            and self.bias.shape == (len(self.starts) - 1,)
-            and self.starts[0] == 0
-            and (np.diff(self.starts) >= 0).all()
-            and self.members.shape == self.weights.shape == (self.starts[-1],)
-            and self.members.min(initial=0) >= 0
-            and self.members.max(initial=0) < len(self.vectors)
+        require_shapes(
+            starts=(self.starts.shape, (self.bias.size + 1,)),
+            bias=(self.bias.shape, (self.bias.size,)),
+            members=(self.members.shape, (self.starts[-1],)),
+            weights=(self.weights.shape, (self.starts[-1],)),
         )
-        if not consistent:
-            raise ValueError("the arrays of the kernel expansion do not agree")
+        types = [array.dtype.name for array in (self.starts, self.members, self.weights)]
+        if types != ["int64", "int32", "float64"]:
+            raise ValueError(f"starts, members and weights have the types {types}")
+        if self.kernel.name not in _KERNELS or self.kernel.degree < 0:
+            raise ValueError(f"the kernel is {self.kernel.name}, of degree {self.kernel.degree}")
+        if self.vectors.ndim != 2 or self.vectors.size == 0:
+            raise ValueError(f"vectors has the shape {self.vectors.shape}")
+        if self.starts[0] != 0 or (np.diff(self.starts) < 0).any():
+            raise ValueError("starts does not rise from 0")
+        if self.members.min(initial=0) < 0 or self.members.max(initial=0) >= len(self.vectors):
+            raise ValueError(f"members has a number outside the {len(self.vectors)} vectors")
 
     @classmethod
     def from_matrix(cls, kernel: Kernel, vectors: np.ndarray, weights: np.ndarray) -> "Expansion":

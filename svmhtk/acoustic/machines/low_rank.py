@@ -14,9 +14,9 @@ import numpy as np
 from svmhtk.acoustic.machines.low_rank_scorer import LowRankScorer
 from svmhtk.acoustic.machines.protocol import StoredMachine
 from svmhtk.acoustic.posteriors.options import ScoringOptions
-from svmhtk.errors import mismatch
+from svmhtk.errors import mismatch, require_shapes
 from svmhtk.runtime.aligned import aligned_matrix
-from svmhtk.runtime.instruction_sets import vector_kernels
+from svmhtk.runtime.instruction_sets import kernels
 
 if TYPE_CHECKING:
     from svmhtk.acoustic.model import LowRankModel
@@ -28,7 +28,7 @@ _HALF_PRECISION_ARRAYS = ("prototypes", "bottleneck", "weights")
 def kernel_shares(prototypes: np.ndarray, columns: np.ndarray, out: np.ndarray) -> np.ndarray:
     """Fill ``out`` with each prototype's share. Both matrices are aligned, a frame to a column."""
     halved_norms = np.einsum("gpf,gpf->gp", prototypes, prototypes) / 2
-    vector_kernels().kernel_shares(prototypes, halved_norms, columns, out)
+    kernels.kernel_shares(prototypes, halved_norms, columns, out)
     return out
 
 
@@ -38,6 +38,7 @@ class LowRankMachine:
 
     type: ClassVar[str] = "low-rank prototypes"
     plain_method: ClassVar[str] = "softmax"
+    has_expansion: ClassVar[bool] = False
 
     prototypes: np.ndarray  # (groups, prototypes of a group, features of a group)
     bottleneck: np.ndarray  # (rank, all prototypes)
@@ -47,15 +48,14 @@ class LowRankMachine:
     def __post_init__(self) -> None:
         """Check the arrays here, since the compiled kernels index with them unchecked."""
         groups, size, _ = self.prototypes.shape
-        arrays = (self.prototypes, self.bottleneck, self.weights, self.bias)
-        consistent = (
-            self.bottleneck.shape == (self.rank, groups * size)
-            and self.weights.shape == (len(self.bias), self.rank)
-            and self.bias.ndim == 1
-            and all(array.size and np.isfinite(array).all() for array in arrays)
+        require_shapes(
+            bottleneck=(self.bottleneck.shape, (self.rank, groups * size)),
+            weights=(self.weights.shape, (self.bias.size, self.rank)),
+            bias=(self.bias.shape, (self.bias.size,)),
         )
-        if not consistent:
-            raise ValueError("the arrays of the low-rank machine do not agree")
+        for name in (*_HALF_PRECISION_ARRAYS, "bias"):
+            if not (array := getattr(self, name)).size or not np.isfinite(array).all():
+                raise ValueError(f"{name} is empty, or has NaN or infinity")
 
     @property
     def dimension(self) -> int:

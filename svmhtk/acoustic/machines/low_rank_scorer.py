@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -10,10 +9,9 @@ import numpy as np
 
 from svmhtk.acoustic.machines.rough_low_rank import RoughLowRankMachine
 from svmhtk.acoustic.machines.scorer import ClassScores, OutputLayer, Scorer
+from svmhtk.acoustic.machines.weighting import Weighting
 from svmhtk.acoustic.posteriors.options import ScoringOptions
-from svmhtk.acoustic.priors import limited_log_priors
 from svmhtk.errors import mismatch
-from svmhtk.hmm.state_scores import UtteranceScores
 from svmhtk.hmm.word_weights import (
     FOR_TIED_STATES,
     PROBE_FRAMES,
@@ -21,7 +19,6 @@ from svmhtk.hmm.word_weights import (
     USUAL_TIED_RANGE,
     score_range,
 )
-from svmhtk.runtime.instruction_sets import vector_kernels
 from svmhtk.runtime.resources import ONE_THREAD, Resources
 
 if TYPE_CHECKING:
@@ -50,10 +47,7 @@ class LowRankScorer(Scorer):
         self.options = options = options or model.scoring
         self._rough = RoughLowRankMachine(model.machine, model.normalisation) if rough else None
         gain = options.per_nat * options.softmax_scale
-        self._offsets = np.zeros(len(model.classes))
-        if model.priors is not None:
-            log_priors = limited_log_priors(model.priors, options.prior_limit)
-            self._offsets = -options.per_nat * options.prior_weight * log_priors
+        self._offsets = Weighting(model, options).offsets
         bias = (gain * model.machine.bias + self._offsets).astype(np.float32)
         self.output_layer = OutputLayer(gain * model.machine.weights, bias)
 
@@ -67,7 +61,7 @@ class LowRankScorer(Scorer):
         if model.projection:
             frames = np.tile(frames, len(model.projection.offsets)) @ model.projection.matrix
         bottlenecks = model.machine.bottlenecks(model.normalisation.apply(frames))
-        return score_range(LowRankScores(self.output_layer, bottlenecks).every_state())
+        return score_range(self.output_layer.every_state(bottlenecks))
 
     def for_alignment(self) -> LowRankScorer:
         return LowRankScorer(self.model, self.options, rough=True)
@@ -75,12 +69,6 @@ class LowRankScorer(Scorer):
     def compact(self, features: np.ndarray, source: str, resources: Resources) -> ClassScores:
         rows = self.bottlenecks(features, source, resources=resources, are_projected=False)
         return ClassScores(rows)
-
-    def for_search(
-        self, features: np.ndarray, source: str, resources: Resources
-    ) -> UtteranceScores:
-        bottlenecks = self.compact(features, source, resources).values
-        return UtteranceScores(LowRankScores(self.output_layer, bottlenecks))
 
     def bottlenecks(
         self,
@@ -129,32 +117,3 @@ class LowRankScorer(Scorer):
             logs -= np.log(np.exp(logs).sum(axis=1, keepdims=True))
             values[first : first + _BLOCK_FRAMES] = self.options.per_nat * logs + self._offsets
         return ClassScores(values)
-
-
-class LowRankScores:
-    """The scores of some frames. A state's are computed only if the search asks for them."""
-
-    def __init__(self, layer: OutputLayer, bottlenecks: np.ndarray) -> None:
-        self._layer = layer
-        self._bottlenecks = bottlenecks
-
-    def __len__(self) -> int:
-        return len(self._bottlenecks)
-
-    def __getitem__(self, span: slice) -> LowRankScores:
-        return LowRankScores(self._layer, self._bottlenecks[span])
-
-    def every_state(self) -> np.ndarray:
-        """Return all the (frames, states) scores."""
-        return np.asarray(self._bottlenecks @ self._layer.weights.T + self._layer.bias)
-
-    def blocks(self) -> Iterator[tuple[np.ndarray, object]]:
-        """Yield room for the scores of a few frames, with the capsule that fills its columns."""
-        simd, layer = vector_kernels(), self._layer
-        size = simd.MIXTURE_BLOCK_FRAMES
-        room = np.zeros((size, len(layer.bias)))
-        block = simd.LowRankBlock(layer.weights, layer.bias, room)
-        for first in range(0, len(self), size):
-            rows = self._bottlenecks[first : first + size]
-            block.load(rows)
-            yield room[: len(rows)], block.filler()

@@ -57,11 +57,11 @@ class OneVsOneMachine(KernelMachine):
         """Return the class with the most votes in each row. As in LIBSVM, the first wins a tie."""
         votes = np.zeros((len(margins), self.class_count), np.int32)
         first_pair = 0
-        for own in range(self.class_count - 1):
-            later_classes = self.class_count - 1 - own
+        for first in range(self.class_count - 1):
+            later_classes = self.class_count - 1 - first
             wins = margins[:, first_pair : first_pair + later_classes] > 0
-            votes[:, own] += wins.sum(axis=1)
-            votes[:, own + 1 :] += ~wins
+            votes[:, first] += wins.sum(axis=1)
+            votes[:, first + 1 :] += ~wins
             first_pair += later_classes
         return np.asarray(votes.argmax(axis=1))
 

@@ -1,7 +1,7 @@
-"""Lay out a kernel expansion for cython_ext/margins.pxi, and run it."""
+"""Lay out a kernel expansion for cython_ext/scoring/margins.pxi, and run it."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from types import ModuleType
 from typing import NamedTuple
@@ -12,7 +12,6 @@ from svmhtk_kernels import bundling
 from svmhtk.acoustic.machines.expansion import Expansion
 from svmhtk.frontend.normalisation import Normalisation
 from svmhtk.runtime.instruction_sets import use_winograd, vector_kernels
-from svmhtk.runtime.parallel import Result
 from svmhtk.runtime.resources import Resources
 
 _SINGLE_PRECISION_ERROR = 3e-4  # the most that float32 may cost a margin
@@ -54,14 +53,12 @@ class PackedMachine:
         return margins
 
     def map_margins(
-        self, reduce: Callable[[np.ndarray], Result], frames: np.ndarray, resources: Resources
-    ) -> Iterator[Result]:
-        """Yield ``reduce`` of each block's margins in order, so that they never all exist."""
-
-        def of_block(first: int) -> Result:
-            return reduce(self.margins(frames[first : first + _BLOCK_FRAMES]))
-
-        return resources.map_in_order(of_block, range(0, len(frames), _BLOCK_FRAMES))
+        self, reduce: Callable[[np.ndarray], np.ndarray], frames: np.ndarray, resources: Resources
+    ) -> np.ndarray:
+        """Join ``reduce`` of each block's margins, so that they never all exist."""
+        blocks = [frames[at : at + _BLOCK_FRAMES] for at in range(0, len(frames), _BLOCK_FRAMES)]
+        reduced = resources.map_in_order(lambda block: reduce(self.margins(block)), blocks)
+        return np.concatenate(list(reduced))
 
 
 def pack(
@@ -148,7 +145,7 @@ class _Terms(NamedTuple):
 
 
 def _bundle(expansion: Expansion, simd: ModuleType, dtype: type) -> _Terms:
-    """Return the bundles, offsets and weights that cython_ext/bundling.pyx describes."""
+    """Return the bundles, offsets and weights that cython_ext/scoring/bundling.pyx describes."""
     terms, outputs = len(expansion.members), len(expansion.bias)
     chunks = math.ceil(len(expansion.vectors) / simd.CHUNK_SIZE)
     runs = np.empty((min(terms, outputs * chunks), 5), np.int64)

@@ -16,15 +16,11 @@ class PerClassMachine(KernelMachine):
     """A machine whose largest output names the class, so that it needs no coupling."""
 
     plain_method: ClassVar[str] = "softmax"
+    has_class_outputs: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         if self.class_count < 2 or not self._has_outputs(self.class_count):
             raise ValueError(f"expected one output for each of {self.class_count} classes")
-
-    @property
-    def target_margin(self) -> float:
-        """The lead that training asked of the right class: from -1 to 1, unless a kind differs."""
-        return 2.0
 
     def require_support_for(self, method: str, source: str) -> None:
         """Refuse the methods that couple pairs, or sigmoids that are missing."""

@@ -25,6 +25,7 @@ class Machine(Protocol):
 
     type: ClassVar[str]  # names the kind in the model file, and is its key in the registry
     plain_method: ClassVar[str]  # the --method that gives posteriors with no fitted sigmoids
+    has_expansion: ClassVar[bool]  # whether it is an ``ExpansionMachine``
 
     @property
     def dimension(self) -> int:
@@ -58,6 +59,11 @@ class ExpansionMachine(Machine, Protocol):
     """
 
     range_share: ClassVar[float]  # of its scores' range, that the decoder's weights should match
+    has_class_outputs: ClassVar[bool]  # one for each class, and not for each pair
+
+    @property
+    def trained_beta(self) -> float | None:
+        """The margin that it was trained for, if Crammer and Singer's objective was used."""
 
     @property
     def expansion(self) -> Expansion:

@@ -9,7 +9,7 @@ from svmhtk.acoustic.machines.per_class import PerClassMachine
 
 
 class PrototypeMachine(PerClassMachine):
-    """TrainingState prototypes, each with a weight for every class.
+    """Learnt prototypes, each with a weight for every class.
 
     They were trained in float32 and have no biases, so they are stored as two dense matrices.
     """

@@ -11,17 +11,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from svmhtk.frontend.normalisation import Normalisation
-from svmhtk.runtime.instruction_sets import vector_kernels
+from svmhtk.runtime.instruction_sets import kernels
 
 if TYPE_CHECKING:
     from svmhtk.acoustic.machines.low_rank import LowRankMachine
 
 
 class RoughLowRankMachine:
-    """The arrays of cython_ext/rough_bottlenecks.pxi, with the input's ``scaling`` built in."""
+    """The arrays of rough_bottlenecks.pxi, with the input's ``scaling`` built in."""
 
     def __init__(self, machine: LowRankMachine, scaling: Normalisation) -> None:
-        simd, (groups, size, _) = vector_kernels(), machine.prototypes.shape
+        groups, size, _ = machine.prototypes.shape
         self.prototypes = machine.prototypes
         self.halved_norms = np.einsum("gpf,gpf->gp", self.prototypes, self.prototypes) / 2
         self.gains = scaling.gain.astype(np.float32)
@@ -30,11 +30,11 @@ class RoughLowRankMachine:
         # A group's shares sum to 1, so a unit is at most the sum of its groups' largest weights.
         weights = machine.bottleneck.reshape(machine.rank, groups, size)
         largest = np.abs(weights).max(axis=2) + 1e-30
-        most_steps = 0.9 * 2**31 / simd.ROUGH_WHOLE_SHARE  # the rest is for rounding up
+        most_steps = 0.9 * 2**31 / kernels.ROUGH_WHOLE_SHARE  # the rest is for rounding up
         step = np.maximum(largest.sum(axis=1) / most_steps, largest.max(axis=1) / 32767)
-        self.steps = (step / simd.ROUGH_WHOLE_SHARE).astype(np.float32)
+        self.steps = (step / kernels.ROUGH_WHOLE_SHARE).astype(np.float32)
 
-        units = simd.ROUGH_UNITS
+        units = kernels.ROUGH_UNITS
         whole = np.rint(weights / step[:, None, None]).astype("<i2")
         padded = np.pad(whole, ((0, -machine.rank % units), (0, 0), (0, size % 2)))
         pairs = padded.view("<i4").reshape(len(padded) // units, units, groups, -1)
@@ -45,5 +45,5 @@ class RoughLowRankMachine:
         if frames.shape[1] != len(self.gains):
             raise ValueError(f"expected frames of {len(self.gains)} values, found {frames.shape}")
         rows = np.empty((len(frames), len(self.steps)), np.float32)
-        vector_kernels().rough_bottlenecks(self, frames, rows)
+        kernels.rough_bottlenecks(self, frames, rows)
         return rows

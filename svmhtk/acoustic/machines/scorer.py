@@ -1,13 +1,15 @@
 """What the scorers of all the machines have in common."""
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import numpy as np
 
 from svmhtk.acoustic.posteriors.options import ScoringOptions
-from svmhtk.hmm.state_scores import UtteranceScores
+from svmhtk.hmm.state_scores import ScoresOnDemand, UtteranceScores
 from svmhtk.hmm.word_weights import ChosenWeights, NetworkKind, Rule, WordWeights, derived_weights
+from svmhtk.runtime.instruction_sets import kernels
 from svmhtk.runtime.resources import ONE_THREAD, Resources
 
 if TYPE_CHECKING:
@@ -21,11 +23,23 @@ class ClassScores(NamedTuple):
     fallbacks: int = 0  # frames that the exact solver handed to cvxpy
 
 
-class OutputLayer(NamedTuple):
+@dataclass(frozen=True)
+class OutputLayer:
     """The last step of a machine with a bottleneck h: state j scores weights[j] . h + bias[j]."""
+
+    input_type: ClassVar[type] = np.float32
 
     weights: np.ndarray
     bias: np.ndarray
+
+    def every_state(self, rows: np.ndarray) -> np.ndarray:
+        """Return all the (frames, states) scores."""
+        return np.asarray(rows @ self.weights.T + self.bias)
+
+    def block(self, frames: int) -> tuple[object, np.ndarray]:
+        """Return a compiled block that fills columns on demand, and the scores that it fills."""
+        out = np.zeros((frames, len(self.bias)))
+        return kernels.LowRankBlock(self.weights, self.bias, out), out
 
 
 class Scorer(ABC):
@@ -75,7 +89,9 @@ class Scorer(ABC):
         self, features: np.ndarray, source: str, resources: Resources
     ) -> UtteranceScores:
         """Score one whole utterance, to within an amount that is the same for a frame's states."""
-        return UtteranceScores(*self.compact(features, source, resources))
+        values, fallbacks = self.compact(features, source, resources)
+        layer = self.output_layer
+        return UtteranceScores(ScoresOnDemand(layer, values) if layer else values, fallbacks)
 
     def without_guard(self) -> "Scorer":
         """Return a scorer that takes any frames to be scaled as in training."""

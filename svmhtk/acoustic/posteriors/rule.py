@@ -1,4 +1,4 @@
-"""A posterior method made ready for cython_ext/coupling.pxi."""
+"""A posterior method made ready for cython_ext/scoring/coupling.pxi."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from svmhtk.acoustic.posteriors import refregier_vallet_qp
 from svmhtk.acoustic.posteriors.options import PAIR_METHODS, ScoringOptions
-from svmhtk.runtime.instruction_sets import vector_kernels
+from svmhtk.runtime.instruction_sets import kernels
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,7 +69,7 @@ class Rule:
             raise ValueError(f"expected {len(self.slopes)} margins a frame, found {margins.shape}")
         scores = np.empty((len(margins), self.classes))
         failed = np.empty(len(margins))
-        vector_kernels().couple(self, np.ascontiguousarray(margins, np.float64), scores, failed)
+        kernels.couple(self, np.ascontiguousarray(margins, np.float64), scores, failed)
         return scores, failed.astype(bool)
 
     def logs(self, margins: np.ndarray) -> np.ndarray:

@@ -5,8 +5,8 @@ import re
 
 from svmhtk.batch.jobs import Shard
 from svmhtk.batch.planning import BatchOptions
+from svmhtk.cli.options.declaration import Options
 from svmhtk.cli.options.resources import add_scheduler_option, add_threads_option
-from svmhtk.cli.options.values import OutputFile
 
 # These change no utterance's result, or name files whose contents count instead.
 _HOW_TO_RUN = {
@@ -24,17 +24,15 @@ _HOW_TO_RUN = {
 _FILE_NAMES = {"scripts", "arguments", "configs", "config", "model", "lm", "mmfs", "mlfs", "files"}
 
 
-def add_batch_options(parser: argparse.ArgumentParser, *, cluster: bool = True) -> None:
+def add_batch_options(add: Options, *, cluster: bool = True) -> None:
     """Add the flags for threads, failures, the journal and shards."""
-    add_threads_option(parser)
-    add = parser.add_argument
-    add(
-        "--failed", type=OutputFile, metavar="FILE", help="list the failures here, as a script file"
-    )
-    add("--resume", action="store_true", help="keep a journal, and skip what it has")
-    add("--shard", type=_shard, metavar="I/N", help="take every Nth file, from the Ith")
+    add = add.section("long lists")
+    add_threads_option(add)
+    add.output("--failed FILE", "list the inputs that failed here, as a script file")
+    add.switch("--resume", "keep a journal, and skip the inputs that it records as done")
+    add.value("--shard I/N", _shard, "take only every Nth input, starting at the Ith")
     if cluster:
-        add_scheduler_option(parser)
+        add_scheduler_option(add)
 
 
 def _shard(text: str) -> Shard:

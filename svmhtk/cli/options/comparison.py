@@ -2,36 +2,23 @@
 
 import argparse
 
+from svmhtk.cli.options.declaration import Options
 from svmhtk.cli.options.label import add_equivalence_option, add_label_options
-from svmhtk.cli.options.values import plain_text, positive_int
+from svmhtk.cli.options.values import positive_int
 from svmhtk.evaluation.comparison import Matching
 from svmhtk.frontend.config_keys import flag, lookup
 
 
-def add_comparison_options(parser: argparse.ArgumentParser) -> None:
+def add_comparison_options(add: Options) -> None:
     """Add the flags for the references, and for what counts as a match."""
-    add = parser.add_argument
-    add_label_options(parser, "the references")
-    add_equivalence_option(parser)
-    add(
-        "-z",
-        dest="removed",
-        type=plain_text,
-        default="???",
-        metavar="X",
-        help="the name that drops words (???)",
-    )
-    add("-s", dest="strip", action="store_true", help="strip triphone contexts")
-    add("-c", dest="ignore_case", action="store_true", help="ignore ASCII case")
-    add("-n", dest="nist", action="store_true", help="align with NIST's costs")
-    add("-d", dest="best_of", type=positive_int, default=1, metavar="N", help="best of N-best (1)")
-    add(
-        "-k",
-        dest="mask",
-        type=plain_text,
-        metavar="MASK",
-        help="by speaker: the %% characters of each name",
-    )
+    add_label_options(add, "the reference transcriptions")
+    add_equivalence_option(add)
+    add.text("-z X", "the null label, which -e maps to (???)", dest="removed", default="???")
+    add.switch("-s", "strip triphone contexts before comparing", dest="strip")
+    add.switch("-c", "ignore the case of ASCII letters", dest="ignore_case")
+    add.switch("-n", "align with NIST's edit costs", dest="nist")
+    add.value("-d N", positive_int, "score the best of the N-best (1)", dest="best_of", default=1)
+    add.text("-k MASK", "report by speaker; each %% matches a letter of the speaker", dest="mask")
 
 
 def chosen_matching(args: argparse.Namespace) -> Matching:

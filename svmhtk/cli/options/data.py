@@ -2,9 +2,9 @@
 
 import argparse
 
+from svmhtk.cli.options.declaration import Options
 from svmhtk.cli.options.label import add_label_options
 from svmhtk.cli.options.standard import input_entries
-from svmhtk.cli.options.values import InputFile, plain_text
 from svmhtk.corpus.labelled_frames import LabelledFrames
 from svmhtk.corpus.table_rows import table_like
 from svmhtk.errors import UsageError
@@ -14,23 +14,19 @@ from svmhtk.formats.tables import read_table
 ALIGNMENT_EXTENSIONS = ("lab", "rec")
 
 
-def add_data_options(parser: argparse.ArgumentParser) -> None:
+def add_data_options(add: Options) -> None:
     """Add the flags for a state alignment, and for tables."""
-    add = parser.add_argument
-    add_label_options(parser, "the state alignment, from HVite -a -f", extensions="lab, then rec")
-    add("--table", type=InputFile, metavar="FILE", help="LIBSVM rows, or CSV")
-    add(
-        "--valid",
-        type=InputFile,
-        metavar="FILE",
-        help="a table for validation (held-out training data)",
-    )
-    add(
-        "--label-column",
-        type=plain_text,
-        metavar="N",
-        help="of CSV: a number from 1, 'last' or a name (1)",
-    )
+    add_label_options(add, "the state alignment, from HVite -a -f", extensions="lab, then rec")
+    add.input("--table FILE", "labelled rows in LIBSVM's format or CSV, in place of -S and -I")
+    add.input("--valid FILE", "a validation table (default: hold out some training data)")
+    add.text("--label-column N", "the CSV column of labels: a number, 'last' or a name (1)")
+
+
+def add_topology_options(add: Options) -> None:
+    """Add the flags that name a new model's classes, and give them HMMs."""
+    add.input("--classes FILE", "class names: line n names label n, or lines are 'label name'")
+    add.input("-H MMF", "copy the HMMs' topology from here; repeatable", dest="mmfs", repeats=True)
+    add.input("--hmmlist FILE", "the HMMs to keep, with their logical names")
 
 
 def training_entries(args: argparse.Namespace, *leading: str, required: bool = True) -> list[Entry]:

@@ -3,46 +3,23 @@
 import argparse
 from collections.abc import Iterable
 
-from svmhtk.cli.options.values import InputFile, plain_text
+from svmhtk.cli.options.declaration import Options
 from svmhtk.corpus.label_finder import LabelFinder, LabelIndex
 from svmhtk.formats.mlf import read_mlf
 from svmhtk.formats.script import Entry
 
 
-def add_label_options(parser: argparse.ArgumentParser, what: str, extensions: str = "lab") -> None:
+def add_label_options(add: Options, what: str, extensions: str = "lab") -> None:
     """Add -I, -L and -X. ``what`` and ``extensions`` are for their help."""
-    add = parser.add_argument
-    add(
-        "-I",
-        dest="mlfs",
-        type=InputFile,
-        action="append",
-        default=[],
-        metavar="MLF",
-        help=f"{what}; repeatable",
-    )
-    add("-L", dest="label_folder", type=plain_text, metavar="DIR", help="of those label files")
-    add(
-        "-X",
-        dest="label_extension",
-        type=plain_text,
-        metavar="EXT",
-        help=f"of those label files ({extensions})",
-    )
+    add.input("-I MLF", f"{what}; repeatable", dest="mlfs", repeats=True)
+    add.text("-L DIR", "the folder of the input label files", dest="label_folder")
+    add.text("-X EXT", f"extension of the input label files ({extensions})", dest="label_extension")
 
 
-def add_equivalence_option(parser: argparse.ArgumentParser) -> None:
+def add_equivalence_option(add: Options) -> None:
     """Add HResults' -e."""
-    parser.add_argument(
-        "-e",
-        dest="equivalences",
-        type=plain_text,
-        action="append",
-        default=[],
-        nargs=2,
-        metavar=("X", "Y"),
-        help="read Y as X; '???' for X drops Y",
-    )
+    meaning = "count the label Y as X, or ignore Y if X is '???'; repeatable"
+    add.text("-e X Y", meaning, dest="equivalences", nargs=2, repeats=True)
 
 
 def label_finder(

@@ -1,12 +1,13 @@
 """The flags of the recipes, which bootstrap and train share."""
 
 import argparse
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
+from svmhtk.cli.options.declaration import Options
 from svmhtk.cli.options.speakers import add_speaker_options
 from svmhtk.cli.options.training import chosen_training, shared_training, warn_of_unused_memory
-from svmhtk.cli.options.values import flag_name, plain_text
+from svmhtk.cli.options.values import refuse_given
 from svmhtk.errors import UsageError
 from svmhtk.limits import require_within_limit
 from svmhtk.recipes.settings import BEST_FRAMES_PER_CLASS, RecipeSettings
@@ -29,38 +30,14 @@ SVM_FLAGS = (
 )
 
 
-def add_recipe_options(parser: argparse.ArgumentParser, ingredients: Sequence[str]) -> None:
+def add_recipe_options(add: Options, ingredients: Sequence[str]) -> None:
     """Add the flags for a recipe's stages. ``ingredients`` are those that may be left out."""
-    add = parser.add_argument_group("the stages of a recipe").add_argument
-    add(
-        "--work",
-        type=plain_text,
-        metavar="DIR",
-        help="keep the stages' results in this folder (MODEL.work, removed at the end)",
-    )
-    add(
-        "--without",
-        action="append",
-        default=[],
-        choices=ingredients,
-        help="leave out an ingredient of the best or the tied recipe; repeatable",
-    )
-    add("--noisy-copies", action="store_true", help="also train on copies with added noise")
-    add(
-        "--sequence-loss",
-        "--strings",
-        choices=(*SEQUENCE_LOSSES, "none"),
-        help=f"the criterion of the tied recipe's sequence training ({SEQUENCE_LOSSES[0]})",
-    )
-    add_speaker_options(parser)
-
-
-def refuse_given(args: argparse.Namespace, flags: Iterable[str], reason: str) -> None:
-    """Refuse any of ``flags`` that was given."""
-    for flag in flags:
-        value = getattr(args, flag)
-        if value is not None and value is not False and value != []:
-            raise UsageError(f"{flag_name(flag)} {reason}")
+    add.text("--work DIR", "keep the stages' results here (MODEL.work, removed at the end)")
+    add.choice("--without", ingredients, "leave out this part of best or tied", repeats=True)
+    add.switch("--noisy-copies", "also train on copies of the speech with added noise")
+    criterion = f"criterion of the tied recipe's sequence training ({SEQUENCE_LOSSES[0]})"
+    add.choice("--sequence-loss --strings", (*SEQUENCE_LOSSES, "none"), criterion)
+    add_speaker_options(add)
 
 
 def chosen_recipe_settings(args: argparse.Namespace, recipe: str) -> RecipeSettings:

@@ -3,23 +3,20 @@
 import argparse
 from dataclasses import replace
 
-from svmhtk.cli.options.values import plain_text, positive_int
+from svmhtk.cli.options.declaration import Options
+from svmhtk.cli.options.values import positive_int
 from svmhtk.runtime.processors import available_threads
 from svmhtk.runtime.resources import Resources
 
 
-def add_threads_option(parser: argparse.ArgumentParser) -> None:
+def add_threads_option(add: Options) -> None:
     """Add --threads."""
-    parser.add_argument(
-        "--threads", type=positive_int, metavar="N", help="default: one for each processor"
-    )
+    add.value("--threads N", positive_int, "number of threads (one for each processor)")
 
 
-def add_scheduler_option(parser: argparse.ArgumentParser) -> None:
+def add_scheduler_option(add: Options) -> None:
     """Add --scheduler."""
-    parser.add_argument(
-        "--scheduler", type=plain_text, metavar="ADDRESS", help="work on this Dask cluster"
-    )
+    add.text("--scheduler ADDRESS", "run on the Dask cluster that has this scheduler")
 
 
 def chosen_resources(args: argparse.Namespace, work_path: str | None = None) -> Resources:

@@ -4,44 +4,35 @@ import argparse
 import dataclasses
 import logging
 import math
-from collections.abc import Callable
 from typing import Any
 
 from svmhtk.acoustic.posteriors.options import COUPLINGS, METHODS, SOLVERS, ScoringOptions
+from svmhtk.cli.options.declaration import Options
 from svmhtk.cli.options.values import finite, flag_name
 from svmhtk.errors import SvmhtkError, UsageError
 
 log = logging.getLogger(__name__)
 
 
-def add_posterior_options(parser: argparse.ArgumentParser, title: str) -> Callable[..., object]:
-    """Add the flags that decide the posteriors. Return the function that adds more beside them."""
-    add = parser.add_argument_group(title).add_argument
-    add("--method", choices=METHODS, help="one-vs-one: platt with sigmoids, else fixed-sigmoid")
-    add("--coupling", choices=COUPLINGS, help="of the pairwise probabilities (wu)")
-    add("--solver", choices=SOLVERS, help="of the wu coupling's QP (exact)")
-    add("--slope", type=finite, metavar="A", help="of fixed-sigmoid (-2)")
-    add("--softmax-scale", type=finite, metavar="G", help="of softmax (0.02, or as fitted)")
-    return add
+def add_posterior_options(add: Options) -> None:
+    """Add the flags that decide the posteriors."""
+    add = add.section("the source paper's methods and baselines, from margins to posteriors")
+    add.choice("--method", METHODS, "the rule (the model's; platt if it has fitted sigmoids)")
+    add.choice("--coupling", COUPLINGS, "how pairwise probabilities become posteriors (wu)")
+    add.choice("--solver", SOLVERS, "solver of the wu coupling's quadratic program (exact)")
+    add.value("--slope A", finite, "slope of the method fixed-sigmoid (-2)")
+    add.value("--softmax-scale G", finite, "scale of the method softmax (0.02, or as fitted)")
 
 
-def add_scoring_options(parser: argparse.ArgumentParser, title: str) -> None:
-    """Add the flags for the posteriors, and those that weight them for a decoder."""
-    add = add_posterior_options(parser, title)
-    add("--log-base", type=_log_base, metavar="{e,10}", help="of the probabilities (e)")
-    add("--acoustic-scale", type=finite, metavar="X", help="multiplies every score (1)")
-    add(
-        "--prior-weight",
-        type=finite,
-        metavar="W",
-        help="divide by the priors to this power (0.5 if they are unbalanced, else 0)",
-    )
-    add(
-        "--prior-limit",
-        type=finite,
-        metavar="F",
-        help="keep the priors within this factor of uniform (4; 0: do not)",
-    )
+def add_scoring_options(add: Options, title: str) -> None:
+    """Add the flags that weight the posteriors for a decoder, and those that decide them."""
+    add = add.section(title)
+    add.value("--log-base {e,10}", _log_base, "base of the log probabilities (e)")
+    add.value("--acoustic-scale X", finite, "multiply every score by X (1)")
+    weight = "divide by the priors to this power (1 for tied states, 0.5 if unbalanced, else 0)"
+    add.value("--prior-weight W", finite, weight)
+    add.value("--prior-limit F", finite, "keep priors within F times uniform (4; 0 for no limit)")
+    add_posterior_options(add)
 
 
 def _log_base(text: str) -> float:

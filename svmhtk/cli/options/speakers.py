@@ -2,26 +2,16 @@
 
 import argparse
 
-from svmhtk.cli.options.values import InputFile, plain_text
-from svmhtk.corpus.speakers import SpeakerFile, SpeakerMask, Speakers
+from svmhtk.cli.options.declaration import Options
+from svmhtk.corpus.speakers import SpeakerMask, Speakers, SpeakerTable
 from svmhtk.errors import UsageError
 
 
-def add_speaker_options(parser: argparse.ArgumentParser) -> None:
+def add_speaker_options(add: Options) -> None:
     """Add --speakers and --speaker-mask."""
-    add = parser.add_argument_group("speakers, for a model of --recipe tied").add_argument
-    add(
-        "--speakers",
-        type=InputFile,
-        metavar="FILE",
-        help="lines of 'utterance speaker', as in Kaldi's utt2spk",
-    )
-    add(
-        "--speaker-mask",
-        type=plain_text,
-        metavar="MASK",
-        help="each %% matches one letter of the speaker's name",
-    )
+    add = add.section("speaker adaptation, for a model of --recipe tied")
+    add.input("--speakers FILE", "lines of 'utterance speaker', as in Kaldi's utt2spk")
+    add.text("--speaker-mask MASK", "find the speaker in each file name; %% matches one letter")
 
 
 def chosen_speakers(args: argparse.Namespace) -> Speakers | None:
@@ -29,5 +19,7 @@ def chosen_speakers(args: argparse.Namespace) -> Speakers | None:
     if args.speakers is not None and args.speaker_mask is not None:
         raise UsageError("give either --speakers or --speaker-mask")
     if args.speakers is not None:
-        return SpeakerFile.read(args.speakers)
+        return SpeakerTable.read(args.speakers)
+    if args.speaker_mask is not None and "%" not in args.speaker_mask:
+        raise UsageError(f"--speaker-mask: expected at least one %, found {args.speaker_mask!r}")
     return None if args.speaker_mask is None else SpeakerMask(args.speaker_mask)

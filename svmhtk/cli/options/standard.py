@@ -4,37 +4,20 @@ import argparse
 import re
 from collections.abc import Iterator
 
-from svmhtk.cli.options.values import InputFile
+from svmhtk.cli.options.declaration import Options
 from svmhtk.errors import UsageError, mismatch
 from svmhtk.formats.script import Entry, parse_entry, read_script
 
 
-def add_standard_options(parser: argparse.ArgumentParser) -> None:
+def add_standard_options(add: Options) -> None:
     """Add the flags that every verb has."""
-    parser.add_argument("arguments", nargs="*", help=argparse.SUPPRESS)
-    add = parser.add_argument_group("standard options, as in HTK").add_argument
-    add("-A", dest="echo", action="store_true", help="print the command line")
-    add(
-        "-C",
-        dest="configs",
-        type=InputFile,
-        action="append",
-        default=[],
-        metavar="CONFIG",
-        help="repeatable",
-    )
-    add("-D", dest="display", action="store_true", help="print the configuration")
-    add(
-        "-S",
-        dest="scripts",
-        type=InputFile,
-        action="append",
-        default=[],
-        metavar="LIST",
-        help="more arguments",
-    )
-    add("-T", dest="trace", type=_trace_flags, default=0, metavar="N", help="report each file")
-    add("-V", dest="version", action="store_true", help="print the version")
+    add = add.section("standard options, as in HTK")
+    add.switch("-A", "print the command line", dest="echo")
+    add.input("-C CONFIG", "read this configuration; repeatable", dest="configs", repeats=True)
+    add.switch("-D", "print the configuration", dest="display")
+    add.input("-S LIST", "take more arguments from this script file", dest="scripts", repeats=True)
+    add.value("-T N", _trace_flags, "trace each file, unless N is 0", dest="trace", default=0)
+    add.switch("-V", "print the version", dest="version")
 
 
 def _trace_flags(text: str) -> int:

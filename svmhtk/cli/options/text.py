@@ -3,10 +3,10 @@
 import argparse
 import os
 
+from svmhtk.cli.options.declaration import Options
 from svmhtk.cli.options.label import label_finder
 from svmhtk.cli.options.speakers import chosen_speakers
 from svmhtk.cli.options.standard import input_entries
-from svmhtk.cli.options.values import plain_text
 from svmhtk.corpus.folders import read_folder
 from svmhtk.corpus.manifest import Manifest, manifest_of_folder, manifest_of_list
 from svmhtk.errors import UsageError
@@ -15,14 +15,9 @@ from svmhtk.lexicon.numerals import Numerals
 from svmhtk.lexicon.pronouncer import Pronouncer
 
 
-def add_language_option(parser: argparse.ArgumentParser, default: str = "none") -> None:
+def add_language_option(add: Options, default: str = "none") -> None:
     """Add --language. ``default`` is for its help."""
-    parser.add_argument(
-        "--language",
-        type=plain_text,
-        metavar="CODE",
-        help=f"to read a folder's digits in, such as es ({default})",
-    )
+    add.text("--language CODE", f"language in which a folder's digits are read, as es ({default})")
 
 
 def chosen_pronouncer(

@@ -4,12 +4,14 @@ import argparse
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from svmhtk.cli.options.declaration import Options
 from svmhtk.cli.options.resources import add_threads_option
 from svmhtk.cli.options.values import (
     flag_name,
     not_negative,
     positive_int,
     positive_number,
+    refuse_given,
     whole_number,
 )
 from svmhtk.cli.reporting import log
@@ -32,65 +34,52 @@ _ALL_FRAMES = 0
 
 
 def add_training_options(
-    parser: argparse.ArgumentParser,
-    *,
-    frames_default: str,
-    machine_default: str,
-    calibration_default: str,
+    add: Options, title: str, *, machine_default: str, calibration_default: str
 ) -> None:
     """Add the flags for every kind of machine. The defaults are for their help."""
-    add = parser.add_argument_group("the machine").add_argument
-    gamma = f"exp(-G |x-z|^2) (1 / dimension; {UNBIASED_SHARPNESS:g} times that for the last two)"
-    add("--machine", choices=MACHINES, help=f"({machine_default})")
-    add("--gamma", type=positive_number, metavar="G", help=gamma)
-    add("--kernel", choices=KERNELS, help=f"({KERNELS[0]})")
-    add("--cost", type=positive_number, metavar="C", help=f"of a margin error ({DEFAULT_COST:g})")
-    add("--beta", type=positive_number, metavar="B", help=f"of crammer-singer ({DEFAULT_BETA:g})")
-    add("--search", action="store_true", help="validate whichever of G and C or B is not given")
-    add("--size", type=positive_int, metavar="M", help=f"of prototypes ({PrototypeOptions.size})")
-    add("--calibrate", choices=CALIBRATIONS, help=f"({calibration_default})")
-    add_prototype_options(parser, "with --machine prototypes")
-    add_run_options(parser, frames_default=frames_default)
+    add_prototype_options(add, "prototypes (the defaults follow the data)", with_size=True)
+    add = add.section(title)
+    add.choice("--machine", MACHINES, f"the kind of classifier ({machine_default})")
+    add.choice("--kernel", KERNELS, f"the kernel function ({KERNELS[0]})")
+    gamma = f"1 / dimension; {UNBIASED_SHARPNESS:g} times that for crammer-singer and prototypes"
+    add.value("--gamma G", positive_number, f"width of the kernel exp(-G |x-z|^2) ({gamma})")
+    add.value("--cost C", positive_number, f"cost of a margin error ({DEFAULT_COST:g})")
+    add.value("--beta B", positive_number, f"margin of crammer-singer ({DEFAULT_BETA:g})")
+    add.switch("--search", "choose by validation whichever of G and C or B is not given")
+    add.choice("--calibrate", CALIBRATIONS, f"how sigmoids are fitted ({calibration_default})")
 
 
-def add_prototype_options(parser: argparse.ArgumentParser, title: str) -> None:
+def add_prototype_options(add: Options, title: str, *, with_size: bool = False) -> None:
     """Add the flags for the schedule of a prototype machine."""
-    add = parser.add_argument_group(f"{title} (the defaults follow the data)").add_argument
-    add("--epochs", type=whole_number, metavar="N", help="of cross-entropy, before KMCE")
-    add("--kmce-epochs", type=whole_number, metavar="N", help="0 leaves KMCE out")
-    add("--alpha", type=positive_number, metavar="A", help="the steepness of KMCE's loss")
-    add("--noise", type=not_negative, metavar="S", help="added to the frames, in deviations")
+    add = add.section(title)
+    if with_size:
+        add.value("--size M", positive_int, f"number of prototypes ({PrototypeOptions.size})")
+    add.value("--epochs N", whole_number, "epochs of cross-entropy training, before any of KMCE")
+    add.value("--kmce-epochs N", whole_number, "epochs of KMCE training; 0 leaves it out")
+    add.value("--alpha A", positive_number, "steepness of KMCE's loss")
+    add.value("--noise S", not_negative, "noise added to the frames, in standard deviations")
 
 
-def add_run_options(parser: argparse.ArgumentParser, *, frames_default: str) -> None:
+def add_run_options(add: Options, *, frames_default: str) -> None:
     """Add the flags for the sample of frames, and for what the run may use."""
-    add = parser.add_argument_group("the run").add_argument
-    most = f"at most, or 'all' ({frames_default})"
-    add("--frames-per-class", type=_count_or_all, metavar="N", help=most)
-    add("--seed", type=whole_number, default=0, metavar="N", help="of the sampling and folds (0)")
-    add(
-        "--memory",
-        type=positive_int,
-        metavar="MB",
-        help=f"for an SVM's kernel values ({Resources.memory_megabytes})",
-    )
-    add("--skip-bad", action="store_true", help="leave out utterances that cannot be used")
-    add_threads_option(parser)
+    frames = f"train on at most N frames of each class, or 'all' ({frames_default})"
+    add.value("--frames-per-class N", _count_or_all, frames)
+    add.value("--seed N", whole_number, "random seed for sampling and folds (0)", default=0)
+    add.value("--memory MB", positive_int, f"an SVM's kernel cache ({Resources.memory_megabytes})")
+    add.switch("--skip-bad", "leave out utterances that cannot be used")
+    add_threads_option(add)
 
 
 def _count_or_all(text: str) -> int:
     return _ALL_FRAMES if text == "all" else whole_number(text)
 
 
-def refuse_flags(
-    args: argparse.Namespace, flags: Iterable[str], *, unless: str, is_one_of: Sequence[str]
+def refuse_unless(
+    args: argparse.Namespace, flags: Iterable[str], other: str, values: Sequence[str]
 ) -> None:
-    """Refuse ``flags``, which have an effect only with certain values of another flag."""
-    for flag in flags:
-        if getattr(args, flag) is not None and getattr(args, unless) not in is_one_of:
-            raise UsageError(
-                f"{flag_name(flag)} is for {flag_name(unless)} {' or '.join(is_one_of)}"
-            )
+    """Refuse ``flags``, which have an effect only with certain ``values`` of an ``other`` flag."""
+    if getattr(args, other) not in values:
+        refuse_given(args, flags, f"is for {flag_name(other)} {' or '.join(values)}")
 
 
 def warn_of_unused_memory(args: argparse.Namespace) -> None:
@@ -126,10 +115,10 @@ def shared_training(args: argparse.Namespace, *, default_frames: int | None) -> 
 def chosen_training(args: argparse.Namespace, *, default_frames: int | None) -> TrainingOptions:
     """Return the options for any kind of machine, and refuse flags that do not suit the kind."""
     args.machine, args.kernel = args.machine or MACHINES[0], args.kernel or KERNELS[0]
-    refuse_flags(args, ["gamma"], unless="kernel", is_one_of=["rbf"])
-    refuse_flags(args, ["cost"], unless="machine", is_one_of=SMO_MACHINES)
-    refuse_flags(args, ["beta"], unless="machine", is_one_of=["crammer-singer"])
-    refuse_flags(args, ["size", *PROTOTYPE_FLAGS], unless="machine", is_one_of=["prototypes"])
+    refuse_unless(args, ["gamma"], "kernel", ["rbf"])
+    refuse_unless(args, ["cost"], "machine", SMO_MACHINES)
+    refuse_unless(args, ["beta"], "machine", ["crammer-singer"])
+    refuse_unless(args, ["size", *PROTOTYPE_FLAGS], "machine", ["prototypes"])
     if args.machine == "prototypes" and (args.search or args.calibrate or args.kernel != "rbf"):
         raise UsageError("--machine prototypes takes no --search, --calibrate or --kernel linear")
     if args.machine == "crammer-singer" and args.calibrate == "hastie":

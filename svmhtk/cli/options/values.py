@@ -3,6 +3,9 @@
 import argparse
 import math
 import re
+from collections.abc import Iterable
+
+from svmhtk.errors import UsageError
 
 
 def finite(text: str) -> float:
@@ -46,6 +49,22 @@ def whole_number(text: str) -> int:
 def flag_name(destination: str) -> str:
     """Return the long flag that argparse stores under ``destination``."""
     return "--" + destination.replace("_", "-")
+
+
+def given_flags(args: argparse.Namespace, destinations: Iterable[str]) -> list[str]:
+    """Return the flags among these that the command line has."""
+    values = {name: getattr(args, name) for name in destinations}
+    return [
+        flag_name(name)
+        for name, value in values.items()
+        if value is not None and value is not False and value != []  # 0 is a value
+    ]
+
+
+def refuse_given(args: argparse.Namespace, destinations: Iterable[str], reason: str) -> None:
+    """Refuse the first of these flags that the command line has."""
+    if given := given_flags(args, destinations):
+        raise UsageError(f"{given[0]} {reason}")
 
 
 # Every option that takes free text has one of these three types, and a test sees to that.

@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from svmhtk.runtime.parallel import workers
-from svmhtk.runtime.progress import SECONDS_BETWEEN_LINES, Interval
+from svmhtk.runtime.progress import SECONDS_BETWEEN_LINES, PeriodicTimer
 from svmhtk.runtime.resources import MapFunction, Resources
 from svmhtk.storage.store import Arrays, Store
 from svmhtk.training.descent.optimiser import Optimiser, Rates, parameters_of, state_at_rest
@@ -96,7 +96,10 @@ def descend(descent: Descent, start: Arrays, resources: Resources) -> Outcome:
 
     between_validations = math.ceil(descent.rounds / _MOST_VALIDATIONS) if validate else 1
     least_gain = _LEAST_GAIN if descent.patience else 0
-    save_is_due, line_is_due = Interval(_SECONDS_BETWEEN_SAVES), Interval(SECONDS_BETWEEN_LINES)
+    save_is_due, line_is_due = (
+        PeriodicTimer(_SECONDS_BETWEEN_SAVES),
+        PeriodicTimer(SECONDS_BETWEEN_LINES),
+    )
     with _round_runner(descent, resources) as run_round:
         for number in range(done + 1, descent.rounds + 1):
             state, loss = run_round((state, Share(number - 1)))

@@ -9,7 +9,7 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 
-from svmhtk.runtime.instruction_sets import vector_kernels
+from svmhtk.runtime.instruction_sets import kernels
 from svmhtk.runtime.resources import MapFunction
 from svmhtk.storage.store import Arrays
 
@@ -62,11 +62,9 @@ class Optimiser:
         adam_pace = pace * (1 - _MOMENTUM) / (1 - _MOMENTUM**number)
         adam_pace *= math.sqrt((1 - _SQUARE_DECAY**number) / (1 - _SQUARE_DECAY))
         for name, rates in self._adam_rates.items():
-            arrays = (self.state[part + name].reshape(-1) for part in ("", "mean ", "square "))
+            x, mean, square = (self.state[key + name].ravel() for key in ("", "mean ", "square "))
             gradient = np.ravel(gradients[name]).astype(np.float32, copy=False)
-            vector_kernels().adam_step(
-                *arrays, gradient, rates, adam_pace, _MOMENTUM, _SQUARE_DECAY
-            )
+            kernels.adam_step(x, mean, square, gradient, rates, adam_pace, _MOMENTUM, _SQUARE_DECAY)
 
     def _muon_step(self, name: str, gradient: np.ndarray, pace: float) -> None:
         values, mean = self.state[name], self.state[f"mean {name}"]

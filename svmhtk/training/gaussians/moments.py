@@ -32,13 +32,15 @@ def context_moments(
     parts = view.store.parts(alignment.utterances)
     row_of = np.full(tying.table.size, -1)
     moments, rows = np.zeros((0, 1 + 2 * view.store.dimension)), 0
-    for cells, own in run_pass(_ContextCounter(view, alignment, tying), parts, resources, "parts"):
+    for cells, part_moments in run_pass(
+        _ContextCounter(view, alignment, tying), parts, resources, "parts"
+    ):
         new = cells[row_of[cells] < 0]
         row_of[new] = rows + np.arange(len(new))
         rows += len(new)
         if rows > len(moments):
             moments = np.pad(moments, ((0, rows), (0, 0)))
-        moments[row_of[cells]] += own
+        moments[row_of[cells]] += part_moments
     seen = np.flatnonzero(row_of >= 0)
     return InContext(*np.unravel_index(seen, tying.table.shape)), moments[row_of[seen]]
 

@@ -39,9 +39,9 @@ def questions_from_data(phone_set: PhoneSet, seen: InContext, moments: np.ndarra
     by_state = np.zeros((len(phone_set.classes), moments.shape[1]))
     np.add.at(by_state, seen.states, moments)
     chains = phone_set.columns.values()
-    firsts = _clusters(by_state[[own[0] for own in chains]])
-    middles = _clusters(by_state[[own[len(own) // 2] for own in chains]])
-    lasts = _clusters(by_state[[own[-1] for own in chains]])
+    firsts = _clusters(by_state[[chain[0] for chain in chains]])
+    middles = _clusters(by_state[[chain[len(chain) // 2] for chain in chains]])
+    lasts = _clusters(by_state[[chain[-1] for chain in chains]])
     anything = np.ones(len(chains), bool)
     questions = [np.outer(cluster, anything) for cluster in lasts + middles]
     questions += [np.outer(anything, cluster) for cluster in firsts + middles]
@@ -69,7 +69,7 @@ def given_questions(phone_set: PhoneSet, questions: Sequence[Question], path: st
     names = [f"{left}-\0+{right}" for left, right in product(phones, repeat=2)]
     tables = []
     for question in questions:
-        patterns = (fnmatch.translate(own.replace("[", "[[]")) for own in question.patterns)
+        patterns = (fnmatch.translate(pattern.replace("[", "[[]")) for pattern in question.patterns)
         answers = [bool(match) for match in map(re.compile("|".join(patterns)).match, names)]
         if any(answers) and not all(answers):
             tables.append(np.reshape(answers, (len(phones), len(phones))))
@@ -95,8 +95,8 @@ def grow_trees(
     order = count()
 
     def add(leaf: _Leaf) -> None:
-        own = moments[leaf.rows]
-        whole, yes = own.sum(axis=0), answers[:, leaf.rows] @ own
+        leaf_moments = moments[leaf.rows]
+        whole, yes = leaf_moments.sum(axis=0), answers[:, leaf.rows] @ leaf_moments
         gains = log_likelihoods(yes) + log_likelihoods(whole - yes) - log_likelihoods(whole)
         gains[np.minimum(yes[:, 0], whole[0] - yes[:, 0]) < _LEAST_FRAMES] = 0
         if gains.max() > 0 and leaf.root not in phone_set.columns[phone_set.silence]:

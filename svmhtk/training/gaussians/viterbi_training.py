@@ -40,12 +40,13 @@ class GaussianTrainer:
         corpus, view_key = self.corpus, digest(self.view.matrices, self.view.shifts)
         estimate: Arrays | None = None
         with corpus.resources.progress(len(rounds), "rounds", in_logs=True) as advance:
-            for own in rounds:
-                key = digest(alignment.key, view_key, *own)
+            for this_round in rounds:
+                key = digest(alignment.key, view_key, *this_round)
                 estimate = corpus.work.kept(
-                    f"gaussians-{key}", partial(self._estimate, alignment, estimate, own.components)
+                    f"gaussians-{key}",
+                    partial(self._estimate, alignment, estimate, this_round.components),
                 )
-                realign = partial(self._realign, alignment, estimate, own.utterances)
+                realign = partial(self._realign, alignment, estimate, this_round.utterances)
                 alignment = corpus.alignment(key, alignment.states, realign)
                 advance()
         return alignment
@@ -60,7 +61,9 @@ class GaussianTrainer:
         frames, _ = alignment.counts
         for most in components:
             states = zip(_mixtures(estimate), frames.tolist(), strict=True)
-            laid_out = _laid_out([grown(one, components=most, frames=own) for one, own in states])
+            laid_out = _laid_out(
+                [grown(one, components=most, frames=count) for one, count in states]
+            )
             estimate = {"moments": count(laid_out), "starts": laid_out.starts}
         return estimate
 

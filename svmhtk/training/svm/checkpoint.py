@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from svmhtk.runtime.progress import Interval
+from svmhtk.runtime.progress import PeriodicTimer
 from svmhtk.storage.store import Store
-from svmhtk.training.svm.two_class import Solution
+from svmhtk.training.svm.two_class import PairSolution
 
 _SECONDS_BETWEEN_SAVES = 1.0
 
@@ -14,16 +14,16 @@ class Checkpoint:
 
     def __init__(self, store: Store, run: str) -> None:
         self._store, self._prefix = store, f"machines-{run}-"
-        self._save_is_due = Interval(_SECONDS_BETWEEN_SAVES)
-        self._waiting: dict[int, Solution] = {}
+        self._save_is_due = PeriodicTimer(_SECONDS_BETWEEN_SAVES)
+        self._waiting: dict[int, PairSolution] = {}
 
-    def solutions(self) -> dict[int, Solution]:
+    def solutions(self) -> dict[int, PairSolution]:
         """Return those that earlier runs left intact."""
         solutions = {}
         for arrays in filter(None, map(self._store.read, self._store.keys_from(self._prefix))):
             for row, (number, first, end) in enumerate(arrays["places"].tolist()):
                 bias, objective, converged, slope, offset = arrays["figures"][row].tolist()
-                solutions[number] = Solution(
+                solutions[number] = PairSolution(
                     members=arrays["members"][first:end],
                     weights=arrays["weights"][first:end],
                     bias=bias,
@@ -34,7 +34,7 @@ class Checkpoint:
                 )
         return solutions
 
-    def add(self, number: int, solution: Solution) -> None:
+    def add(self, number: int, solution: PairSolution) -> None:
         """Keep a solution, now or with the next few."""
         self._waiting[number] = solution
         if self._save_is_due():

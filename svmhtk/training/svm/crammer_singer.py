@@ -1,9 +1,10 @@
-"""Train a Crammer-Singer machine with cython_ext/crammer_singer.pxi."""
+"""Train a Crammer-Singer machine with cython_ext/training/crammer_singer.pxi."""
 
 import logging
 import threading
 from concurrent.futures import CancelledError
 from contextlib import closing
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,9 +12,8 @@ import numpy as np
 from svmhtk.acoustic.machines.crammer_singer import CrammerSingerMachine
 from svmhtk.acoustic.machines.expansion import Expansion, Kernel
 from svmhtk.acoustic.machines.packing import pack
-from svmhtk.runtime import parallel
-from svmhtk.runtime.instruction_sets import vector_kernels
-from svmhtk.runtime.progress import SECONDS_BETWEEN_LINES, Interval
+from svmhtk.runtime.instruction_sets import kernels
+from svmhtk.runtime.progress import SECONDS_BETWEEN_LINES, PeriodicTimer
 from svmhtk.runtime.resources import Resources
 from svmhtk.training.calibration import HeldOutOutputs, calibrate
 from svmhtk.training.options import TrainingOptions
@@ -66,7 +66,7 @@ class Solver:
         weights = np.zeros((count, classes))
         gradients = np.zeros((classes, count))
         gradients.T[own_class] = -beta
-        solver = vector_kernels().CrammerSinger(
+        solver = kernels.CrammerSinger(
             frames=samples.frames,
             chosen=order,
             labels=labels,
@@ -90,7 +90,7 @@ class Solver:
         """Run the solver, and return whether it reached the optimum before giving up."""
         count, dimension = self._samples.frames.shape
         visits = steps_between_checks(count, dimension)
-        line_is_due = Interval(SECONDS_BETWEEN_LINES)
+        line_is_due = PeriodicTimer(SECONDS_BETWEEN_LINES)
         for visited in range(0, max(_MOST_SWEEPS * trained, _FEWEST_VISITS), visits):
             if self.cancelled.is_set():
                 raise CancelledError
@@ -109,16 +109,14 @@ def fit(
     """Train a machine. Calibrate it on ``valid``, or else on as many folds as are needed."""
     samples = problem.samples
     folds = _enough_folds(samples) if options.calibrates and not valid else []
-    resources = resources.at_most(1 + len(folds))
+    resources = replace(resources.at_most(1 + len(folds)), scheduler=None)
     solver = Solver(
         samples, problem.kernel, beta=problem.trade_off, cache_bytes=resources.bytes_per_thread
     )
 
     outputs = np.empty((len(samples.frames), len(problem.class_labels)), np.float32)
     has_output = np.zeros(len(outputs), bool)
-    results = parallel.map_as_finished(
-        solver.solve, [None, *folds], solver.cancelled, threads=resources.threads
-    )
+    results = resources.map_as_finished(solver.solve, [None, *folds], solver.cancelled)
     with closing(results):
         for fold, solution in results:
             if fold is None:

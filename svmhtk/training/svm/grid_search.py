@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from svmhtk.acoustic.machines.packing import pack
-from svmhtk.errors import mismatch
+from svmhtk.errors import Parameter, mismatch
 from svmhtk.runtime.resources import Resources
 from svmhtk.training.options import SMO_MACHINES, TrainingOptions
 from svmhtk.training.sampling import Samples, ScaledFrames, spread_evenly
@@ -115,11 +115,9 @@ def _validate(
             fitted = crammer_singer.fit(part, None, options, resources)
         machine = fitted.calibrated.machine
         packed = pack(machine.expansion, single_precision=machine.single_precision)
-        winners = np.concatenate(
-            list(packed.map_margins(machine.winners, unseen.values, resources))
-        )
+        winners = packed.map_margins(machine.winners, unseen.values, resources)
         right += int((classes[winners] == unseen.labels).sum())
         tried += len(unseen.labels)
     if not tried:
-        raise mismatch("--search", "two classes outside some fold", "too few frames")
+        raise mismatch(Parameter("search"), "two classes outside some fold", "too few frames")
     return 100 * right / tried

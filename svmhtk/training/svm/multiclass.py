@@ -18,7 +18,7 @@ from svmhtk.training.calibration import Calibrated, fit_softmax_scale
 from svmhtk.training.options import TrainingOptions
 from svmhtk.training.svm.checkpoint import Checkpoint
 from svmhtk.training.svm.problem import Fitted, Problem
-from svmhtk.training.svm.two_class import ClassPair, Solution, TwoClassTrainer
+from svmhtk.training.svm.two_class import ClassPair, PairSolution, TwoClassTrainer
 
 log = logging.getLogger(__name__)
 
@@ -44,14 +44,16 @@ def fit(problem: Problem, options: TrainingOptions, resources: Resources) -> Fit
     )
 
 
-def _solve_all(problem: Problem, options: TrainingOptions, resources: Resources) -> list[Solution]:
+def _solve_all(
+    problem: Problem, options: TrainingOptions, resources: Resources
+) -> list[PairSolution]:
     """Return one solution for each output, in the machine's order."""
     samples = problem.samples
     sizes = samples.sizes.tolist()
     if options.machine == "one-vs-one":
         pairs = [ClassPair(first, second) for first, second in combinations(range(len(sizes)), 2)]
     else:
-        pairs = [ClassPair(own, negative=None) for own in range(len(sizes))]
+        pairs = [ClassPair(positive, negative=None) for positive in range(len(sizes))]
     number_of = {pair: number for number, pair in enumerate(pairs)}
     resources = resources.at_most(len(pairs))
     trainer = TwoClassTrainer(
@@ -65,7 +67,7 @@ def _solve_all(problem: Problem, options: TrainingOptions, resources: Resources)
     def size_of(pair: ClassPair) -> int:
         return sum(sizes[side] for side in pair if side is not None)
 
-    solutions: dict[ClassPair, Solution] = {}
+    solutions: dict[ClassPair, PairSolution] = {}
     checkpoint = None
     if resources.work_path:
         settings = (problem.kernel, problem.trade_off, options.machine, options.calibration)
@@ -94,7 +96,7 @@ def _solve_all(problem: Problem, options: TrainingOptions, resources: Resources)
     return [solutions[pair] for pair in pairs]
 
 
-def _join(problem: Problem, solutions: list[Solution], options: TrainingOptions) -> Calibrated:
+def _join(problem: Problem, solutions: list[PairSolution], options: TrainingOptions) -> Calibrated:
     """Keep each support vector once. A machine with no sigmoid of its own gets the fixed one."""
     samples = problem.samples
     members = np.concatenate([solution.members for solution in solutions])

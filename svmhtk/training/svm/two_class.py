@@ -1,4 +1,4 @@
-"""Train one two-class machine with cython_ext/smo.pxi, and calibrate it."""
+"""Train one two-class machine with cython_ext/training/smo.pxi, and calibrate it."""
 
 import threading
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from svmhtk.acoustic.machines.expansion import Kernel
-from svmhtk.runtime.instruction_sets import vector_kernels
+from svmhtk.runtime.instruction_sets import kernels
 from svmhtk.training.calibration import fit_pair_sigmoid
 from svmhtk.training.sampling import FOLDS, Samples
 from svmhtk.training.svm import working_set
@@ -29,7 +29,7 @@ class ClassPair(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Solution:
+class PairSolution:
     """One trained two-class machine."""
 
     members: np.ndarray  # int32: the support vectors' rows in the samples, rising
@@ -73,7 +73,6 @@ class TwoClassTrainer:
         self._calibration = calibration
         self._cache_bytes = cache_bytes
         self._thread_state = threading.local()
-        self._simd = vector_kernels()
         self._frames = samples.frames
         if kernel.name == "linear":  # moving the origin changes only the bias, and spares float32
             self._centre = samples.frames.mean(axis=0, dtype=float).astype(np.float32)
@@ -89,7 +88,7 @@ class TwoClassTrainer:
         )
         return remake, (self._samples, self._kernel)
 
-    def train(self, pair: ClassPair) -> Solution:
+    def train(self, pair: ClassPair) -> PairSolution:
         """Solve the dual for one pair, and fit its sigmoid if that is wanted."""
         rows, signs = self._rows_and_signs(pair)
         folds = self._samples.folds[rows]
@@ -104,7 +103,7 @@ class TwoClassTrainer:
         members, weights, bias = rows[used], whole.weights[used], whole.bias
         if self._kernel.name == "linear":
             bias -= float(((weights[:, None] * self._frames[members]) * self._centre).sum())
-        solution = Solution(
+        solution = PairSolution(
             members=members.astype(np.int32),
             weights=weights,
             bias=bias,
@@ -125,7 +124,7 @@ class TwoClassTrainer:
     def _solve(self, rows: np.ndarray, signs: np.ndarray, left_out: Sequence[int]) -> list[Dual]:
         """Solve for all of ``rows``, and then on the same cache without each fold ``left_out``."""
         is_linear, cache = self._kernel.name == "linear", self._cache_of_this_thread(len(rows))
-        smo = self._simd.Smo(self._frames, rows, signs, is_linear, self._kernel.gamma, cache)
+        smo = kernels.Smo(self._frames, rows, signs, is_linear, self._kernel.gamma, cache)
         duals = []
         for fold in [None, *left_out]:
             costs = np.full(len(rows), self._cost, float)

@@ -1,10 +1,11 @@
 """Decode a development set under many settings, evaluating the kernels only once."""
 
 import functools
+import logging
+import tempfile
 import threading
-from collections.abc import Sequence
+from collections.abc import Collection
 from dataclasses import replace
-from typing import IO
 
 import numpy as np
 
@@ -12,17 +13,17 @@ from svmhtk.acoustic.machines.expansion_scorer import ExpansionScorer
 from svmhtk.acoustic.machines.weighting import Weighting
 from svmhtk.acoustic.model import ExpansionModel
 from svmhtk.acoustic.posteriors.options import ScoringOptions
-from svmhtk.corpus.utterances import TranscribedUtterance
 from svmhtk.decoding.path_finder import NoPathError
 from svmhtk.decoding.settings import SearchSettings
 from svmhtk.errors import mismatch
-from svmhtk.evaluation.comparison import Matching
-from svmhtk.evaluation.tally import Sentence, Tally
 from svmhtk.hmm.state_scores import UtteranceScores
 from svmhtk.hmm.word_weights import score_range
 from svmhtk.recognition.recogniser import Recogniser
 from svmhtk.runtime.resources import Resources
 from svmhtk.training.sampling import thinned
+from svmhtk.training.tuning.trials import References, Trial
+
+log = logging.getLogger(__name__)
 
 _BLOCK_FRAMES = 192
 _SPREAD_FRAMES = 4096
@@ -31,61 +32,57 @@ _SPREAD_FRAMES = 4096
 class DevelopmentSet:
     """Utterances whose words are known, and a recogniser to try settings on.
 
-    Options that change the posteriors, such as the slope, need the margins again. For those,
-    give an empty binary file as ``spool``, since the margins of an hour are too large for memory.
+    Options that change the posteriors, such as the slope, need the margins again. If any is
+    ``free`` they are kept in a temporary file, since those of an hour are too large for memory.
     """
 
     def __init__(
         self,
         model: ExpansionModel,
         recogniser: Recogniser,
-        utterances: Sequence[TranscribedUtterance],
+        references: References,
         resources: Resources,
         *,
-        equivalences: Sequence[Sequence[str]] = (),
-        spool: IO[bytes] | None = None,
+        free: Collection[str] = (),
     ) -> None:
         self.model = model
         self.settings = recogniser.settings
         self._recogniser = recogniser
         self._packed = ExpansionScorer(model).packed
-        self._utterances = utterances
+        self._references, self._utterances = references, references.utterances
         self._resources = resources
-        self._matching = Matching(equivalences=equivalences)
-        projected = [self.model.projected(utterance.features.frames) for utterance in utterances]
+        projected = [model.projected(utterance.features.frames) for utterance in self._utterances]
         self._frames = np.vstack(projected)
         self._starts = np.cumsum([0, *map(len, projected)])
-        self._spool = _MarginSpool(spool, outputs=len(self._packed.bias)) if spool else None
+        self._spool = _MarginSpool(outputs=len(self._packed.bias)) if "slope" in free else None
         self._logs = functools.lru_cache(maxsize=2)(self._compute_logs)
         self._scores = functools.lru_cache(maxsize=1)(self._compute_scores)
-        self._sentence = functools.cache(self._compare)
+
+    def close(self) -> None:
+        """Delete any temporary file."""
+        if self._spool:
+            self._spool.file.close()
 
     def spread(self, options: ScoringOptions) -> float:
         """Return how far a frame's best score typically lies above its median."""
         return score_range(thinned(self._scores(options), _SPREAD_FRAMES))
 
-    def tally(self, options: ScoringOptions, *, penalty: float, grammar_scale: float) -> Tally:
+    def trial(self, options: ScoringOptions, penalty: float, grammar_scale: float) -> Trial:
         """Recognise every utterance and count the errors. One with no path counts as deleted."""
-        scores = self._scores(options)
+        scores = np.split(self._scores(options), self._starts[1:-1])
         settings = SearchSettings(grammar_scale=grammar_scale, penalty=penalty)
 
-        def recognise(number: int) -> Sentence:
-            own = UtteranceScores(scores[self._starts[number] : self._starts[number + 1]])
-            name = self._utterances[number].entry.name
+        def recognise(values: np.ndarray) -> list[str]:
             try:
-                words = self._recogniser.search(own, name, settings=settings).best.written_words()
+                found = self._recogniser.search(UtteranceScores(values), "", settings=settings)
             except NoPathError:
-                words = []
-            return self._sentence(number, tuple(words))
+                return []
+            return found.best.written_words()
 
-        return Tally.of(list(self._resources.map_in_order(recognise, range(len(self._utterances)))))
-
-    def _compare(self, number: int, recognised: tuple[str, ...]) -> Sentence:
-        utterance = self._utterances[number]
-        pairs = self._matching.pairs(utterance.labels, recognised)
-        return Sentence(
-            reference_name=utterance.entry.name, recognised_name=utterance.entry.name, pairs=pairs
-        )
+        tally = self._references.tally(list(self._resources.map_in_order(recognise, scores)))
+        trial = Trial(scoring=options, penalty=penalty, grammar_scale=grammar_scale, tally=tally)
+        log.debug("%s", trial)
+        return trial
 
     def _compute_scores(self, options: ScoringOptions) -> np.ndarray:
         unscaled = replace(options, acoustic_scale=1.0, prior_weight=0.0)
@@ -94,11 +91,8 @@ class DevelopmentSet:
     def _compute_logs(self, options: ScoringOptions) -> np.ndarray:
         rule = self.model.machine.rule(options)
         firsts = range(0, len(self._frames), _BLOCK_FRAMES)
-        logs = np.vstack(
-            list(
-                self._resources.map_in_order(lambda first: rule.logs(self._margins(first)), firsts)
-            )
-        )
+        blocks = self._resources.map_in_order(lambda first: rule.logs(self._margins(first)), firsts)
+        logs = np.vstack(list(blocks))
         if self._spool:
             self._spool.is_complete = True
         return logs
@@ -122,19 +116,19 @@ class DevelopmentSet:
 class _MarginSpool:
     """Rows of float32 margins in a file, which any thread may write or read."""
 
-    def __init__(self, file: IO[bytes], outputs: int) -> None:
+    def __init__(self, outputs: int) -> None:
         self.is_complete = False
-        self._file = file
+        self.file = tempfile.TemporaryFile()  # noqa: SIM115
         self._row_bytes = 4 * outputs
         self._lock = threading.Lock()
 
     def write(self, first: int, margins: np.ndarray) -> None:
         with self._lock:
-            self._file.seek(first * self._row_bytes)
-            self._file.write(margins.data)
+            self.file.seek(first * self._row_bytes)
+            self.file.write(margins.data)
 
     def read(self, first: int, count: int) -> np.ndarray:
         with self._lock:
-            self._file.seek(first * self._row_bytes)
-            stored = self._file.read(count * self._row_bytes)
+            self.file.seek(first * self._row_bytes)
+            stored = self.file.read(count * self._row_bytes)
         return np.frombuffer(stored, np.float32).reshape(count, -1)

@@ -2,6 +2,7 @@
 
 import logging
 from collections import Counter
+from contextlib import closing
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -17,7 +18,9 @@ from svmhtk.hmm.word_weights import ChosenWeights
 from svmhtk.recognition.recogniser import Recogniser
 from svmhtk.recognition.score_sources import ModelSource
 from svmhtk.training.aligned_corpus import AlignedCorpus
-from svmhtk.training.tuning.tuner import Trial, Tuner, open_development_set, tunable
+from svmhtk.training.tuning.development_set import DevelopmentSet
+from svmhtk.training.tuning.trials import References, Trial
+from svmhtk.training.tuning.tuner import Tuner, tunable
 
 log = logging.getLogger(__name__)
 
@@ -71,14 +74,14 @@ def tune_on_held_out(
     if not len(held_out):
         return HeldOutChoice()
     recogniser, resources = _loop_recogniser(model, aligned), aligned.corpus.resources
-    utterances = list(map(aligned.corpus.store.labelled, held_out))
+    references = References(list(map(aligned.corpus.store.labelled, held_out)))
     free = tunable(model, recogniser) - {"acoustic_scale"} if thorough else {"penalty"}
-    with open_development_set(model, recogniser, utterances, resources, free=free) as development:
-        penalty_tuner = Tuner(development, free=["penalty"])
+    with closing(DevelopmentSet(model, recogniser, references, resources, free=free)) as dev:
+        penalty_tuner = Tuner(dev, free=["penalty"])
         best = default = penalty_tuner.as_given()
         trials = [penalty_tuner.search()]
         if thorough:
-            trials.append(Tuner(development, free=free, furthest_point=_FURTHEST_POINT).search())
+            trials.append(Tuner(dev, free=free, furthest_point=_FURTHEST_POINT).search())
     for trial in trials:
         if _is_clearly_better(trial, best):
             best = trial
@@ -90,8 +93,9 @@ def tune_on_held_out(
 
 
 def _is_clearly_better(trial: Trial, other: Trial) -> bool:
-    saved = np.subtract(other.errors_by_utterance, trial.errors_by_utterance)
-    return bool(saved.sum() > 0) and paired_p_value(saved.tolist()) < _SIGNIFICANCE
+    sentences = zip(other.tally.sentences, trial.tally.sentences, strict=True)
+    saved = [theirs.errors - ours.errors for theirs, ours in sentences]
+    return sum(saved) > 0 and paired_p_value(saved) < _SIGNIFICANCE
 
 
 def _loop_recogniser(model: ExpansionModel, aligned: AlignedCorpus) -> Recogniser:

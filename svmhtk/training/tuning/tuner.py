@@ -7,21 +7,19 @@ none moves. All of them shift the best penalty, so every trial searches the pena
 import functools
 import logging
 import math
-import tempfile
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Collection
+from contextlib import closing
+from dataclasses import replace
 from typing import NamedTuple
 
 from svmhtk.acoustic.model import ExpansionModel
 from svmhtk.acoustic.posteriors.options import ScoringOptions
-from svmhtk.corpus.utterances import TranscribedUtterance
-from svmhtk.errors import mismatch
 from svmhtk.recognition.recogniser import Recogniser
 from svmhtk.runtime.resources import Resources
 from svmhtk.training.calibration import rounded
 from svmhtk.training.tuning.development_set import DevelopmentSet
 from svmhtk.training.tuning.line_search import best_points, nearest
+from svmhtk.training.tuning.trials import References, Trial
 
 log = logging.getLogger(__name__)
 
@@ -38,52 +36,23 @@ _USUAL_SPREAD = 4.0  # of log posteriors, from a frame's best to its median
 GridPosition = dict[str, int]  # the point of each setting that takes turns
 
 
-@dataclass(frozen=True, kw_only=True)
-class Trial:
-    """Some settings, and how well they did."""
-
-    scoring: ScoringOptions
-    penalty: float
-    grammar_scale: float
-    errors: int
-    errors_by_utterance: tuple[int, ...]
-    accuracy: float
-
-    def __str__(self) -> str:
-        scoring = self.scoring
-        slope = "" if "slope" in scoring.unused() else f"--slope {scoring.slope:g} "
-        return (
-            f"{slope}--acoustic-scale {scoring.acoustic_scale:g} "
-            f"--prior-weight {scoring.prior_weight:g} -p {self.penalty:g} "
-            f"-s {self.grammar_scale:g}: {self.accuracy:.2f}%"
-        )
-
-
-class Tuned(NamedTuple):
-    """The model's own settings, and the best that were found, which are never worse."""
-
-    before: Trial
-    best: Trial
-
-
 def tune(
     model: ExpansionModel,
     recogniser: Recogniser,
-    utterances: Sequence[TranscribedUtterance],
+    references: References,
     resources: Resources,
     *,
     fixed: Collection[str] = (),
-    equivalences: Sequence[Sequence[str]] = (),
-) -> Tuned:
-    """Search every one of ``SETTINGS`` that can make a difference, except the ``fixed`` ones."""
+) -> tuple[Trial, Trial]:
+    """Search every one of ``SETTINGS`` that can make a difference, except the ``fixed`` ones.
+
+    Return the model's own settings, and the best, which are never worse.
+    """
     free = tunable(model, recogniser) - set(fixed)
-    with open_development_set(
-        model, recogniser, utterances, resources, free=free, equivalences=equivalences
-    ) as development:
-        tuner = Tuner(development, free=free)
-        before = tuner.as_given()
-        found = tuner.search()
-    return Tuned(before, best=found if found.errors <= before.errors else before)
+    with closing(DevelopmentSet(model, recogniser, references, resources, free=free)) as dev:
+        tuner = Tuner(dev, free=free)
+        before, found = tuner.as_given(), tuner.search()
+    return before, found if found.tally.errors <= before.tally.errors else before
 
 
 def tunable(model: ExpansionModel, recogniser: Recogniser) -> set[str]:
@@ -94,24 +63,6 @@ def tunable(model: ExpansionModel, recogniser: Recogniser) -> set[str]:
     if not recogniser.has_grammar_scores:
         settings.remove("grammar_scale")
     return settings
-
-
-@contextmanager
-def open_development_set(
-    model: ExpansionModel,
-    recogniser: Recogniser,
-    utterances: Sequence[TranscribedUtterance],
-    resources: Resources,
-    *,
-    free: Collection[str],
-    equivalences: Sequence[Sequence[str]] = (),
-) -> Iterator[DevelopmentSet]:
-    """Yield a development set, with its margins on disk if the ``free`` settings need them."""
-    with tempfile.TemporaryFile() as file:
-        spool = file if "slope" in free else None
-        yield DevelopmentSet(
-            model, recogniser, utterances, resources, equivalences=equivalences, spool=spool
-        )
 
 
 class _WithPenalty(NamedTuple):
@@ -136,7 +87,7 @@ class Tuner:
         self._development = development
         self._model = development.model
         self._free = free
-        self._trial = functools.cache(self._decode)
+        self._trial = functools.cache(development.trial)
 
     def as_given(self) -> Trial:
         """Try the model's own settings."""
@@ -176,7 +127,7 @@ class Tuner:
                 tried[point] = self._with_best_penalty(
                     position | {name: point}, start=neighbour.penalty_point, radius=_RADIUS
                 )
-            return tried[point].trial.errors
+            return tried[point].trial.tally.errors
 
         ties = best_points(
             errors_at,
@@ -206,7 +157,7 @@ class Tuner:
             return self._trial(scoring, penalty, grammar_scale)
 
         ties = best_points(
-            lambda point: trial_at(point).errors,
+            lambda point: trial_at(point).tally.errors,
             start=start,
             radius=radius,
             limit=_FURTHEST_PENALTY_POINT,
@@ -246,19 +197,3 @@ class Tuner:
         if abs(octaves) <= 1:
             return 0
         return max(-_FURTHEST_POINT, min(octaves, _FURTHEST_POINT))
-
-    def _decode(self, scoring: ScoringOptions, penalty: float, grammar_scale: float) -> Trial:
-        tally = self._development.tally(scoring, penalty=penalty, grammar_scale=grammar_scale)
-        if not tally.words:
-            raise mismatch("the references", "words to score", "only hidden or dropped ones")
-        errors = tally.substitutions + tally.deletions + tally.insertions
-        trial = Trial(
-            scoring=scoring,
-            penalty=penalty,
-            grammar_scale=grammar_scale,
-            errors=errors,
-            errors_by_utterance=tuple(sentence.errors for sentence in tally.sentences),
-            accuracy=tally.accuracy,
-        )
-        log.debug("%s", trial)
-        return trial

@@ -8,12 +8,13 @@ from helpers.low_rank import random_parameters, reference_outputs
 from scipy.special import log_softmax
 
 from svmhtk.acoustic.machines.low_rank import LowRankMachine
-from svmhtk.acoustic.machines.low_rank_scorer import LowRankScorer, LowRankScores
+from svmhtk.acoustic.machines.low_rank_scorer import LowRankScorer
 from svmhtk.acoustic.machines.rough_low_rank import RoughLowRankMachine
 from svmhtk.acoustic.model import AcousticModel
 from svmhtk.acoustic.posteriors.options import ScoringOptions
 from svmhtk.acoustic.storage import load_model, save_model
 from svmhtk.decoding.search import best_path
+from svmhtk.decoding.settings import SearchSettings
 from svmhtk.decoding.word_networks import loop_network
 from svmhtk.errors import SvmhtkError
 from svmhtk.formats.config import NO_CONFIG
@@ -21,15 +22,17 @@ from svmhtk.formats.dictionary import Dictionary, Pronunciation
 from svmhtk.frontend.normalisation import Normalisation
 from svmhtk.frontend.projection import Projection
 from svmhtk.hmm.speaker_transforms import SpeakerTargets, identity_transform
+from svmhtk.hmm.state_scores import ScoresOnDemand
 from svmhtk.hmm.topology import left_to_right
-from svmhtk.interop.low_rank_coding import encode_bottlenecks, low_rank_gaussians
-from svmhtk.recognition.aligner import STATE_ALIGNMENT
+from svmhtk.interop.low_rank_encoding import encode_bottlenecks, low_rank_gaussians
 from svmhtk.recognition.lexicon import Lexicon
 from svmhtk.runtime.resources import Resources
 
 OPTIONS = ScoringOptions(
     method="softmax", softmax_scale=0.7, acoustic_scale=2, prior_weight=0.5, prior_limit=0
 )
+
+STATE_ALIGNMENT = SearchSettings(trace_models=True, trace_states=True)
 
 
 def random_model(rng, classes=12):
@@ -108,7 +111,7 @@ def test_scores_on_demand_give_the_same_path(simd):
     network = lexicon.path_finder(loop_network(list(words), None), STATE_ALIGNMENT).network
     scorer = LowRankScorer(model)
     found = best_path(
-        network, LowRankScores(scorer.output_layer, scorer.bottlenecks(frames)), STATE_ALIGNMENT
+        network, ScoresOnDemand(scorer.output_layer, scorer.bottlenecks(frames)), STATE_ALIGNMENT
     )
     unnormalised = 1.4 * reference_outputs(vars(model.machine), frames) - np.log(model.priors)
     wanted = best_path(network, unnormalised, STATE_ALIGNMENT)
@@ -124,7 +127,7 @@ def test_gaussians_carry_more_classes_than_htk_has_columns():
     model, frames = random_model(rng, classes=3000), rng.normal(size=(10, 12))
     scorer = LowRankScorer(model)
     coded = encode_bottlenecks(scorer.bottlenecks(frames))
-    means = np.array([each.mean for each in low_rank_gaussians(*scorer.output_layer)])
+    means = np.array([each.mean for each in low_rank_gaussians(**vars(scorer.output_layer))])
     densities = -((coded[:, None] - means) ** 2).sum(axis=2) / 2
     differences = densities - reference_scores(model, frames)
     assert coded.shape == (10, 6)

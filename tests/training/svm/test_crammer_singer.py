@@ -12,6 +12,7 @@ from svmhtk.training.svm.crammer_singer import Solver
 RBF = Kernel("rbf", 0.2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kernel", [RBF, Kernel("linear")])
 @pytest.mark.parametrize("beta", [0.01, 0.3, 20.0])
 @pytest.mark.parametrize("sizes", [(1, 1), (1, 30, 9), (20, 15, 10, 12, 13)])

@@ -25,6 +25,7 @@ def tuned_accuracies(result):
     return [float(figure) for figure in re.findall(r": (\S+)%", result.out)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", ["--acoustic-scale 50", "--method margin-sum", "-p 30"])
 def test_decode_gets_the_accuracy_that_tune_reports(svmhtk, trained, options):
     before, after = tuned_accuracies(svmhtk(*TUNE, "-o", "tuned", *options.split()))
@@ -36,6 +37,7 @@ def test_decode_gets_the_accuracy_that_tune_reports(svmhtk, trained, options):
     assert sum([*kept, model.chosen_weights["loop"].penalty == 30]) == 1
 
 
+@pytest.mark.slow
 def test_tune_evaluates_each_frame_once(svmhtk, trained, monkeypatch):
     margins, counts = PackedMachine.margins, []
     monkeypatch.setattr(
@@ -46,6 +48,7 @@ def test_tune_evaluates_each_frame_once(svmhtk, trained, monkeypatch):
     assert sum(counts) - PROBE_FRAMES == sum((length - 200) // 80 + 1 for length in lengths)
 
 
+@pytest.mark.slow
 def test_tune_recovers_from_a_grammar_scale_far_outside_its_first_range(svmhtk, trained, write):
     # Links that wrongly favour one word, by enough to drown the sound at -s 1.
     node = re.search(r"I=(\d+)\s+W=RISE", net := Path("net").read_text())[1]
@@ -69,6 +72,7 @@ def test_a_range_widens_while_its_best_is_at_the_edge(lowest, wanted):
     assert best_points(lambda point: 5, start=0, radius=2, limit=10) == [-2, -1, 0, 1, 2]
 
 
+@pytest.mark.slow
 def test_tune_refuses_an_incomplete_development_set(trained, write, refused):
     write("words.mlf", Path("words.mlf").read_text().replace("test3", "other"))
     refused([*TUNE, "-o", "tuned"], "test3.wav", "labels under test3.lab")

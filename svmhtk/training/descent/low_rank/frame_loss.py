@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svmhtk.runtime.instruction_sets import vector_kernels
+from svmhtk.runtime.instruction_sets import kernels
 from svmhtk.training.descent.low_rank.chunks import CHUNK_FRAMES
 from svmhtk.training.descent.low_rank.settings import BLOCK_FRAMES
 
@@ -22,7 +22,7 @@ class FrameLoss:
 
     def differentiate(self, outputs: np.ndarray, bias: np.ndarray, states: np.ndarray) -> float:
         """Replace a block's outputs with the loss's gradient by them, and return the loss."""
-        vector_kernels().softmax_columns(outputs, bias, 1)
+        kernels.softmax_columns(outputs, bias, 1)
         own_state = (states, np.arange(len(states)))
         loss = -np.log(outputs[own_state]).sum()
         outputs[own_state] -= 1

@@ -11,7 +11,7 @@ import numpy as np
 
 from svmhtk.acoustic.machines.low_rank import kernel_shares
 from svmhtk.runtime.aligned import aligned_matrix
-from svmhtk.runtime.instruction_sets import vector_kernels
+from svmhtk.runtime.instruction_sets import kernels
 from svmhtk.storage.store import Arrays
 
 # Given the outputs less their bias, replace them with the loss's gradient and return the loss.
@@ -52,7 +52,7 @@ def backpropagate(parameters: Arrays, inputs: np.ndarray, loss_of: Loss) -> tupl
     for group in range(groups):
         own_rows = slice(group * size, (group + 1) * size)
         own_features = slice(group * width, (group + 1) * width)
-        vector_kernels().through_shares(shares[own_rows], by_exponents[own_rows])
+        kernels.through_shares(shares[own_rows], by_exponents[own_rows])
         # The exponent x.p - |p|^2 / 2 has the gradient p by x, and x - p by p.
         np.matmul(prototypes[group].T, by_exponents[own_rows], out=by_features[own_features])
         extended[:width] = features[own_features]

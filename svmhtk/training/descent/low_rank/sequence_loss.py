@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from svmhtk.runtime.instruction_sets import vector_kernels
+from svmhtk.runtime.instruction_sets import kernels
 from svmhtk.training.descent.low_rank.chunks import CHUNK_FRAMES
 from svmhtk.training.descent.low_rank.frame_loss import FrameLoss
 from svmhtk.training.descent.low_rank.gradients import scratch
@@ -44,18 +44,17 @@ class SequenceLoss:
 
     def differentiate(self, outputs: np.ndarray, bias: np.ndarray, states: np.ndarray) -> float:
         """Replace a block's outputs with the loss's gradient by them, and return the loss."""
-        simd = vector_kernels()
         all_paths, right_paths = scratch("all", *outputs.shape), scratch("right", *outputs.shape)
         all_paths[:] = outputs
-        simd.softmax_columns(all_paths, bias - self.log_priors, self.acoustic_scale)
+        kernels.softmax_columns(all_paths, bias - self.log_priors, self.acoustic_scale)
         allowed = _near_the_alignment(states)
         right_paths[:] = _OFF_THE_ALIGNMENT
         all_paths[allowed] *= math.exp(-_BOOST)
         right_paths[allowed] = all_paths[allowed]
 
         log_all, log_right = np.empty((2, _SEQUENCES))
-        simd.state_posteriors(self.graph, all_paths, log_all)
-        simd.state_posteriors(self.graph, right_paths, log_right)
+        kernels.state_posteriors(self.graph, all_paths, log_all)
+        kernels.state_posteriors(self.graph, right_paths, log_right)
         losses, slopes = self._losses(np.maximum(log_all - log_right, 1e-4))
         all_paths -= right_paths  # the gradient of -ln P by the scaled outputs
         all_paths *= np.tile(self.weight * slopes, CHUNK_FRAMES).astype(np.float32)

@@ -1,4 +1,4 @@
-"""A loop of all the phones' states, in which a sequence of frames finds its rivals.
+"""A loop of all the phones' states, in which a sequence of frames finds its competitors.
 
 It is an n-gram of the states in the training alignment (Xiong and others, ICASSP 2017). A node is
 a state together with the one before it, or the state alone if that pair is rare.
@@ -17,7 +17,7 @@ _MOST_UTTERANCES = 20_000  # that are counted
 
 
 class Arcs(NamedTuple):
-    """All the arcs, in order of the node at one end, for cython_ext/forward_backward.pxi."""
+    """All the arcs, in order of the node at one end, for forward_backward.pxi."""
 
     starts: np.ndarray  # of each node's arcs, and then their count
     others: np.ndarray  # the node at each one's other end

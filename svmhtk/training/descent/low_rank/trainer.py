@@ -57,7 +57,7 @@ class LowRankTrainer:
 
     @property
     def alignment(self) -> StoredAlignment:
-        """The states that are state."""
+        """The states that are learnt."""
         return self.aligned.alignment
 
     @property
@@ -97,7 +97,7 @@ class LowRankTrainer:
             "bias": np.log(self.priors),
         }
         log.info("%d prototypes for %d states", groups * size, self.alignment.states)
-        parameters = {name: own.astype(np.float32) for name, own in parameters.items()}
+        parameters = {name: array.astype(np.float32) for name, array in parameters.items()}
         return TrainingState(digest(*parameters.values()), discriminants, parameters)
 
     def on_frames(self, state: TrainingState) -> TrainingState:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from svmhtk.runtime.instruction_sets import vector_kernels
+from svmhtk.runtime.instruction_sets import kernels
 from svmhtk.storage.store import Arrays
 from svmhtk.training.descent.prototypes.kernel_layer import LEAST_EXPONENT, KernelLayer
 
@@ -21,7 +21,7 @@ def summed_cross_entropy(
     losses, labels = np.empty(len(frames)), np.ascontiguousarray(labels, np.intp)
 
     def output_gradients(rows: slice, outputs: np.ndarray) -> np.ndarray:
-        vector_kernels().softmax_gradients(outputs, labels[rows], LEAST_EXPONENT, losses[rows])
+        kernels.softmax_gradients(outputs, labels[rows], LEAST_EXPONENT, losses[rows])
         return outputs
 
     sums = layer.backpropagate(frames, output_gradients, by_frames=by_frames)

@@ -19,13 +19,16 @@ _WARM_UP_STEPS = 20
 
 @dataclass(frozen=True, kw_only=True)
 class Phase:
-    """The loss and the schedule of some epochs. The rates fall to zero along a cosine."""
+    """The loss and the schedule of some epochs. The rates fall to zero along a cosine.
+
+    The defaults suit cross-entropy.
+    """
 
     alpha: float | None = None  # of KMCE, or None for cross-entropy
     epochs: int
-    batch_size: int  # at least, if an epoch has that many frames
-    weight_rate: float
-    prototype_rate: float  # this and the noise are in standard deviations of each feature
+    batch_size: int = 512  # at least, if an epoch has that many frames
+    weight_rate: float = 0.5
+    prototype_rate: float = 0.02  # this and the noise are in standard deviations of each feature
     noise: float = 0.0
     frames_per_class: int | None = None  # of an epoch, drawn afresh each time
     seed: int = 0

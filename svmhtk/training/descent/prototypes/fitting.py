@@ -11,7 +11,7 @@ import numpy as np
 from svmhtk.acoustic.machines.expansion import Expansion, Kernel
 from svmhtk.acoustic.machines.prototypes import PrototypeMachine
 from svmhtk.corpus.labelled_frames import LabelledFrames
-from svmhtk.errors import mismatch
+from svmhtk.errors import Parameter, mismatch
 from svmhtk.frontend.normalisation import Normalisation
 from svmhtk.limits import require_within_limit
 from svmhtk.runtime.resources import Resources
@@ -68,7 +68,7 @@ def fit_prototypes(
     prototypes = (
         (start.vectors - centre) * stretch if start else _random_frames(everything, options, rng)
     )
-    require_within_limit(len(prototypes), "prototypes", "--size")
+    require_within_limit(len(prototypes), "prototypes", Parameter("size"))
     weights = np.zeros((len(prototypes), len(columns)), np.float32)
     if start and start.weights is not None:
         weights[:] = start.weights[:, columns]

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from svmhtk.runtime.instruction_sets import vector_kernels
+from svmhtk.runtime.instruction_sets import kernels
 from svmhtk.runtime.resources import MapFunction
 from svmhtk.storage.store import Arrays
 from svmhtk.training.descent.loop import summed
@@ -75,7 +75,7 @@ class KernelLayer:
 
     def _kernels(self, extended_frames: np.ndarray) -> np.ndarray:
         exponents = extended_frames @ self._extended.T
-        vector_kernels().kernel_values(exponents, LEAST_EXPONENT)
+        kernels.kernel_values(exponents, LEAST_EXPONENT)
         return np.asarray(exponents)
 
 

@@ -3,10 +3,11 @@
 import logging
 import math
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from svmhtk.errors import mismatch
+from svmhtk.errors import Parameter, mismatch
 from svmhtk.runtime.resources import MapFunction, Resources
 from svmhtk.storage.digests import digest
 from svmhtk.storage.store import Arrays
@@ -84,7 +85,9 @@ class Schedule:
         self._objective = objective
         self._options = options
         self._resources = resources
-        self._noise = noise
+        self._phase = partial(
+            Phase, noise=noise, frames_per_class=options.frames_per_class, seed=options.seed
+        )
         class_sizes = np.bincount(objective.labels)
         self._epoch_frames = int(np.minimum(class_sizes, options.frames_per_class or np.inf).sum())
         self._plenty_of_epochs = min(
@@ -102,7 +105,7 @@ class Schedule:
         else:
             epochs = max(self._plenty_of_epochs, _LEAST_EPOCHS)
         if not epochs and not has_weights:
-            raise mismatch("--epochs", "at least 1, since KMCE needs weights to start from", 0)
+            raise mismatch(Parameter("epochs"), "at least 1, to give KMCE its first weights", 0)
         if epochs:
             parameters = self._cross_entropy(parameters, epochs)
         if given.kmce_epochs != 0:
@@ -110,28 +113,19 @@ class Schedule:
         return parameters
 
     def _cross_entropy(self, parameters: Arrays, epochs: int) -> Arrays:
-        phase = Phase(
-            epochs=epochs,
-            batch_size=512,
-            weight_rate=0.5,
-            prototype_rate=0 if self._options.prototypes.fixed else 0.02,
-            noise=self._noise,
-            frames_per_class=self._options.frames_per_class,
-            seed=self._options.seed,
-        )
+        phase = self._phase(epochs=epochs)
+        if self._options.prototypes.fixed:
+            phase = replace(phase, prototype_rate=0)
         return self._accept(phase, self._descend(parameters, phase))
 
     def _kmce(self, parameters: Arrays, *, after_cross_entropy: bool) -> Arrays:
         given = self._options.prototypes
-        usual = Phase(
+        usual = self._phase(
             epochs=given.kmce_epochs or max(self._plenty_of_epochs, _LEAST_KMCE_EPOCHS),
             # The Gram term costs as much as one frame for each prototype.
             batch_size=max(256, len(parameters["prototypes"])),
             weight_rate=0.03,
             prototype_rate=0.03,
-            noise=self._noise,
-            frames_per_class=self._options.frames_per_class,
-            seed=self._options.seed,
         )
         if after_cross_entropy:  # the margins are far narrower than an SVM's, and need only a nudge
             alpha = given.alpha or self._alpha_for_margins(parameters)

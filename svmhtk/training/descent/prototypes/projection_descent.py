@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from svmhtk.runtime.instruction_sets import vector_kernels
+from svmhtk.runtime.instruction_sets import kernels
 from svmhtk.runtime.resources import MapFunction
 from svmhtk.storage.digests import digest
 from svmhtk.storage.store import Arrays
@@ -81,7 +81,7 @@ class ProjectionObjective:
         """Return the geometric mean of the true states' posteriors in validation, in percent."""
         outputs, losses = self.outputs(parameters, self._valid), np.empty(len(self._valid.labels))
         labels = self._valid.labels.astype(np.intp)
-        vector_kernels().softmax_gradients(outputs, labels, LEAST_EXPONENT, losses)
+        kernels.softmax_gradients(outputs, labels, LEAST_EXPONENT, losses)
         return 100 * math.exp(-losses.mean())
 
     def rates(self, phase: Phase) -> Rates:
@@ -103,11 +103,11 @@ class ProjectionObjective:
         def of_block(block: slice) -> tuple[float, Arrays]:
             inputs = self._frames[rows[block]]
             if phase.noise:
-                vector_kernels().add_noise(inputs, self._noise, before[block], _INPUT_NOISE)
+                kernels.add_noise(inputs, self._noise, before[block], _INPUT_NOISE)
             frames = inputs @ parameters["projection"]
             if phase.noise:
                 level = phase.noise * self._deviation
-                vector_kernels().add_noise(frames, self._noise, after[block], level)
+                kernels.add_noise(frames, self._noise, after[block], level)
 
             by_frames = np.empty_like(frames)
             loss, gradients = summed_cross_entropy(

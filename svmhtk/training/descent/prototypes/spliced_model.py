@@ -14,6 +14,7 @@ from svmhtk.acoustic.model import ExpansionModel
 from svmhtk.acoustic.priors import corrected_for
 from svmhtk.corpus.augmentation import stretched
 from svmhtk.corpus.feature_view import FeatureView
+from svmhtk.errors import Parameter
 from svmhtk.limits import require_within_limit
 from svmhtk.runtime.resources import MapFunction
 from svmhtk.storage.digests import digest
@@ -140,7 +141,7 @@ class SplicedTrainer:
     def _start(self, objective: ProjectionObjective) -> Arrays:
         most = max(len(self._columns), len(self._epoch_rows) // _LEAST_FRAMES_PER_PROTOTYPE)
         size = min(self._options.prototypes.size, most)
-        require_within_limit(size, "prototypes", "--size")
+        require_within_limit(size, "prototypes", Parameter("size"))
         log.info("%d prototypes on %d frames", size, len(objective.labels))
         rows = spread_evenly(objective.labels, self._options.frames_per_class, self._rng)
         return objective.start(rows, size, self._rng, classes=len(self._columns))
@@ -150,9 +151,6 @@ class SplicedTrainer:
         return Phase(
             epochs=epochs,
             patience=patience,
-            batch_size=512,
-            weight_rate=0.5,
-            prototype_rate=0.02,
             noise=_NOISE * math.sqrt(self._size_share) if noise is None else noise,
             frames_per_class=self._options.frames_per_class,
             seed=self._options.seed,

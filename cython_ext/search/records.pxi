@@ -1,7 +1,7 @@
 # The histories of tokens. Each is a chain of records, written as the path leaves a word or, when
 # asked, leaves a model or enters a state. One mechanism thus yields all three levels.
 #
-# For a lattice, a token that loses a merge is kept in a RIVAL record of the winner. A record
+# For a lattice, a token that loses a merge is kept in a COMPETITOR record of the winner. A record
 # always follows those that it refers to. Records that no token needs are collected, so memory
 # follows the live paths.
 
@@ -10,13 +10,13 @@ cpdef enum RecordKind:
     MODEL = 1
     STATE = 2
     NAME = 3  # of the word that the next WORD record will end
-    RIVAL = 4
+    COMPETITOR = 4
 
 cdef struct Record:
-    double score  # of the whole path so far. RIVAL: the winner's score less the loser's
-    float language  # RIVAL: the loser's less the winner's
+    double score  # of the whole path so far. COMPETITOR: the winner's score less the loser's
+    float language  # COMPETITOR: the loser's less the winner's
     int32_t previous
-    int32_t loser  # RIVAL: the loser's history
+    int32_t loser  # COMPETITOR: the loser's history
     int32_t node
     int32_t frame  # frames consumed
     int16_t kind
@@ -66,14 +66,15 @@ cdef class Records:
         self.note(token, WORD, node, frame, 0)
         token.language = 0
 
-    cdef inline void note_rival(self, Token* winner, Token loser) noexcept nogil:
+    cdef inline void note_competitor(self, Token* winner, Token loser) noexcept nogil:
         if loser.history == winner.history:
             return
         self.add(
             winner,
             Record(
                 score=winner.score - loser.score, language=loser.language - winner.language,
-                previous=winner.history, loser=loser.history, node=-1, frame=0, kind=RIVAL, state=0,
+                previous=winner.history, loser=loser.history, node=-1, frame=0, state=0,
+                kind=COMPETITOR,
             ),
         )
 
@@ -92,7 +93,7 @@ cdef class Records:
         found = []
         while history >= 0:
             r = self.at(history)
-            if r.kind != NAME and r.kind != RIVAL:
+            if r.kind != NAME and r.kind != COMPETITOR:
                 found.append((r.kind, r.node, r.state, r.frame, r.score, r.language))
             history = r.previous
         return found[::-1]
@@ -122,8 +123,8 @@ cdef class Records:
                 tokens[i].history = -1
             self.mark(tokens[i].history).loss = 0
 
-    cdef void compact(self, double rival_beam) noexcept nogil:
-        """Keep the paths that are within ``rival_beam`` of the token that they lead to."""
+    cdef void compact(self, double lattice_beam) noexcept nogil:
+        """Keep the paths that are within ``lattice_beam`` of the token that they lead to."""
         cdef Py_ssize_t i, kept = 0
         cdef Record* record
         cdef float loss
@@ -133,13 +134,13 @@ cdef class Records:
                 continue
             record = self.at(i)
             self.mark(record.previous).loss = min(self.mark(record.previous).loss, loss)
-            if record.kind != RIVAL:
+            if record.kind != COMPETITOR:
                 continue
-            if loss + record.score <= rival_beam:
+            if loss + record.score <= lattice_beam:
                 loss += <float>record.score
                 self.mark(record.loser).loss = min(self.mark(record.loser).loss, loss)
             else:
-                record.loser = record.previous  # no rival is left
+                record.loser = record.previous  # no competitor is left
 
         self.mark(-1).place = -1
         for i in range(self.array.count):
@@ -148,7 +149,7 @@ cdef class Records:
             record = self.at(i)
             record.previous = self.mark(record.previous).place
             record.loser = self.mark(record.loser).place
-            if record.kind == RIVAL and record.loser == record.previous:
+            if record.kind == COMPETITOR and record.loser == record.previous:
                 self.mark(i).place = record.previous
             else:
                 self.at(kept)[0] = record[0]

@@ -49,7 +49,7 @@ cdef void* zeroed(Py_ssize_t count, Py_ssize_t item_size) except NULL:
 
 
 cdef double ranked(double* values, Py_ssize_t count, Py_ssize_t rank) noexcept nogil:
-    """The value that ``rank`` others would precede in falling order. ``values`` are spoilt.
+    """The value that ``rank`` others would precede in falling order. ``values`` are reordered.
 
     This is Hoare's selection. Its passes have no branch on the values, which would be mispredicted.
     """

@@ -115,8 +115,8 @@ def compare(case: Case, theirs: Answer, ours: Answer) -> str | None:
         return f"the header {ours.written[:12].hex(' ')} for {theirs.written[:12].hex(' ')}"
     is_little_endian = "NATURALWRITEORDER = T" in case.texts["conf"]
     wanted, found = (
-        parameters_in(io.BytesIO(own.written), OUT, is_little_endian, None).frames
-        for own in (theirs, ours)
+        parameters_in(io.BytesIO(side.written), OUT, is_little_endian, None).frames
+        for side in (theirs, ours)
     )
     # HTK works in float32, so its errors go with the largest value that a sum has had in it.
     error = np.abs(found - wanted).max() / max(10.0, np.abs(wanted).max())

@@ -1,5 +1,5 @@
 # Read a word lattice out of the records. A word end has an arc from each earlier word end that
-# its history reaches, through winners or through rivals. svmhtk/decoding/lattices.py takes over.
+# its history reaches, through winners or competitors. svmhtk/decoding/lattices.py takes over.
 
 cdef struct WordEnd:
     double score  # of the best path so far
@@ -76,8 +76,8 @@ cdef class LatticeArcs:
             else:
                 record = self.records.at(way.history)
                 if record.kind == NAME and record.node != end.node:
-                    continue  # a rival said the same word in another way
-                if record.kind == RIVAL and path_loss + way.loss + record.score <= self.beam:
+                    continue  # a competitor said the same word in another way
+                if record.kind == COMPETITOR and path_loss + way.loss + record.score <= self.beam:
                     (<Way*>self.ways.append())[0] = Way(
                         way.loss + record.score, way.language + record.language, record.loser
                     )

@@ -1,20 +1,4 @@
-# The entry points of the vector kernels. Each simd_*.pyx compiles this for one instruction set.
-
-include "vector.pxi"
-include "spectra.pxi"
-include "front_end.pxi"
-include "projection.pxi"
-include "margins.pxi"
-include "coupling.pxi"
-include "gaussians.pxi"
-include "low_rank.pxi"
-include "rough_bottlenecks.pxi"
-include "forward_backward.pxi"
-include "dense_search.pxi"
-include "descent.pxi"
-include "kernel_rows.pxi"
-include "smo.pxi"
-include "crammer_singer.pxi"
+# The functions that score a kernel expansion: margins, coupling, or both in one pass.
 
 GROUP_SIZE = ROWS
 CHUNK_SIZE = CHUNK

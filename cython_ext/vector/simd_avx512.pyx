@@ -1,3 +1,3 @@
 """The vector kernels for AVX-512 (F and DQ)."""
 
-include "scoring.pxi"
+include "kernels.pxi"

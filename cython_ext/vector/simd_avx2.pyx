@@ -1,3 +1,3 @@
 """The vector kernels for AVX2 with FMA."""
 
-include "scoring.pxi"
+include "kernels.pxi"

@@ -57,7 +57,7 @@ cdef void cepstra_of(const vd* predictor, int count, vd* cepstra) noexcept nogil
 
 
 @cython.final
-cdef class Coder:
+cdef class FeatureExtractor:
     """One analysis, which any number of threads may share."""
 
     cdef Base base
@@ -82,7 +82,7 @@ cdef class Coder:
         if self.base == PLP:
             self.loudness, self.compression, self.cosines = analysis.perception
 
-    def code(self, const float[::1] samples, float[:, ::1] out, double[::1] log_energies):
+    def extract(self, const float[::1] samples, float[:, ::1] out, double[::1] log_energies):
         """Fill the first columns of each row of ``out``, and find each frame's log energy."""
         cdef Py_ssize_t frames = out.shape[0], first = 0, lane, column
         if (frames - 1) * self.shift + self.taper.shape[0] > samples.shape[0]:
@@ -95,7 +95,7 @@ cdef class Coder:
         cdef const Root* roots = <const Root*>&self.roots[0, 0]
         cdef const float* windows[LANES]
         cdef vd energy
-        cdef vd* coded
+        cdef vd* features
         with nogil:
             while first < frames:
                 for lane in range(LANES):  # spare lanes repeat the last frame
@@ -105,11 +105,11 @@ cdef class Coder:
                 transform(z, self.points, roots)
                 split_spectrum(z, self.points, roots, self.uses_power, spectrum)
                 self.filter(spectrum, values)
-                coded = self.convert(values, values + most, values + 2 * most)
+                features = self.convert(values, values + most, values + 2 * most)
                 for lane in range(min(LANES, frames - first)):
                     log_energies[first + lane] = lanes(&energy)[lane]
                     for column in range(self.columns):
-                        out[first + lane, column] = <float>lanes(coded + column)[lane]
+                        out[first + lane, column] = <float>lanes(features + column)[lane]
                 first += LANES
 
     cdef inline vd load(self, const float** windows, vd* z) noexcept nogil:

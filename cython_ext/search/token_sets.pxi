@@ -86,7 +86,7 @@ cdef class TokenSetSearch(Search):
         cdef double best = -INFINITY
         for i in range(self.active.count):
             self.hmms.require_scores(active[i].instance.type)
-            active[i].best = active[i].outlook = self.step_sets(active[i].instance, scores)
+            active[i].best = active[i].lookahead = self.step_sets(active[i].instance, scores)
             active[i].exit = self.hmms.exit_token(
                 active[i].instance.type, tokens_of(active[i].instance)
             ).score
@@ -142,12 +142,12 @@ cdef class TokenSetSearch(Search):
         self.follow_links_with_set(node)
 
     cdef void fold_into_first(self) noexcept nogil:
-        """Record the rest of the leaving set as rivals of its first, which goes on alone."""
+        """Record the rest of the leaving set as competitors of its first, which goes on alone."""
         cdef int rank
         for rank in range(1, self.width):
             if self.leaving.tokens[rank].score == -INFINITY:
                 break
-            self.records.note_rival(self.leaving.tokens, self.leaving.tokens[rank])
+            self.records.note_competitor(self.leaving.tokens, self.leaving.tokens[rank])
         self.leaving.tokens[1] = DEAD
 
     cdef void follow_links_with_set(self, int node) noexcept nogil:

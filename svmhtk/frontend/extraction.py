@@ -11,7 +11,7 @@ from svmhtk.formats.kinds import Kind
 from svmhtk.formats.parameters import Parameters
 from svmhtk.frontend.analysis import Analysis, FilterBank, fft_size_for, mel
 from svmhtk.frontend.plp import perception_of
-from svmhtk.frontend.settings import CEPSTRAL_BASES, CODED_BASES, FrontEnd
+from svmhtk.frontend.settings import CEPSTRAL_BASES, EXTRACTED_BASES, FrontEnd
 from svmhtk.runtime.instruction_sets import vector_kernels
 
 
@@ -31,26 +31,30 @@ def window_and_shift(settings: FrontEnd, period: float) -> tuple[int, int]:
     return int(settings.windowsize / period), int((settings.targetrate or 0) / period)
 
 
-class _Coding(NamedTuple):
+class _Extraction(NamedTuple):
     """One front end, made ready for one sample rate."""
 
-    coder: Any  # the compiled one
+    extractor: Any  # the compiled one
     kind: Kind  # of the statics
     columns: int
 
 
-_prepared: dict[tuple[FrontEnd, float, ModuleType], _Coding] = {}
+_prepared: dict[tuple[FrontEnd, float, ModuleType], _Extraction] = {}
 _MOST_PREPARED = 32
 
 
-def code_audio(samples: np.ndarray, period: float, settings: FrontEnd, path: str) -> Parameters:
+def extract_statics(
+    samples: np.ndarray, period: float, settings: FrontEnd, path: str
+) -> Parameters:
     """Return the static part of the target kind, for mono samples on the 16-bit scale."""
     target = settings.targetkind
     if target is None or settings.targetrate is None:
-        found = "audio, and no TARGETKIND and TARGETRATE to code it (give a config with -C)"
+        found = (
+            "audio, and no TARGETKIND and TARGETRATE to extract features (give a config with -C)"
+        )
         raise mismatch(path, "HTK features", found)
-    if target.base not in CODED_BASES or ("0" in target and target.base not in CEPSTRAL_BASES):
-        expected = "TARGETKIND MFCC or PLP, or FBANK or MELSPEC without _0, to code audio"
+    if target.base not in EXTRACTED_BASES or ("0" in target and target.base not in CEPSTRAL_BASES):
+        expected = "TARGETKIND MFCC or PLP, or FBANK or MELSPEC without _0, to extract from audio"
         raise mismatch(path, expected, target)
     length, shift = window_and_shift(settings, period)
     if length < 2 or shift < 1:
@@ -59,14 +63,14 @@ def code_audio(samples: np.ndarray, period: float, settings: FrontEnd, path: str
     if len(samples) < length:
         raise mismatch(path, f"at least one window of {length} samples", len(samples))
 
-    coding = _coding_for(target, period, settings, path)
-    frames = np.empty((1 + (len(samples) - length) // shift, coding.columns), np.float32)
+    extraction = _extraction_for(target, period, settings, path)
+    frames = np.empty((1 + (len(samples) - length) // shift, extraction.columns), np.float32)
     log_energies = np.empty(len(frames))
-    coding.coder.code(np.ascontiguousarray(samples, np.float32), frames, log_energies)
+    extraction.extractor.extract(np.ascontiguousarray(samples, np.float32), frames, log_energies)
     if "E" in target:
         frames[:, -1] = _energy_feature(log_energies, settings)
     return Parameters(
-        frames, period=int(settings.targetrate), kind=coding.kind, sample_period=period
+        frames, period=int(settings.targetrate), kind=extraction.kind, sample_period=period
     )
 
 
@@ -82,21 +86,21 @@ def change_base(
     return np.asarray(values @ _cosine_transform(values.shape[1], settings, path).T)
 
 
-def _coding_for(target: Kind, period: float, settings: FrontEnd, path: str) -> _Coding:
+def _extraction_for(target: Kind, period: float, settings: FrontEnd, path: str) -> _Extraction:
     """Make the tables only once. ``path`` is no part of the key, since only errors name it."""
     simd = vector_kernels()
     key = (settings, period, simd)
-    if coding := _prepared.get(key):
-        return coding
+    if extraction := _prepared.get(key):
+        return extraction
     if len(_prepared) >= _MOST_PREPARED:
         _prepared.clear()
     analysis = _analysis_for(target, period, settings, path)
-    coding = _prepared[key] = _Coding(
-        coder=simd.Coder(analysis),
+    extraction = _prepared[key] = _Extraction(
+        extractor=simd.FeatureExtractor(analysis),
         kind=Kind(target.base, frozenset(target.extras)),
         columns=analysis.columns + ("E" in target),
     )
-    return coding
+    return extraction
 
 
 def _analysis_for(target: Kind, period: float, settings: FrontEnd, path: str) -> Analysis:

@@ -2,51 +2,56 @@
 
 import os
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from svmhtk.acoustic.model_input import AudioInput
 from svmhtk.errors import mismatch
 from svmhtk.formats.config import Config
 from svmhtk.formats.hmmlist import read_hmmlist
 from svmhtk.formats.kinds import Kind
-from svmhtk.formats.mmf import State, read_mmf
+from svmhtk.formats.mmf import read_mmf
 from svmhtk.formats.parameters import Parameters
 from svmhtk.formats.script import Entry
 from svmhtk.frontend.reader import FeatureReader
 from svmhtk.hmm.mixtures import Mixtures
-from svmhtk.hmm.topology import Topology, from_hmm_set, state_aliases
+from svmhtk.hmm.topology import Topology, from_hmm_set, state_names
+from svmhtk.hmm.word_weights import NetworkKind
 from svmhtk.recognition.score_sources import GaussianSource
+from svmhtk.recognition.system import System
 from svmhtk.storage.cache import cached, pack_names, unpack_names
 from svmhtk.storage.store import Arrays
 
 _BYTES_WORTH_CACHING = 2 << 20
 
 
-class HmmFiles:
-    """The listed HMMs, from HVite's ``-H`` files or from its ``-d`` folder and ``-x`` extension."""
+class HtkSystem(System, AudioInput):
+    """An HTK system's Gaussians. The arguments are HVite's -H, HMM list, -C, -d and -x."""
+
+    source: GaussianSource
 
     def __init__(
         self,
         mmf_paths: Sequence[str],
         hmmlist_path: str,
-        *,
         config: Config,
+        *,
         folder: str | None = None,
         extension: str = "",
     ) -> None:
-        self.paths = list(mmf_paths)
-        self._hmmlist_path = hmmlist_path
-        self._folder, self._extension = folder, extension
-
+        self.name, self.paths = next(iter(mmf_paths), hmmlist_path), [*mmf_paths, hmmlist_path]
+        self.config, self.reader = config, self
+        parse = partial(self._parse, mmf_paths, hmmlist_path, folder, extension)
         files = [Path(path) for path in (hmmlist_path, *mmf_paths)]
         # A pipe can be read only once, so it cannot be both digested and parsed.
         is_cacheable = not (folder or extension) and all(path.is_file() for path in files)
         if is_cacheable and sum(path.stat().st_size for path in files) >= _BYTES_WORTH_CACHING:
             names = pack_names(path.name for path in files[1:])  # which a bare definition takes
-            arrays = cached("hmms", [names.tobytes(), *map(Path.read_bytes, files)], self._parse)
+            arrays = cached("hmms", [names.tobytes(), *map(Path.read_bytes, files)], parse)
         else:
-            arrays = self._parse()
+            arrays = parse()
 
         self.mixtures = Mixtures(
             starts=arrays["starts"], constants=arrays["constants"], terms=arrays["terms"]
@@ -66,22 +71,23 @@ class HmmFiles:
         if features.frames.shape[1] != dimension:
             raise mismatch(place, f"the HMMs' dimension of {dimension}", features.frames.shape[1])
         if self._pass_scores_through and features.frames.min() < 0:
-            expected = "scores coded for these pass-through HMMs, by score --format hvite"
+            expected = "scores encoded for these pass-through HMMs, by score --format hvite"
             raise mismatch(entry.path, expected, "negative values, as in --format logpost")
         return features
 
-    def needs(self, entry: Entry) -> object:
-        """Return what decides an utterance's features besides its file and the config: nothing."""
-        return None
+    def behaves_as_hvite(self, kind: NetworkKind) -> bool:
+        return kind != "ngram"
 
-    def _parse(self) -> Arrays:
-        listed = read_hmmlist(self._hmmlist_path)
+    def _parse(
+        self, mmf_paths: Sequence[str], hmmlist_path: str, folder: str | None, extension: str
+    ) -> Arrays:
+        listed = read_hmmlist(hmmlist_path)
         own_files = {}
-        if self._folder or self._extension:
-            suffix = f".{self._extension}" if self._extension else ""
+        if folder or extension:
+            suffix = f".{extension}" if extension else ""
             for name in sorted({entry.physical for entry in listed.values()}):
-                own_files[name] = os.path.join(self._folder or "", name + suffix)
-        hmm_set = read_mmf(self.paths, own_files)
+                own_files[name] = os.path.join(folder or "", name + suffix)
+        hmm_set = read_mmf(mmf_paths, own_files)
         self.paths += filter(os.path.isfile, own_files.values())
         topology, states = from_hmm_set(hmm_set, listed)
         mixtures = Mixtures.of(states)
@@ -91,14 +97,5 @@ class HmmFiles:
             "constants": mixtures.constants,
             "terms": mixtures.terms,
             "kinds": kinds,
-            "state_names": pack_names(_state_names(topology, states)),
+            "state_names": pack_names(state_names(Topology.of(topology.hmms), states)),
         }
-
-
-def _state_names(topology: Topology, states: Sequence[State]) -> list[str]:
-    """Name each state by its ~s macro, or else by the first place where it is used."""
-    names = {column: state.name for column, state in enumerate(states) if state.name}
-    if len(names) < len(states):
-        for alias, column in state_aliases(Topology.of(topology.hmms)).items():
-            names.setdefault(column, alias)
-    return [names[column] for column in range(len(states))]

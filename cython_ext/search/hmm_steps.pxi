@@ -138,7 +138,7 @@ cdef class Hmms:
             return tokens
         return <Token*>memcpy(self.snapshot, tokens, self.slots(hmm) * sizeof(Token))
 
-    cdef inline double outlook(
+    cdef inline double lookahead(
         self, int hmm, const Token* tokens, const double* scores
     ) noexcept nogil:
         """The best score that an HMM's tokens will have if their emissions stay as they are."""

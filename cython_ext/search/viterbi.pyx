@@ -11,8 +11,8 @@ Each frame has four steps:
 3. ``leave_models`` passes on the tokens that leave an HMM.
 4. ``sweep`` passes tokens through the nodes that take no time, in the order of the nodes.
 
-Under an n-gram the beam and the cap go by an instance's *outlook*: its score with the present
-emission counted a few times more. A path whose state has ceased to fit then makes way early, and no
+Under an n-gram the beam and the cap go by an instance's *look-ahead score*, in which the present
+emission counts a few times more. A path whose state has ceased to fit then makes way early, and no
 token enters a model that would be dropped next (Nolden, Schlueter and Ney, Interspeech 2011).
 
 With no beam and no cap the result is exact. svmhtk/decoding/search_network.py lays out the arrays.
@@ -24,7 +24,7 @@ from libc.stdint cimport int16_t, int32_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free, malloc, realloc
 from libc.string cimport memcpy, memmove, memset
 
-include "column_filler.pxi"
+include "../scoring/column_filler.pxi"
 
 cdef extern from * nogil:
     int lowest_bit "__builtin_ctzll"(unsigned long long bits)
@@ -81,7 +81,7 @@ cdef Token DEAD = Token(-INFINITY, 0, -1)
 cdef enum:
     DEEPEST_PASSAGE = 16  # nodes that a token may cross by recursion
     LINKS_AT_ONCE = 64  # the bits of a mask
-    FORESEEN_FRAMES = 2  # in an outlook
+    FORESEEN_FRAMES = 2  # in a look-ahead score
 
 include "arrays.pxi"
 include "hmm_steps.pxi"
@@ -93,7 +93,7 @@ include "lattice_arcs.pxi"
 cdef struct Active:  # an HMM instance, and what pruning needs to know of it
     Instance* instance
     double best  # of its states' scores
-    double outlook  # under an n-gram; otherwise the same
+    double lookahead  # under an n-gram; otherwise the same
     double exit  # the score of the token that leaves it
 
 
@@ -105,12 +105,12 @@ cdef class Search:
     cdef const double[::1] word_scores
     cdef int end_node, frame, frames
     cdef double grammar_scale, look_ahead_scale, penalty, pronunciation_scale, best_word_cost
-    cdef double beam, word_beam, rival_beam
+    cdef double beam, word_beam, lattice_beam
     cdef Py_ssize_t most_models
     cdef bint trace_models, trace_states, has_ngrams, out_of_memory
     # A token must beat these to stay in an HMM, to pass between nodes, and to end a word.
     cdef double threshold, link_threshold, word_threshold
-    cdef double least_outlook  # with which it may enter a model
+    cdef double least_lookahead  # with which it may enter a model
     cdef const double* scores  # of the present frame
 
     cdef Hmms hmms
@@ -132,7 +132,7 @@ cdef class Search:
         self.look_ahead_scale = LOOK_AHEAD_SHARE * self.grammar_scale
         self.pronunciation_scale = settings.pronunciation_scale
         self.beam, self.word_beam = settings.beam, settings.word_beam
-        self.most_models, self.rival_beam = settings.most_models, settings.rival_beam
+        self.most_models, self.lattice_beam = settings.most_models, settings.lattice_beam
         self.trace_models, self.trace_states = settings.detailed, settings.trace_states
         self.has_ngrams = network.ngrams is not None
         # HVite takes the best word end before its costs, though it prunes each one after them.
@@ -141,7 +141,7 @@ cdef class Search:
             best_pronunciation = (self.pronunciation_scale * network.word_scores).max()
             self.best_word_cost = self.penalty + best_pronunciation
         self.threshold = self.link_threshold = self.word_threshold = -INFINITY
-        self.least_outlook = -INFINITY
+        self.least_lookahead = -INFINITY
         self.result = DEAD
 
         cdef int node_count = self.nodes.shape[0] - 1
@@ -258,9 +258,9 @@ cdef class Search:
                 top = self.step_any(instance, scores)
                 tokens[0] = DEAD
                 active[i].exit = self.hmms.exit_token(instance.type, tokens).score
-            active[i].best = active[i].outlook = top
+            active[i].best = active[i].lookahead = top
             if has_ngrams:
-                active[i].outlook = self.hmms.outlook(instance.type, tokens, scores)
+                active[i].lookahead = self.hmms.lookahead(instance.type, tokens, scores)
             best = max(best, top)
         return best
 
@@ -288,19 +288,19 @@ cdef class Search:
         cdef Active* active = <Active*>self.active.items
         cdef Py_ssize_t i, kept = 0
         cdef double least = self.least_within_cap(), best_word_end = -INFINITY
-        cdef double lift = 0  # the sum of the survivors' outlooks less their scores
+        cdef double lift = 0  # the sum of the survivors' look-ahead scores less their scores
         cdef bint has_word_beam = self.word_beam < INFINITY
         if self.has_ngrams:
             for i in range(self.active.count):
-                least = max(least, active[i].outlook - self.beam)
+                least = max(least, active[i].lookahead - self.beam)
         for i in range(self.active.count):
-            if active[i].outlook < least:
+            if active[i].lookahead < least:
                 self.instances.release(active[i].instance)
                 continue
             if has_word_beam and active[i].exit + self.best_word_cost > best_word_end:
                 best_word_end = max(best_word_end, self.score_at_word_end(active + i))
             if active[i].best > self.threshold:
-                lift += active[i].outlook - active[i].best
+                lift += active[i].lookahead - active[i].best
                 active[kept] = active[i]
                 kept += 1
             else:
@@ -311,14 +311,14 @@ cdef class Search:
             return
         if self.frame < self.frames:
             # Between models a token has no emission, so it is taken to have an average one.
-            self.least_outlook = least
+            self.least_lookahead = least
             self.link_threshold = max(self.threshold, least - lift / max(kept, 1))
         else:
-            self.least_outlook = -INFINITY
+            self.least_lookahead = -INFINITY
             self.word_threshold = -INFINITY  # the best word may not be able to end a sentence
 
     cdef double least_within_cap(self) noexcept nogil:
-        """The outlook of the last instance that the cap allows. Any that tie with it stay too."""
+        """The look-ahead score of the last instance that the cap allows. Ties stay too."""
         cdef Active* active = <Active*>self.active.items
         cdef Py_ssize_t i, count = 0
         if not self.most_models or self.active.count <= self.most_models:
@@ -328,7 +328,7 @@ cdef class Search:
             return -INFINITY
         cdef double* scores = <double*>self.ranking.items
         for i in range(self.active.count):
-            scores[count] = active[i].outlook
+            scores[count] = active[i].lookahead
             count += active[i].best > self.threshold
         if count < self.most_models:
             return -INFINITY
@@ -363,7 +363,7 @@ cdef class Search:
             self.out_of_memory = True
             return
         cdef Active* leavers = <Active*>self.leavers.items
-        cdef bint keeps_rivals = self.rival_beam > 0 or self.instances.width > 1
+        cdef bint keeps_lattice = self.lattice_beam > 0 or self.instances.width > 1
         for i in range(self.active.count):
             leavers[count] = active[i]
             count += active[i].exit > self.link_threshold
@@ -374,7 +374,7 @@ cdef class Search:
                 self.prefetch_fan(leavers[i + 2].instance)
             if self.hmms.is_tee(leavers[i].instance.type):
                 self.waiting.add(leavers[i].instance)
-            elif self.has_ngrams or keeps_rivals or not self.has_lost_already(leavers + i):
+            elif self.has_ngrams or keeps_lattice or not self.has_lost_already(leavers + i):
                 self.leave(leavers[i].instance)
 
     cdef inline void prefetch_links(self, const Instance* instance) noexcept nogil:
@@ -548,10 +548,10 @@ cdef class Search:
 
     cdef inline double least_for(self, const Link* link) noexcept nogil:
         """The score that a token must beat to take a link, given how the next state fits."""
-        if link.column < 0 or self.least_outlook == -INFINITY:
+        if link.column < 0 or self.least_lookahead == -INFINITY:
             return self.link_threshold
         self.hmms.require_column(link.column)
-        cdef double least = self.least_outlook - FORESEEN_FRAMES * self.scores[link.column]
+        cdef double least = self.least_lookahead - FORESEEN_FRAMES * self.scores[link.column]
         return max(self.link_threshold, least)
 
     cdef inline void take_step(
@@ -587,8 +587,8 @@ cdef class Search:
             entry[0], instance.source = token, source
             if instance.type < 0 or self.hmms.is_tee(instance.type):
                 self.waiting.add(instance)
-        if entry.score - loser.score < self.rival_beam:
-            self.records.note_rival(entry, loser)
+        if entry.score - loser.score < self.lattice_beam:
+            self.records.note_competitor(entry, loser)
 
     cdef inline Instance* instance_at(self, int node, int state, float promised) noexcept nogil:
         """Find an instance, or make it. NULL if memory has run out."""
@@ -617,7 +617,7 @@ cdef class Search:
             return
         for i in range(self.active.count):
             self.records.keep(tokens_of(active[i].instance), active[i].instance.slots * width)
-        self.records.compact(self.rival_beam if width == 1 else INFINITY)
+        self.records.compact(self.lattice_beam if width == 1 else INFINITY)
         for i in range(self.active.count):
             self.records.renumber(tokens_of(active[i].instance), active[i].instance.slots * width)
 

@@ -1,0 +1,3 @@
+import numpy as np
+
+def fit_sigmoid(margins: np.ndarray, signs: np.ndarray) -> tuple[float, float]: ...

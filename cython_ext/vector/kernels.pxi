@@ -1,0 +1,18 @@
+# All the vector kernels. Each simd_*.pyx compiles them for one instruction set.
+
+include "vector.pxi"
+include "../frontend/spectra.pxi"
+include "../frontend/front_end.pxi"
+include "../frontend/projection.pxi"
+include "../scoring/margins.pxi"
+include "../scoring/coupling.pxi"
+include "../scoring/gaussians.pxi"
+include "../scoring/low_rank.pxi"
+include "../scoring/rough_bottlenecks.pxi"
+include "../training/forward_backward.pxi"
+include "../search/dense_search.pxi"
+include "../training/descent.pxi"
+include "../training/kernel_rows.pxi"
+include "../training/smo.pxi"
+include "../training/crammer_singer.pxi"
+include "../scoring/entry_points.pxi"
