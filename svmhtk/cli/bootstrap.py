@@ -48,7 +48,8 @@ def add_options(add: Options) -> None:
     add.input("--questions FILE", "with tied: HHEd's QS commands (found from the data)")
     add_recipe_options(add, (*INGREDIENTS, "background"))
     baselines = "the papers' baselines; any of these selects --recipe paper"
-    add_training_options(add, baselines, machine_default=MACHINES[0], calibration_default="platt")
+    machine = f"{MACHINES[0]}, with --recipe paper"
+    add_training_options(add, baselines, machine_default=machine, calibration_default="platt")
 
 
 def run(args: argparse.Namespace) -> int:

@@ -1,6 +1,6 @@
 """Training and development data: utterances, their labels, tables and altered copies.
 
-Each reader ends in a list of ``Utterance`` objects or in ``LabelledFrames``.
+A recipe reads a ``Manifest`` into a ``FrameStore``. Other training reads ``LabelledFrames``.
 
 This folder may import ``batch``, ``interop`` and whatever those may.
 """

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 # The default pruning for n-grams. Beams are in units of the grammar scale, which is what makes
-# any acoustic scores comparable with log probabilities. docs/results.md has the measurements.
+# any acoustic scores comparable with log probabilities. See docs/results/large-vocabularies.md.
 _BEAM = 17.0
 _WORD_BEAM = 8.0
 _MOST_MODELS = 3000

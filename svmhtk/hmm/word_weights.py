@@ -2,7 +2,7 @@
 
 Both weigh words against the scores, so both are in proportion to the scores' *range*: the mean
 distance from a frame's best state to its median one. docs/methods.md has the rule, and
-docs/results.md how near it comes to tuning.
+docs/results/small-vocabularies.md how near it comes to tuning.
 """
 
 from collections.abc import Callable

@@ -17,7 +17,9 @@ TASK = ROOT / "htk_configs/spanish_digits"
 
 
 @pytest.mark.slow
-def test_the_demo_recognises_unseen_voices_and_the_python_examples_run(svmhtk, monkeypatch):
+def test_the_demo_the_tutorial_and_the_python_examples(svmhtk, monkeypatch, script_environment):
+    first, *steps = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.S)
+    assert first == "svmhtk demo digits\ncd digits\n"
     out = svmhtk("demo", "a folder").out
     summary = re.search(r"WORD: .*Acc=(\S+) .*", out)
     assert float(summary[1]) >= 95
@@ -34,6 +36,14 @@ def test_the_demo_recognises_unseen_voices_and_the_python_examples_run(svmhtk, m
     assert test and train.isdisjoint(test)
     shutil.rmtree("scores")
     assert summary[0] in [svmhtk(*shlex.split(command)[1:]).out for command in later][-1]
+
+    script = ["sh", "-ec", "".join(steps)]
+    done = subprocess.run(script, env=script_environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    accuracies = list(map(float, re.findall(r"Acc=(\S+)", done.stdout)))
+    assert accuracies[0] == float(summary[1]) and min(accuracies) >= 90 and len(accuracies) == 2
+    assert Path("joined.mlf").read_text() == Path("words.mlf").read_text()
+    assert '"Dos"' in Path("aligned/one.TextGrid").read_text()
 
     manual = doctest.testfile(str(ROOT / "docs/python.md"), False, optionflags=doctest.ELLIPSIS)
     assert manual.attempted > 10

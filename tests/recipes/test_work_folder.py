@@ -41,6 +41,34 @@ def test_damaged_stages_are_made_again(corpus, svmhtk):
         assert Path("model").read_bytes() == wanted, (pattern, damage)
 
 
+SMALL_RECIPES = [
+    shlex.split(f"bootstrap -S train.scp -I words.mlf --dict dict {options}")
+    for options in ("--size 60 --epochs 4 --without speed", "--recipe paper --frames-per-class 60")
+]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("command", SMALL_RECIPES, ids=["best", "paper"])
+def test_an_interrupted_recipe_resumes_to_the_same_model(corpus, svmhtk, monkeypatch, command):
+    def interrupt(*arguments, **keywords):
+        raise KeyboardInterrupt
+
+    svmhtk(*command, "-o", "whole")
+    with monkeypatch.context() as patch:
+        patch.setattr("svmhtk.training.tuning.held_out.tunable", interrupt)
+        assert "resumes from model.work" in svmhtk(*command, "-o", "model", status=130).err
+    assert "extracting the features" not in svmhtk(*command, "-o", "model").err
+    assert Path("model").read_bytes() == Path("whole").read_bytes()
+    assert not Path("model.work").exists()
+
+
+@pytest.mark.parametrize("command", SMALL_RECIPES, ids=["best", "paper"])
+def test_a_cluster_gives_the_same_model(corpus, svmhtk, cluster, command):
+    svmhtk(*command, "-o", "local")
+    svmhtk(*command, "-o", "model", *cluster.option)
+    assert Path("model").read_bytes() == Path("local").read_bytes()
+
+
 @pytest.mark.slow
 def test_a_file_that_was_left_out_is_named_until_it_is_mended(corpus, svmhtk):
     svmhtk(*TIED, "--skip-bad", "--work", "fresh")
@@ -70,5 +98,5 @@ def test_flags_without_effect_are_named(corpus, svmhtk):
     for flag in (["--machine", "one-vs-one"], ["--kernel", "rbf"]):
         assert f"{flag[0]} is not for" in svmhtk(*train, *flag, "-o", "model", status=2).err
     shown = " ".join(svmhtk("bootstrap", "--help").out.split())
-    assert "(prototypes, by the best recipe;" in shown
+    assert "(one-vs-one, with --recipe paper)" in shown
     assert "(one-vs-one)" not in shown

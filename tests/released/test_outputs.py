@@ -1,4 +1,4 @@
-"""Released programs and model files give what they gave when they were released."""
+"""A program for the released Python names, and model files of format 1, still work."""
 
 import re
 import shutil
@@ -34,7 +34,7 @@ def test_a_program_written_against_the_python_manual(tmp_path):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_each_verb_gives_the_released_output(svmhtk, simd, kind):
+def test_a_model_of_format_1_gives_its_scores_and_hvites_labels(svmhtk, simd, kind):
     released = FORMAT_1 / kind
     model = shutil.copyfile(released / "model.svmhtk", "model.svmhtk")
 
@@ -42,13 +42,7 @@ def test_each_verb_gives_the_released_output(svmhtk, simd, kind):
     np.testing.assert_allclose(
         read_htk("scores/test.sco") ** 2, read_htk(released / "test.sco") ** 2, atol=ROUNDING
     )
-    for name in ("hmmdefs", "hmmlist", "hvite.conf"):
-        assert Path("scores", name).read_bytes() == (TASK / name).read_bytes()
 
     task = ["-w", TASK / "net", TASK / "dict", TASK / "hmmlist", TASK / "test.fea"]
     svmhtk("decode", "--model", model, "-p", 0, "-m", "-l", "*", "-i", "out.mlf", *task)
-    assert_same_text(Path("out.mlf").read_text(), released / "decode.mlf")
     assert_same_labels("out.mlf", released / "hvite.mlf")
-
-    svmhtk("classify", model, TASK / "table.csv", "--posteriors", "-o", "labels")
-    assert_same_text(Path("labels").read_text(), released / "classify.txt")

@@ -1,4 +1,4 @@
-"""Real speech. With ``-s``, these print the figures that docs/results.md quotes."""
+"""Real speech. With ``-s``, these print the figures that docs/results/agreement.md quotes."""
 
 import re
 import shlex

@@ -10,7 +10,7 @@ from command_runner import Run, run_svmhtk
 
 __all__ = ["GRAMMAR_SCALE", "PENALTY", "Libri5System", "Run", "run_svmhtk"]
 
-# `svmhtk tune` chose these on dev. docs/results.md has the command.
+# `svmhtk tune` chose these on dev. docs/results/large-vocabularies.md has the command.
 GRAMMAR_SCALE = 12
 PENALTY = -23
 

@@ -31,8 +31,8 @@ SHORT = ["--epochs", 2, "--size", 1536]
 FOR_CLUSTER = ["--epochs", 5, "--size", 768]
 ABLATIONS: dict[str, list[object]] = {
     "The whole recipe": [],
-    "MCE in place of MMI": ["--strings", "mce"],
-    "No criterion on strings": ["--strings", "none"],
+    "MCE in place of MMI": ["--sequence-loss", "mce"],
+    "No sequence training": ["--sequence-loss", "none"],
     "No realignment": ["--without", "realignment"],
     "No speed copies": ["--without", "speed"],
     "No splicing": ["--without", "splicing"],
