@@ -47,11 +47,12 @@ def classify(
     machine = model.machine
     packed = pack(machine.expansion, single_precision=False, scaling=model.normalisation)
     frames = table.frames(
-        model.dimension,
+        model.input_dimension,
         model.first_index,
         model.feature_names,
         drops_others=model.normalisation.source == RANGES,
     )
+    frames = model.projected(frames)
     names = table.spellings(model.classes, model.class_labels)
 
     def finite(margins: np.ndarray) -> np.ndarray:

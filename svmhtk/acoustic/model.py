@@ -1,45 +1,33 @@
 """The acoustic model: all that scoring and decoding need."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any, Generic, TypeVar, cast
+from typing import Generic, TypeVar, cast
 
 import numpy as np
 
 from svmhtk.acoustic.machines.low_rank import LowRankMachine
 from svmhtk.acoustic.machines.protocol import ExpansionMachine, Machine
 from svmhtk.acoustic.machines.scorer import Scorer
+from svmhtk.acoustic.outline import ModelOutline
 from svmhtk.acoustic.posteriors.options import MARGIN_METHODS, ScoringOptions
 from svmhtk.errors import mismatch, require_shapes
 from svmhtk.formats.config import Config, Setting
-from svmhtk.frontend.normalisation import Normalisation
-from svmhtk.frontend.projection import Projection
 from svmhtk.frontend.resampling import stated_period
 from svmhtk.hmm.speaker_transforms import SpeakerTargets
-from svmhtk.hmm.topology import Topology
 from svmhtk.hmm.word_weights import ChosenWeights, NetworkKind
 
 M = TypeVar("M", bound=Machine, covariant=True)
 
 
 @dataclass(frozen=True, kw_only=True)
-class AcousticModel(Generic[M]):
+class AcousticModel(ModelOutline, Generic[M]):
     """A machine, the front end before it, and the HMMs after it.
 
     Features pass through ``projection``, ``normalisation``, ``machine`` and ``scoring`` in turn.
     """
 
-    classes: tuple[str, ...]  # in the order of the score columns
-    class_labels: tuple[int, ...]  # of each class; one that the machine lacks had no frames
-    front_end: dict[str, Any]  # those FrontEnd settings that are known; none is guessed
-    frame_period: int | None = None  # of the training features, even if their front end is unknown
-    first_index: int = 1  # of the first feature, in LIBSVM rows
-    feature_names: tuple[str, ...] = ()  # from the header of a table that it was trained on
-    projection: Projection | None = None
-    normalisation: Normalisation
     machine: M
     scoring: ScoringOptions  # the defaults
-    priors: np.ndarray | None = None  # of each column
-    topology: Topology
     context_keys: dict[str, bool] = field(default_factory=dict)  # such as FORCECXTEXP
     speaker_targets: SpeakerTargets | None = None  # if it can adapt to speakers
     # The decoder's -p and -s, as far as they were chosen. The latest choice comes last.
@@ -47,18 +35,19 @@ class AcousticModel(Generic[M]):
 
     def __post_init__(self) -> None:
         classes, dimension = len(self.classes), self.machine.dimension
+        inputs = self.input_dimension
         require_shapes(
             distinct_labels=((len(set(self.class_labels)),), (classes,)),
             class_labels=((len(self.class_labels),), (classes,)),
             normalisation=(self.normalisation.origin.shape, (dimension,)),
-            feature_names=((len(self.feature_names) or dimension,), (dimension,)),
+            feature_names=((len(self.feature_names) or inputs,), (inputs,)),
         )
         if self.priors is not None:
             require_shapes(priors=(self.priors.shape, (classes,)))
         if self.projection:
             require_shapes(projected_frame=(self.projection.matrix.shape[1:], (dimension,)))
         if targets := self.speaker_targets:
-            require_shapes(speaker_means=(targets.means.shape, (classes, self.input_dimension)))
+            require_shapes(speaker_means=(targets.means.shape, (classes, inputs)))
         trained = self.machine.class_labels
         if len(set(self.class_labels) & set(trained)) != len(trained):
             raise ValueError("expected a class for each of the machine's labels")
@@ -70,14 +59,8 @@ class AcousticModel(Generic[M]):
             raise ValueError(f"expected defined HMMs in the list, found {min(undefined)!r}")
 
     @property
-    def dimension(self) -> int:
-        """The number of values that the machine takes for each frame."""
-        return len(self.normalisation.origin)
-
-    @property
-    def input_dimension(self) -> int:
-        """The number of features in a frame, before any projection."""
-        return self.projection.input_dimension if self.projection else self.dimension
+    def takes_scores(self) -> bool:
+        return self.machine.takes_scores
 
     @property
     def machine_columns(self) -> np.ndarray:
@@ -108,10 +91,6 @@ class AcousticModel(Generic[M]):
         options = options or self.scoring
         self.require_support_for(options, source)
         return self.machine.scorer(self, options)
-
-    def projected(self, frames: np.ndarray) -> np.ndarray:
-        """Return one whole utterance's features as the normalisation takes them."""
-        return self.projection.apply(frames) if self.projection else frames
 
     def posterior_options(self) -> ScoringOptions:
         """Return the options that give ln p, even if the model's own give margins."""
@@ -151,12 +130,12 @@ class AcousticModel(Generic[M]):
         """Return the model, or refuse it for a ``purpose`` that needs vectors and margins."""
         if not self.machine.has_expansion:
             expected = f"an SVM or plain prototypes for {purpose}"
-            raise mismatch(source, expected, "a low-rank machine, from --recipe tied")
+            raise mismatch(source, expected, f"a machine of {self.machine.type}")
         return cast(ExpansionModel, self)
 
-    def require_no_projection(self, source: str, purpose: str) -> None:
+    def require_single_frames(self, source: str, purpose: str) -> None:
         """Refuse to use a model that needs whole utterances for single frames."""
-        if self.projection:
+        if self.projection and self.projection.offsets != (0,):
             found = "one that splices neighbouring frames"
             raise mismatch(source, f"a model of single frames for {purpose}", found)
 

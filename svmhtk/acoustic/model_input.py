@@ -1,10 +1,11 @@
 """Read audio or features for one model, and refuse what it was not made for."""
 
+from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
 
-from svmhtk.acoustic.model import AnyModel
+from svmhtk.acoustic.outline import ModelOutline
 from svmhtk.errors import mismatch
 from svmhtk.formats.config import Config
 from svmhtk.formats.parameters import Parameters
@@ -38,14 +39,18 @@ class ModelInput(AudioInput):
     Audio is converted to the model's sample rate, or refused if that is not known.
     """
 
-    def __init__(self, model: AnyModel, config: Config) -> None:
+    def __init__(self, model: ModelOutline, config: Config) -> None:
         self.dimension = model.input_dimension
         self.period = model.frame_period or model.front_end.get("targetrate")  # or None
         settings = FrontEnd.from_config(_for_extraction(config, model), fixed=model.front_end)
         if settings.sourcerate is None:
             config = resampling(config)
         reading = config.with_defaults({"RESAMPLE": "T"}, "the default")
-        self.audio_reader = FeatureReader.from_config(reading, settings)
+        self.audio_reader = replace(
+            FeatureReader.from_config(reading, settings),
+            array_period=self.period,
+            allows_log_zero=model.takes_scores,
+        )
 
     def read(self, entry: Entry) -> Parameters:
         """Return one utterance's features, before any projection."""
@@ -73,7 +78,7 @@ class ModelInput(AudioInput):
         return features
 
 
-def _for_extraction(config: Config, model: AnyModel) -> Config:
+def _for_extraction(config: Config, model: ModelOutline) -> Config:
     """Leave out a SOURCERATE that is the model's own, or that only describes headerless files."""
     trained, stated = model.front_end.get("sourcerate"), stated_period(config)
     if trained and stated:

@@ -1,5 +1,8 @@
-"""An acoustic model in one file. docs/formats.md lists the contents."""
+"""An acoustic model, or a table's description, in one file. docs/formats.md lists the contents."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, fields
 from typing import Any
 
@@ -9,6 +12,7 @@ from svmhtk.acoustic.machines.protocol import StoredMachine
 from svmhtk.acoustic.machines.registry import MACHINE_KINDS
 from svmhtk.acoustic.migration import migrated
 from svmhtk.acoustic.model import AcousticModel, AnyModel
+from svmhtk.acoustic.outline import ModelOutline
 from svmhtk.acoustic.posteriors.options import ScoringOptions
 from svmhtk.acoustic.schema import require_valid
 from svmhtk.bundled import model_path
@@ -22,60 +26,102 @@ from svmhtk.hmm.word_weights import ChosenWeights
 from svmhtk.storage.store import Arrays
 
 _TARGETS_PREFIX = "speaker_"
+_DESCRIPTION_SUFFIX = ".description"
 
 
 def save_model(model: AnyModel, path: str) -> None:
     """Write a model file, which appears whole or not at all."""
-    machine, scaling = model.machine.stored(), model.normalisation
-    description: dict[str, Any] = {
-        "classes": model.classes,
-        "class_labels": model.class_labels,
+    machine, (description, arrays) = model.machine.stored(), _stored_outline(model)
+    description |= {
         "machine": machine.description,
-        "normalisation": scaling.source,
-        "front_end": model.front_end,
-        "frame_period": model.frame_period,
-        "first_index": model.first_index,
-        "feature_names": model.feature_names,
         "context_keys": model.context_keys,
         "scoring": asdict(model.scoring),
         "decoding": {kind: asdict(weights) for kind, weights in model.chosen_weights.items()},
     }
-    arrays = machine.arrays | model.topology.to_compact_arrays()
-    arrays["normalisation"] = np.array([scaling.origin, scaling.gain, scaling.offset])
-    if model.priors is not None:
-        arrays["priors"] = model.priors
-    if model.projection:
-        description["splicing"] = model.projection.offsets
-        arrays["projection"] = model.projection.matrix
     if model.speaker_targets:
         for name, values in asdict(model.speaker_targets).items():
             arrays[_TARGETS_PREFIX + name] = values.astype(np.float32)
-    write_model_file(path, description, arrays)
+    write_model_file(path, description, machine.arrays | arrays)
 
 
 def load_model(path: str) -> AnyModel:
     """Read a model file or the bundled model, and check that its parts agree."""
-    description, arrays, version = read_model_file(model_path(path))
-    require_valid(description, arrays, path, version=version)
+    with _opened(model_path(path), name=path) as (description, arrays):
+        if "machine" not in description:
+            raise mismatch(path, "a model", "a table's description (convert --table makes one)")
+        machine_kind = MACHINE_KINDS[description["machine"]["type"]]
+        targets = None
+        if _TARGETS_PREFIX + "means" in arrays:
+            names = [part.name for part in fields(SpeakerTargets)]
+            targets = SpeakerTargets(**{name: arrays[_TARGETS_PREFIX + name] for name in names})
+        return AcousticModel(
+            **_restored_outline(description, arrays).parts(),
+            machine=machine_kind.restored(StoredMachine(description["machine"], arrays)),
+            scoring=ScoringOptions(**description["scoring"]),
+            context_keys=dict(description["context_keys"]),
+            speaker_targets=targets,
+            chosen_weights={
+                kind: ChosenWeights(**weights) for kind, weights in description["decoding"].items()
+            },
+        )
+
+
+def description_path(table_path: str) -> str:
+    """Return the name of the description that lies beside a table."""
+    return table_path.removesuffix(_DESCRIPTION_SUFFIX) + _DESCRIPTION_SUFFIX
+
+
+def save_description(outline: ModelOutline, table_path: str) -> None:
+    """Write a table's description, which is a model file with no machine."""
+    write_model_file(description_path(table_path), *_stored_outline(outline))
+
+
+def load_description(table_path: str) -> ModelOutline:
+    """Read the description of a table. The table itself need not be there."""
+    path = description_path(table_path)
+    if not os.path.exists(path):
+        raise mismatch(table_path, f"{path} beside it, as 'svmhtk table' writes", "none")
+    with _opened(path, name=path) as (description, arrays):
+        return _restored_outline(description, arrays)
+
+
+@contextmanager
+def _opened(path: str, *, name: str) -> Iterator[tuple[dict[str, Any], Arrays]]:
+    """Yield a file's contents in the present format, and name it in any complaint of them."""
+    description, arrays, version = read_model_file(path)
+    require_valid(description, arrays, name, version=version)
     try:
-        if version < FORMAT_VERSION:
-            description, arrays = migrated(description, arrays)
-        return _restored(description, arrays)
+        yield migrated(description, arrays) if version < FORMAT_VERSION else (description, arrays)
     except (KeyError, IndexError, TypeError, ValueError) as error:
-        raise mismatch(f"{path}: contents", "a consistent model", repr(error)) from None
+        raise mismatch(f"{name}: contents", "a consistent model", repr(error)) from None
 
 
-def _restored(description: dict[str, Any], arrays: Arrays) -> AnyModel:
-    machine_kind = MACHINE_KINDS[description["machine"]["type"]]
+def _stored_outline(outline: ModelOutline) -> tuple[dict[str, Any], Arrays]:
+    scaling, arrays = outline.normalisation, outline.topology.to_compact_arrays()
+    description: dict[str, Any] = {
+        "classes": outline.classes,
+        "class_labels": outline.class_labels,
+        "normalisation": scaling.source,
+        "front_end": outline.front_end,
+        "frame_period": outline.frame_period,
+        "first_index": outline.first_index,
+        "feature_names": outline.feature_names,
+    }
+    arrays["normalisation"] = np.array([scaling.origin, scaling.gain, scaling.offset])
+    if outline.priors is not None:
+        arrays["priors"] = outline.priors
+    if outline.projection:
+        description["splicing"] = outline.projection.offsets
+        arrays["projection"] = outline.projection.matrix
+    return description, arrays
+
+
+def _restored_outline(description: dict[str, Any], arrays: Arrays) -> ModelOutline:
     origin, gain, offset = arrays["normalisation"]
-    projection = targets = None
+    projection = None
     if "splicing" in description:
         projection = Projection(tuple(description["splicing"]), arrays["projection"])
-    if _TARGETS_PREFIX + "means" in arrays:
-        targets = SpeakerTargets(
-            **{part.name: arrays[_TARGETS_PREFIX + part.name] for part in fields(SpeakerTargets)}
-        )
-    return AcousticModel(
+    return ModelOutline(
         classes=tuple(description["classes"]),
         class_labels=tuple(description["class_labels"]),
         front_end=description["front_end"],
@@ -84,13 +130,6 @@ def _restored(description: dict[str, Any], arrays: Arrays) -> AnyModel:
         feature_names=tuple(description["feature_names"]),
         projection=projection,
         normalisation=Normalisation(description["normalisation"], origin, gain, offset),
-        machine=machine_kind.restored(StoredMachine(description["machine"], arrays)),
-        scoring=ScoringOptions(**description["scoring"]),
         priors=arrays.get("priors"),
         topology=Topology.from_compact_arrays(arrays),
-        context_keys=dict(description["context_keys"]),
-        speaker_targets=targets,
-        chosen_weights={
-            kind: ChosenWeights(**weights) for kind, weights in description["decoding"].items()
-        },
     )

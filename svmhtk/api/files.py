@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
 
     from svmhtk.formats.parameters import Parameters
 
+_STATE = re.compile(r"s[0-9]+")
+
 
 class Features(NamedTuple):
     """One utterance's features, with what an HTK file's header says of them."""
@@ -24,12 +27,31 @@ class Features(NamedTuple):
     frame_seconds: float = 0.01
 
 
-class Label(NamedTuple):
-    """One line of a label file. Its times, if it has any, are in seconds."""
-
+class _LabelFields(NamedTuple):
     text: str
     start: float | None = None
     end: float | None = None
+
+
+class Label(_LabelFields):
+    """One line of a label file. Its times, if it has any, are in seconds.
+
+    A label unpacks as those three fields. ``auxiliary`` has the names after it on its line: in an
+    alignment, those of the ``model`` and the ``word`` that start there.
+    """
+
+    auxiliary: tuple[str, ...] = ()
+
+    @property
+    def model(self) -> str | None:
+        """The HMM that starts with this state, in the layout of ``HVite -f -m``."""
+        return self.auxiliary[0] if self.auxiliary and _STATE.fullmatch(self.text) else None
+
+    @property
+    def word(self) -> str | None:
+        """The word that starts with this state or model."""
+        words = self.auxiliary[1:] if self.model else self.auxiliary
+        return words[0] if words else None
 
 
 class Timed(Protocol):
@@ -91,10 +113,10 @@ def read_mlf(path: FileName) -> dict[str, list[Label]]:
     for entry in mlf.read_mlf(os.fspath(path)):
         if entry.folder is not None:
             raise mismatch(entry.place, "labels", "the name of a folder that has them")
-        labels = [
-            Label(label.name, _seconds(label.start), _seconds(label.end))
-            for label in entry.transcription[0]
-        ]
+        labels = []
+        for line in entry.transcription[0]:
+            labels.append(Label(line.name, _seconds(line.start), _seconds(line.end)))
+            labels[-1].auxiliary = tuple(name for name, _ in line.auxiliary)
         labels_of.setdefault(entry.pattern, labels)
     return labels_of
 
@@ -110,10 +132,11 @@ def write_mlf(path: FileName, labels: Mapping[str, Iterable[str | Timed]]) -> No
         if isinstance(given, str):
             raise mismatch(pattern, "a list of labels", f"the string {given!r}")
         timed = [Label(label) if isinstance(label, str) else label for label in given]
-        rows = [
-            label_files.HtkLabel(label.text, _ticks(label.start), _ticks(label.end))
-            for label in timed
-        ]
+        rows = []
+        for label in timed:
+            above = tuple((name, 0.0) for name in getattr(label, "auxiliary", ()))
+            start, end = _ticks(label.start), _ticks(label.end)
+            rows.append(label_files.HtkLabel(label.text, start, end, auxiliary=above))
         lines += format_mlf_entry(pattern, [rows])
     write_lines(os.fspath(path), lines)
 

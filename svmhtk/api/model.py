@@ -143,10 +143,15 @@ class Model:
         """Turn one utterance's features into (frames, classes) scores.
 
         They are those of ``score --format logpost``: log posteriors, with the model's scale and
-        prior weight.
+        prior weight. A model from ``convert --outside`` takes its classifier's scores here.
         """
+        import numpy as np
+
+        from svmhtk.frontend.reader import LOG_ZERO
         from svmhtk.runtime.resources import Resources
 
+        if self._model.takes_scores:
+            features = np.maximum(np.asarray(features, float), LOG_ZERO)
         frames = self._model.projected(matrix_of(features, "features", self.dimension))
         resources = Resources(threads=max(1, threads))
         return self._system.scorer.score(frames, "features", resources=resources).values

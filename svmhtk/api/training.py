@@ -28,7 +28,7 @@ def bootstrap(
 
     This is ``svmhtk bootstrap FOLDER``, and the keywords are its flags.
     """
-    from svmhtk.corpus.folders import read_folder
+    from svmhtk.corpus.kaldi_folders import read_corpus
     from svmhtk.corpus.manifest import manifest_of_folder
     from svmhtk.lexicon.pronouncer import Pronouncer
     from svmhtk.recipes.run import run_recipe
@@ -37,7 +37,7 @@ def bootstrap(
     if recipe not in ("best", "tied"):
         raise mismatch("recipe", "'best' or 'tied'", repr(recipe))
     pronouncer = Pronouncer(os.fspath(dictionary), language=language)
-    corpus = read_folder(os.fspath(folder))
+    corpus = read_corpus(os.fspath(folder))
     manifest = manifest_of_folder(corpus, pronouncer, config=config_of(config), skip_bad=False)
     _require_apart(path, [*corpus.paths, dictionary, *manifest.config.paths])
     run_recipe(manifest, RecipeSettings(recipe=recipe), os.fspath(path), resources_of(threads))
@@ -93,6 +93,7 @@ def import_sklearn(
     estimator: Any,
     path: FileName,
     *,
+    table: FileName | None = None,
     classes: Mapping[Any, str] | None = None,
     config: FileName | None = None,
     mmfs: Sequence[FileName] = (),
@@ -101,15 +102,24 @@ def import_sklearn(
 ) -> None:
     """Write a fitted scikit-learn classifier to ``path`` as an svmhtk model.
 
-    ``estimator`` is an ``SVC`` or ``NuSVC``, or a ``Pipeline`` of scalers that ends in one.
-    ``classes`` maps each of its labels to a class name, in the order of the score columns;
+    ``estimator`` is a kernel or linear SVM, perhaps calibrated, or a ``Pipeline`` of affine steps
+    that ends in one. If it was fitted to a ``table`` from ``svmhtk table``, nothing more is needed.
+
+    Otherwise ``classes`` maps its labels to class names, in the order of the score columns;
     without it the labels are the names. ``config``, ``mmfs`` and ``hmmlist`` are the files of
     ``convert``'s ``-C``, ``-H`` and ``--hmmlist``, and ``sample_rate`` is its ``--sample-rate``.
     Raises ``SvmhtkError`` on bad input.
     """
-    from svmhtk.acoustic.storage import save_model
-    from svmhtk.interop.scikit_learn import convert_sklearn
+    from svmhtk.acoustic.storage import description_path, load_description, save_model
+    from svmhtk.interop.scikit_learn import convert_sklearn, convert_sklearn_of_table
 
+    if table is not None:
+        if classes or config or mmfs or hmmlist:
+            raise TypeError("a table's description has its own classes, config and HMMs")
+        _require_apart(path, [table, description_path(os.fspath(table))])
+        model = convert_sklearn_of_table(estimator, load_description(os.fspath(table)))
+        save_model(model.with_rate_from(config_of(None, sample_rate)), os.fspath(path))
+        return
     if isinstance(mmfs, str | os.PathLike):
         mmfs = [mmfs]
     settings = config_of(config, sample_rate)

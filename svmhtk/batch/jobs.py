@@ -134,8 +134,8 @@ class JobList:
     def _read(self, numbers: range) -> Iterator[Job]:
         self._spool.seek(0)
         for line in islice(self._spool, numbers.start, None, numbers.step):
-            name, path, segment, output = json.loads(line)
-            yield Job(Entry(name, path, tuple(segment) if segment else None), output)
+            name, path, segment, *others, output = json.loads(line)
+            yield Job(Entry(name, path, tuple(segment) if segment else None, *others), output)
 
     def _refuse_clashes(
         self, repeated: set[int], identity: Callable[[str], Hashable], advice: str
@@ -150,7 +150,7 @@ class JobList:
             if hash(name) not in repeated:
                 continue
             if earlier := writers.get(name):
-                same_input = (earlier.path, earlier.segment) == (entry.path, entry.segment)
+                same_input = earlier[1:] == entry[1:]
                 if self.shard or not same_input:
                     found = f"both {format_entry(earlier)} and {format_entry(entry)}"
                     raise mismatch(output, "one input for this output", found + advice)

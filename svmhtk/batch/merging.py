@@ -15,12 +15,14 @@ from svmhtk.formats.script import Entry, format_entry, parse_entry, read_script
 from svmhtk.formats.text import Line, read_lines, unquote
 
 _CTM_LINE = re.compile(rf"{NO_WORDS}(\S+)|(\S+) 1 [\d.]+ [\d.]+ \S+(?: [\d.]+)?", re.ASCII)
+_SCP_LINE = re.compile(r"([^\s\"'=]+) .+:[0-9]+", re.ASCII)
 
 
 class _Form(Enum):
     MLF = "an MLF"
     CTM = "CTM"
     SCRIPT = "a script file"
+    SCP = "a script file of Kaldi's"
 
 
 class _Piece(NamedTuple):
@@ -51,7 +53,8 @@ def shard_files(path: str) -> list[str]:
 def merge(parts: Sequence[str], entries: Iterable[Entry]) -> Merged:
     """Put the utterances of the files ``parts`` in the order of ``entries``, or sort CTM."""
     form = _common_form(parts)
-    read = {_Form.MLF: _mlf_pieces, _Form.CTM: _ctm_pieces, _Form.SCRIPT: _script_pieces}[form]
+    readers = {_Form.MLF: _mlf_pieces, _Form.CTM: _ctm_pieces, _Form.SCP: _scp_pieces}
+    read = readers.get(form, _script_pieces)
     pieces: dict[str, _Piece] = {}
     for part in parts:
         for piece in read(part):
@@ -76,7 +79,7 @@ def merge(parts: Sequence[str], entries: Iterable[Entry]) -> Merged:
 
 def _naming(form: _Form, piece_names: list[str]) -> Callable[[str], str]:
     """Return the function from an utterance's name in the list to its name in the parts."""
-    if form is _Form.CTM:
+    if form in (_Form.CTM, _Form.SCP):
         return ctm_name
     if form is _Form.SCRIPT:
         return lambda name: name
@@ -103,6 +106,8 @@ def _common_form(parts: Sequence[str]) -> _Form:
             examples[_Form.MLF] = part
         elif _CTM_LINE.fullmatch(first.text):
             examples[_Form.CTM] = part
+        elif _SCP_LINE.fullmatch(first.text):
+            examples[_Form.SCP] = part
         else:
             examples[_Form.SCRIPT] = part
     if len(examples) > 1:
@@ -130,6 +135,11 @@ def _ctm_pieces(path: str) -> Iterator[_Piece]:
     for name, group in groupby(read_lines(path), name_in):
         lines = list(group)
         yield _Piece(name, lines[0].place, "\n".join(line.text for line in lines))
+
+
+def _scp_pieces(path: str) -> Iterator[_Piece]:
+    for place, text in read_lines(path):
+        yield _Piece(text.split()[0], place, text)
 
 
 def _script_pieces(path: str) -> Iterator[_Piece]:

@@ -15,7 +15,8 @@ from svmhtk.cli.options.resources import chosen_list_resources, chosen_resources
 from svmhtk.cli.options.standard import exact_arguments
 from svmhtk.cli.options.text import add_language_option, chosen_pronouncer
 from svmhtk.cli.reporting import log
-from svmhtk.corpus.folders import FolderCorpus, read_folder
+from svmhtk.corpus.folders import FolderCorpus
+from svmhtk.corpus.kaldi_folders import read_corpus
 from svmhtk.corpus.manifest import manifest_of_folder
 from svmhtk.errors import UsageError
 from svmhtk.frontend.resampling import resampling
@@ -25,7 +26,8 @@ from svmhtk.recognition.htk_system import HtkSystem
 from svmhtk.recognition.system import ModelSystem, System
 
 EXAMPLE = "recordings aligned"
-NOTE = "Each recording under CORPUS has a .txt, .lab or .TextGrid of the same name."
+NOTE = "Each recording under CORPUS has a .txt, .lab or .TextGrid of the same name. "
+NOTE += "CORPUS may also be a data directory of Kaldi's."
 USAGE = (
     "CORPUS OUT [--dict DICTIONARY] [options]\n"
     "       [--model MODEL | --train | -H MMF --hmmlist FILE -C CONFIG]"
@@ -57,7 +59,7 @@ def run(args: argparse.Namespace) -> int:
     is_english = not (args.train or args.mmfs) and is_bundled(args.model or ENGLISH)
     if not (args.dict or is_english):
         raise UsageError(f"--dict DICTIONARY is required, except with the model {ENGLISH}")
-    corpus = read_folder(root)
+    corpus = read_corpus(root, allows_commands=args.allow_commands)
     files = AlignmentFiles(
         corpus, out, formats=args.format or FORMATS[:1], overwrites=args.overwrite, shard=args.shard
     )

@@ -5,6 +5,7 @@ import argparse
 from svmhtk.acoustic.classification import classify
 from svmhtk.acoustic.posteriors.options import MARGIN_METHODS
 from svmhtk.acoustic.storage import load_model
+from svmhtk.cli.options.data import read_rows
 from svmhtk.cli.options.declaration import Options
 from svmhtk.cli.options.resources import add_threads_option, chosen_resources
 from svmhtk.cli.options.scoring import add_posterior_options, chosen_scoring, refuse_scoring
@@ -36,7 +37,7 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError("--label-column none needs -o FILE")
     args.files.reads(model_path, table_path)
     model = load_model(model_path).require_expansion(model_path, "classify")
-    model.require_no_projection(model_path, purpose="a table")
+    model.require_single_frames(model_path, purpose="a table")
     options = None
     if args.posteriors:
         options = chosen_scoring(args, model.scoring)
@@ -44,7 +45,10 @@ def run(args: argparse.Namespace) -> int:
         if options.method in MARGIN_METHODS:
             raise mismatch(model_path, "a --method that gives posteriors", options.method)
 
-    table = read_table(table_path, args.label_column)
+    if model.normalisation.source == "none":  # so it takes the rows as they are
+        table = read_table(table_path, args.label_column)
+    else:
+        table, _ = read_rows(args, table_path)
     predictions = classify(model, table, options, chosen_resources(args))
     if args.output:
         write_lines(args.output, predictions.lines())

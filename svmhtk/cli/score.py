@@ -13,7 +13,7 @@ from svmhtk.cli.options.scoring import add_scoring_options
 from svmhtk.cli.options.speakers import add_speaker_options, chosen_speakers
 from svmhtk.cli.options.standard import input_entries
 from svmhtk.cli.options.system import chosen_model_system
-from svmhtk.cli.options.values import positive_int
+from svmhtk.cli.options.values import positive_int, refuse_given
 from svmhtk.cli.reporting import conclude, log
 from svmhtk.errors import UsageError
 from svmhtk.hmm.word_weights import NETWORK_KINDS
@@ -29,9 +29,10 @@ _NETWORKS = {"loop": "a loop or grammar", "weighted": "a weighted network", "ngr
 def add_options(add: Options) -> None:
     """Add this verb's own flags."""
     add.text("-l DIR", "the folder for the score files and scores.scp", dest="folder")
-    add.text("-y EXT", "extension of the score files (sco; lat for slf)", dest="extension")
+    add.text("-y EXT", "extension of the score files (sco, lat, ark, npy or fea)", dest="extension")
     add.choice("--format", list(EXTENSIONS), "format of the score files (hvite)", default="hvite")
     add.value("--top N", positive_int, "with --format slf: the classes kept in each frame (5)")
+    add.value("--components N", positive_int, "with --format tandem: those appended (24)")
     add.switch("--mirror", "keep the inputs' folders under DIR")
     add.input("--lm ARPA", "with speakers: adapt from this n-gram's words, not from a phone loop")
     add.input("--dict FILE", "with --lm: the pronunciation dictionary")
@@ -51,11 +52,14 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError("--lm is for adaptation, which needs --speakers or --speaker-mask")
     if args.top and args.format != "slf":
         log.warning("--top has no effect with --format %s", args.format)
+    if args.format != "tandem":
+        refuse_given(args, ["components"], "is for --format tandem")
     files = ScoreFiles(
         folder=args.folder,
         format=args.format,
         extension=args.extension,
         top=args.top or ScoreFiles.top,
+        components=args.components,
         mirror=args.mirror,
     )
     jobs = files.jobs(input_entries(args, "MODEL"), args.shard)

@@ -6,14 +6,14 @@ from dataclasses import replace
 from svmhtk.acoustic.storage import save_model
 from svmhtk.cli.options.audio import add_sample_rate_option
 from svmhtk.cli.options.data import (
-    ALIGNMENT_EXTENSIONS,
     add_data_options,
     add_topology_options,
+    read_alignment,
+    read_rows,
     read_valid,
     training_entries,
 )
 from svmhtk.cli.options.declaration import Options
-from svmhtk.cli.options.label import label_finder
 from svmhtk.cli.options.recipe import (
     INGREDIENTS,
     TIED_FLAGS,
@@ -24,10 +24,9 @@ from svmhtk.cli.options.resources import add_scheduler_option, chosen_resources
 from svmhtk.cli.options.text import add_language_option, chosen_manifest, names_a_folder
 from svmhtk.cli.options.training import add_run_options, add_training_options, chosen_training
 from svmhtk.cli.options.values import refuse_given
-from svmhtk.corpus.state_labels import read_aligned
-from svmhtk.corpus.table_rows import label_table
+from svmhtk.corpus.labelled_frames import LabelledFrames
+from svmhtk.corpus.table_rows import label_table, rows_for
 from svmhtk.errors import UsageError
-from svmhtk.formats.tables import read_table
 from svmhtk.storage.store import work_folder
 from svmhtk.training.options import MACHINES, SMO_MACHINES, SPEECH_FRAMES_PER_CLASS
 from svmhtk.training.trainer import default_calibration, train_model
@@ -79,34 +78,25 @@ def run(args: argparse.Namespace) -> int:
 
     with work_folder(args.output, args.work) as work_path:
         resources = chosen_resources(args, work_path)
-        if args.table:
-            table = read_table(args.table, args.label_column)
-            data = label_table(
-                table,
-                args.config,
-                classes_path=args.classes,
-                mmf_paths=args.mmfs,
-                hmmlist_path=args.hmmlist,
-            )
-        else:
-            finder = label_finder(args, entries, ALIGNMENT_EXTENSIONS)
-            data = read_aligned(
-                entries,
-                finder,
-                args.config,
-                mmf_paths=args.mmfs,
-                hmmlist_path=args.hmmlist,
-                resources=resources,
-                skip_bad=args.skip_bad,
-            )
+        data = _read_table(args) if args.table else read_alignment(args, entries, resources, None)
         options = replace(
             options,
             standardise=not args.no_scaling,
             calibration=args.calibrate or default_calibration(args.machine, data),
         )
         model = train_model(data, options, resources, valid=read_valid(args, data))
-        save_model(model, args.output)
+        save_model(model.with_rate_from(args.config), args.output)
     return 0
+
+
+def _read_table(args: argparse.Namespace) -> LabelledFrames:
+    table, outline = read_rows(args, args.table)
+    if outline and (args.classes or args.mmfs or args.hmmlist or args.configs):
+        raise UsageError(f"{args.table} has a description, so -C, -H and the like have no use")
+    if outline:
+        return rows_for(outline, table)
+    hmms = {"mmf_paths": args.mmfs, "hmmlist_path": args.hmmlist}
+    return label_table(table, args.config, classes_path=args.classes, **hmms)
 
 
 def _run_tied(args: argparse.Namespace) -> int:

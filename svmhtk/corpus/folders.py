@@ -54,6 +54,14 @@ class Recording:
         return first * self.period / 1e7, end * self.period / 1e7
 
 
+class FoundRecording(NamedTuple):
+    """A recording as it was found, before it is read."""
+
+    name: str
+    entry: Entry
+    texts: tuple[str, ...]  # the files that say what is in it
+
+
 class Failure(NamedTuple):
     """A recording that cannot be used."""
 
@@ -68,7 +76,7 @@ class FolderCorpus:
     root: str
     recordings: list[Recording]
     failures: list[Failure]
-    pairs: list[tuple[str, str | None]]  # the paths of each recording and of its transcript
+    found: list[FoundRecording]  # both of those
 
     @property
     def turns(self) -> list[Turn]:
@@ -78,23 +86,19 @@ class FolderCorpus:
     @property
     def paths(self) -> list[str]:
         """The recordings and the transcripts, with those that cannot be used."""
-        return [path for pair in self.pairs for path in pair if path]
-
-    def name_of(self, path: str) -> str:
-        """Return the name of the recording at ``path``."""
-        return os.path.relpath(path, self.root)
+        return [path for found in self.found for path in (found.entry.path, *found.texts)]
 
     def share_of(self, shard: Shard | None) -> "FolderCorpus":
         """Return the part that one shard takes."""
         if shard is None:
             return self
-        pairs = self.pairs[shard.number - 1 :: shard.of]
-        names = {self.name_of(path) for path, _ in pairs}
+        found = self.found[shard.number - 1 :: shard.of]
+        names = {recording.name for recording in found}
         return FolderCorpus(
             root=self.root,
             recordings=[recording for recording in self.recordings if recording.name in names],
             failures=[failure for failure in self.failures if failure.name in names],
-            pairs=pairs,
+            found=found,
         )
 
 
@@ -105,17 +109,18 @@ def read_folder(root: str) -> FolderCorpus:
     ``root`` itself, so each of those stands alone.
     """
     os.listdir(root)  # which says what is wrong with anything but a folder
-    recordings, failures = [], []
-    pairs = list(_paired_files(root))
-    for path, transcript_path in pairs:
+    recordings, failures, found = [], [], []
+    for path, transcript_path in _paired_files(root):
         name = os.path.relpath(path, root)
+        texts = (transcript_path,) if transcript_path else ()
+        found.append(FoundRecording(name, Entry(path, path), texts))
         try:
             recordings.append(_recording(name, path, transcript_path))
         except (SvmhtkError, OSError) as error:
             failures.append(Failure(name, describe(error)))
     if not recordings and not failures:
         raise mismatch(root, "recordings, such as .wav files with .txt files beside them", "none")
-    return FolderCorpus(root=root, recordings=recordings, failures=failures, pairs=pairs)
+    return FolderCorpus(root=root, recordings=recordings, failures=failures, found=found)
 
 
 def _paired_files(root: str) -> Iterator[tuple[str, str | None]]:

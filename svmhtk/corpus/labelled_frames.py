@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from svmhtk.acoustic.model import ExpansionModel
+from svmhtk.acoustic.outline import ModelOutline
 from svmhtk.hmm.topology import Topology
 
 
@@ -26,15 +26,17 @@ class LabelledFrames:
     feature_names: tuple[str, ...] = ()  # if they came from a table with a header
 
     @classmethod
-    def empty_for(cls, model: ExpansionModel) -> "LabelledFrames":
+    def empty_for(cls, model: ModelOutline) -> "LabelledFrames":
         """Return no frames, in the features and classes of ``model``."""
         return cls(
             source="",
-            frames=np.empty((0, model.dimension)),
+            frames=np.empty((0, model.input_dimension)),
             columns=np.empty(0, int),
             classes=model.classes,
             class_labels=model.class_labels,
             topology=model.topology,
+            front_end=model.front_end,
+            frame_period=model.frame_period,
             first_index=model.first_index,
             feature_names=model.feature_names,
         )

@@ -44,8 +44,8 @@ class Manifest:
         """Return the manifest with the usual features, if it is of audio and has no others."""
         reader = FeatureReader.from_config(self.config)
         for utterance in self.utterances:
-            with suppress(OSError):  # reported when the file is read
-                is_audio = reader.holds_audio(utterance.entry.path)
+            with suppress(SvmhtkError, OSError):  # reported when the file is read
+                is_audio = reader.holds_audio(utterance.entry)
                 return (
                     replace(self, config=with_default_features(self.config)) if is_audio else self
                 )

@@ -2,18 +2,19 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from svmhtk.acoustic.model import ExpansionModel
 from svmhtk.acoustic.model_input import ModelInput
+from svmhtk.acoustic.outline import ModelOutline
 from svmhtk.corpus.label_finder import LabelFinder
 from svmhtk.corpus.labelled_frames import LabelledFrames
 from svmhtk.corpus.table_rows import natural_order
 from svmhtk.corpus.utterances import LabelledUtterance, front_end_record, read_all
-from svmhtk.errors import mismatch
+from svmhtk.errors import SvmhtkError, mismatch
 from svmhtk.formats.config import Config
 from svmhtk.formats.hmmlist import Listed, read_hmmlist
 from svmhtk.formats.mlf import MlfEntry
@@ -90,6 +91,13 @@ def parse_alignment(labels: MlfEntry, features: Parameters, name: str) -> StateV
     return visits
 
 
+def has_state_labels(finder: LabelFinder, entry: Entry) -> bool:
+    """Tell whether an utterance has a label file of states, and not of words or none."""
+    with suppress(SvmhtkError, OSError):
+        return any(map(_match_state, finder.find(entry.name).words()[:1]))
+    return False
+
+
 def _match_state(name: str) -> re.Match[str] | None:
     for form in _STATE_NAMES:
         if match := form.fullmatch(name):
@@ -126,7 +134,7 @@ def read_aligned(
 
 
 def read_aligned_for(
-    model: ExpansionModel,
+    model: ModelOutline,
     entries: Sequence[Entry],
     finder: LabelFinder,
     config: Config,

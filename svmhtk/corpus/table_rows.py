@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from svmhtk.acoustic.outline import ModelOutline
 from svmhtk.corpus.labelled_frames import LabelledFrames
 from svmhtk.errors import SvmhtkError, listing, mismatch
 from svmhtk.formats.classes import read_classes
@@ -96,6 +97,12 @@ def table_like(
         log.warning("%s: left out, as the model lacks them: %s", table.path, listing(unknown))
         frames, columns = frames[known], columns[known]
     return replace(layout, source=table.path, frames=frames, columns=columns, utterances=None)
+
+
+def rows_for(model: ModelOutline, table: Table, *, skip_unknown: bool = False) -> LabelledFrames:
+    """Return a table's rows in the classes of ``model``, and through its projection."""
+    rows = table_like(table, LabelledFrames.empty_for(model), skip_unknown=skip_unknown)
+    return replace(rows, frames=model.projected(rows.frames))
 
 
 def _row_labels(table: Table) -> Sequence[str]:

@@ -6,6 +6,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Generic, TypeVar
 
+import numpy as np
+
+from svmhtk.acoustic.model_input import ModelInput
+from svmhtk.acoustic.outline import ModelOutline
 from svmhtk.batch.passes import run_pass
 from svmhtk.corpus.label_finder import LabelFinder
 from svmhtk.errors import SvmhtkError, describe, mismatch
@@ -83,6 +87,25 @@ def read_references(
         return LabelledUtterance(entry, read_features(entry), words)
 
     return read_all(read, entries, resources)
+
+
+def read_projected(
+    model: ModelOutline,
+    entries: Sequence[Entry],
+    config: Config,
+    resources: Resources,
+    *,
+    skip_bad: bool,
+) -> np.ndarray:
+    """Return the frames of all the entries, as the model's normalisation takes them."""
+    reader = ModelInput(model, config)
+    utterances = read_all(
+        lambda entry: LabelledUtterance(entry, reader.read(entry), labels=None),
+        entries,
+        resources,
+        skip_bad=skip_bad,
+    )
+    return np.vstack([model.projected(utterance.features.frames) for utterance in utterances])
 
 
 def require_usable(errors: Sequence[SvmhtkError], total: int, *, skip_bad: bool | None) -> None:

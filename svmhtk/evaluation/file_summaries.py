@@ -14,6 +14,7 @@ from svmhtk.formats.config import Config
 from svmhtk.formats.containers import has_audio_signature
 from svmhtk.formats.mmf import read_mmf
 from svmhtk.formats.model_file import is_model_file, read_model_file
+from svmhtk.formats.npy import NPY_SIGNATURE
 from svmhtk.formats.parameters import HEADER_BYTES, parse_header, read_parameters
 from svmhtk.formats.script import Entry
 from svmhtk.frontend.reader import FeatureReader
@@ -59,14 +60,16 @@ def _audio_rows(entry: Entry) -> Rows:
 
 
 def _feature_rows(entry: Entry, reader: FeatureReader, start: bytes) -> Rows:
-    if reader.settings.targetkind is None:
+    is_array = entry.offset is not None or start.startswith(NPY_SIGNATURE)
+    if reader.settings.targetkind is None and not is_array:
         features = read_parameters(entry.path, reader.little_endian, entry.segment)
     else:
         features = reader.read(entry)
     header = None if has_audio_signature(start) else parse_header(start, reader.little_endian)
+    stored_as = header.kind if header and not reader.needs_source_format else "audio"
     return {
         "Parameter kind": features.kind,
-        "Stored as": header.kind if header and not reader.needs_source_format else "audio",
+        "Stored as": "a matrix" if is_array else stored_as,
         "Dimension": features.frames.shape[1],
         "Frames": f"{len(features.frames)} ({features.seconds:.2f} s)",
         "Frame period": f"{features.period} ({features.period / 1e4:g} ms)",

@@ -49,6 +49,16 @@ def read_classes(path: str, model_labels: list[int]) -> dict[int, str]:
     return names
 
 
+def read_class_names(path: str) -> dict[int, str]:
+    """Read such a list where there is no model to check it against."""
+    rows = _read_rows(path, "'name', or every line 'label name'")
+    if len(rows) < 2:
+        raise mismatch(path, "at least two classes", len(rows))
+    if len(rows[0][1]) == 1:
+        return read_classes(path, list(range(1, len(rows) + 1)))
+    return read_classes(path, [parse_int(row[0], place, "a numeric label") for place, row in rows])
+
+
 def are_few(untrained: int, classes: int) -> bool:
     """Tell whether so many classes may have had no frames. With more, the files do not match."""
     return 3 * untrained <= classes

@@ -11,6 +11,7 @@ from svmhtk.formats.text import read_lines
 # Quotes may wrap a whole argument, and a backslash is an ordinary character.
 _ARGUMENT = re.compile(r""""([^"]*)"(?!\S)|'([^']*)'(?!\S)|(\S+)""", re.ASCII)
 _SEGMENT = re.compile(r"(.+)\[([-+\d]*,[^]/]*)\]")
+_IN_ARCHIVE = re.compile(r"(.+):([0-9]{1,18})")
 
 
 class Entry(NamedTuple):
@@ -19,10 +20,12 @@ class Entry(NamedTuple):
     name: str  # the logical name, which labels and outputs go by
     path: str
     segment: tuple[int, int] | None = None  # half-open; frames, or samples for audio
+    offset: int | None = None  # of a matrix in one of Kaldi's archives, in bytes
+    is_command: bool = False  # whose output stands for the file. Only a user's flag sets this.
 
     def under(self, root: str) -> "Entry":
         """Return the entry with a relative path made to start from ``root``."""
-        return self._replace(path=os.path.join(root, self.path))
+        return self if self.is_command else self._replace(path=os.path.join(root, self.path))
 
 
 def read_script(path: str) -> Iterator[tuple[str, str]]:
@@ -46,12 +49,20 @@ def parse_entry(argument: str, place: str) -> Entry:
     name, equals, path = argument.partition("=")
     if not name or (equals and not path):
         raise mismatch(place, "file or logical=file", repr(argument))
-    return Entry(name=name, path=path or name, segment=segment)
+    return located(name, path or name, segment)
+
+
+def located(name: str, where: str, segment: tuple[int, int] | None = None) -> Entry:
+    """Return the entry for a file, or for Kaldi's ``archive:offset`` if no file is so named."""
+    if (match := _IN_ARCHIVE.fullmatch(where)) and not os.path.exists(where):
+        return Entry(name, match[1], segment, offset=int(match[2]))
+    return Entry(name, where, segment)
 
 
 def format_entry(entry: Entry) -> str:
     """Spell an entry as ``parse_entry`` reads it."""
-    text = entry.path if entry.name == entry.path else f"{entry.name}={entry.path}"
+    where = entry.path if entry.offset is None else f"{entry.path}:{entry.offset}"
+    text = where if entry.name == where else f"{entry.name}={where}"
     if entry.segment:
         text += f"[{entry.segment[0]},{entry.segment[1] - 1}]"
     return quote_argument(text)

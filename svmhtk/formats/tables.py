@@ -1,8 +1,9 @@
-"""Tables of labelled vectors: LIBSVM's ``label index:value ...`` rows, or CSV."""
+"""Tables of labelled vectors: LIBSVM's ``label index:value ...`` rows, CSV or NumPy's arrays."""
 
 import csv
 import logging
 import re
+import zipfile
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from svmhtk.errors import listing, mismatch
 from svmhtk.formats.sparse_rows import parse_rows
 from svmhtk.formats.text import BLANKS, NUMBER, Line, parse_float, read_lines
 from svmhtk.limits import require_within_limit
+from svmhtk.storage.output import atomic_output
 
 log = logging.getLogger(__name__)
 
@@ -82,10 +84,12 @@ class Table:
 
 
 def read_table(path: str, label_column: str | None = None) -> Table:
-    """Read a table in either form.
+    """Read a table in any of those forms.
 
     ``label_column`` is for CSV: a number from 1, ``last``, ``none`` or a header's name.
     """
+    if is_npz(path):
+        return _read_npz(path)
     lines = [line for line in read_lines(path) if not _NO_ROW.match(line.text)]
     if not lines:
         raise mismatch(path, "at least one row", "an empty file")
@@ -102,6 +106,33 @@ def read_table(path: str, label_column: str | None = None) -> Table:
         pairs.append(Line(place, "".join(rest).partition("#")[0]))
     rows = parse_rows(pairs, coefficients=0, path=path)
     return Table(path, labels, rows.vectors, indexed=True, uses_index_zero=rows.uses_index_zero)
+
+
+def is_npz(path: str) -> bool:
+    """Tell whether a table's name asks for NumPy's arrays."""
+    return path.lower().endswith(".npz")
+
+
+def write_table(path: str, labels: np.ndarray, frames: np.ndarray, classes: Sequence[str]) -> None:
+    """Write LIBSVM's rows, or arrays. Only those have room for the ``classes`` of the labels."""
+    with atomic_output(path) as file:
+        if is_npz(path):
+            names = np.array(classes[: labels.max() + 1])
+            np.savez(file, features=frames.astype(np.float32), labels=labels, classes=names)
+        else:
+            pairs = " ".join(f"{index}:%.6g" for index in range(1, frames.shape[1] + 1))
+            np.savetxt(file, np.column_stack([labels, frames]), fmt=f"%d {pairs}")
+
+
+def _read_npz(path: str) -> Table:
+    try:
+        with np.load(path, allow_pickle=False) as arrays:
+            values, labels = arrays["features"].astype(float), arrays["labels"].tolist()
+    except (KeyError, ValueError, TypeError, EOFError, zipfile.BadZipFile) as error:
+        raise mismatch(path, "the arrays features and labels", error) from None
+    if values.ndim != 2 or np.shape(labels) != (len(values),) or not np.isfinite(values).all():
+        raise mismatch(path, "finite features, with a label for each row", values.shape)
+    return Table(path, [plain_label(str(label)) for label in labels], values)
 
 
 def whole_number(label: str) -> int | None:

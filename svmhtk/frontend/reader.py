@@ -11,11 +11,22 @@ import numpy as np
 
 from svmhtk.errors import mismatch
 from svmhtk.formats.audio import Audio, audio_in, read_timit
-from svmhtk.formats.binary import bytes_at, open_seekable, size_of
+from svmhtk.formats.binary import bytes_at, size_of
 from svmhtk.formats.config import Config
 from svmhtk.formats.containers import RawLayout, has_audio_signature
-from svmhtk.formats.parameters import HEADER_BYTES, Header, Parameters, parameters_in, parse_header
+from svmhtk.formats.kaldi_archives import MATRIX_SIGNATURE, read_matrix
+from svmhtk.formats.kinds import USER, Kind
+from svmhtk.formats.npy import NPY_SIGNATURE, read_npy
+from svmhtk.formats.parameters import (
+    HEADER_BYTES,
+    Header,
+    Parameters,
+    parameters_in,
+    parse_header,
+    require_finite,
+)
 from svmhtk.formats.script import Entry
+from svmhtk.formats.sources import open_entry
 from svmhtk.frontend.config_keys import flag, lookup
 from svmhtk.frontend.extraction import FrameTimes, extract_statics, window_and_shift
 from svmhtk.frontend.qualifiers import convert_kind
@@ -28,6 +39,8 @@ log = logging.getLogger(__name__)
 Alteration = Callable[[np.ndarray], np.ndarray]
 
 UNKNOWN_RATE = "none (give --sample-rate HZ, sample_rate= in Python, or SOURCERATE in a config)"
+LOG_ZERO = -1e30
+_USUAL_PERIOD = 100_000
 _HEADERLESS_CODINGS = {"NOHEAD": "PCM_16", "ALAW": "ALAW", "ULAW": "ULAW"}
 _SOURCE_FORMATS = (
     "HTK", "WAV", "WAVE", "FLAC", "NIST", "TIMIT", "AIFF", "SUNAU8", *_HEADERLESS_CODINGS,
@@ -45,6 +58,10 @@ class FeatureReader:
     headerless_big_endian: bool = False  # BYTEORDER
     little_endian: bool = False  # of HTK files: NATURALREADORDER
     channel: int | None = None  # STEREOMODE; None averages
+    # NumPy's and Kaldi's matrices say nothing of themselves.
+    array_kind: Kind = USER  # SOURCEKIND
+    array_period: float | None = None  # of their frames, if it is not TARGETRATE
+    allows_log_zero: bool = False  # which is -inf
     _reported_rates: set[int] = field(default_factory=set, init=False, compare=False, repr=False)
 
     @classmethod
@@ -53,6 +70,8 @@ class FeatureReader:
         byte_order = _choice(config, "BYTEORDER", ("VAX", "NONVAX", "SUN", "IEEE"))
         stereo_mode = _choice(config, "STEREOMODE", ("LEFT", "RIGHT"))
         source_format = _choice(config, "SOURCEFORMAT", _SOURCE_FORMATS)
+        source_kind = lookup(config, "SOURCEKIND")
+        names_features = source_kind and source_kind.value.upper() not in ("WAVEFORM", "ANON")
         return cls(
             settings or FrontEnd.from_config(config),
             source_format=source_format or "HTK",
@@ -61,6 +80,9 @@ class FeatureReader:
             headerless_big_endian=byte_order not in (None, "VAX"),
             little_endian=flag(config, "NATURALREADORDER") and sys.byteorder == "little",
             channel={None: None, "LEFT": 0, "RIGHT": -1}[stereo_mode],
+            array_kind=Kind.parse(source_kind.value, source_kind.place)
+            if source_kind and names_features
+            else USER,
         )
 
     def read(self, entry: Entry, alter: Alteration = np.asarray) -> Parameters:
@@ -70,11 +92,11 @@ class FeatureReader:
         """
         return convert_kind(self.read_unconverted(entry, alter), self.settings, entry.path)
 
-    def holds_audio(self, path: str) -> bool:
+    def holds_audio(self, entry: Entry) -> bool:
         """Tell whether a file holds samples rather than features. A pipe is taken to."""
-        if is_stream(path):
+        if is_stream(entry.path):
             return True
-        with open(path, "rb") as file:
+        with open_entry(entry) as file:
             start, header = self._start_of(file)
         if header:
             return header.kind.base == "WAVEFORM"
@@ -82,7 +104,7 @@ class FeatureReader:
 
     def read_unconverted(self, entry: Entry, alter: Alteration = np.asarray) -> Parameters:
         """Return stored parameters as they are, or the statics extracted from audio."""
-        with open_seekable(entry.path) as file, self._contents(file, entry) as contents:
+        with open_entry(entry) as file, self._contents(file, entry) as contents:
             if isinstance(contents, Audio):
                 return self.extract(contents, entry.path, alter)
             return contents
@@ -137,7 +159,10 @@ class FeatureReader:
         """Tell a file's format by its contents, and only then by the config."""
         start, header = self._start_of(file)
         is_htk_file = header is not None
-        if has_audio_signature(start, or_mp3=not (is_htk_file or self.needs_source_format)):
+        if not is_htk_file and (frames := self._array_in(file, entry, start)) is not None:
+            frame_period = self.array_period or self.settings.targetrate or _USUAL_PERIOD
+            yield Parameters(frames, period=int(frame_period), kind=self.array_kind)
+        elif has_audio_signature(start, or_mp3=not (is_htk_file or self.needs_source_format)):
             with audio_in(file, entry.path, entry.segment) as audio:
                 yield audio
         elif self.source_format == "TIMIT" and not is_htk_file:
@@ -157,6 +182,24 @@ class FeatureReader:
             stored = parameters_in(file, entry.path, self.little_endian, entry.segment)
             is_waveform = stored.kind.base == "WAVEFORM"
             yield Audio.of(stored.frames, stored.period) if is_waveform else stored
+
+    def _array_in(self, file: BinaryIO, entry: Entry, start: bytes) -> np.ndarray | None:
+        """Return the frames of a .npy file or of one of Kaldi's matrices, if it is either."""
+        if start.startswith(NPY_SIGNATURE):
+            frames, place = read_npy(file, entry.path), entry.path
+        elif entry.offset is not None or MATRIX_SIGNATURE.match(start):
+            frames, place = read_matrix(file, entry.path, entry.offset or 0), entry.name
+        else:
+            return None
+        first, end = entry.segment or (0, len(frames))
+        if not first < end <= len(frames) or not frames.shape[1]:
+            raise mismatch(place, f"at least {max(end, 1)} frames", f"the shape {frames.shape}")
+        with np.errstate(over="ignore"):
+            frames = frames[first:end].astype(np.float32)
+        if self.allows_log_zero:
+            np.maximum(frames, LOG_ZERO, out=frames)
+        require_finite(frames, place, first)
+        return frames
 
     @property
     def needs_source_format(self) -> bool:

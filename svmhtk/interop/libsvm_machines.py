@@ -5,19 +5,24 @@ of classes a list of its vectors.
 """
 
 import logging
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
 from svmhtk.acoustic.machines.expansion import Expansion, Kernel
 from svmhtk.acoustic.machines.one_vs_one import OneVsOneMachine
 from svmhtk.acoustic.machines.packing import single_precision_suffices
-from svmhtk.acoustic.model import AcousticModel, ExpansionModel
-from svmhtk.acoustic.priors import corrected_for, priors_shown_by
-from svmhtk.errors import listing
+from svmhtk.acoustic.machines.protocol import ExpansionMachine
+from svmhtk.acoustic.model import AcousticModel, AnyModel, ExpansionModel
+from svmhtk.acoustic.outline import ModelOutline
+from svmhtk.acoustic.posteriors.options import ScoringOptions
+from svmhtk.acoustic.priors import corrected_for
+from svmhtk.errors import listing, mismatch
 from svmhtk.formats.libsvm import KERNEL_FIELDS, LibsvmModel
 
 log = logging.getLogger(__name__)
+
+_LEAST_SIZE = 0.5
 
 
 def machine_from_libsvm(svm: LibsvmModel, vectors: np.ndarray) -> OneVsOneMachine:
@@ -54,26 +59,33 @@ def machine_from_libsvm(svm: LibsvmModel, vectors: np.ndarray) -> OneVsOneMachin
 
 
 def imported_model(
-    machine: OneVsOneMachine,
-    names: dict[int, str],
-    source: str,
-    priors: np.ndarray | None = None,
-    **parts: Any,
+    machine: ExpansionMachine, scoring: ScoringOptions, outline: ModelOutline, source: str
 ) -> ExpansionModel:
-    """Return the model of another program's SVM, whose labels have these ``names``."""
-    if untrained := [name for label, name in names.items() if label not in machine.class_labels]:
+    """Return the model of another program's SVM, which ``source`` names in messages."""
+    if unknown := sorted(set(machine.class_labels) - set(outline.class_labels)):
+        raise mismatch(source, "the labels of its table", listing(list(map(str, unknown))))
+    if outline.priors is not None:
+        priors = outline.priors * np.isin(outline.class_labels, machine.class_labels)
+        outline = replace(outline, priors=priors / priors.sum())
+        scoring = corrected_for(priors / priors.sum(), scoring)
+    model = AcousticModel(**outline.parts(), machine=machine, scoring=scoring)
+    report_untrained(model, source)
+    return model
+
+
+def report_untrained(model: AnyModel, source: str) -> None:
+    """Warn of the classes that an imported classifier never saw."""
+    if untrained := model.untrained_classes:
         message = "%s saw no frames of %d of the classes, which will score below all others: %s"
         log.warning(message, source, len(untrained), listing(untrained))
-    if priors is None:
-        priors = priors_shown_by(machine, tuple(names))
-    return AcousticModel(
-        classes=tuple(names.values()),
-        class_labels=tuple(names),
-        machine=machine,
-        scoring=corrected_for(priors, machine.default_scoring),
-        priors=priors,
-        **parts,
-    )
+
+
+def require_standardised(vectors: np.ndarray, source: str) -> None:
+    """Refuse support vectors that cannot be a table's rows, whose features have variance 1."""
+    size = float(np.sqrt(np.mean(vectors**2)))
+    if not _LEAST_SIZE < size < 1 / _LEAST_SIZE:
+        found = f"values of about {size:.2g} (was it trained on other rows, or after svm-scale?)"
+        raise mismatch(source, "an SVM of the table's own rows, which need no more scaling", found)
 
 
 def machine_to_libsvm(machine: OneVsOneMachine, first_index: int) -> LibsvmModel:

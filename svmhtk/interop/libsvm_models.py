@@ -9,6 +9,8 @@ import numpy as np
 
 from svmhtk.acoustic.machines.one_vs_one import OneVsOneMachine
 from svmhtk.acoustic.model import ExpansionModel
+from svmhtk.acoustic.outline import ModelOutline
+from svmhtk.acoustic.priors import priors_shown_by
 from svmhtk.errors import listing, mismatch
 from svmhtk.formats.classes import read_classes, read_priors, write_classes
 from svmhtk.formats.config import Config
@@ -20,7 +22,12 @@ from svmhtk.frontend.config_keys import lookup
 from svmhtk.frontend.normalisation import Normalisation
 from svmhtk.frontend.settings import FrontEnd
 from svmhtk.hmm import topology
-from svmhtk.interop.libsvm_machines import imported_model, machine_from_libsvm, machine_to_libsvm
+from svmhtk.interop.libsvm_machines import (
+    imported_model,
+    machine_from_libsvm,
+    machine_to_libsvm,
+    require_standardised,
+)
 
 log = logging.getLogger(__name__)
 
@@ -82,8 +89,29 @@ def convert_libsvm(
     vectors[:, : stored_vectors.shape[1]] = stored_vectors
     machine = machine_from_libsvm(svm, vectors)
     _report_reversed_sigmoids(svm, names, path)
-    parts = {"front_end": known_settings, "normalisation": normalisation, "topology": hmms}
-    return imported_model(machine, names, path, priors, first_index=first_index, **parts)
+    outline = ModelOutline(
+        classes=tuple(names.values()),
+        class_labels=tuple(names),
+        front_end=known_settings,
+        first_index=first_index,
+        normalisation=normalisation,
+        priors=priors_shown_by(machine, tuple(names)) if priors is None else priors,
+        topology=hmms,
+    )
+    return imported_model(machine, machine.default_scoring, outline, path)
+
+
+def convert_libsvm_of_table(path: str, outline: ModelOutline) -> ExpansionModel:
+    """Do the same for an SVM that was trained on the table that ``outline`` describes."""
+    svm = read_libsvm_model(path)
+    vectors = svm.vectors[:, 0 if svm.uses_index_zero else 1 :]
+    if vectors.shape[1] != outline.dimension:  # the table writes its zeros too
+        raise mismatch(path, f"the table's {outline.dimension} features", vectors.shape[1])
+    require_standardised(vectors, path)
+    machine = machine_from_libsvm(svm, vectors)
+    model = imported_model(machine, machine.default_scoring, outline, path)
+    _report_reversed_sigmoids(svm, dict(zip(model.class_labels, model.classes, strict=True)), path)
+    return model
 
 
 def export_libsvm(model: ExpansionModel, source: str, path: str) -> None:
@@ -91,9 +119,11 @@ def export_libsvm(model: ExpansionModel, source: str, path: str) -> None:
 
     LIBSVM's file has no room for scaling or names, so they go to PATH.range and PATH.classes.
     """
-    model.require_no_projection(source, purpose="LIBSVM")
+    model.require_single_frames(source, purpose="LIBSVM")
     if model.machine.has_class_outputs:
         raise mismatch(source, "a one-vs-one machine, the only kind in LIBSVM", model.machine.type)
+    if model.projection:
+        raise mismatch(source, "only a scaling before the SVM, for LIBSVM", "a projection")
     machine = cast(OneVsOneMachine, model.machine)
     labelled = zip(model.class_labels, model.classes, strict=True)
     trained = {label: name for label, name in labelled if label in machine.class_labels}

@@ -1,27 +1,29 @@
-"""Make an acoustic model from a fitted scikit-learn SVC or NuSVC."""
+"""Make an acoustic model from a fitted scikit-learn SVM, or a pipeline that ends in one."""
 
-import logging
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import reduce
 from itertools import count
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
+from svmhtk.acoustic.machines.one_vs_one import OneVsOneMachine
 from svmhtk.acoustic.model import ExpansionModel
+from svmhtk.acoustic.outline import ModelOutline
+from svmhtk.acoustic.priors import priors_shown_by
 from svmhtk.errors import listing, mismatch
 from svmhtk.formats.classes import are_few
 from svmhtk.formats.config import Config
-from svmhtk.formats.libsvm import KERNEL_FIELDS, LibsvmModel
-from svmhtk.formats.tables import plain_label, whole_number
+from svmhtk.formats.tables import plain_label
 from svmhtk.frontend.normalisation import Normalisation
+from svmhtk.frontend.projection import Projection
 from svmhtk.frontend.settings import FrontEnd
 from svmhtk.hmm import topology
-from svmhtk.interop.libsvm_machines import imported_model, machine_from_libsvm
+from svmhtk.interop.libsvm_machines import imported_model, require_standardised
+from svmhtk.interop.sklearn_machines import PLACE, machine_of
 
-log = logging.getLogger(__name__)
-
-_PLACE = "the estimator"
-_AFFINE_SCALERS = ("StandardScaler", "MinMaxScaler", "MaxAbsScaler", "RobustScaler")
+_SCALERS = ("StandardScaler", "MinMaxScaler", "MaxAbsScaler", "RobustScaler")
 
 
 def convert_sklearn(
@@ -33,18 +35,69 @@ def convert_sklearn(
     hmmlist_path: str | None,
 ) -> ExpansionModel:
     """Convert a classifier or a pipeline. ``names`` maps each of its labels to a class name."""
-    *scalers, svc = _steps_of(estimator)
-    if not hasattr(svc, "dual_coef_") or not hasattr(svc, "classes_"):
-        raise mismatch(_PLACE, "a fitted SVC or NuSVC", f"{type(svc).__name__}, or not fitted")
-    if len(svc.n_support_) != len(svc.classes_) or not all(svc.n_support_):
-        raise mismatch(_PLACE, "support vectors in every class", "a class of zero weight (drop it)")
-    svm = _as_libsvm(svc)
-    dimension = svm.vectors.shape[1]
-    front_end = FrontEnd.from_config(config)
+    (*steps, svm), calibration = _steps_of(estimator)
+    machine, scoring = machine_of(svm, calibration)
+    dimension, front_end = _inputs_of([*steps, svm]), FrontEnd.from_config(config)
     if front_end.dimension not in (None, dimension):
-        raise mismatch(_PLACE, f"{front_end.dimension} features, as the config gives", dimension)
+        raise mismatch(PLACE, f"{front_end.dimension} features, as the config gives", dimension)
+    by_label = _named(dict(zip(svm.classes_.tolist(), machine.class_labels, strict=True)), names)
+    hmms, by_label = topology.for_classes(by_label, "classes", mmf_paths, hmmlist_path)
+    outline = ModelOutline(
+        classes=tuple(by_label.values()),
+        class_labels=tuple(by_label),
+        front_end=front_end.known(config),
+        normalisation=Normalisation.identity(dimension),
+        topology=hmms,
+    )
+    if not machine.has_class_outputs:  # only those keep their support vectors
+        priors = priors_shown_by(cast(OneVsOneMachine, machine), outline.class_labels)
+        outline = replace(outline, priors=priors)
+    return imported_model(machine, scoring, _followed_by(outline, steps), PLACE)
 
-    label_of = dict(zip(svc.classes_.tolist(), svm.labels, strict=True))
+
+def convert_sklearn_of_table(estimator: Any, outline: ModelOutline) -> ExpansionModel:
+    """Do the same for one that was fitted to the table that ``outline`` describes."""
+    (*steps, svm), calibration = _steps_of(estimator)
+    machine, scoring = machine_of(svm, calibration)
+    if (dimension := _inputs_of([*steps, svm])) != outline.dimension:
+        raise mismatch(PLACE, f"the table's {outline.dimension} features", dimension)
+    if list(map(plain_label, map(str, svm.classes_))) != list(map(str, machine.class_labels)):
+        raise mismatch(PLACE, "the table's own labels", listing(list(map(str, svm.classes_))))
+    if not steps:
+        require_standardised(machine.expansion.vectors, PLACE)
+    return imported_model(machine, scoring, _followed_by(outline, steps), PLACE)
+
+
+def _steps_of(estimator: Any) -> tuple[list[Any], Any | None]:
+    """Return the steps inside pipelines, searches and calibrations, and the calibration if any."""
+    if hasattr(estimator, "steps"):
+        parts = [_steps_of(one) for _, one in estimator.steps if one not in (None, "passthrough")]
+        return [step for steps, _ in parts for step in steps], parts[-1][1]
+    if hasattr(estimator, "best_estimator_"):
+        return _steps_of(estimator.best_estimator_)
+    if hasattr(estimator, "calibrated_classifiers_"):
+        calibration, *others = estimator.calibrated_classifiers_
+        if others:
+            found = f"an ensemble of {1 + len(others)} (fit it with ensemble=False)"
+            raise mismatch(PLACE, "one SVM", found)
+        steps, inner = _steps_of(calibration.estimator)
+        if inner or getattr(steps[-1], "decision_function_shape", "ovr") != "ovr":
+            expected = "one calibration, over decision_function_shape='ovr'"
+            raise mismatch(PLACE, expected, "two, or one over 'ovo'")
+        return steps, calibration
+    if type(estimator).__name__ == "FrozenEstimator":
+        return _steps_of(estimator.estimator)
+    return [estimator], None
+
+
+def _inputs_of(steps: list[Any]) -> int:
+    if not hasattr(steps[0], "n_features_in_"):
+        raise mismatch(PLACE, "a fitted first step", type(steps[0]).__name__)
+    return int(steps[0].n_features_in_)
+
+
+def _named(label_of: dict[Any, int], names: Mapping[Any, str] | None) -> dict[int, str]:
+    """Return the name of each label. Classes that had no frames get spare labels."""
     if names is None:
         names = {key: plain_label(str(key)) for key in label_of}
     if not (
@@ -55,83 +108,36 @@ def convert_sklearn(
     ):
         expected = f"a dict with a name for each of {listing([repr(key) for key in label_of])}"
         raise mismatch("classes", expected, repr(names)[:100])
-    spare_labels = count(max(svm.labels) + 1)  # for the classes that had no frames
-    by_label = {
-        label_of[key] if key in label_of else next(spare_labels): name
-        for key, name in names.items()
-    }
-    hmms, by_label = topology.for_classes(by_label, "classes", mmf_paths, hmmlist_path)
-    machine = machine_from_libsvm(svm, svm.vectors)
-    known, scaling = front_end.known(config), _normalisation(scalers, dimension)
-    return imported_model(
-        machine, by_label, _PLACE, front_end=known, normalisation=scaling, topology=hmms
-    )
+    spare = count(max(label_of.values()) + 1)
+    return {label_of[key] if key in label_of else next(spare): name for key, name in names.items()}
 
 
-def _steps_of(estimator: Any) -> list[Any]:
-    """Return the scalers and the classifier inside pipelines, searches and calibrations."""
-    if hasattr(estimator, "steps"):
-        steps = [step for _, step in estimator.steps if step not in (None, "passthrough")]
-        return [inner for step in steps for inner in _steps_of(step)]
-    if hasattr(estimator, "best_estimator_"):
-        return _steps_of(estimator.best_estimator_)
-    if hasattr(estimator, "calibrated_classifiers_"):
-        first, *others = estimator.calibrated_classifiers_
-        if others:
-            raise mismatch(_PLACE, "one SVC", f"an ensemble of {1 + len(others)} (ensemble=False)")
-        log.warning("%s: its SVC is imported, and its calibration is not", _PLACE)
-        return _steps_of(first.estimator)
-    if type(estimator).__name__ == "FrozenEstimator":
-        return _steps_of(estimator.estimator)
-    return [estimator]
+def _followed_by(outline: ModelOutline, steps: list[Any]) -> ModelOutline:
+    """Join the outline's scaling and a pipeline's affine steps into a projection and a scaling."""
+    if not steps:
+        return outline
+    first, source = outline.normalisation, " and ".join(type(step).__name__ for step in steps)
+    if all(type(step).__name__ in _SCALERS and not getattr(step, "clip", False) for step in steps):
+        # Each maps a feature along a line, so the inputs that become 0 and 1 give the whole chain.
+        points = np.array([np.zeros(outline.dimension), np.ones(outline.dimension)])
+        for step in reversed(steps):
+            points = step.inverse_transform(points)
+        zero, one = first.invert(points)
+        scaling = Normalisation(source, zero, gain=1 / (one - zero), offset=np.zeros(len(zero)))
+        return replace(outline, normalisation=scaling)
 
+    def transformed(points: np.ndarray) -> np.ndarray:
+        outputs = reduce(lambda rows, step: step.transform(rows), steps, first.apply(points))
+        return np.asarray(outputs, float)
 
-def _as_libsvm(svc: Any) -> LibsvmModel:
-    kernel = "polynomial" if svc.kernel == "poly" else svc.kernel
-    if not isinstance(kernel, str) or kernel not in KERNEL_FIELDS:
-        raise mismatch(_PLACE, "a linear, poly, rbf or sigmoid kernel", repr(svc.kernel))
-    # Only _gamma holds the number that "scale" and "auto" came to.
-    parameters = {"degree": svc.degree, "gamma": float(svc._gamma), "coef0": float(svc.coef0)}
-    numbers = [whole_number(str(key)) for key in svc.classes_.tolist()]
-    labels = [number for number in numbers if number is not None]
-    if len(set(labels)) < len(numbers):
-        labels = list(range(1, len(numbers) + 1))
-    sign = -1 if len(labels) == 2 else 1  # scikit-learn flips both signs for two classes
-    sigmoids = np.array([svc._probA, svc._probB])  # the public names are deprecated
-    return LibsvmModel(
-        kernel=kernel,
-        kernel_parameters={name: parameters[name] for name in KERNEL_FIELDS[kernel]},
-        labels=labels,
-        class_sizes=np.array(svc.n_support_),
-        vectors=_dense(svc.support_vectors_),
-        coefficients=sign * _dense(svc.dual_coef_).T,
-        rho=-sign * svc.intercept_,
-        sigmoids=sigmoids if sigmoids.size else None,
-        uses_index_zero=False,
-    )
-
-
-def _dense(matrix: Any) -> np.ndarray:
-    return np.array(matrix.toarray() if hasattr(matrix, "toarray") else matrix, np.float64)
-
-
-def _normalisation(scalers: list[Any], dimension: int) -> Normalisation:
-    """Join a chain of scalers into one scaling.
-
-    Each scaler maps a feature along a line, so the inputs that become 0 and 1 give the whole chain.
-    """
-    if not scalers:
-        return Normalisation.identity(dimension)
-    points = np.array([np.zeros(dimension), np.ones(dimension)])
-    for scaler in reversed(scalers):
-        if type(scaler).__name__ not in _AFFINE_SCALERS or getattr(scaler, "clip", False):
-            expected = f"only {', '.join(_AFFINE_SCALERS)} before the SVC, without clipping"
-            raise mismatch(_PLACE, expected, " ".join(repr(scaler).split()))
-        points = scaler.inverse_transform(points)
-    becomes_zero, becomes_one = points
-    return Normalisation(
-        source=" and ".join(type(scaler).__name__ for scaler in scalers),
-        origin=becomes_zero,
-        gain=1 / (becomes_one - becomes_zero),
-        offset=np.zeros(dimension),
-    )
+    (shift,) = transformed(np.zeros((1, outline.dimension)))
+    matrix = transformed(np.eye(outline.dimension)) - shift
+    sizes = np.logspace(0, 7, 8)[:, None]  # the large ones show any clipping
+    trials = sizes * np.random.default_rng(0).normal(size=(len(sizes), outline.dimension))
+    expected = trials @ matrix + shift
+    errors = np.linalg.norm(transformed(trials) - expected, axis=1)
+    if not (errors <= 1e-4 * np.linalg.norm(expected, axis=1)).all():
+        raise mismatch(PLACE, "affine steps before the SVM, such as scalers and PCA", source)
+    centring = replace(Normalisation.identity(len(shift)), source=source, offset=shift)
+    projection = Projection((0,), matrix.astype(np.float32))
+    return replace(outline, projection=projection, normalisation=centring)

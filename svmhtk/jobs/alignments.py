@@ -16,8 +16,8 @@ from svmhtk.batch.runner import Outcome, Summary, run_batch
 from svmhtk.corpus.folders import FolderCorpus, Recording, Turn
 from svmhtk.corpus.speakers import SpeakerTable
 from svmhtk.errors import SvmhtkError, describe
-from svmhtk.formats.audio import open_audio
 from svmhtk.formats.script import Entry
+from svmhtk.formats.sources import open_recording
 from svmhtk.hmm.state_scores import UtteranceScores
 from svmhtk.lexicon.pronouncer import Pronouncer, WrittenWord
 from svmhtk.runtime.resources import Resources
@@ -54,7 +54,7 @@ def align_corpus(
         root=resources.working_folder,
     )
     jobs = JobList(
-        (Job(Entry(path, path), output=corpus.name_of(path)) for path, _ in corpus.pairs),
+        (Job(found.entry, output=found.name) for found in corpus.found),
         files.shard,
         identity=str,
     )
@@ -113,7 +113,7 @@ class _AlignmentTask(Task):
         entry, (start, end) = turn.entry.under(self.root), recording.span_of(turn)
         try:
             frames, words = self.reader.read(entry).frames, self.transcripts[entry.name]
-            with open_audio(entry.path, entry.segment) as audio:
+            with open_recording(entry) as audio:
                 alignment = self.aligner.align(
                     frames, words, audio, name=entry.name, span=(start, end)
                 )

@@ -1,25 +1,47 @@
-"""Score a list of utterances into a folder, in one of three formats."""
+"""Score a list of utterances into a folder, in one of several formats."""
 
+import logging
+import math
 import os
+import shlex
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
+
+from threadpoolctl import threadpool_limits
 
 from svmhtk.acoustic.machines.scorer import Scorer
 from svmhtk.acoustic.model_input import FeatureSource
 from svmhtk.batch.jobs import Done, Job, JobList, Shard, Task
 from svmhtk.batch.planning import BatchOptions, Listing, plan_batch
 from svmhtk.batch.runner import Summary, run_batch
+from svmhtk.errors import SvmhtkError
+from svmhtk.formats.ctm import ctm_name
+from svmhtk.formats.kaldi_archives import require_library, write_archive
 from svmhtk.formats.kinds import USER
+from svmhtk.formats.npy import write_npy
 from svmhtk.formats.parameters import Parameters, write_parameters
 from svmhtk.formats.script import Entry, derived_name, format_entry, mirrored_name
 from svmhtk.interop import hvite
 from svmhtk.interop.frame_lattices import write_frame_lattice
+from svmhtk.interop.tandem import TandemTransform
 from svmhtk.recognition.system import ModelSystem
 from svmhtk.runtime.resources import Resources
 from svmhtk.storage.output import set_aside
+from svmhtk.training.distillation_plan import frames_that_repay
 
-EXTENSIONS = {"hvite": "sco", "logpost": "sco", "slf": "lat"}  # the usual one of each format
+log = logging.getLogger(__name__)
+
+EXTENSIONS = {  # the usual one of each format
+    "hvite": "sco",
+    "logpost": "sco",
+    "slf": "lat",
+    "kaldi": "ark",
+    "npy": "npy",
+    "tandem": "fea",
+}
+_ENTRIES_TO_MEASURE = 5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +52,7 @@ class ScoreFiles:
     format: str = "hvite"
     extension: str | None = None
     top: int = 5  # classes a frame, in a lattice
+    components: int | None = None  # of tandem features
     mirror: bool = False  # keep the inputs' folders
 
     @property
@@ -47,6 +70,8 @@ class ScoreFiles:
         extension = (self.extension or EXTENSIONS[self.format]).lstrip(".")
         output_name = mirrored_name if self.mirror else derived_name
         jobs = (Job(entry, output_name(entry.name, self.folder, extension)) for entry in entries)
+        if self.format == "kaldi":  # whose keys have no folders
+            return JobList(jobs, shard, advice=" (use logical=file names)", identity=ctm_name)
         remedies = "logical=file names" if self.mirror else "--mirror, or logical=file names"
         return JobList(jobs, shard, advice=f" (use {remedies})")
 
@@ -64,10 +89,18 @@ def write_score_files(
     scorer = system.scorer
     if files.for_hvite:
         hvite.require_fit_for_hvite(scorer, system.name, files.folder)
+    if files.format == "kaldi":
+        require_library()
+    tandem = None
+    if files.format == "tandem":
+        with threadpool_limits(1):
+            tandem = TandemTransform.of(scorer, system.name, files.components)
+    _advise_on_compression(system, jobs)
     writer = _ScoreWriter(
         reader=reader,
         scorer=scorer,
         score_files=files,
+        tandem=tandem,
         resources=resources.for_each_of(len(jobs)),
         root=resources.working_folder,
     )
@@ -96,11 +129,31 @@ def write_score_files(
     return run_batch(writer, jobs, plan, resources)
 
 
+def _advise_on_compression(system: ModelSystem, jobs: JobList) -> None:
+    """Say so if distilling the model first would be quicker, judging by a few of the utterances."""
+    is_first = jobs.shard is None or jobs.shard.number == 1
+    if not (system.model.machine.has_expansion and is_first and jobs.total > _ENTRIES_TO_MEASURE):
+        return
+    enough = frames_that_repay(system.model.require_expansion(system.name, "compress"))
+    if math.isinf(enough):
+        return
+    lengths = []
+    step = math.ceil(jobs.total / _ENTRIES_TO_MEASURE)
+    for entry in islice(jobs.entries(of_all_shards=True), step // 2, None, step):
+        if os.path.isfile(entry.path):  # a pipe can be read only once
+            with suppress(SvmhtkError, OSError):
+                lengths.append(len(system.reader.read(entry).frames))
+    if lengths and sum(lengths) / len(lengths) * jobs.total > enough:
+        command = shlex.join(["svmhtk", "compress", system.name, "-o", "small.svmhtk"])
+        log.info("this list is long enough that it is quicker to run this first: %s", command)
+
+
 @dataclass(frozen=True, kw_only=True)
 class _ScoreWriter(Task):
     reader: FeatureSource
     scorer: Scorer
     score_files: ScoreFiles
+    tandem: TandemTransform | None
     resources: Resources  # for each utterance
     root: str  # where relative paths start
 
@@ -117,7 +170,13 @@ class _ScoreWriter(Task):
         else:
             frames = model.projected(features.frames)
             scores = self.scorer.score(frames, entry.path, resources=self.resources)
-        if wanted.format == "slf":
+        list_line = format_entry(Entry(name=entry.name, path=job.output))
+        if wanted.format == "kaldi":
+            key = ctm_name(job.output)
+            list_line = f"{key} {job.output}:{write_archive(path, key, scores.values)}"
+        elif wanted.format == "npy":
+            write_npy(path, scores.values)
+        elif wanted.format == "slf":
             write_frame_lattice(
                 path,
                 scores.values,
@@ -127,7 +186,9 @@ class _ScoreWriter(Task):
                 utterance=entry.name,
             )
         else:
-            write_parameters(path, Parameters(scores.values, period=features.period, kind=USER))
-        list_line = format_entry(Entry(name=entry.name, path=job.output))
+            values = scores.values
+            if self.tandem:
+                values = self.tandem.appended(features.frames, values)
+            write_parameters(path, Parameters(values, period=features.period, kind=USER))
         trace = f"{entry.name} -> {job.output}"
         return Done(features.seconds, lines=[[list_line]], fallbacks=scores.fallbacks, trace=trace)

@@ -28,6 +28,7 @@ class KernelMachine:
     plain_method: ClassVar[str]
     range_share: ClassVar[float] = 1.0
     has_expansion: ClassVar[bool] = True
+    takes_scores: ClassVar[bool] = False
     has_class_outputs: ClassVar[bool] = False
 
     expansion: Expansion

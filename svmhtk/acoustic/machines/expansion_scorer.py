@@ -24,6 +24,7 @@ from svmhtk.runtime.resources import ONE_THREAD, Resources
 if TYPE_CHECKING:
     from svmhtk.acoustic.model import ExpansionModel
 
+_STAND_IN_FRAMES = 3000
 _TILE_FRAMES = 96  # a whole number of tiles on every instruction set
 _BLOCK_FRAMES = 8 * _TILE_FRAMES
 _BLOCKS_PER_THREAD = 4  # at least, so that no thread waits long for the last one
@@ -70,6 +71,11 @@ class ExpansionScorer(Scorer):
         """Pickle only the model, so that a cluster's worker packs it for its own processor."""
         return ExpansionScorer, (self.model, self.options, self._guarded)
 
+    def stand_in_frames(self) -> np.ndarray:
+        vectors = self.model.machine.expansion.vectors
+        some = vectors[:: 1 + len(vectors) // _STAND_IN_FRAMES]
+        return self.model.normalisation.invert(np.vstack([some, probe_frames(vectors)]))
+
     @cached_property
     def score_range(self) -> float:
         """The range of the scores before any priors, as far as it counts in a search."""
@@ -115,10 +121,14 @@ class ExpansionScorer(Scorer):
         number of frames that fell back on cvxpy.
         """
         packed = self.packed
-        logs = np.empty((len(frames), self.rule.classes))
-        strengths = np.empty(len(frames))
-        failed = np.empty(len(frames))
-        packed.simd.score(packed, self.rule, packed.checked(frames), logs, strengths, failed)
+        if self.rule.is_compiled:
+            logs = np.empty((len(frames), self.rule.classes))
+            strengths, failed = np.empty((2, len(frames)))
+            packed.simd.score(packed, self.rule, packed.checked(frames), logs, strengths, failed)
+        else:
+            all_margins = packed.margins(frames)
+            strengths = np.abs(all_margins - packed.bias).max(axis=1)
+            logs, failed = self.rule.apply(np.nan_to_num(all_margins))
         if not np.isfinite(strengths).all():
             place = f"{source}: frame {first_frame + np.argmin(np.isfinite(strengths))}"
             raise mismatch(place, "finite margins", "an overflow (are the features scaled?)")

@@ -39,6 +39,7 @@ class LowRankMachine:
     type: ClassVar[str] = "low-rank prototypes"
     plain_method: ClassVar[str] = "softmax"
     has_expansion: ClassVar[bool] = False
+    takes_scores: ClassVar[bool] = False
 
     prototypes: np.ndarray  # (groups, prototypes of a group, features of a group)
     bottleneck: np.ndarray  # (rank, all prototypes)

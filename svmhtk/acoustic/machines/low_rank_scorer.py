@@ -51,15 +51,22 @@ class LowRankScorer(Scorer):
         bias = (gain * model.machine.bias + self._offsets).astype(np.float32)
         self.output_layer = OutputLayer(gain * model.machine.weights, bias)
 
+    def stand_in_frames(self) -> np.ndarray:
+        model = self.model
+        if model.speaker_targets is None:
+            return super().stand_in_frames()
+        frames = model.speaker_targets.feature_means()  # each as a steady sound
+        if model.projection:
+            frames = np.tile(frames, len(model.projection.offsets)) @ model.projection.matrix
+        return frames
+
     @cached_property
     def score_range(self) -> float:
         """How far the best score lies above the median, on steady sounds at the states' means."""
-        model = self.model
-        if model.speaker_targets is None:
+        model, frames = self.model, self.stand_in_frames()
+        if not len(frames):
             return USUAL_TIED_RANGE
-        frames = model.speaker_targets.feature_means()[:: 1 + len(model.classes) // PROBE_FRAMES]
-        if model.projection:
-            frames = np.tile(frames, len(model.projection.offsets)) @ model.projection.matrix
+        frames = frames[:: 1 + len(model.classes) // PROBE_FRAMES]
         bottlenecks = model.machine.bottlenecks(model.normalisation.apply(frames))
         return score_range(self.output_layer.every_state(bottlenecks))
 

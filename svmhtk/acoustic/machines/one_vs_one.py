@@ -8,7 +8,10 @@ import numpy as np
 from svmhtk.acoustic.machines.base import KernelMachine
 from svmhtk.acoustic.posteriors.options import ScoringOptions
 from svmhtk.acoustic.posteriors.rule import Rule
+from svmhtk.acoustic.posteriors.votes import VoteRule, decision_values
 from svmhtk.errors import mismatch
+
+_OWN_FIELDS = ("class_sizes", "breaks_ties", "vote_slopes", "vote_intercepts")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,15 +26,23 @@ class OneVsOneMachine(KernelMachine):
     plain_method: ClassVar[str] = "fixed-sigmoid"
 
     class_sizes: tuple[int, ...]  # vectors of each class, which are consecutive
+    # From scikit-learn: its break_ties, and the calibration of each class for the method votes.
+    breaks_ties: bool = False
+    vote_slopes: tuple[float, ...] = ()
+    vote_intercepts: tuple[float, ...] = ()
 
     def __post_init__(self) -> None:
         pairs = self.class_count * (self.class_count - 1) // 2
         if pairs == 0 or not self._has_outputs(pairs):
             raise ValueError(f"expected {pairs} machines for {self.class_count} classes")
+        if {len(self.vote_slopes), len(self.vote_intercepts)} - {0, self.class_count}:
+            raise ValueError(f"expected a calibration for each of {self.class_count} classes")
 
     @property
     def default_scoring(self) -> ScoringOptions:
         """The scoring that a new model starts with: by the fitted sigmoids, if there are any."""
+        if self.vote_slopes:
+            return ScoringOptions(method="votes")
         return ScoringOptions(method=self.plain_method if self.sigmoids is None else "platt")
 
     def require_support_for(self, method: str, source: str) -> None:
@@ -39,6 +50,8 @@ class OneVsOneMachine(KernelMachine):
         if method == "sigmoid":
             expected = f"a machine with one output a class for --method {method}"
             raise mismatch(source, expected, self.type)
+        if method == "votes" and not self.vote_slopes:
+            raise mismatch(source, "a CalibratedClassifierCV for --method votes", "another SVM")
         if method == "platt":
             self._require_sigmoids(method, source)
 
@@ -48,6 +61,9 @@ class OneVsOneMachine(KernelMachine):
         LIBSVM can fit a sigmoid to a few rows that runs backwards, and so favours the loser. The
         fixed one takes its place, except for the solver that reproduces LIBSVM's numbers.
         """
+        if options.method == "votes":
+            slopes, intercepts = np.array(self.vote_slopes), np.array(self.vote_intercepts)
+            return VoteRule(type="votes", classes=len(slopes), slopes=slopes, intercepts=intercepts)
         sigmoids = self.sigmoids
         if sigmoids is not None and options.solver != "libsvm":
             sigmoids = np.where(sigmoids[0] > 0, [[ScoringOptions.slope], [0.0]], sigmoids)
@@ -55,6 +71,8 @@ class OneVsOneMachine(KernelMachine):
 
     def winners(self, margins: np.ndarray) -> np.ndarray:
         """Return the class with the most votes in each row. As in LIBSVM, the first wins a tie."""
+        if self.breaks_ties:  # by the margins instead
+            return np.asarray(decision_values(margins, self.class_count).argmax(axis=1))
         votes = np.zeros((len(margins), self.class_count), np.int32)
         first_pair = 0
         for first in range(self.class_count - 1):
@@ -80,8 +98,9 @@ class OneVsOneMachine(KernelMachine):
         return self.class_count - 1  # one against each other class
 
     def _own_description(self) -> dict[str, Any]:
-        return {"class_sizes": self.class_sizes}
+        return {name: getattr(self, name) for name in _OWN_FIELDS if getattr(self, name)}
 
     @classmethod
     def _own_fields(cls, description: dict[str, Any]) -> dict[str, Any]:
-        return {"class_sizes": tuple(description["class_sizes"])}
+        given = {name: description[name] for name in _OWN_FIELDS if name in description}
+        return {name: value if value is True else tuple(value) for name, value in given.items()}

@@ -24,7 +24,7 @@ class PerClassMachine(KernelMachine):
 
     def require_support_for(self, method: str, source: str) -> None:
         """Refuse the methods that couple pairs, or sigmoids that are missing."""
-        if method in PAIR_METHODS:
+        if method in (*PAIR_METHODS, "votes"):
             raise mismatch(source, f"a one-vs-one machine for --method {method}", self.type)
         if method == "sigmoid":
             self._require_sigmoids(method, source)

@@ -26,6 +26,7 @@ class Machine(Protocol):
     type: ClassVar[str]  # names the kind in the model file, and is its key in the registry
     plain_method: ClassVar[str]  # the --method that gives posteriors with no fitted sigmoids
     has_expansion: ClassVar[bool]  # whether it is an ``ExpansionMachine``
+    takes_scores: ClassVar[bool]  # of another classifier, and not features
 
     @property
     def dimension(self) -> int:

@@ -4,6 +4,7 @@ from svmhtk.acoustic.machines.crammer_singer import CrammerSingerMachine
 from svmhtk.acoustic.machines.low_rank import LowRankMachine
 from svmhtk.acoustic.machines.one_vs_one import OneVsOneMachine
 from svmhtk.acoustic.machines.one_vs_rest import OneVsRestMachine
+from svmhtk.acoustic.machines.outside import OutsideMachine
 from svmhtk.acoustic.machines.protocol import Machine
 from svmhtk.acoustic.machines.prototypes import PrototypeMachine
 
@@ -13,4 +14,5 @@ MACHINE_KINDS: dict[str, type[Machine]] = {
     CrammerSingerMachine.type: CrammerSingerMachine,
     PrototypeMachine.type: PrototypeMachine,
     LowRankMachine.type: LowRankMachine,
+    OutsideMachine.type: OutsideMachine,
 }

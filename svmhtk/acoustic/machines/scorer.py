@@ -93,6 +93,10 @@ class Scorer(ABC):
         layer = self.output_layer
         return UtteranceScores(ScoresOnDemand(layer, values) if layer else values, fallbacks)
 
+    def stand_in_frames(self) -> np.ndarray:
+        """Return whatever the model knows that is like projected speech. It may be nothing."""
+        return np.empty((0, self.model.dimension))
+
     def without_guard(self) -> "Scorer":
         """Return a scorer that takes any frames to be scaled as in training."""
         return self

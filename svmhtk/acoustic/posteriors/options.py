@@ -7,7 +7,7 @@ from svmhtk.errors import mismatch
 
 PAIR_METHODS = ("platt", "fixed-sigmoid")  # a probability for each pair, which are then coupled
 MARGIN_METHODS = ("margin-sum", "margin-mean")  # these give scores, not probabilities
-METHODS = (*PAIR_METHODS, *MARGIN_METHODS, "softmax", "sigmoid")
+METHODS = (*PAIR_METHODS, *MARGIN_METHODS, "softmax", "sigmoid", "votes")
 COUPLINGS = ("wu", "chain", "product")
 SOLVERS = ("exact", "cvxpy", "libsvm")
 

@@ -1,6 +1,7 @@
 """A posterior method made ready for cython_ext/scoring/coupling.pxi."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -15,6 +16,8 @@ class Rule:
 
     Apart from ``cvxpy_only``, the fields are those of the compiled ``Rule`` struct.
     """
+
+    is_compiled: ClassVar[bool] = True
 
     type: str
     classes: int

@@ -16,6 +16,7 @@ _HOW_TO_RUN = {
     "failed",
     "resume",
     "overwrite",
+    "allow_commands",
     "trace",
     "echo",
     "display",

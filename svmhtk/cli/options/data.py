@@ -1,22 +1,32 @@
-"""The flags that give train and compress their labelled frames."""
+"""The flags that give table, train and compress their labelled frames."""
 
 import argparse
 
+from svmhtk.acoustic.outline import ModelOutline
+from svmhtk.acoustic.storage import description_path
 from svmhtk.cli.options.declaration import Options
-from svmhtk.cli.options.label import add_label_options
+from svmhtk.cli.options.label import add_label_options, label_finder
 from svmhtk.cli.options.standard import input_entries
+from svmhtk.corpus.described_tables import read_unscaled_table
 from svmhtk.corpus.labelled_frames import LabelledFrames
+from svmhtk.corpus.state_labels import read_aligned, read_aligned_for
 from svmhtk.corpus.table_rows import table_like
 from svmhtk.errors import UsageError
 from svmhtk.formats.script import Entry
-from svmhtk.formats.tables import read_table
+from svmhtk.formats.tables import Table
+from svmhtk.runtime.resources import Resources
 
 ALIGNMENT_EXTENSIONS = ("lab", "rec")
 
 
-def add_data_options(add: Options) -> None:
-    """Add the flags for a state alignment, and for tables."""
+def add_alignment_options(add: Options) -> None:
+    """Add the flags for a state alignment."""
     add_label_options(add, "the state alignment, from HVite -a -f", extensions="lab, then rec")
+
+
+def add_data_options(add: Options) -> None:
+    """Add those, and the flags for tables."""
+    add_alignment_options(add)
     add.input("--table FILE", "labelled rows in LIBSVM's format or CSV, in place of -S and -I")
     add.input("--valid FILE", "a validation table (default: hold out some training data)")
     add.text("--label-column N", "the CSV column of labels: a number, 'last' or a name (1)")
@@ -25,6 +35,11 @@ def add_data_options(add: Options) -> None:
 def add_topology_options(add: Options) -> None:
     """Add the flags that name a new model's classes, and give them HMMs."""
     add.input("--classes FILE", "class names: line n names label n, or lines are 'label name'")
+    add_hmm_options(add)
+
+
+def add_hmm_options(add: Options) -> None:
+    """Add the flags for the user's HMMs."""
     add.input("-H MMF", "copy the HMMs' topology from here; repeatable", dest="mmfs", repeats=True)
     add.input("--hmmlist FILE", "the HMMs to keep, with their logical names")
 
@@ -45,4 +60,25 @@ def read_valid(args: argparse.Namespace, layout: LabelledFrames) -> LabelledFram
     """Read --valid, if it is given, in the features and classes of ``layout``."""
     if not args.valid:
         return None
-    return table_like(read_table(args.valid, args.label_column), layout, skip_unknown=True)
+    return table_like(read_rows(args, args.valid)[0], layout, skip_unknown=True)
+
+
+def read_rows(args: argparse.Namespace, path: str) -> tuple[Table, ModelOutline | None]:
+    """Read a table. One from the verb table is unscaled again, and comes with its description."""
+    args.files.reads(description_path(path))
+    return read_unscaled_table(path, args.label_column)
+
+
+def read_alignment(
+    args: argparse.Namespace, entries: list[Entry], resources: Resources, like: ModelOutline | None
+) -> LabelledFrames:
+    """Read the aligned frames, in the features and classes of ``like``, or else of -C and -H."""
+    finder, skip_bad = label_finder(args, entries, ALIGNMENT_EXTENSIONS), args.skip_bad
+    if like:
+        return read_aligned_for(
+            like, entries, finder, args.config, resources=resources, skip_bad=skip_bad
+        )
+    hmms = {"mmf_paths": args.mmfs, "hmmlist_path": args.hmmlist}
+    return read_aligned(
+        entries, finder, args.config, **hmms, resources=resources, skip_bad=skip_bad
+    )

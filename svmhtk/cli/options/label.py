@@ -1,12 +1,15 @@
 """HTK's flags for finding an utterance's labels."""
 
 import argparse
+import os
 from collections.abc import Iterable
 
 from svmhtk.cli.options.declaration import Options
 from svmhtk.corpus.label_finder import LabelFinder, LabelIndex
-from svmhtk.formats.mlf import read_mlf
+from svmhtk.formats.kaldi_tables import read_text_as_labels
+from svmhtk.formats.mlf import MLF_HEADER, MlfEntry, read_mlf
 from svmhtk.formats.script import Entry
+from svmhtk.formats.text import read_text
 
 
 def add_label_options(add: Options, what: str, extensions: str = "lab") -> None:
@@ -34,10 +37,21 @@ def label_finder(
 
     ``extensions`` are tried in turn, unless -X names one.
     """
-    index = LabelIndex((entry for path in args.mlfs for entry in read_mlf(path)), root)
+    texts = [os.path.join(listed, "text") for listed in args.scripts]  # of data directories
+    paths = args.mlfs or ([] if args.label_folder else list(filter(os.path.isfile, texts)))
+    index = LabelIndex((entry for path in paths for entry in _labels_in(path, args)), root)
     if args.label_extension:
         extensions = (args.label_extension,)
     finder = LabelFinder(index, args.label_folder, extensions, as_htk)
     for entry in entries:
         args.files.reads(*finder.paths(entry.name))
     return finder
+
+
+def _labels_in(path: str, args: argparse.Namespace) -> Iterable[MlfEntry]:
+    """Read an MLF, or the file text of a data directory."""
+    path = os.path.join(path, "text") if os.path.isdir(path) else path
+    args.files.reads(path)
+    if os.path.basename(path) == "text" and not read_text(path).startswith(MLF_HEADER):
+        return read_text_as_labels(path)
+    return read_mlf(path)

@@ -2,11 +2,14 @@
 
 import argparse
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from svmhtk.cli.options.declaration import Options
+from svmhtk.corpus.kaldi_lists import kaldi_entries, kaldi_files
 from svmhtk.errors import UsageError, mismatch
 from svmhtk.formats.script import Entry, parse_entry, read_script
+from svmhtk.formats.sources import with_command_allowed
 
 
 def add_standard_options(add: Options) -> None:
@@ -15,9 +18,11 @@ def add_standard_options(add: Options) -> None:
     add.switch("-A", "print the command line", dest="echo")
     add.input("-C CONFIG", "read this configuration; repeatable", dest="configs", repeats=True)
     add.switch("-D", "print the configuration", dest="display")
-    add.input("-S LIST", "take more arguments from this script file", dest="scripts", repeats=True)
+    lists = "a script file of more arguments, or Kaldi's scp:FILE, ark:FILE or data directory"
+    add.input("-S LIST", lists, dest="scripts", repeats=True)
     add.value("-T N", _trace_flags, "trace each file, unless N is 0", dest="trace", default=0)
     add.switch("-V", "print the version", dest="version")
+    add.switch("--allow-commands", "run the commands that a list has for files, as wav.scp may")
 
 
 def _trace_flags(text: str) -> int:
@@ -48,19 +53,32 @@ def input_entries(args: argparse.Namespace, *leading: str) -> Iterator[Entry]:
     if len(args.arguments) < needed:
         raise UsageError(f"expected {', '.join([*leading, 'files or -S LIST'])}")
     is_empty = True
-    for argument, place in all_arguments(args, skip=len(leading)):
+    for entry in _entries(args, args.arguments[len(leading) :]):
         is_empty = False
-        yield _declared(parse_entry(argument, place), args)
+        yield entry
     if is_empty:
         raise mismatch(args.scripts[0], "at least one file name", "an empty list")
 
 
 def listed_entries(args: argparse.Namespace) -> Iterator[Entry]:
     """Yield the entries of the -S lists alone, for a verb whose arguments are other things."""
-    for argument, place in all_arguments(args, skip=len(args.arguments)):
-        yield _declared(parse_entry(argument, place), args)
+    return _entries(args, [])
 
 
-def _declared(entry: Entry, args: argparse.Namespace) -> Entry:
-    args.files.reads(entry.path)
-    return entry
+def _entries(args: argparse.Namespace, arguments: list[str]) -> Iterator[Entry]:
+    """Yield the entries of some arguments and of the lists, and declare their files as inputs."""
+
+    def parsed(placed: Iterable[tuple[str, str]]) -> Iterator[Entry]:
+        for text, place in placed:
+            yield with_command_allowed(parse_entry(text, place), place, allowed=args.allow_commands)
+
+    parts = [parsed((argument, "command line") for argument in arguments)]
+    for script in args.scripts:
+        if not (tables := kaldi_files(script)):
+            parts.append(parsed(read_script(script)))
+        else:
+            args.files.reads(*tables)
+            parts.append(kaldi_entries(script, allows_commands=args.allow_commands))
+    for entry in chain(*parts):
+        args.files.reads(entry.path)
+        yield entry

@@ -7,7 +7,7 @@ from svmhtk.cli.options.declaration import Options
 from svmhtk.cli.options.label import label_finder
 from svmhtk.cli.options.speakers import chosen_speakers
 from svmhtk.cli.options.standard import input_entries
-from svmhtk.corpus.folders import read_folder
+from svmhtk.corpus.kaldi_folders import read_corpus
 from svmhtk.corpus.manifest import Manifest, manifest_of_folder, manifest_of_list
 from svmhtk.errors import UsageError
 from svmhtk.formats.dictionary import read_dictionary
@@ -54,7 +54,7 @@ def chosen_manifest(args: argparse.Namespace) -> Manifest:
         raise UsageError(
             "a FOLDER has its own transcripts and speakers: -I and the like are for -S"
         )
-    corpus = read_folder(args.arguments[0])
+    corpus = read_corpus(args.arguments[0], allows_commands=args.allow_commands)
     args.files.reads(*corpus.paths)
     return manifest_of_folder(
         corpus,

@@ -60,14 +60,24 @@ def add_prototype_options(add: Options, title: str, *, with_size: bool = False) 
     add.value("--noise S", not_negative, "noise added to the frames, in standard deviations")
 
 
-def add_run_options(add: Options, *, frames_default: str) -> None:
-    """Add the flags for the sample of frames, and for what the run may use."""
-    frames = f"train on at most N frames of each class, or 'all' ({frames_default})"
+def add_sample_options(add: Options, *, frames_default: str) -> None:
+    """Add the flags for the sample of frames."""
+    frames = f"take at most N frames of each class, or 'all' ({frames_default})"
     add.value("--frames-per-class N", _count_or_all, frames)
     add.value("--seed N", whole_number, "random seed for sampling and folds (0)", default=0)
-    add.value("--memory MB", positive_int, f"an SVM's kernel cache ({Resources.memory_megabytes})")
     add.switch("--skip-bad", "leave out utterances that cannot be used")
+
+
+def add_run_options(add: Options, *, frames_default: str) -> None:
+    """Add those, and the flags for what a training may use."""
+    add_sample_options(add, frames_default=frames_default)
+    add.value("--memory MB", positive_int, f"an SVM's kernel cache ({Resources.memory_megabytes})")
     add_threads_option(add)
+
+
+def chosen_frames_per_class(args: argparse.Namespace, default: int | None) -> int | None:
+    """Return the most frames of a class, or None for all."""
+    return default if args.frames_per_class is None else args.frames_per_class or None
 
 
 def _count_or_all(text: str) -> int:
@@ -90,12 +100,6 @@ def warn_of_unused_memory(args: argparse.Namespace) -> None:
 
 def shared_training(args: argparse.Namespace, *, default_frames: int | None) -> TrainingOptions:
     """Return the options that compress has too."""
-    if args.frames_per_class is None:
-        frames_per_class = default_frames
-    elif args.frames_per_class == _ALL_FRAMES:
-        frames_per_class = None
-    else:
-        frames_per_class = args.frames_per_class
     prototypes = PrototypeOptions(
         size=args.size or PrototypeOptions.size,
         epochs=args.epochs,
@@ -106,7 +110,7 @@ def shared_training(args: argparse.Namespace, *, default_frames: int | None) -> 
     return TrainingOptions(
         beta=args.beta,
         gamma=args.gamma,
-        frames_per_class=frames_per_class,
+        frames_per_class=chosen_frames_per_class(args, default_frames),
         seed=args.seed,
         prototypes=prototypes,
     )

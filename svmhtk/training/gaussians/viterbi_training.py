@@ -62,7 +62,7 @@ class GaussianTrainer:
         for most in components:
             states = zip(_mixtures(estimate), frames.tolist(), strict=True)
             laid_out = _laid_out(
-                [grown(one, components=most, frames=count) for one, count in states]
+                [grown(one, components=most, frames=n) for one, n in states]
             )
             estimate = {"moments": count(laid_out), "starts": laid_out.starts}
         return estimate

@@ -10,8 +10,9 @@ from dataclasses import replace
 import numpy as np
 
 from svmhtk.acoustic.machines.expansion_scorer import ExpansionScorer
+from svmhtk.acoustic.machines.packing import PackedMachine
 from svmhtk.acoustic.machines.weighting import Weighting
-from svmhtk.acoustic.model import ExpansionModel
+from svmhtk.acoustic.model import AnyModel, ExpansionModel
 from svmhtk.acoustic.posteriors.options import ScoringOptions
 from svmhtk.decoding.path_finder import NoPathError
 from svmhtk.decoding.settings import SearchSettings
@@ -19,7 +20,7 @@ from svmhtk.errors import mismatch
 from svmhtk.hmm.state_scores import UtteranceScores
 from svmhtk.hmm.word_weights import score_range
 from svmhtk.recognition.recogniser import Recogniser
-from svmhtk.runtime.resources import Resources
+from svmhtk.runtime.resources import ONE_THREAD, Resources
 from svmhtk.training.sampling import thinned
 from svmhtk.training.tuning.trials import References, Trial
 
@@ -38,7 +39,7 @@ class DevelopmentSet:
 
     def __init__(
         self,
-        model: ExpansionModel,
+        model: AnyModel,
         recogniser: Recogniser,
         references: References,
         resources: Resources,
@@ -48,7 +49,6 @@ class DevelopmentSet:
         self.model = model
         self.settings = recogniser.settings
         self._recogniser = recogniser
-        self._packed = ExpansionScorer(model).packed
         self._references, self._utterances = references, references.utterances
         self._resources = resources
         projected = [model.projected(utterance.features.frames) for utterance in self._utterances]
@@ -62,6 +62,14 @@ class DevelopmentSet:
         """Delete any temporary file."""
         if self._spool:
             self._spool.file.close()
+
+    @property
+    def _expansion_model(self) -> ExpansionModel:
+        return self.model.require_expansion("the model", purpose="tuning its margins")
+
+    @functools.cached_property
+    def _packed(self) -> PackedMachine:
+        return ExpansionScorer(self._expansion_model).packed
 
     def spread(self, options: ScoringOptions) -> float:
         """Return how far a frame's best score typically lies above its median."""
@@ -85,11 +93,15 @@ class DevelopmentSet:
         return trial
 
     def _compute_scores(self, options: ScoringOptions) -> np.ndarray:
+        if not self.model.machine.has_expansion:  # so there are no kernel values to spare
+            compact = functools.partial(self.model.scorer(options).compact, resources=ONE_THREAD)
+            parts = (compact(one.features.frames, one.entry.path) for one in self._utterances)
+            return np.vstack([part.values for part in parts])
         unscaled = replace(options, acoustic_scale=1.0, prior_weight=0.0)
         return Weighting(self.model, options).apply(self._logs(unscaled), shifted=True)
 
     def _compute_logs(self, options: ScoringOptions) -> np.ndarray:
-        rule = self.model.machine.rule(options)
+        rule = self._expansion_model.machine.rule(options)
         firsts = range(0, len(self._frames), _BLOCK_FRAMES)
         blocks = self._resources.map_in_order(lambda first: rule.logs(self._margins(first)), firsts)
         logs = np.vstack(list(blocks))

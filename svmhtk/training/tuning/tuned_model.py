@@ -31,8 +31,7 @@ def tune_model(
     if on_lattices or recogniser.kind == "ngram" or system.scorer.output_layer:
         before, best = tune_on_lattices(recogniser, references, resources, fixed=fixed)
     else:
-        tunable = model.require_expansion(system.name, purpose="tune")
-        before, best = tune(tunable, recogniser, references, resources, fixed=fixed)
+        before, best = tune(model, recogniser, references, resources, fixed=fixed)
         model = replace(model, scoring=best.scoring or model.scoring)
     has_scale = recogniser.has_grammar_scores or "grammar_scale" in fixed
     chosen = ChosenWeights(best.penalty, best.grammar_scale if has_scale else None)

@@ -12,7 +12,7 @@ from contextlib import closing
 from dataclasses import replace
 from typing import NamedTuple
 
-from svmhtk.acoustic.model import ExpansionModel
+from svmhtk.acoustic.model import AnyModel
 from svmhtk.acoustic.posteriors.options import ScoringOptions
 from svmhtk.recognition.recogniser import Recogniser
 from svmhtk.runtime.resources import Resources
@@ -37,7 +37,7 @@ GridPosition = dict[str, int]  # the point of each setting that takes turns
 
 
 def tune(
-    model: ExpansionModel,
+    model: AnyModel,
     recogniser: Recogniser,
     references: References,
     resources: Resources,
@@ -55,7 +55,7 @@ def tune(
     return before, found if found.tally.errors <= before.tally.errors else before
 
 
-def tunable(model: ExpansionModel, recogniser: Recogniser) -> set[str]:
+def tunable(model: AnyModel, recogniser: Recogniser) -> set[str]:
     """Return the settings that can make a difference to this recogniser."""
     settings = set(SETTINGS) - model.scoring.unused()
     if model.priors is None:

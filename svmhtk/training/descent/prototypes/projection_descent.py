@@ -92,6 +92,12 @@ class ProjectionObjective:
             "projection": _PROJECTION_RATE * self._deviation,
         }
 
+    def summed_loss(
+        self, layer: KernelLayer, frames: np.ndarray, rows: np.ndarray, by_frames: np.ndarray
+    ) -> tuple[float, Arrays]:
+        """Return the loss on the projected ``frames`` of some rows, and its gradients."""
+        return summed_cross_entropy(layer, frames, self.labels[rows], by_frames=by_frames)
+
     def gradient(
         self, parameters: Arrays, rows: np.ndarray, phase: Phase, rng: np.random.Generator
     ) -> tuple[float, Arrays]:
@@ -110,9 +116,7 @@ class ProjectionObjective:
                 kernels.add_noise(frames, self._noise, after[block], level)
 
             by_frames = np.empty_like(frames)
-            loss, gradients = summed_cross_entropy(
-                layer, frames, self.labels[rows[block]], by_frames=by_frames
-            )
+            loss, gradients = self.summed_loss(layer, frames, rows[block], by_frames)
             gradients["projection"] = inputs.T @ by_frames
             return loss, gradients
 
