@@ -1,5 +1,5 @@
 #!/bin/sh
-# Recognise AN4 with an SVM trained by LIBSVM.
+# Recognise AN4 with an SVM that LIBSVM trains, by the README's route and with no tuning.
 #
 # usage: from_libsvm.sh CORPUS WORK
 #
@@ -7,8 +7,7 @@
 # reuses the trained SVM. These settings can be given in the environment:
 
 FRAMES_PER_CLASS=${FRAMES_PER_CLASS:-1000}
-SVM_OPTIONS=${SVM_OPTIONS:--c 2 -g 0.025641} # add -b 1 for Platt's sigmoids
-PENALTIES=${PENALTIES:-0 -2 -4 -6 -8 -10 -12 -16} # tried on dev
+SVM_OPTIONS=${SVM_OPTIONS-} # such as -b 1, for Platt's sigmoids
 CVXPY_FILES=${CVXPY_FILES:-3}
 
 set -eu
@@ -25,13 +24,6 @@ if command -v HVite >/dev/null; then
 else
     decoder="svmhtk decode"
 fi
-
-# convert PENALTY
-convert() {
-    svmhtk convert "$work/libsvm.model" -o "$work/model.svmhtk" --classes "$work/classes" \
-        --mean-var "$work/mean_var" --priors "$work/priors" -C "$corpus/mfcc.conf" \
-        -H "$corpus/htk/gmm16.mmf" --hmmlist "$corpus/hmmlist" --sample-rate 16000 --penalty "$1"
-}
 
 # decode DECODER SCORES OUTPUT [OPTIONS]: the options override those in hvite.args
 decode() {
@@ -55,26 +47,16 @@ done
 svmhtk grammar "$corpus/loop.gram" "$work/loop.slf"
 
 echo "== LIBSVM training (some minutes)"
-make_table --frames-per-class "$FRAMES_PER_CLASS"
+svmhtk table -C "$corpus/mfcc.conf" -S "$work/train.audio.scp" -I "$corpus/htk/train_states.mlf" \
+    -H "$corpus/htk/gmm16.mmf" --hmmlist "$corpus/hmmlist" --frames-per-class "$FRAMES_PER_CLASS" \
+    -o "$work/table"
 # shellcheck disable=SC2086 # several options
 train_libsvm $SVM_OPTIONS
+svmhtk convert "$work/libsvm.model" --table "$work/table" -o "$work/model.svmhtk"
 
-echo "== Insertion penalty, on dev, with $decoder"
-convert 0
-svmhtk score "$work/model.svmhtk" -S "$work/dev.scp" -l "$work/scores/dev"
-: >"$work/penalties"
-for penalty in $PENALTIES; do
-    decode "$decoder" "$work/scores/dev" "$work/dev.mlf" -p "$penalty"
-    results dev "$work/dev.mlf" >"$work/dev.results"
-    sed -n "s/^WORD.*Acc=\([-0-9.]*\).*/$penalty \1/p" "$work/dev.results" | tee -a "$work/penalties"
-done
-best=$(awk 'NR == 1 || $2 > top { top = $2; best = $1 } END { print best }' "$work/penalties")
-convert "$best"
-svmhtk hmms "$work/model.svmhtk" -M "$work/scores/dev"
-
-echo "== Recognition with -p $best"
-svmhtk score "$work/model.svmhtk" -S "$work/test.scp" -l "$work/scores/test"
+echo "== Recognition, with $decoder"
 for set in dev test; do
+    svmhtk score "$work/model.svmhtk" -S "$work/$set.scp" -l "$work/scores/$set"
     decode "$decoder" "$work/scores/$set" "$work/$set.mlf"
     results $set "$work/$set.mlf" >"$work/$set.results"
 done

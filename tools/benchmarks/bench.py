@@ -34,8 +34,7 @@ class Bench:
 
     def listed(self, name: str, lines: Sequence[object]) -> Path:
         """Write a script file."""
-        (self.work / name).write_text("".join(f"{line}\n" for line in lines))
-        return self.work / name
+        return listed(self.work / name, lines)
 
     def as_wav(self, corpus: Path, part: str, copies: int = 1) -> list[Path]:
         """Return 16-bit WAV files of a list. Each of the ``copies`` is a link with its own name."""
@@ -67,12 +66,23 @@ class Bench:
         print_ratio(f"{title}, two threads", "One thread", alone.wall, both.wall)
 
 
-def seconds_a_row(bench: Bench, rows: np.ndarray, libsvm_model: Path, *flags: object) -> float:
+def listed(path: Path, lines: Sequence[object]) -> Path:
+    """Write some lines, and return the file."""
+    path.write_text("".join(f"{line}\n" for line in lines))
+    return path
+
+
+def libsvm_lines(rows: np.ndarray) -> list[str]:
+    """Return scaled frames as svm-predict reads them."""
+    return ["1 " + " ".join(f"{n}:{x:.6g}" for n, x in enumerate(row, start=1)) for row in rows]
+
+
+def seconds_a_row(work: Path, rows: np.ndarray, libsvm_model: Path, *flags: object) -> float:
     """Time svm-predict on scaled frames. The time that it takes to load its model is left out."""
-    lines = ["1 " + " ".join(f"{n}:{x:.6g}" for n, x in enumerate(row, start=1)) for row in rows]
-    tables = [bench.listed("rows", lines), bench.listed("row", lines[:1])]
-    predict = [["svm-predict", *flags, rows, libsvm_model, bench.out / "labels"] for rows in tables]
-    many, one = medians([bench.job(line) for line in predict], 1)
+    lines, out = libsvm_lines(rows), work / "out"
+    tables = [listed(work / "rows", lines), listed(work / "row", lines[:1])]
+    predict = [["svm-predict", *flags, table, libsvm_model, out / "labels"] for table in tables]
+    many, one = medians([commands(line, out=out) for line in predict], 1)
     return (many.wall - one.wall) / (len(rows) - 1)
 
 

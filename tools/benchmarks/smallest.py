@@ -55,7 +55,7 @@ def smallest(bench: Bench) -> None:
     source, frames = expansion_model(models[0]), training_frames(bench)
     run_svmhtk("convert", models[0], "--to", "libsvm", "-o", bench.work / "libsvm.model")
     rows = source.normalisation.apply(frames[:: len(frames) // LIBSVM_FRAMES])
-    libsvm = seconds_a_row(bench, rows, bench.work / "libsvm.model") * len(frames)
+    libsvm = seconds_a_row(bench.work, rows, bench.work / "libsvm.model") * len(frames)
     print(
         "\n| Vectors | Times fewer | Dev | Test | MB | Times `svm-predict` |\n" + "|---" * 6 + "|"
     )

@@ -46,7 +46,9 @@ def features(bench: Bench) -> None:
 def score(bench: Bench) -> None:
     model, frames = bench.benchmark / "model.svmhtk", training_frames(bench)
     rows = load_model(str(model)).normalisation.apply(frames[:: len(frames) // LIBSVM_FRAMES])
-    theirs = seconds_a_row(bench, rows, bench.benchmark / "libsvm.model", "-b", 1) * len(frames)
+    theirs = seconds_a_row(bench.work, rows, bench.benchmark / "libsvm.model", "-b", 1) * len(
+        frames
+    )
     ours = ["svmhtk", "score", model, "-S", bench.benchmark / "train.scp", "-l", bench.out]
     (alone,) = medians([bench.job([*ours, *ONE])], bench.runs)
     print_ratio("`score`, the benchmark model", "`svm-predict -b 1`", theirs, alone.wall)

@@ -1,6 +1,7 @@
 """Run svmhtk as a shell script would, for the experiments and the benchmarks."""
 
 import os
+import re
 import shlex
 import statistics
 import subprocess
@@ -47,3 +48,11 @@ def run_svmhtk(
 def median_seconds(*arguments: object) -> float:
     """Return the median time of nine runs of one command."""
     return statistics.median(run_svmhtk(*arguments).seconds for _ in range(9))
+
+
+def word_accuracy(references: object, *arguments: object) -> float:
+    """Run decode with these arguments, and return its word accuracy in percent."""
+    with tempfile.NamedTemporaryFile(suffix=".mlf") as mlf:
+        run_svmhtk("decode", "-l", "*", "-i", mlf.name, *arguments)
+        report = run_svmhtk("results", "-I", references, "/dev/null", mlf.name).output
+    return float(re.findall(r"Acc=(\S+)", report)[0])

@@ -61,9 +61,7 @@ class GaussianTrainer:
         frames, _ = alignment.counts
         for most in components:
             states = zip(_mixtures(estimate), frames.tolist(), strict=True)
-            laid_out = _laid_out(
-                [grown(one, components=most, frames=n) for one, n in states]
-            )
+            laid_out = _laid_out([grown(one, components=most, frames=n) for one, n in states])
             estimate = {"moments": count(laid_out), "starts": laid_out.starts}
         return estimate
 
