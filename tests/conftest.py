@@ -11,6 +11,7 @@ from types import SimpleNamespace
 import numpy as np
 import oracles
 import pytest
+from helpers.aligned import aligned  # noqa: F401 (a fixture)
 from helpers.cluster import cluster  # noqa: F401 (a fixture)
 from helpers.speech import dev_accuracy, on_an4  # noqa: F401 (fixtures)
 from helpers.whistles import whistles  # noqa: F401 (a fixture)

@@ -11,9 +11,8 @@ import pytest
 from helpers.tables import blobs, csv_rows, libsvm_rows
 from libsvm import svmutil
 from scipy import sparse
-from sklearn.decomposition import PCA
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MinMaxScaler, StandardScaler
+from sklearn.preprocessing import MinMaxScaler, Normalizer, StandardScaler
 from sklearn.svm import SVC, SVR, NuSVC
 
 from svmhtk import SvmhtkError, import_sklearn
@@ -112,7 +111,8 @@ def test_what_cannot_be_imported(tmp_path):
         (SVC(), {}, "fitted SVC"),
         (SVR().fit(x, y), {}, "found SVR"),
         (SVC(kernel="precomputed").fit(x @ x.T, y), {}, "precomputed"),
-        (make_pipeline(PCA(), SVC()).fit(x, y), {}, "found PCA"),
+        (make_pipeline(Normalizer(), SVC()).fit(x, y), {}, "affine.*found Normalizer"),
+        (make_pipeline(MinMaxScaler(clip=True), SVC()).fit(x, y), {}, "affine"),
         (SVC().fit(x, y), {"classes": {1: "a"}}, "each of 1, 2"),
         (SVC().fit(x, y), {"classes": ["a", "b"]}, "each of 1, 2"),
     ]:

@@ -140,7 +140,7 @@ def test_results_counts_as_hresults_did(an4, svmhtk):
 
 
 def test_recipe_on_a_tenth_of_the_frames(an4, tmp_path, script_environment):
-    small = {"FRAMES_PER_CLASS": "100", "PENALTIES": "-2 -6", "CVXPY_FILES": "1"}
+    small = {"FRAMES_PER_CLASS": "100", "CVXPY_FILES": "1"}
     command = [TOOLS / "an4/from_libsvm.sh", an4, tmp_path / "a folder"]
     run = subprocess.run(command, env=script_environment | small, capture_output=True, text=True)
     assert run.returncode == 0, run.stderr

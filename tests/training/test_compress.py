@@ -198,8 +198,8 @@ def test_a_baseline_says_how_much_it_loses(svmhtk, tables, data):
 @pytest.mark.parametrize(
     ("arguments", "phrase"),
     [
-        ("compress m -o n --table t", "--size M or --threshold T"),
-        ("compress m -o n --size 5", "--table FILE"),
+        ("compress m -o n --size 5 --threshold 1", "--size M or --threshold T"),
+        ("compress m -o n --gamma 1", "--gamma needs labels"),
         ("compress m -o n --threshold -1", "--threshold"),
         ("compress m -o n --size 5 --refit none --alpha 3", "--alpha is for --refit kmce"),
         ("train --table t -o m --beta 1", "--beta is for --machine crammer-singer"),
