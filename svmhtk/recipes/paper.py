@@ -25,7 +25,7 @@ def paper_recipe(
     """Train an SVM on single frames of a Gaussian alignment, realign with it, and train again."""
     corpus, options = StoredCorpus.of(manifest, CopySettings(), resources), settings.training
     stages = GaussianStages(corpus, manifest.dictionary, settings)
-    aligned = stages.aligned(stages.monophones(stages.shortest_utterances(), rounds_on_all=2))
+    aligned = stages.aligned(stages.monophones(np.arange(len(corpus.store.utterances))))
     if len(aligned.alignment.utterances) == 1 and options.calibrates:
         log.warning("one utterance leaves none to calibrate on, so the sigmoid is fixed")
         options = replace(options, calibration="none")
