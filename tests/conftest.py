@@ -23,12 +23,12 @@ from svmhtk.runtime import instruction_sets
 
 @pytest.hookimpl(tryfirst=True)  # before -m chooses
 def pytest_collection_modifyitems(items):
-    """Mark the tests of real corpora and of clusters as slow.
+    """Mark the tests of real corpora, clusters and trained whistles as slow.
 
     Start the slowest folders first, so that no worker is left with one of them at the end.
     """
     for item in items:
-        if {"an4", "libri5", "timit", "uci", "cluster"} & set(item.fixturenames):
+        if {"an4", "libri5", "timit", "uci", "cluster", "aligned"} & set(item.fixturenames):
             item.add_marker(pytest.mark.slow)
     items.sort(key=lambda item: item.path.parent.name not in ("recipes", "tools"))
 

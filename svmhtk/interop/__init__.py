@@ -1,4 +1,4 @@
-"""Other programs' models and inputs: LIBSVM, scikit-learn, and what is written for HVite.
+"""Other programs' models and inputs: LIBSVM, scikit-learn, outside scores, and HTK.
 
 This folder may import ``decoding``, ``acoustic`` and whatever those may.
 """

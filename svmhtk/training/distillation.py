@@ -61,7 +61,12 @@ def distil(
         raise mismatch(name, "a kernel to approximate", "a linear one, which is quicker already")
     require_within_limit(plan.size, "prototypes", Parameter("size"))
     vectors = source.normalisation.invert(expansion.vectors)
-    scaling = standardisation(vectors)
+    if not source.machine.vectors_are_frames:
+        vectors = vectors[:0]
+        if speech is None or len(speech) < plan.size:
+            found = "learnt prototypes, which are not like speech (give some with -S)"
+            raise mismatch(name, f"support vectors, or {plan.size} frames to learn from", found)
+    scaling = standardisation(vectors if len(vectors) or speech is None else speech)
     frames, unseen = _transfer_set(vectors, speech, scaling, plan, np.random.default_rng(seed))
 
     log.info("labelling %d frames with the source's posteriors", len(frames))
@@ -72,7 +77,7 @@ def distil(
         return softened(logs[:, source.machine_columns])
 
     targets = np.vstack(list(map(posteriors_of, np.array_split(frames, 1 + len(frames) // 30_000))))
-    log.info("%d prototypes learn them, in place of %d vectors", plan.size, len(vectors))
+    log.info("%d prototypes learn them, in place of %d vectors", plan.size, len(expansion.vectors))
     parameters = _learnt(frames, targets, plan, seed, resources)
     outputs = KernelLayer(parameters).outputs(unseen @ parameters["projection"])
     what = "altered support vectors" if speech is None else "frames of the speech"

@@ -38,7 +38,8 @@ def frames_that_repay(source: ExpansionModel) -> float:
     expansion, plan = source.machine.expansion, DistillationPlan.for_model(source)
     exact = expansion.vectors.size + len(expansion.weights)
     distilled = plan.size * (expansion.dimension + len(source.classes))
-    if expansion.kernel.name == "linear" or exact < 4 * distilled:
+    can_distil = expansion.kernel.name != "linear" and source.machine.vectors_are_frames
+    if not can_distil or exact < 4 * distilled:
         return math.inf
     learning = plan.frames * (exact + _COST_OF_A_GRADIENT * plan.epochs * distilled)
     return learning / (exact - distilled)

@@ -99,6 +99,7 @@ def test_bad_arrays(convert, refused):
     refused([*DECODE, "one.npy"], "truncated")
 
 
+@pytest.mark.slow
 def test_priors_frame_period_tuning_and_pictures(convert, svmhtk, write):
     write("priors", "1\n1\n1\n1\n12\n")
     convert("logits", "--priors", "priors", "-C", write("conf", "TARGETRATE = 300000\n"))

@@ -68,11 +68,12 @@ def test_the_student_recognises_and_keeps_all_else(aligned, svmhtk):
 
 
 @pytest.mark.slow
-def test_unlabelled_speech_helps_and_a_student_can_teach(aligned, svmhtk):
+def test_unlabelled_speech_helps_and_a_student_can_teach(aligned, svmhtk, refused):
     svmhtk(*COMPRESS, "--size", 60)
     alone = divergence("model", "small")
     assert "frames of the speech" in svmhtk(*COMPRESS, "--size", 60, "-S", "train.scp").err
     assert divergence("model", "small") < alone < 0.2
+    refused(["compress", "small", "-o", "smaller"], "learnt prototypes", "-S")
     svmhtk("compress", "small", "--size", 40, "--epochs", 6, "-S", "train.scp", "-o", "smaller")
     assert divergence("small", "smaller") < 0.1
 

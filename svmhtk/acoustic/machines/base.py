@@ -30,6 +30,7 @@ class KernelMachine:
     has_expansion: ClassVar[bool] = True
     takes_scores: ClassVar[bool] = False
     has_class_outputs: ClassVar[bool] = False
+    vectors_are_frames: ClassVar[bool] = True
 
     expansion: Expansion
     class_labels: tuple[int, ...]  # of each class in the training data

@@ -61,6 +61,7 @@ class ExpansionMachine(Machine, Protocol):
 
     range_share: ClassVar[float]  # of its scores' range, that the decoder's weights should match
     has_class_outputs: ClassVar[bool]  # one for each class, and not for each pair
+    vectors_are_frames: ClassVar[bool]  # of the training data, and not learnt
 
     @property
     def trained_beta(self) -> float | None:

@@ -15,6 +15,7 @@ class PrototypeMachine(PerClassMachine):
     """
 
     type: ClassVar[str] = "prototypes"
+    vectors_are_frames: ClassVar[bool] = False
     # Cross-entropy drives the median class far below those that compete in a search.
     range_share: ClassVar[float] = 0.65
 
