@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from svmhtk.acoustic.model import ExpansionModel
 
-_FRAMES_A_PROTOTYPE = 400
+_FRAMES_A_PROTOTYPE = 300
 _LEAST_FRAMES = 20_000
 _MOST_TARGETS = 1 << 27  # posteriors in memory, at 4 bytes each
-_EPOCHS = 18
+_EPOCHS = 14
 _COST_OF_A_GRADIENT = 4  # in forward passes
 
 
