@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from svmhtk.api.aligning import Aligner
 from svmhtk.api.arguments import FileName, audio_of, config_of, matrix_of
-from svmhtk.decoding.search_options import SearchOptions
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import ArrayLike, NDArray
 
+    from svmhtk.decoding.search_options import SearchOptions
     from svmhtk.formats.arpa import ArpaFile
     from svmhtk.formats.slf import Lattice
     from svmhtk.hmm.speaker_transforms import SpeakerTransform
@@ -170,6 +170,7 @@ class Model:
 
         The rest are decode's -p, -s, -t and --confidence.
         """
+        from svmhtk.decoding.search_options import SearchOptions
         from svmhtk.formats.slf import read_slf
 
         options = SearchOptions(penalty=penalty, grammar_scale=grammar_scale, beam=beam)
@@ -185,6 +186,7 @@ class Model:
         beam: float | None = None,
     ) -> Decoder:
         """Prepare to decode as ``decode --lm`` does. The words will have confidences."""
+        from svmhtk.decoding.search_options import SearchOptions
         from svmhtk.formats.arpa import ArpaFile
 
         options = SearchOptions(penalty=penalty, grammar_scale=grammar_scale, beam=beam)
