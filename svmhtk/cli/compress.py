@@ -50,7 +50,7 @@ def add_options(add: Options) -> None:
     """Add this verb's own flags."""
     add.output("-o MODEL2", "the model file to write", dest="output")
     add.value(
-        "--size M", positive_int, "the number of prototypes (about 4 times the root of the vectors)"
+        "--size M", positive_int, "the number of prototypes (4 to 6 times the root of the vectors)"
     )
     add_data_options(add)
     add_sample_rate_option(add)

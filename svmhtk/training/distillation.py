@@ -128,7 +128,7 @@ def _learnt(
         )
         rows, rng = np.arange(len(frames)), np.random.default_rng(seed)
         start = objective.start(rows, plan.size, rng, classes=targets.shape[1])
-        phase = Phase(epochs=plan.epochs, prototype_rate=0.1, seed=seed)
+        phase = Phase(epochs=plan.epochs, prototype_rate=0.07, seed=seed)
         return run_epochs(objective, start, phase, resources, keep_best=False).parameters
 
 

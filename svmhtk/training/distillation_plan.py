@@ -3,12 +3,16 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from svmhtk.acoustic.model import ExpansionModel
 
 _FRAMES_A_PROTOTYPE = 300
 _LEAST_FRAMES = 20_000
 _MOST_TARGETS = 1 << 27  # posteriors in memory, at 4 bytes each
-_EPOCHS = 14
+_SIZE_FACTORS = (4, 6)  # the least and the most prototypes, over the square root of the vectors
+_EPOCHS = (6, 14)  # the least and the most
+_KERNEL_VALUES = 4e9  # in all the epochs, which takes about a minute on two cores
 _COST_OF_A_GRADIENT = 4  # in forward passes
 
 
@@ -23,11 +27,19 @@ class DistillationPlan(NamedTuple):
     def for_model(
         cls, source: ExpansionModel, size: int | None = None, epochs: int | None = None
     ) -> "DistillationPlan":
-        """Choose whatever is not given. A source of 68,000 vectors gets about 1000 prototypes."""
-        vectors, classes = len(source.machine.expansion.vectors), source.machine.class_labels
-        size = size or min(math.ceil(vectors / 2), max(round(4 * vectors**0.5), 2 * len(classes)))
-        frames = max(_LEAST_FRAMES, min(_FRAMES_A_PROTOTYPE * size, _MOST_TARGETS // len(classes)))
-        return cls(size, max(frames, 2 * size), epochs or _EPOCHS)
+        """Choose whatever is not given.
+
+        More classes have more boundaries to follow. In a given time, more prototypes bring the
+        student closer to its source than more epochs do.
+        """
+        vectors = len(source.machine.expansion.vectors)
+        classes = len(source.machine.class_labels)
+        factor = np.clip(0.55 * math.sqrt(classes), *_SIZE_FACTORS)
+        ample = max(round(factor * math.sqrt(vectors)), 2 * classes)
+        size = size or min(math.ceil(vectors / 2), ample)
+        frames = min(_FRAMES_A_PROTOTYPE * size, _MOST_TARGETS // classes)
+        frames = max(frames, _LEAST_FRAMES, 2 * size)
+        return cls(size, frames, epochs or int(np.clip(_KERNEL_VALUES / (size * frames), *_EPOCHS)))
 
 
 def frames_that_repay(source: ExpansionModel) -> float:

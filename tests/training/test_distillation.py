@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -94,3 +95,20 @@ def test_score_advises_it_once_on_a_long_list(aligned, svmhtk, monkeypatch):
     monkeypatch.setattr(distillation_plan, "_FRAMES_A_PROTOTYPE", 0)
     assert svmhtk(*score).err.count("svmhtk compress model -o") == 1
     assert "compress" not in svmhtk(*score, "--shard", "2/2").err
+
+
+@pytest.mark.parametrize(
+    ("vectors", "classes", "plan"),
+    [
+        (100, 3, (40, 20_000, 14)),
+        (44_000, 54, (848, 254_400, 14)),
+        (68_000, 102, (1448, 434_400, 6)),
+        (250_000, 1024, (3000, 131_072, 10)),
+    ],
+)
+def test_the_plan_grows_with_the_vectors_and_the_classes(vectors, classes, plan):
+    expansion = SimpleNamespace(vectors=range(vectors))
+    source = SimpleNamespace(
+        machine=SimpleNamespace(expansion=expansion, class_labels=range(classes))
+    )
+    assert distillation_plan.DistillationPlan.for_model(source) == plan
