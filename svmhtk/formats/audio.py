@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from svmhtk.errors import mismatch
-from svmhtk.formats.binary import bytes_at, open_seekable, size_of
+from svmhtk.formats.binary import bytes_at, descriptor_of, open_seekable, size_of
 from svmhtk.formats.containers import Piece, RawLayout, pieces_of
 from svmhtk.formats.media import decode_media, media_format
 from svmhtk.limits import require_within_limit
@@ -218,13 +218,8 @@ class _Stream:
             raise mismatch(f"{self._path}: end of file", f"{end} samples", found)
 
     def _opened(self, data: bytes | None, **options: object) -> Any:
-        source: BinaryIO | int
-        if data is not None or isinstance(self._file, io.BytesIO):
-            source = io.BytesIO(data or bytes_at(self._file, 0, -1))
-        else:  # libsndfile reads a descriptor without the GIL
-            source = os.dup(self._file.fileno())
-            os.lseek(source, 0, os.SEEK_SET)
-        return self._stack.enter_context(_sequential_reader()(source, **options))
+        descriptor = descriptor_of(self._file if data is None else io.BytesIO(data))
+        return self._stack.enter_context(_sequential_reader()(descriptor, **options))
 
     def _rest_of(self, sound: Any, most: int) -> Iterator[np.ndarray]:
         size = max(1, BLOCK_SAMPLES // sound.channels)

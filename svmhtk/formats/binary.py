@@ -2,6 +2,7 @@
 
 import io
 import os
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import BinaryIO
@@ -12,6 +13,21 @@ def open_seekable(path: str) -> Iterator[BinaryIO]:
     """Yield the file, or for a pipe all its contents. A pipe can be opened only once."""
     with open(path, "rb") as file:
         yield file if file.seekable() else io.BytesIO(file.read())
+
+
+def descriptor_of(file: BinaryIO) -> int:
+    """Return a new descriptor at the start of a file's contents, for libsndfile to read.
+
+    It would read a Python file through callbacks, which need the GIL and swallow Ctrl-C.
+    """
+    if isinstance(file, io.BytesIO):
+        with tempfile.TemporaryFile() as copy:
+            copy.write(file.getvalue())
+            descriptor = os.dup(copy.fileno())
+    else:
+        descriptor = os.dup(file.fileno())
+    os.lseek(descriptor, 0, os.SEEK_SET)
+    return descriptor
 
 
 def size_of(file: BinaryIO) -> int:

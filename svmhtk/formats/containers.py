@@ -190,13 +190,13 @@ def _sphere(file: BinaryIO, path: str) -> Piece:
 
 
 def _flac_streams(data: bytes, path: str) -> list[Piece]:
-    if data[-128:].startswith(b"TAG"):
+    if is_tagged := data[-128:].startswith(b"TAG"):
         data = data[:-128]
     starts = [0, *(match.start() for match in _FLAC_START.finditer(data, 1))]
     streams = [data[start:end] for start, end in pairwise([*starts, len(data)])]
     for stream in streams:
         _require_no_more_frames(stream, path)
-    return list(map(Piece, streams))
+    return list(map(Piece, streams)) if is_tagged or len(streams) > 1 else [Piece()]
 
 
 def _require_no_more_frames(flac: bytes, path: str) -> None:

@@ -2,7 +2,9 @@
 
 import io
 import os
+import signal
 import threading
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -136,3 +138,32 @@ def test_a_pipe(svmhtk, refused, write, container):
 
 def test_an_ogg_that_ends_inside_its_first_page_is_truncated(refused, write):
     refused(["info", write("cut.ogg", b"OggS\x00\x02")], "cut.ogg", "truncated")
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore")  # of the files that an interrupt leaves open
+@pytest.mark.parametrize("container", ["FLAC", "MP3"])
+def test_the_decoder_does_not_swallow_ctrl_c(write, container):
+    """Python itself drops the few in a thousand that meet a finaliser."""
+    path, sent, received = write("audio", coded(container, SAMPLES[-3000:])), [], 0
+
+    def interrupt(*_):
+        sent.append(True)
+        raise KeyboardInterrupt
+
+    def read():
+        with suppress(SvmhtkError), open_audio(path) as audio:
+            list(audio.blocks)
+
+    read()
+    usual = signal.signal(signal.SIGALRM, interrupt)
+    for delay in np.linspace(1e-3, 4e-3, 400):
+        sent.clear()
+        try:
+            signal.setitimer(signal.ITIMER_REAL, delay)
+            while not sent:
+                read()
+        except KeyboardInterrupt:
+            received += 1
+    signal.signal(signal.SIGALRM, usual)
+    assert received >= 380
