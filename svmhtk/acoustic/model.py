@@ -130,7 +130,8 @@ class AcousticModel(ModelOutline, Generic[M]):
         """Return the model, or refuse it for a ``purpose`` that needs vectors and margins."""
         if not self.machine.has_expansion:
             expected = f"an SVM or plain prototypes for {purpose}"
-            raise mismatch(source, expected, f"a machine of {self.machine.type}")
+            origin = "convert --outside" if self.takes_scores else "--recipe tied"
+            raise mismatch(source, expected, f"{self.machine.type}, from {origin}")
         return cast(ExpansionModel, self)
 
     def require_single_frames(self, source: str, purpose: str) -> None:

@@ -49,6 +49,5 @@ def tied_recipe(
     )
     state = trainer.on_frames(trainer.start())
     if settings.realignment and settings.low_rank.sequence_loss:
-        realigned = trainer.aligned.realigned(trainer.model(state), trainer.adapted)
-        trainer = replace(trainer, aligned=realigned)
+        trainer = trainer.realigned(state)
     return trainer.model(trainer.on_sequences(state)), trainer.aligned

@@ -113,7 +113,7 @@ def test_the_an4_recipe_on_part_of_a_public_checkout(an4, tmp_path, script_envir
         return done
 
     first = run(TOOLS / "an4/run.sh", checkout, work)
-    assert float(first.stdout.split("| best | ")[1].split()[0]) > 55
+    assert float(first.stdout.split("| best | ")[1].split()[0]) > 72  # it is 78, on 104 words
     assert "A ey\n" in (work / "dict").read_text()
     assert len(read_mlf(work / "best/test.mlf")) == 13
     again = run(TOOLS / "an4/run.sh", checkout, work)

@@ -16,6 +16,7 @@ from helpers.whistles import WORDS, accuracy
 import svmhtk as api
 from svmhtk.acoustic.storage import load_model
 from svmhtk.formats.mlf import read_mlf
+from svmhtk.training.aligned_corpus import AlignedCorpus
 from svmhtk.training.descent import loop
 
 pytestmark = pytest.mark.slow
@@ -123,6 +124,22 @@ def test_speakers_who_say_too_little_or_are_missing(trained, svmhtk, write):
     assert "1 done, 2 failed" in result.err
     svmhtk(*decode, "-i", "plain", "-S", write("one", "test0.wav[0,6000]"))
     assert Path("adapted").read_text() == Path("plain").read_text()
+
+
+def test_a_state_that_realignment_empties_keeps_half_its_prior(corpus, svmhtk, monkeypatch):
+    align, frames = AlignedCorpus.realigned, []
+
+    def emptying(aligned, *arguments):
+        after = align(aligned, *arguments)
+        for counts in after.alignment.counts:
+            counts[0] = 0
+        frames.extend([aligned.alignment.counts[0], after.alignment.counts[0]])
+        return after
+
+    monkeypatch.setattr(AlignedCorpus, "realigned", emptying)
+    svmhtk(*TIED, "--epochs", 2, "-o", "model")
+    (before, after), priors = frames, load_model("model").priors
+    assert priors[0] / priors.max() == pytest.approx((before[0] / 2 + 1) / (after.max() + 1))
 
 
 def test_the_other_verbs(trained, svmhtk, refused, write):

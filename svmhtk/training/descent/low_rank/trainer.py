@@ -2,7 +2,7 @@
 
 import logging
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -54,6 +54,7 @@ class LowRankTrainer:
     standardising: np.ndarray  # the transform of the features to zero mean and unit variance
     adapted: FeatureView | None = None  # to each speaker
     settings: LowRankSettings
+    least_frames: np.ndarray | float = 0.0  # that each state's prior counts
 
     @property
     def alignment(self) -> StoredAlignment:
@@ -63,8 +64,8 @@ class LowRankTrainer:
     @property
     def priors(self) -> np.ndarray:
         """Each state's share of the frames. One more frame each keeps it above zero."""
-        frames, _ = self.alignment.counts
-        return np.asarray((frames + 1) / (frames + 1).sum())
+        frames = np.maximum(self.alignment.counts[0], self.least_frames) + 1
+        return np.asarray(frames / frames.sum())
 
     @property
     def corpus_frames(self) -> int:
@@ -104,6 +105,15 @@ class LowRankTrainer:
         """Descend the cross-entropy of single frames."""
         frames = self.settings.frames_to_see(self.corpus_frames)
         return self._descend(state, FrameLoss(), frames=frames, rate=self.settings.rate)
+
+    def realigned(self, state: TrainingState) -> "LowRankTrainer":
+        """Return the trainer of the machine's own alignment.
+
+        That may empty a state whose posterior the machine has learnt. Over a prior of nothing, its
+        score would win everywhere, so each prior keeps at least half of its frames.
+        """
+        aligned = self.aligned.realigned(self.model(state), self.adapted)
+        return replace(self, aligned=aligned, least_frames=self.alignment.counts[0] / 2)
 
     def on_sequences(self, state: TrainingState) -> TrainingState:
         """Do sequence training, if the settings have a criterion for it."""
