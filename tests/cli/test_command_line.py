@@ -16,8 +16,9 @@ def imported_by(*arguments):
 
 
 def test_slow_libraries_load_only_when_needed(small):
-    assert "numpy" not in imported_by("--help") | imported_by("--version")
-    assert not imported_by("--help") & {"dataclasses", "logging"}
+    helping = imported_by("--help")
+    assert "numpy" not in helping | imported_by("--version")
+    assert not helping & {"dataclasses", "logging"}
     scoring = imported_by("score", "model", "a.fea", "-l", "out")
     assert "numpy" in scoring
     assert not scoring & {"cvxpy", "scipy", "soundfile", "tqdm"}
