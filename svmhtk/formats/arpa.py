@@ -1,15 +1,17 @@
 """Back-off n-gram models in the ARPA format, as SRILM, KenLM, IRSTLM and HLM write them."""
 
+import bz2
 import gzip
 import io
+import lzma
 import math
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice, zip_longest
-from typing import NamedTuple, TextIO
+from typing import Any, NamedTuple, TextIO
 
 import numpy as np
 
@@ -18,7 +20,11 @@ from svmhtk.formats.text import BLANKS
 from svmhtk.limits import require_within_limit
 from svmhtk.storage.encoding import from_bytes, to_bytes
 
-_GZIP_MAGIC = b"\x1f\x8b"
+_COMPRESSIONS: dict[bytes, tuple[str, Callable[..., Any]]] = {  # by a file's first bytes
+    b"\x1f\x8b": ("gzip", gzip.open),
+    b"BZh": ("bzip2", bz2.open),
+    b"\xfd7zXZ\0": ("xz", lzma.open),
+}
 _BLOCK_LINES = 4096
 _COUNT = re.compile(r"ngram\s+(\d{1,9})\s*=\s*(\d{1,18})", re.ASCII)
 _IMPOSSIBLE = -99.0  # the format's own stand-in for log10 of zero
@@ -51,7 +57,7 @@ class BackOffModel:
 
 @dataclass(frozen=True)
 class ArpaFile:
-    """An ARPA file's bytes, plain or gzipped. They are read once, so that it can be a pipe."""
+    """An ARPA file's bytes, plain or compressed. They are read once, so that it can be a pipe."""
 
     path: str
     data: bytes
@@ -66,7 +72,7 @@ class ArpaFile:
         """Return the model. Any text before ``\\data\\`` or after ``\\end\\`` is a comment."""
         with self._text() as text:
             model = _ArpaParser(self.path, text).model()
-            text.read()  # gzip checks its sum only at the end
+            text.read()  # a checksum comes only at the end
         return model
 
     def vocabulary(self) -> list[str]:
@@ -76,12 +82,14 @@ class ArpaFile:
 
     @contextmanager
     def _text(self) -> Iterator[TextIO]:
-        stored = io.BytesIO(self.data)
-        stream = gzip.GzipFile(fileobj=stored) if self.data.startswith(_GZIP_MAGIC) else stored
+        name, stream = "text", io.BytesIO(self.data)
+        for magic, (compression, decompressing) in _COMPRESSIONS.items():
+            if self.data.startswith(magic):
+                name, stream = compression, decompressing(stream)
         try:
             yield io.TextIOWrapper(stream, "utf-8-sig", "surrogateescape")
-        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-            raise mismatch(self.path, "a whole gzip file", f"a damaged one ({error})") from None
+        except (EOFError, zlib.error, lzma.LZMAError, OSError) as error:
+            raise mismatch(self.path, f"a whole {name} file", f"a damaged one ({error})") from None
 
 
 class _ArpaParser:

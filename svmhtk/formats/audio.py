@@ -150,7 +150,7 @@ def _opened(file: BinaryIO, path: str, may_recur: bool) -> _Contents:
     if may_recur and not isinstance(file, io.BytesIO):
         status = os.fstat(file.fileno())
         return _opened_once(path, (status.st_ino, status.st_size, status.st_mtime_ns))
-    if format_name := media_format(bytes_at(file, 0, 8)):
+    if format_name := media_format(bytes_at(file, 0, 12)):
         return decode_media(file, path, format_name)
     return pieces_of(file, path)
 

@@ -11,11 +11,20 @@ from svmhtk.limits import require_within_limit
 
 # FFmpeg is told the format, since some that it might guess make it open other files.
 _FORMATS = {
-    "mov": re.compile(rb".{4}(ftyp|moov|mdat|wide)", re.DOTALL),  # with .m4a and .mp4
+    "mov": re.compile(rb".{4}(ftyp|moov|mdat|wide|free|skip)", re.DOTALL),  # .m4a, .mp4, .3gp
     "matroska": re.compile(rb"\x1a\x45\xdf\xa3"),  # with .webm
-    "asf": re.compile(rb"\x30\x26\xb2\x75"),  # .wma
+    "asf": re.compile(rb"\x30\x26\xb2\x75"),  # .wma and .wmv
     "aac": re.compile(rb"\xff[\xf1\xf9]"),
+    "amr": re.compile(rb"#!AMR"),
+    "avi": re.compile(rb"RIFF.{4}AVI ", re.DOTALL),
+    "caf": re.compile(rb"caff\0\x01"),
+    "flv": re.compile(rb"FLV\x01"),
+    # The fifth byte tells this from an HTK file of 442 frames.
+    "mpeg": re.compile(rb"\0\0\x01\xba[\x21-\x7f]"),
+    # A packet that starts a table of programmes. A camera's .mts has a time before each packet.
+    "mpegts": re.compile(rb"(.{4})?\x47[\x40\x60][\x00\x11][\x10-\x3f]", re.DOTALL),
 }
+_WITHOUT_DURATION = ("aac", "amr", "mpeg", "mpegts")  # FFmpeg estimates one
 _MOST_MISSING_SECONDS = 0.25  # an encoder's padding counts in a declared duration
 
 
@@ -45,7 +54,8 @@ def decode_media(file: BinaryIO, path: str, format_name: str) -> tuple[np.ndarra
                     length += packed.samples
                     require_within_limit(length * channels, "samples", path)
                     decoded.write(packed.to_ndarray().data)
-            declared = 0 if format_name == "aac" else _declared_seconds(container, stream)
+            is_declared = format_name not in _WITHOUT_DURATION
+            declared = _declared_seconds(container, stream) if is_declared else 0
             if not length or length / rate < declared - _MOST_MISSING_SECONDS:
                 found = f"{length and length / rate:.2f} (truncated file)"
                 raise mismatch(f"{path}: end of file", f"{declared:.2f} s of sound", found)

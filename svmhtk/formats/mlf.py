@@ -87,4 +87,5 @@ def entry_lines(lines: Iterator[Line], opened_at: str) -> Iterator[Line]:
 def format_mlf_entry(name: str, transcription: Transcription, octal: bool = True) -> list[str]:
     """Return the lines of one entry. ``octal`` escapes bytes that are not ASCII."""
     pattern = re.sub(r'["\\]', r"\\\g<0>", name)
+    pattern = re.sub(r"[\x00-\x1f]", lambda control: f"\\{ord(control[0]):03o}", pattern)
     return [f'"{pattern}"', *format_transcription(transcription, octal), "."]

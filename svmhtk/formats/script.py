@@ -22,6 +22,7 @@ class Entry(NamedTuple):
     segment: tuple[int, int] | None = None  # half-open; frames, or samples for audio
     offset: int | None = None  # of a matrix in one of Kaldi's archives, in bytes
     is_command: bool = False  # whose output stands for the file. Only a user's flag sets this.
+    channel: int | None = None  # of audio, counted from 0, if not all of them are wanted
 
     def under(self, root: str) -> "Entry":
         """Return the entry with a relative path made to start from ``root``."""

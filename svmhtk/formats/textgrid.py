@@ -1,22 +1,14 @@
 """Praat's TextGrids, as tiers of labelled intervals."""
 
-import codecs
-import io
 import math
-import re
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from svmhtk.errors import mismatch
-from svmhtk.formats.text import NUMBER, parse_float, parse_int, place_in
+from svmhtk.formats.praat_values import EXPECTED, Values, open_values
+from svmhtk.limits import require_within_limit
 
-_EXPECTED = "a TextGrid that Praat saved as a text file, in UTF-8 or UTF-16"
-_VALUE = re.compile(
-    rf'"(?P<text>(?:[^"]|"")*)"|(?P<flag><\w+>)|(?P<number>{NUMBER.pattern})(?!\S)'
-    r'|!.*|\[[^]\n]{0,20}\]|[^\s="[]+',  # comments, indices and names
-    re.ASCII,
-)
+_MOST_ROUNDING_SECONDS = 0.01  # an overlap, from a script that wrote times with few decimals
 
 
 class Interval(NamedTuple):
@@ -34,81 +26,93 @@ class Tier(NamedTuple):
     intervals: Sequence[Interval]
 
 
+class TextGrid(NamedTuple):
+    """The interval tiers of a file, and the time that they cover, in seconds."""
+
+    start: float
+    end: float
+    tiers: list[Tier]
+
+
+class _RawTier(NamedTuple):
+    """A tier of intervals or of points, as the file has it."""
+
+    has_intervals: bool
+    name: str
+    entries: list[Interval]
+
+
 def read_textgrid(path: str) -> list[Tier]:
-    """Return the interval tiers of a file in Praat's long or short form, in UTF-8 or UTF-16."""
-    values = _Values(path)
-    if not values.text().startswith("ooTextFile") or values.text() != "TextGrid":
-        raise mismatch(path, _EXPECTED, "another kind of file")
-    values.numbers(2)  # the start and the end
+    """Return the interval tiers of a file."""
+    return read_whole_textgrid(path).tiers
+
+
+def read_whole_textgrid(path: str) -> TextGrid:
+    """Read Praat's long, short, chronological or binary form. Text is in UTF-8 or UTF-16."""
+    values = open_values(path)
+    file_type = values.file_type()
+    is_chronological = file_type == "Praat chronological TextGrid text file"
+    is_of_praat = file_type.startswith(("ooTextFile", "ooBinaryFile"))
+    if not is_chronological and (not is_of_praat or values.class_name() != "TextGrid"):
+        raise mismatch(path, EXPECTED, "another kind of file")
+    start, end = values.numbers(2)
+    raw_tiers = _tiers_by_time(values, path) if is_chronological else _tiers_in_turn(values, path)
     tiers: dict[str, Tier] = {}
-    for _ in range(values.count() if values.flag() == "<exists>" else 0):
-        kind, name = values.text(), values.text()
-        values.numbers(2)
-        entries = []
-        for _ in range(values.count()):
-            times = values.numbers(2 if kind == "IntervalTier" else 1)
-            entries.append(Interval(values.text().strip(), times[0], times[-1]))
-        if kind == "IntervalTier":
+    for has_intervals, name, entries in raw_tiers:
+        if has_intervals:
             own_name, copies = name, 1
             while own_name in tiers:
                 copies += 1
                 own_name = f"{name}_{copies}"
             tiers[own_name] = Tier(own_name, _labelled(entries, f"{path}: tier {name!r}"))
+    return TextGrid(start, end, list(tiers.values()))
+
+
+def _tiers_in_turn(values: Values, path: str) -> list[_RawTier]:
+    tiers = []
+    for _ in range(values.count() if values.has_tiers() else 0):
+        tiers.append(tier := _empty_tier(values))
+        require_within_limit(len(tiers), "tiers", path)
+        tier.entries.extend(_entry(values, tier) for _ in range(values.count()))
     values.require_end()
-    return list(tiers.values())
+    return tiers
+
+
+def _tiers_by_time(values: Values, path: str) -> list[_RawTier]:
+    require_within_limit(count := values.count(), "tiers", path)
+    tiers = [_empty_tier(values) for _ in range(count)]
+    while not values.is_at_end():
+        if not 1 <= (number := values.count()) <= count:
+            raise mismatch(path, f"a tier's number from 1 to {count}", number)
+        tiers[number - 1].entries.append(_entry(values, tiers[number - 1]))
+    return tiers
+
+
+def _empty_tier(values: Values) -> _RawTier:
+    kind, name = values.class_name(), values.text()
+    values.numbers(2)  # its start and end
+    return _RawTier(kind == "IntervalTier", name, [])
+
+
+def _entry(values: Values, tier: _RawTier) -> Interval:
+    times = values.numbers(2 if tier.has_intervals else 1)
+    return Interval(values.text().strip(), times[0], times[-1])
 
 
 def _labelled(intervals: list[Interval], place: str) -> list[Interval]:
-    labelled = sorted(
-        (interval for interval in intervals if interval.text), key=lambda interval: interval.start
-    )
-    reached = -math.inf
-    for interval in labelled:
-        if not reached <= interval.start < interval.end:
+    labelled: list[Interval] = []
+    for interval in sorted(intervals, key=lambda interval: interval.start):
+        if not interval.text:
+            continue
+        last = labelled[-1] if labelled else Interval("", -math.inf, -math.inf)
+        is_after_last = last.start < interval.start >= last.end - _MOST_ROUNDING_SECONDS
+        if not is_after_last or interval.end <= interval.start:
             found = f"one from {interval.start:g} to {interval.end:g} s"
             raise mismatch(place, "intervals that have a length and do not overlap", found)
-        reached = interval.end
+        if last.end > interval.start:
+            labelled[-1] = last._replace(end=interval.start)
+        labelled.append(interval)
     return labelled
-
-
-class _Values:
-    """A file as Praat reads it: texts, flags and numbers that stand alone. All else is comment."""
-
-    def __init__(self, path: str) -> None:
-        self._path = path
-        data = Path(path).read_bytes()
-        is_wide = data.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF16_LE))  # as Praat saves
-        try:
-            self._text = io.TextIOWrapper(io.BytesIO(data), "utf-16" if is_wide else "utf-8").read()
-        except UnicodeError:
-            raise mismatch(path, _EXPECTED, "another encoding, or a binary file") from None
-        self._matches = (match for match in _VALUE.finditer(self._text) if match.lastgroup)
-
-    def text(self) -> str:
-        return self._next("text").replace('""', '"')
-
-    def flag(self) -> str:
-        return self._next("flag")
-
-    def numbers(self, count: int) -> list[float]:
-        return [parse_float(self._next("number"), self._path) for _ in range(count)]
-
-    def count(self) -> int:
-        return parse_int(self._next("number"), self._path, "a count")
-
-    def require_end(self) -> None:
-        if match := next(self._matches, None):
-            place = place_in(self._path, self._text, match.start())
-            raise mismatch(place, "the end, as the sizes say", repr(match[0][:60]))
-
-    def _next(self, kind: str) -> str:
-        match = next(self._matches, None)
-        if match is None:
-            raise mismatch(self._path, _EXPECTED, f"the end of the file for a {kind} (truncated?)")
-        if match.lastgroup != kind:
-            place = place_in(self._path, self._text, match.start())
-            raise mismatch(place, _EXPECTED, f"{match[0][:60]!r} for a {kind}")
-        return match[kind]
 
 
 def format_textgrid(tiers: Sequence[Tier], seconds: float) -> Iterator[str]:

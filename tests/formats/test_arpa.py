@@ -1,7 +1,9 @@
 """ARPA files as the toolkits write them, and their probabilities against KenLM's."""
 
+import bz2
 import gzip
 import json
+import lzma
 import math
 from pathlib import Path
 
@@ -71,6 +73,8 @@ def test_the_clean_file():
     "text",
     [
         gzip.compress(CLEAN.encode()),
+        bz2.compress(CLEAN.encode()),
+        lzma.compress(CLEAN.encode()),
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\t", "  ").replace("\n\n", "\n").rstrip(),
         "Made for a test\n\n" + CLEAN + "and a last remark\n",
@@ -92,6 +96,8 @@ def test_other_spellings_give_the_same_model(text):
         ("iARPA\n" + CLEAN, "compile-lm"),
         (CLEAN[: CLEAN.index("-0.25\tAÑO </s>")], "truncated"),
         (gzip.compress(CLEAN.encode())[:-6], "a whole gzip file"),
+        (bz2.compress(CLEAN.encode())[:20] + bytes(200), "a whole bzip2 file"),
+        (lzma.compress(CLEAN.encode())[:-6], "a whole xz file"),
         (CLEAN.replace("2=2", "2=3"), "lm:12: expected the 3 2-grams of the header, found 2"),
         (CLEAN.replace("<s> AÑO", "<s> DIA"), "lm:12: .*unigrams, found 'DIA'"),
         (CLEAN.replace("-0.125", "-0,125"), "lm:12: expected a log probability, 2 words"),

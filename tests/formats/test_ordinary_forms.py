@@ -11,7 +11,8 @@ from oracles import TOOLS
 TEXT_FORMATS = [
     "config", "dictionary", "pronunciations", "grammar", "HMM list", "MMF", "MLF", "SLF", "script",
     "ARPA", "questions", "speakers", "TextGrid", "LIBSVM", "ranges", "classes", "priors", "means",
-    "LIBSVM rows", "CSV",
+    "LIBSVM rows", "CSV", "talk.srt", "talk.vtt", "talk.eaf", "whisper.json", "whisper.tsv",
+    "fave.txt", "audacity.txt", "phrases.lab", "timit.txt", "stamped.txt", "chronological.TextGrid",
 ]  # fmt: skip
 FORMS = {
     "Windows": lambda text: text.replace(b"\n", b"\r\n"),
@@ -54,11 +55,14 @@ def readers():
 
 @pytest.mark.parametrize("name", TEXT_FORMATS)
 def test_ordinary_forms(readers, name, tmp_path):
-    path, reader = Path(tmp_path, "file"), readers[name]
+    reader = readers[name]
+    path = Path(tmp_path, f"file{reader.extension}")
     path.write_bytes(reader.sound)
     wanted = plain(reader.read(str(path)))
     assert wanted
     forms = FORMS | ({"case": OTHER_CASE[name]} if name in OTHER_CASE else {})
+    if reader.extension:  # a transcript keeps the tabs that were typed between its words
+        del forms["tabs"]
     for form, changed in forms.items():
         path.write_bytes(changed(reader.sound))
         assert plain(reader.read(str(path))) == wanted, form

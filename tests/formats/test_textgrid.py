@@ -1,6 +1,7 @@
 """The reader of TextGrids, on files that praatio wrote."""
 
 import pytest
+from helpers.textgrids import short_textgrid
 from praatio import textgrid
 
 from svmhtk import SvmhtkError
@@ -35,3 +36,12 @@ def test_a_wrong_count_loses_no_interval_in_silence(tmp_path, old, new, phrase):
     path.write_text(written(path, "long_textgrid").replace(old, new), encoding="utf-8")
     with pytest.raises(SvmhtkError, match=phrase):
         read_textgrid(str(path))
+
+
+def test_an_overlap_that_is_rounding_is_mended(write):
+    def read(end):
+        return read_textgrid(write("grid", short_textgrid(2, {"A": [(0, end, "a"), (1, 2, "b")]})))
+
+    assert read(1.0000001) == [Tier("A", [Interval("a", 0, 1), Interval("b", 1, 2)])]
+    with pytest.raises(SvmhtkError, match="do not overlap"):
+        read(1.5)

@@ -51,21 +51,24 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--inputs", type=int, default=3000, help="for each reader (3000)")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("readers", nargs="*", help="their names in readers.py (all)")
     args = parser.parse_args()
     logging.disable(logging.WARNING)
     signal.signal(signal.SIGVTALRM, _too_slow)
     resource.setrlimit(resource.RLIMIT_AS, (MOST_BYTES, MOST_BYTES))
     totals: Counter[str] = Counter()
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "input")
         for reader in all_readers():
+            if args.readers and reader.name not in args.readers:
+                continue
+            path = Path(folder, f"input{reader.extension}")
             if (of_sound_file := outcome(reader, reader.sound, path)) != "read":
                 raise SystemExit(f"{reader.name}: the sound file gives {of_sound_file}")
             for number in range(args.inputs):
                 data = mutated(reader.sound, Random(f"{args.seed} {reader.name} {number}"))
                 result = outcome(reader, data, path)
                 if result not in ("read", "refused") and not totals[result]:
-                    kept = Path(f"failure-{len(totals)}")
+                    kept = Path(f"failure-{len(totals)}{reader.extension}")
                     kept.write_bytes(data)
                     print(f"{reader.name}: {result}, on {kept}", flush=True)
                 totals[result] += 1

@@ -33,6 +33,8 @@ from svmhtk.formats.slf import read_slf
 from svmhtk.formats.tables import read_table
 from svmhtk.formats.text import read_text
 from svmhtk.formats.textgrid import Interval, Tier, format_textgrid, read_textgrid
+from svmhtk.formats.transcripts.cues import Media
+from svmhtk.formats.transcripts.reading import read_transcript
 from svmhtk.frontend.config_keys import load_config
 from svmhtk.frontend.reader import FeatureReader
 from svmhtk.lexicon.pronouncer import Pronouncer
@@ -62,6 +64,7 @@ class Reader(NamedTuple):
     name: str
     read: Callable[[str], object]
     sound: bytes
+    extension: str = ""  # if the reader goes by that
 
 
 def all_readers() -> Iterator[Reader]:
@@ -75,7 +78,9 @@ def all_readers() -> Iterator[Reader]:
     yield Reader("config", _front_end, of("faults/plp/other.conf"))
     yield Reader("dictionary", read_dictionary, of(f"{task}/dict"))
     yield Reader("pronunciations", _variants, b'a(2) AH0 # b\n"c" [d] 0.5 e\n\'f\t1\t0.1\tg h\n')
-    yield Reader("typed text", _pronounced, "“$5.50,” 21st a-b [c] 1,000.5 1980s 007…".encode())
+    yield Reader("word table", _variants, b'word\tcount\tphones\n"a"\t1\tb c\n -d\t2\tspn\n')
+    typed = "“$5.50,” 21st a-b [c] 1,000.5 1980s 007… w- l'a's (laughs) 8:05pm 1/2 $7 million 你好"
+    yield Reader("typed text", _pronounced, typed.encode())
     yield Reader("grammar", _compiled, b"$a = b | [c] d; /* e */\n( $a < {f} $a g > )\n")
     yield Reader("HMM list", read_hmmlist, b"a\nb-a+c a\nsp\n")
     yield Reader("MMF", lambda path: read_mmf([path]), of("faults/forceout/hmmdefs"))
@@ -89,6 +94,8 @@ def all_readers() -> Iterator[Reader]:
     yield Reader("questions", read_questions, b'RO 1 s\nQS "L_a" { a-*,b-* }\nQS R_b {"*+b"}\n')
     yield Reader("speakers", SpeakerTable.read, b"one a\ntwo b\n")
     yield Reader("TextGrid", read_textgrid, "\n".join(grid).encode())
+    for sample in sorted((TESTS / "transcripts").iterdir()):
+        yield Reader(sample.name, _transcript, sample.read_bytes(), sample.suffix)
     yield Reader("LIBSVM", libsvm.read_libsvm_model, of("faults/libsvm-positive-proba/model"))
     yield Reader("ranges", read_ranges, of("faults/libsvm-constant-last-feature/range"))
     yield Reader("classes", lambda path: classes.read_classes(path, [1, 2]), b"1 a\n2 b\n")
@@ -121,6 +128,10 @@ def _variants(path: str) -> object:
 
 def _pronounced(path: str) -> object:
     return Pronouncer(str(TESTS / "reference/task/dict"), language="en").read(read_text(path))
+
+
+def _transcript(path: str) -> object:
+    return read_transcript(path, Media("talk.wav", seconds=10, rate=16000))
 
 
 def _compiled(path: str) -> object:

@@ -1,0 +1,1 @@
+"""Transcripts as people keep them. ``reading.read_transcript`` turns any of them into cues."""
