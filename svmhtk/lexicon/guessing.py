@@ -5,11 +5,12 @@ All that is learnt is which phones go with which letter, and that takes a tenth 
 """
 
 import random
+import re
 from bisect import bisect
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, chain, islice
 
 import numpy as np
 
@@ -20,6 +21,9 @@ _SAMPLE_WORDS = 3000
 _ROUNDS = 4
 _MOST_LETTERS = 40
 _MOST_EXAMPLES = 12  # of one stretch
+_PART_EXAMPLES = 60  # of a word's start or end
+_MOST_PART_GUESSES = 3
+_LEAST_SHARE = 0.1  # of the examples, for a guess at a part
 _MOST_CONTEXT = 4  # letters on each side that add to a stretch's weight
 _RARE = 1e-4  # the count of what has not been seen
 
@@ -32,7 +36,8 @@ class Guesser:
         random.Random(0).shuffle(self._words)  # so that the first examples are a fair sample
         self._phones_of = cache(phones_of)
         self._examples = cache(self._find_examples)
-        self._text = _EDGE + _EDGE.join(self._words) + _EDGE
+        self.guess_part = cache(self._guess_part)
+        self._text = _IndexedText(_EDGE + _EDGE.join(self._words) + _EDGE)
         self._starts = list(accumulate((len(word) + 1 for word in self._words), initial=1))
         sample = self._words[:_SAMPLE_WORDS]
         self._sounds = _LetterSounds([(word, phones_of(word)) for word in sample])
@@ -58,24 +63,59 @@ class Guesser:
             return ()
         return tuple(phone for tally in votes for phone in max(tally, key=tally.__getitem__))
 
+    def _guess_part(self, letters: str, *, is_start: bool) -> list[Phones]:
+        """Return the commonest ways to say some letters at the start of a word, or at its end."""
+        stretch = _EDGE + letters if is_start else letters + _EDGE
+        words = [self._words[n] for n, _ in self._find_examples(stretch, _PART_EXAMPLES)]
+        pairs = [(word, self._phones_of(word)) for word in words if word != letters]
+        span = slice(len(letters)) if is_start else slice(-len(letters), None)
+        counts = Counter(tuple(chain(*sounds[span])) for sounds in self._sounds.by_letter(pairs))
+        guesses = [
+            phones
+            for phones, count in counts.most_common(_MOST_PART_GUESSES)
+            if phones and count >= _LEAST_SHARE * len(pairs)
+        ]
+        return guesses or list(filter(None, [self.guess(letters)]))
+
     def _spans(self, spelt: str) -> Iterator[tuple[int, int]]:
         """Yield, from each letter on, the two longest stretches that some word has too."""
         end = 0
         for first in range(len(spelt) - 1):
             end = max(end, first)
-            while end < len(spelt) and spelt[first : end + 1] in self._text:
+            while end < len(spelt) and self._text.places(spelt[first : end + 1], 1):
                 end += 1
             yield from ((first, last) for last in (end, end - 1) if last > max(first, 1))
 
-    def _find_examples(self, stretch: str) -> list[tuple[int, int]]:
+    def _find_examples(self, stretch: str, most: int = _MOST_EXAMPLES) -> list[tuple[int, int]]:
         """Return the numbers of some words that have a stretch, and where it starts in each."""
-        examples: list[tuple[int, int]] = []
-        place = self._text.find(stretch)
-        while place >= 0 and len(examples) < _MOST_EXAMPLES:
-            number = bisect(self._starts, place + stretch.startswith(_EDGE)) - 1
-            examples.append((number, place - self._starts[number]))
-            place = self._text.find(stretch, place + 1)
-        return examples
+        places = self._text.places(stretch, most)
+        numbers = (bisect(self._starts, place + stretch.startswith(_EDGE)) - 1 for place in places)
+        return [(n, place - self._starts[n]) for n, place in zip(numbers, places, strict=True)]
+
+
+class _IndexedText:
+    """A long text, with its places sorted by a hash of the three letters that start at each."""
+
+    def __init__(self, text: str) -> None:
+        self._text, hashes = text, _hashes_of(text)
+        self._sorted = np.argsort(hashes, kind="stable").astype(np.int32)
+        self._firsts = np.append(0, np.cumsum(np.bincount(hashes, minlength=1 << 16)))
+
+    def places(self, stretch: str, most: int) -> list[int]:
+        """Return the first few at which a stretch of letters starts."""
+        if len(stretch) < 3:
+            matches = re.finditer(f"(?={re.escape(stretch)})", self._text)
+            return [match.start() for match in islice(matches, most)]
+        hashes = _hashes_of(stretch).astype(int)
+        rarest = int((self._firsts[hashes + 1] - self._firsts[hashes]).argmin())
+        first, end = self._firsts[hashes[rarest] :][:2]
+        places = (self._sorted[first:end] - rarest).tolist()
+        return list(islice((at for at in places if self._text.startswith(stretch, at)), most))
+
+
+def _hashes_of(text: str) -> np.ndarray:
+    codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32).astype(np.uint16)
+    return np.asarray((codes[:-2] * 37 + codes[1:-1]) * 37 + codes[2:])
 
 
 def _weight(*, before: int, after: int) -> float:

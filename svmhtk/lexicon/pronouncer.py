@@ -1,218 +1,179 @@
 """Find how each typed word may be said: from the dictionary, from its parts, or by a guess."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator
-from enum import IntEnum
-from functools import cached_property
-from itertools import groupby, islice, product
-from typing import NamedTuple
+from collections.abc import Collection, Sequence
+from functools import cache
 
-from svmhtk.formats.dictionary import NUMBERED_VARIANT, read_dictionary
-from svmhtk.lexicon.guessing import Guesser, Phones
-from svmhtk.lexicon.numerals import NUMERAL, Numerals
-from svmhtk.lexicon.tokens import (
-    bare_spellings,
-    folded,
-    is_annotation,
-    is_in_word,
-    normalised,
-    split_text,
-    without_accents,
-)
+from svmhtk.lexicon.characters import folded, has_only_consonants
+from svmhtk.lexicon.compounds import Compounds, likeliest
+from svmhtk.lexicon.english_context import AS_ALONE, may_depend_on_context, readings_in_context
+from svmhtk.lexicon.fragments import fragment_readings, spoken_letters
+from svmhtk.lexicon.lookup import Lexicon
+from svmhtk.lexicon.marks import words_if_prose
+from svmhtk.lexicon.numerals import Numerals
+from svmhtk.lexicon.segmentation import Segmenter
+from svmhtk.lexicon.tokens import Kind, Token, Tokenizer
+from svmhtk.lexicon.vocabulary import Vocabulary, as_noise
+from svmhtk.lexicon.words import SPOKEN_NOISE, Origin, Reading, SpokenWord, Variant, WrittenWord
 
-SPOKEN_NOISE = "spn"  # the phone's name in Kaldi and MFA
-_MOST_READINGS = 8
-_MOST_INITIALS = 5
-_LEAST_WORDS_TO_GUESS_FROM = 100
-_MOST_NEAR_MATCHES = 5
+__all__ = [
+    "SPOKEN_NOISE",
+    "Origin",
+    "Pronouncer",
+    "Reading",
+    "SpokenWord",
+    "Variant",
+    "WrittenWord",
+]
 
-
-class Origin(IntEnum):
-    """Where a pronunciation comes from. The later ones are less certain."""
-
-    DICTIONARY = 0
-    GUESSED = 1
-    NOISE = 2
-
-    def __str__(self) -> str:
-        return self.name.lower()
-
-
-class Variant(NamedTuple):
-    """One way to say a word."""
-
-    phones: tuple[str, ...]
-    probability: float = 1.0
-
-
-class SpokenWord(NamedTuple):
-    """A word with its pronunciations."""
-
-    spelling: str
-    variants: tuple[Variant, ...]
-    origin: Origin = Origin.DICTIONARY
-
-
-Reading = tuple[SpokenWord, ...]
-
-
-class WrittenWord(NamedTuple):
-    """A word as it was typed. It may be several spoken ones, as 21 and well-known are."""
-
-    text: str  # without the punctuation around it
-    readings: tuple[Reading, ...]
-
-    @property
-    def unknown_parts(self) -> list[SpokenWord]:
-        """The words of the likeliest reading that the dictionary lacks."""
-        return [word for word in self.readings[0] if word.origin != Origin.DICTIONARY]
-
-    @property
-    def origin(self) -> Origin:
-        """That of the least certain part."""
-        return max(word.origin for word in self.readings[0])
+_NO_TOKEN = Token(Kind.PUNCTUATION, "")
+_LOOK_AHEAD = 3  # words in which a false start may be completed
+_DASH = re.compile("--|\u2014")
+_SPACED_DASH = (" - ", " \u2013 ")
 
 
 class Pronouncer:
-    """The dictionary at ``path``, and the language of its numbers if that is known.
+    """The dictionaries at ``paths``, and the language of their numbers if that is known.
 
-    A word that it lacks is guessed if ``guesses`` allows that, and is otherwise spoken noise.
+    The pronunciations of a word are pooled, but those in ``additions`` replace the others. A word
+    that all lack is guessed if ``guesses`` allows that, and is otherwise spoken noise. ``phones``
+    are the model's, which tell the X-SAMPA vowel 1 from a probability.
     """
 
-    def __init__(self, path: str, *, language: str | None = None, guesses: bool = True) -> None:
-        self.dictionary = read_dictionary(path, lazily=True)
-        self.spellings: dict[str, list[str]] = {}  # in the dictionary, by their folded form
-        for word in self.dictionary.words:
-            if not (word.endswith(")") and NUMBERED_VARIANT.fullmatch(word)):
-                self.spellings.setdefault(folded(word), []).append(word)
-        self._numerals = Numerals(language) if language else None
-        self._guesses = guesses
-        self._written: dict[str, WrittenWord | None] = {}
-        self._unknown: dict[str, SpokenWord] = {}
+    def __init__(
+        self,
+        paths: str | Sequence[str],
+        *,
+        additions: Sequence[str] = (),
+        language: str | None = None,
+        guesses: bool = True,
+        phones: Collection[str] | None = None,
+    ) -> None:
+        paths = [paths] if isinstance(paths, str) else paths
+        self.paths = [*paths, *additions]  # every file that is read
+        self._lexicon = lexicon = Lexicon(paths, additions=additions, phones=phones)
+        self.spellings = lexicon.spellings
+        numerals, segmenter = Numerals(language) if language else None, Segmenter(self.spellings)
+        may_be_english = not numerals or numerals.is_english
+        self._tokenizer = Tokenizer(lexicon, segmenter, may_be_english=may_be_english)
+        self._vocabulary = Vocabulary(lexicon, guesses=guesses)
+        self._compounds = Compounds(self._vocabulary, segmenter, numerals)
+        self._alone = cache(self._read_alone)
+        self._is_alike_everywhere = cache(self._needs_no_context)
+        self._fragment = cache(self._read_fragment)
+        self._from_phrases = cache(self._read_phrases)
 
     def read(self, text: str) -> list[WrittenWord]:
-        """Return the words of a transcript."""
-        tokens = split_text(text)
-        for token in set(tokens).difference(self._written):
-            self._written[token] = self._written_word(token)
-        return [word for token in tokens if (word := self._written[token])]
+        """Return the words and annotations of a transcript. Its marks for pauses are left out."""
+        tokens, typed = self._tokenizer.split(text)
+        words = []
+        for place, token in enumerate(tokens):
+            if self._is_alike_everywhere(token):
+                word = self._alone(token)
+            else:
+                follows_dash = place > 0 and typed[place - 1].endswith(_SPACED_DASH)
+                before = tokens[place - 1] if place else _NO_TOKEN
+                ahead = tokens[place + 1 : place + 1 + _LOOK_AHEAD]
+                word = self._in_context(before, token, ahead, follows_dash=follows_dash)
+            words.append(WrittenWord(word.text, word.readings, typed[place], word.is_annotation))
+        return words
 
     def variants(self, word: str) -> list[Variant]:
         """Return a word's pronunciations. If the dictionary has its very case, only those."""
-        spellings = self.spellings.get(folded(word), [])
-        exact = [spelling for spelling in spellings if normalised(spelling) == normalised(word)]
-        entries = (entry for name in exact or spellings for entry in self.dictionary.words[name])
-        return [Variant(entry.phones, entry.probability) for entry in entries if entry.phones]
+        return list(self._lexicon.variants(word))
 
     def near_matches(self, word: str) -> list[str]:
         """Return some of the dictionary's words that are at edit distance 1."""
-        edits = dict.fromkeys(_single_edits(folded(word), self._alphabet))
-        return list(islice(filter(self.spellings.__contains__, edits), _MOST_NEAR_MATCHES))
+        return self._lexicon.near_matches(word)
 
-    def _written_word(self, token: str) -> WrittenWord | None:
-        spellings = bare_spellings(token)
-        if is_annotation(token):
-            return WrittenWord(token, ((self._listed(token) or _as_noise(token),),))
-        if token not in spellings and (symbol := self._listed(token)):  # such as SAMPA's a:
-            return WrittenWord(token, ((symbol,),))
-        if not spellings:
-            return None
-        if not (known := list(filter(None, map(self._listed, spellings)))):
-            readings = self._readings_of_parts(spellings[0]) or [(_as_noise(spellings[0]),)]
-            return WrittenWord(spellings[0], tuple(readings))
+    def _read_alone(self, token: Token) -> WrittenWord:
+        text = token.text
+        if token.kind is Kind.ANNOTATION:
+            return WrittenWord(text, self._annotation_readings(text), is_annotation=True)
+        # The dictionary may have the word with an apostrophe or a full stop, as 'em and Mr. are.
+        starts = ["", token.opening[-1:]] if folded(token.opening).endswith("'") else [""]
+        ends = ["", token.closing[:1]] if folded(token.closing).startswith(("'", ".")) else [""]
+        spellings = [start + text + end for start in starts for end in ends]
+        known = {one: word for one in spellings if (word := self._vocabulary.listed(one))}
+        if not known:
+            return WrittenWord(text, tuple(self._compounds.readings(text) or [(as_noise(text),)]))
         # A full stop more often ends a sentence than a word, and two apostrophes are quotes.
-        text = known[0].spelling
-        if len(spellings) == 2 and not spellings[1].endswith("."):
-            text = known[-1].spelling
-        variants = dict.fromkeys(variant for word in known for variant in word.variants)
+        has_one_apostrophe = len(spellings) == 2 and not spellings[1].endswith(".")
+        text = list(known)[-1 if has_one_apostrophe else 0]
+        variants = dict.fromkeys(variant for word in known.values() for variant in word.variants)
         return WrittenWord(text, ((SpokenWord(folded(text), tuple(variants)),),))
 
-    def _readings_of_parts(self, word: str) -> list[Reading]:
-        """Read a word that has digits, signs or hyphens part by part. Others have but one part."""
-        choices = [
-            readings for readings in map(self._readings_of_part, self._parts(word)) if readings
-        ]
-        if not choices:
-            return []
-        return [sum(parts, ()) for parts in islice(product(*choices), _MOST_READINGS)]
+    def _annotation_readings(self, text: str) -> tuple[Reading, ...]:
+        if listed := self._vocabulary.listed(text):
+            return ((listed,),)
+        words = list(map(self._vocabulary.listed, words_if_prose(text)))
+        aloud = [tuple(filter(None, words))] if words and all(words) else []
+        return ((as_noise(text),), *aloud)
 
-    def _parts(self, word: str) -> Iterator[str]:
-        word = normalised(word)
-        if self._numerals:
-            word = self._numerals.in_spoken_order(word)
-        for number, stretch in enumerate(re.split(f"({NUMERAL.pattern})", word, flags=re.I)):
-            if number % 2:
-                yield stretch
-                continue
-            for is_word, letters in groupby(stretch, lambda one: is_in_word(one) or one == "'"):
-                characters = list(letters)
-                yield from ["".join(characters)] if is_word else characters
+    def _needs_no_context(self, token: Token) -> bool:
+        if token.kind is Kind.FRAGMENT or token.opening.endswith("+") or _DASH.match(token.closing):
+            return False
+        return not (self._compounds.english and may_depend_on_context(token))
 
-    def _readings_of_part(self, part: str) -> list[Reading]:
-        if not any(map(is_in_word, part)):
-            names = self._numerals.sign_readings(part) if self._numerals else []
-            return [(self._spoken(name),) for name in names]
-        if self._numerals and NUMERAL.fullmatch(part) and folded(part) not in self.spellings:
-            return [
-                tuple(map(self._spoken, re.findall(r"[^\s,-]+", reading)))
-                for reading in self._numerals.readings(part)
-            ]
-        readings: list[Reading] = [(self._spoken(part),)]
-        may_be_initials = part.isupper() and len(part) <= _MOST_INITIALS
-        if may_be_initials and readings[0][0].origin != Origin.DICTIONARY:
-            letters = [self._listed(f"{letter}.") or self._listed(letter) for letter in part]
-            if all(letters):
-                readings.append(tuple(filter(None, letters)))
-        return readings
+    def _in_context(
+        self, before: Token, token: Token, ahead: list[Token], *, follows_dash: bool
+    ) -> WrittenWord:
+        if token.kind is Kind.ANNOTATION:
+            return self._alone(token)
+        if token.kind is Kind.FRAGMENT and _is_suspended(token, ahead):
+            whole = self._alone(Token(Kind.WORD, token.text[:-1]))
+            return whole._replace(text=token.text)
+        if token.kind is Kind.FRAGMENT:
+            return self._fragment(token.text, _intended_word(token, ahead))
+        if _DASH.match(token.closing) and (intended := _intended_word(token, ahead[:1])):
+            # A dash cuts a word short too, as in "wh-- what".
+            is_whole = self._vocabulary.known(token.text) and not has_only_consonants(token.text)
+            if not is_whole and folded(intended) != folded(token.text):
+                return self._fragment(f"{token.text}-", intended)._replace(text=token.text)
+        if before.kind is Kind.FRAGMENT and token.opening.endswith("+"):
+            # FAVE's "ti- +times" names the word that was meant, which need not have been said.
+            return self._alone(token)._replace(is_annotation=True)
+        if numbers := self._compounds.english:
+            after = ahead[0] if ahead else _NO_TOKEN
+            parts = readings_in_context(numbers, before, token, after, follows_dash=follows_dash)
+            if parts and (word := self._from_phrases(token, tuple(map(tuple, parts)))).readings:
+                return word
+        return self._alone(token)
 
-    def _spoken(self, word: str) -> SpokenWord:
-        for spelling in (word, word.strip("'"), without_accents(word)):
-            if listed := self._listed(spelling):
-                return listed._replace(spelling=folded(spelling))
-        word = folded(word)
-        if word not in self._unknown:
-            self._unknown[word] = self._guessed(word) or _as_noise(word)
-        return self._unknown[word]
+    def _read_fragment(self, text: str, intended: str) -> WrittenWord:
+        return WrittenWord(text, tuple(fragment_readings(self._vocabulary, text, intended)))
 
-    def _listed(self, spelling: str) -> SpokenWord | None:
-        variants = self.variants(spelling)
-        return SpokenWord(spelling, tuple(variants)) if variants else None
-
-    def _guessed(self, word: str) -> SpokenWord | None:
-        if any(map(str.isdigit, word)) or not self._guesser:
-            return None
-        phones = self._guesser.guess(word) or self._guesser.guess(without_accents(word))
-        return SpokenWord(word, (Variant(phones),), Origin.GUESSED) if phones else None
-
-    @cached_property
-    def _guesser(self) -> Guesser | None:
-        if not self._guesses:
-            return None
-        words = [word for word in self.spellings if is_in_word(word[:1] or " ")]
-        if len(words) < _LEAST_WORDS_TO_GUESS_FROM:
-            return None
-        return Guesser(words, self._first_phones)
-
-    def _first_phones(self, word: str) -> Phones:
-        variants = self.variants(word)
-        phones = variants[0].phones if variants else ()
-        return tuple(phone for phone in phones if phone not in ("sp", "sil"))
-
-    @cached_property
-    def _alphabet(self) -> list[str]:
-        letters = Counter("".join(list(self.spellings)[::7]))
-        return [letter for letter, _ in letters.most_common(100)]
+    def _read_phrases(self, token: Token, parts: tuple[tuple[str, ...], ...]) -> WrittenWord:
+        choices = []
+        for phrases in parts:
+            spelt_out = [phrase for phrase in phrases if phrase != AS_ALONE]
+            readings = self._compounds.of_phrases(spelt_out)
+            if AS_ALONE in phrases:
+                alone = list(self._alone(token).readings)
+                readings = alone + readings if phrases[0] == AS_ALONE else readings + alone
+            # A word that the dictionary lacks, such as VIII, is known by what it stands for.
+            choices.append(list(filter(_is_from_dictionary, readings)) or readings)
+        return WrittenWord(token.text, tuple(likeliest(choices)))
 
 
-def _as_noise(spelling: str) -> SpokenWord:
-    return SpokenWord(folded(spelling), (Variant((SPOKEN_NOISE,)),), Origin.NOISE)
+def _is_from_dictionary(reading: Reading) -> bool:
+    return all(word.origin == Origin.DICTIONARY for word in reading)
 
 
-def _single_edits(word: str, alphabet: list[str]) -> Iterator[str]:
-    """Yield the word with two letters swapped, then with one left out, put in or changed."""
-    cuts = [(word[:place], word[place:]) for place in range(len(word) + 1)]
-    yield from (left + right[1] + right[0] + right[2:] for left, right in cuts[:-2])
-    yield from (left + right[1:] for left, right in cuts[:-1])
-    yield from (left + letter + right for left, right in cuts for letter in alphabet)
-    yield from (left + letter + right[1:] for left, right in cuts[:-1] for letter in alphabet)
+def _is_suspended(token: Token, ahead: list[Token]) -> bool:
+    """Tell whether a hyphen waits for the end of a later compound, as in "pre- and post-war"."""
+    if len(ahead) < 2 or not folded(token.text).endswith("-") or "[" in token.text:
+        return False
+    is_listed = folded(ahead[0].text) in ("and", "or", "to", "nor")
+    return is_listed and "-" in folded(ahead[1].text).strip("-")
+
+
+def _intended_word(token: Token, ahead: list[Token]) -> str:
+    """Return the first of the next words that starts with a false start's letters."""
+    letters = spoken_letters(token.text)
+    if letters and not folded(token.text).startswith("-"):
+        for later in ahead:
+            word = folded(later.text)
+            if later.kind is Kind.WORD and word.startswith(letters):
+                return word
+    return ""
