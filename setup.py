@@ -22,6 +22,7 @@ PORTABLE_MODULES = (
     "scoring/bundling",
     "scoring/finishing",
     "search/lattice_sums",
+    "search/rough_search",
     "search/viterbi",
     "training/moments",
     "training/platt",
@@ -30,6 +31,9 @@ MODULE_FLAGS = {source: [] for source in PORTABLE_MODULES}
 if platform.machine().lower() in ("x86_64", "amd64"):
     MODULE_FLAGS["vector/simd_avx2"] = ["-mavx2", "-mfma"]
     MODULE_FLAGS["vector/simd_avx512"] = ["-mavx512f", "-mavx512dq", "-mavx512bw", "-mfma"]
+
+# Cython's support for memoryviews is compiled once, and not into every module.
+CYTHON_RUNTIME = "svmhtk_kernels.cython_runtime"
 
 checked = bool(os.environ.get("SVMHTK_BOUNDSCHECK"))
 
@@ -48,7 +52,9 @@ setup(
                 extra_compile_args=COMMON_FLAGS + flags,
             )
             for source, flags in MODULE_FLAGS.items()
-        ],
+        ]
+        + [Extension(CYTHON_RUNTIME, sources=[], extra_compile_args=["-O1", "-g0"])],
+        shared_utility_qualified_name=CYTHON_RUNTIME,
         build_dir="build/cython-checked" if checked else "build/cython",
         compiler_directives={
             "language_level": 3,

@@ -4,7 +4,7 @@ The command line is the interface. Of the Python names, only those in ``__all__`
 public; submodules may change between releases.
 """
 
-from svmhtk.api.aligning import Aligner, Alignment
+from svmhtk.api.aligning import Aligner, Alignment, RecordingAlignment
 from svmhtk.api.files import (
     Features,
     Label,
@@ -26,6 +26,7 @@ __all__ = [
     "Features",
     "Label",
     "Model",
+    "RecordingAlignment",
     "SvmhtkError",
     "Word",
     "__version__",

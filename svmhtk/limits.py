@@ -23,6 +23,7 @@ MOST = {
     "nested includes": 15,
     "tiers": 1000,
     "words in a transcript": 500_000,
+    "words for each second": 100,  # of the recording; about three are spoken
 }
 
 
@@ -30,3 +31,9 @@ def require_within_limit(count: int, what: str, place: str) -> None:
     """Refuse a ``count`` above the limit that ``MOST`` has for ``what``."""
     if count > MOST[what]:
         raise mismatch(place, f"at most {MOST[what]} {what}", count)
+
+
+def require_speakable(words: int, seconds: float, place: str) -> None:
+    """Refuse a text that is far too long to be that of its recording."""
+    if words > MOST["words for each second"] * max(1.0, seconds):
+        raise mismatch(place, "enough speech for its words", f"{seconds:.1f} s for {words} words")

@@ -2,8 +2,10 @@ import os
 
 # LIBSVM's OpenMP threads spin while they wait, which on a busy machine takes minutes.
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command does
 
 import ctypes
+import gc
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -12,13 +14,17 @@ import numpy as np
 import oracles
 import pytest
 from helpers.aligned import aligned  # noqa: F401 (a fixture)
+from helpers.books import add_books  # noqa: F401 (a fixture)
 from helpers.cluster import cluster  # noqa: F401 (a fixture)
+from helpers.readings import readings  # noqa: F401 (a fixture)
 from helpers.speech import dev_accuracy, on_an4  # noqa: F401 (fixtures)
 from helpers.whistles import whistles  # noqa: F401 (a fixture)
 from libsvm import svmutil
 
 from svmhtk.cli.main import main
 from svmhtk.runtime import instruction_sets
+
+gc.set_threshold(100_000)  # as the command does
 
 
 @pytest.hookimpl(tryfirst=True)  # before -m chooses

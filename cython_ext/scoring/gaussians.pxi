@@ -74,7 +74,7 @@ cdef class MixtureBlock:
         self.terms, self.constants, self.state_starts = terms, constants, state_starts
         self.out = out
         self.dimension = self.terms.shape[1]
-        for state in range(self.out.shape[1]):
+        for state in range(self.state_starts.shape[0] - 1):
             most_components = max(
                 most_components, self.state_starts[state + 1] - self.state_starts[state]
             )
@@ -116,4 +116,5 @@ cdef class MixtureBlock:
 
 
 cdef void fill_column(void* scorer, int column) noexcept nogil:
-    (<MixtureBlock>scorer).fill(column)
+    if column < (<MixtureBlock>scorer).state_starts.shape[0] - 1:
+        (<MixtureBlock>scorer).fill(column)

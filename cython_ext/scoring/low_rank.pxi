@@ -175,4 +175,5 @@ cdef class LowRankBlock:
 
 
 cdef void fill_low_rank_column(void* scorer, int column) noexcept nogil:
-    (<LowRankBlock>scorer).fill(column)
+    if column < (<LowRankBlock>scorer).bias.shape[0]:
+        (<LowRankBlock>scorer).fill(column)

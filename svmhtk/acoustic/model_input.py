@@ -32,6 +32,9 @@ class AudioInput(FeatureSource, Protocol):
 
     audio_reader: FeatureReader
 
+    def with_mean(self, stored: Parameters, name: str) -> tuple[Parameters, np.ndarray]:
+        """Return the features of some statics, and what _Z took from each of their frames."""
+
 
 class ModelInput(AudioInput):
     """A model's own front end. ``config`` may add to its settings, but not change them.
@@ -61,7 +64,7 @@ class ModelInput(AudioInput):
         return self.with_mean(self.audio_reader.read_unconverted(entry), entry.path)
 
     def with_mean(self, stored: Parameters, name: str) -> tuple[Parameters, np.ndarray]:
-        """Do the same for statics that have been extracted already. ``name`` is for messages."""
+        """Do the same for statics that have been extracted already."""
         return self._converted(stored, name), removed_mean(stored, self.audio_reader.settings, name)
 
     def _converted(self, stored: Parameters, name: str) -> Parameters:

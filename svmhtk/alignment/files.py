@@ -1,20 +1,24 @@
-"""All that ``align`` writes: the alignments, the table of fits and that of unknown words."""
+"""The output folder of ``align``: which files a run writes there, and which it must leave alone."""
 
+import glob
 import logging
 import math
 import os
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
+from functools import cache, cached_property
 
+from svmhtk.alignment.fit_table import FitRow, fit_lines, fit_rows
+from svmhtk.alignment.journal import AlignmentJournal, alignment_journal
+from svmhtk.alignment.output_formats import CORPUS_FILES, DOUBTS_TABLE, RECORDING_FILES, CorpusFile
 from svmhtk.alignment.results import RecordingResult
 from svmhtk.batch.jobs import Shard
 from svmhtk.corpus.folders import FolderCorpus
-from svmhtk.errors import listing, mismatch
+from svmhtk.errors import describe, listing, mismatch
 from svmhtk.formats.alignments import AlignedRecording
-from svmhtk.formats.mlf import MLF_HEADER
+from svmhtk.formats.doubts import DoubtCounts
+from svmhtk.formats.spreadsheets import tsv_line
 from svmhtk.lexicon.pronouncer import Origin, Pronouncer, SpokenWord, WrittenWord
 from svmhtk.storage.locks import sole_writer
 from svmhtk.storage.output import encode_lines
@@ -23,34 +27,18 @@ from svmhtk.storage.run_files import RunFiles
 
 log = logging.getLogger(__name__)
 
-FORMATS = ("textgrid", "json", "ctm", "mlf")
 FIT_TABLE = "fit.tsv"
 UNKNOWN_TABLE = "unknown_words.tsv"
 TRAINED_MODEL = "model.svmhtk"
-_EXTENSIONS = {"textgrid": "TextGrid", "json": "json"}  # of the formats with a file each
-_WORDS_CTM, _PHONES_CTM, _MLF = "words.ctm", "phones.ctm", "aligned.mlf"
-_SHARED_FILES = {_WORDS_CTM: "ctm", _PHONES_CTM: "ctm", _MLF: "mlf"}  # with their formats
-_WHOLE_CORPUS_FILES = (FIT_TABLE, UNKNOWN_TABLE, *_SHARED_FILES)
-
-
-class FitRow(NamedTuple):
-    """One line of the table: a recording, or one utterance of a TextGrid."""
-
-    fit: float  # -inf for a failure
-    file: str
-    speaker: str = ""
-    start: str = ""
-    end: str = ""
-    words: str = ""
-    unknown_words: str = ""
-    failure: str = ""
+_UNKNOWN_TABLES = "unknown_words*.tsv"  # with the shards' parts, and the new ones beside kept ones
 
 
 class AlignmentFiles:
     """The outputs of one run on ``corpus``, under ``folder``.
 
-    An earlier run's files in other ``formats`` are brought up to date too. ``overwrites`` allows
-    the loss of files that people wrote or corrected. A ``shard`` writes for its share of the
+    ``run_files`` knows the run's other inputs, and is told of the corpus and of the outputs. An
+    earlier run's files in other ``formats`` are brought up to date too. ``overwrites`` allows the
+    loss of files that people wrote or corrected. A ``shard`` writes for its share of the
     recordings, and puts its number in the names of the files that cover them all.
     """
 
@@ -58,50 +46,52 @@ class AlignmentFiles:
         self,
         corpus: FolderCorpus,
         folder: str,
+        run_files: RunFiles,
         *,
         formats: Sequence[str],
         overwrites: bool,
         shard: Shard | None = None,
     ) -> None:
         self.corpus, self.share = corpus, corpus.share_of(shard)
-        self.folder = folder
-        self.shard = shard
+        self.folder, self.run_files, self.shard = folder, run_files, shard
         self._formats = formats
         self._overwrites = overwrites
+        self._real_folder = cache(os.path.realpath)
         self.fit_table = self._path(self._shard_name(FIT_TABLE))
+        self.doubts_table = self._path(self._shard_name(DOUBTS_TABLE))
         self.rows: list[FitRow] = []
-        self._failed: list[str] = []  # the names of the recordings with no alignment
+        self._missing: list[str] = []  # the names of the recordings' files that were not made
+        self._declare()
 
-    def declare(self, files: RunFiles) -> None:
-        """Declare the corpus as inputs, and all that will be written as outputs."""
-        corpus = self.corpus
-        files.reads(*corpus.paths)
-        # A TextGrid beside a recording may have been corrected by hand, even if a .txt is read.
-        files.reads(
-            *(f"{os.path.splitext(recording.path)[0]}.TextGrid" for recording in corpus.recordings)
-        )
-        shared = [name for name, form in _SHARED_FILES.items() if form in self._formats]
-        for name in (*map(self._shard_name, [FIT_TABLE, UNKNOWN_TABLE, *shared]), RECORD):
-            files.will_write(self._path(name), role=name)
-        for form in sorted(set(self._formats) & set(_EXTENSIONS)):
-            for recording in corpus.recordings:
-                path = self._path(_own_name(recording.name, form))
-                files.writes([path], role=f"the {form} of {recording.name}")
+    @property
+    def doubts(self) -> DoubtCounts:
+        """The counts of all the rows."""
+        return DoubtCounts.total(row.doubts for row in self.rows)
 
     @contextmanager
-    def locked(self) -> Iterator[None]:
-        """Keep other runs away from these files, and clear up after any that was killed."""
+    def locked(self, *, recalls: bool) -> Iterator[AlignmentJournal]:
+        """Keep other runs away, clear up after any that was killed, and yield the journal.
+
+        Unless it ``recalls`` them, the earlier runs' results are not used.
+        """
+        source = os.path.relpath(os.path.realpath(self.corpus.root), os.path.realpath(self.folder))
         with sole_writer(self.fit_table):
             self._record = OutputRecord(
                 self.folder,
-                source=self.corpus.root,
-                overwrites=self._overwrites,
-                is_shared=self.shard is not None,
+                source=source,
+                overwrites=self._may_overwrite,
+                is_shared=bool(self.shard),
             )
-            names = [recording.name for recording in self.share.recordings]
-            own_files = [_own_name(name, form) for name in names for form in _EXTENSIONS]
-            self._record.remove_partials([*own_files, *map(self._shard_name, _WHOLE_CORPUS_FILES)])
-            yield
+            own_files = [
+                file.name_for(found.name) for found in self.share.found for file in RECORDING_FILES
+            ]
+            tables = [FIT_TABLE, UNKNOWN_TABLE, *(file.name for file in CORPUS_FILES)]
+            self._record.remove_partials([*own_files, *map(self._shard_name, tables)])
+            self._hand_over_inputs(own_files)
+            with alignment_journal(
+                self.folder, source=source, shard=self.shard, recalls=recalls
+            ) as journal:
+                yield journal
 
     @contextmanager
     def writing_model(self) -> Iterator[str]:
@@ -125,7 +115,7 @@ class AlignmentFiles:
             phones = " ".join(word.variants[0].phones)
             near_matches = " ".join(pronouncer.near_matches(word.spelling))
             rows.append((word.spelling, str(count), str(word.origin), phones, near_matches))
-        path = self._write_table(UNKNOWN_TABLE, rows)
+        path = self._write_shared(UNKNOWN_TABLE, encode_lines(map(tsv_line, rows)))
         if counts:
             names = listing([word.spelling for word, _ in counts.most_common()])
             message = "the dictionary lacks %d words, of which %d were guessed: %s (see %s)"
@@ -136,46 +126,103 @@ class AlignmentFiles:
     def collecting(self, *, silence: str) -> Iterator[None]:
         """Take results by ``add`` and ``add_failure``, then write the files that cover them all."""
         self._silence = silence
-        self._shared: dict[str, list[bytes]] = {
-            name: []
-            for name, form in _SHARED_FILES.items()
-            if self._is_wanted(self._shard_name(name), form)
+        self._pieces: dict[CorpusFile, list[bytes]] = {
+            file: []
+            for file in CORPUS_FILES
+            if self._is_wanted(self._shard_name(file.name), file.format)
         }
         yield
-        for name, pieces in self._shared.items():
-            if pieces:
-                self._write_shared(name, _joined(name, pieces))
-        self.rows.sort(key=lambda row: (row.fit, bool(row.start)))  # unreadable files come first
-        cells = [("failed" if row.failure else f"{row.fit:.3f}", *row[1:]) for row in self.rows]
-        self.fit_table = self._write_table(FIT_TABLE, [FitRow._fields, *cells])
-        self._conclude()
+        paths = {
+            file.name: self._write_shared(file.name, file.joined(pieces))
+            for file, pieces in self._pieces.items()
+            if pieces or file.format is None
+        }
+        self.doubts_table = paths[DOUBTS_TABLE]
+        self.fit_table = self._write_shared(FIT_TABLE, encode_lines(fit_lines(self.rows)))
+        self._conclude([FIT_TABLE, UNKNOWN_TABLE, *paths])
 
-    def add(self, result: RecordingResult) -> None:
-        """Write one recording's own files, and keep its part of the others."""
-        self.rows += _fit_rows(result)
-        if aligned := result.aligned():
-            self._write_own_files(aligned)
-            for name, pieces in self._shared.items():
-                pieces.append(encode_lines(_shared_lines(aligned, name, self._silence)))
-        else:
-            self._failed.append(result.recording.name)
+    def add(self, result: RecordingResult) -> str | None:
+        """Write one recording's own files, and keep its part of the others.
+
+        If one of its files cannot be written, that is a failure, whose message is returned.
+        """
+        self.rows += fit_rows(result)
+        if not (aligned := result.aligned()):
+            self._missing += self._wanted_files_of(result.recording.name)
+            return None
+        for file, pieces in self._pieces.items():
+            pieces.append(encode_lines(file.lines(aligned, self._silence)))
+        if message := self._write_own_files(aligned):
+            self.rows.append(FitRow(-math.inf, aligned.name, failure=message))
+        return message
 
     def add_failure(self, recording_name: str, message: str) -> None:
-        """Note a recording that could not be read."""
+        """Note a recording that failed as a whole."""
         self.rows.append(FitRow(-math.inf, recording_name, failure=message))
-        self._failed.append(recording_name)
+        self._missing += self._wanted_files_of(recording_name)
 
-    def _write_own_files(self, aligned: AlignedRecording) -> None:
-        for form, lines in (("textgrid", aligned.textgrid_lines), ("json", aligned.json_lines)):
-            name = _own_name(aligned.name, form)
-            if self._is_wanted(name, form):
-                self._record.write(name, encode_lines(lines()))
+    def _declare(self) -> None:
+        corpus, files = self.corpus, self.run_files
+        files.reads(*corpus.paths)
+        # A TextGrid beside a recording may have been corrected by hand, even if a .txt is read.
+        files.reads(
+            *(f"{os.path.splitext(recording.path)[0]}.TextGrid" for recording in corpus.recordings)
+        )
+        tables = [file.name for file in CORPUS_FILES if file.format in (None, *self._formats)]
+        for name in (*map(self._shard_name, [FIT_TABLE, *tables]), RECORD):
+            files.will_write(self._path(name), role=name)
+        unknown_table = self._path(self._shard_name(UNKNOWN_TABLE))
+        if not files.is_read(unknown_table):
+            files.will_write(unknown_table, role=UNKNOWN_TABLE)
+        for file in RECORDING_FILES:
+            for recording in corpus.recordings if file.format in self._formats else []:
+                path = self._path(file.name_for(recording.name))
+                files.writes([path], role=f"the {file.format} of {recording.name}")
 
-    def _is_wanted(self, name: str, form: str) -> bool:
-        return form in self._formats or self._record.was_written(name)
+    def _hand_over_inputs(self, own_files: Iterable[str]) -> None:
+        """An earlier output that is now read, as a word list or a transcript, is the user's own."""
+        word_lists = glob.glob(_UNKNOWN_TABLES, root_dir=self.folder)
+        transcripts = filter(self._record.was_written, filter(self._is_beside_audio, own_files))
+        for name in (*word_lists, *transcripts):
+            if self._is_input(name):
+                self._record.hand_over(name)
 
-    def _write_table(self, name: str, rows: Iterable[Sequence[str]]) -> str:
-        return self._write_shared(name, encode_lines("\t".join(map(_cell, row)) for row in rows))
+    def _may_overwrite(self, name: str) -> bool:
+        """A file beside a recording may be a transcript, though another one is read."""
+        return self._overwrites and not self._is_beside_audio(name)
+
+    def _is_beside_audio(self, name: str) -> bool:
+        return name != TRAINED_MODEL and self._real_stem(self._path(name)) in self._audio_stems
+
+    @cached_property
+    def _audio_stems(self) -> set[str]:
+        return {self._real_stem(found.entry.path) for found in self.corpus.found}
+
+    def _real_stem(self, path: str) -> str:
+        folder, name = os.path.split(os.path.splitext(path)[0])
+        return os.path.join(self._real_folder(folder), name)
+
+    def _is_input(self, name: str) -> bool:
+        return self.run_files.is_read(self._path(name))
+
+    def _write_own_files(self, aligned: AlignedRecording) -> str | None:
+        failure = None
+        for file in RECORDING_FILES:
+            name = file.name_for(aligned.name)
+            if self._is_wanted(name, file.format):
+                try:
+                    self._record.write(name, encode_lines(file.lines(aligned)))
+                except OSError as error:  # such as a name that its extension makes too long
+                    failure = failure or describe(error)
+                    self._missing.append(name)
+        return failure
+
+    def _wanted_files_of(self, recording_name: str) -> list[str]:
+        names = {file.name_for(recording_name): file.format for file in RECORDING_FILES}
+        return [name for name, form in names.items() if self._is_wanted(name, form)]
+
+    def _is_wanted(self, name: str, form: str | None) -> bool:
+        return form is None or form in self._formats or self._record.was_written(name)
 
     def _write_shared(self, name: str, contents: bytes) -> str:
         """Write a file of the whole corpus, as NAME.new.EXT if NAME.EXT is kept. Say where."""
@@ -185,24 +232,19 @@ class AlignmentFiles:
             name = f"{stem}.new{extension}"
         return self._path(name)
 
-    def _conclude(self) -> None:
-        inputs = set(map(os.path.realpath, self.corpus.paths))  # OUT may be the corpus
-        missing = [
-            name
-            for recording in self._failed
-            for form in _EXTENSIONS
-            if self._is_wanted(name := _own_name(recording, form), form)
-            and os.path.realpath(self._path(name)) not in inputs
-        ]
+    def _conclude(self, tables: list[str]) -> None:
         if not self.shard:
-            joined = [name for name, pieces in self._shared.items() if pieces]
-            for name in (FIT_TABLE, UNKNOWN_TABLE, *joined):  # which supersede the shards' parts
+            for name in tables:  # which supersede the shards' parts
                 for path in Shard.files_for(self._path(name)):
                     self._record.discard(os.path.basename(path))
+        missing = [name for name in self._missing if not self._is_input(name)]
         stale = self._record.finish(failed=missing, still_good=[TRAINED_MODEL])
         for path in self._record.kept:
-            message = "kept %s, which align did not write or has been edited (see --overwrite)"
-            log.warning(message, path)
+            if self._is_beside_audio(os.path.relpath(path, self.folder)):
+                log.warning("kept %s, which may be a transcript (give another OUT)", path)
+            else:
+                message = "kept %s, which align did not write or has been edited (see --overwrite)"
+                log.warning(message, path)
         if stale:
             log.warning("an earlier run's files that this one did not make: %s", listing(stale))
 
@@ -211,37 +253,3 @@ class AlignmentFiles:
 
     def _path(self, name: str) -> str:
         return os.path.join(self.folder, name)
-
-
-def _own_name(recording_name: str, form: str) -> str:
-    return f"{os.path.splitext(recording_name)[0]}.{_EXTENSIONS[form]}"
-
-
-def _shared_lines(aligned: AlignedRecording, name: str, silence: str) -> list[str]:
-    if name == _MLF:
-        return aligned.mlf_lines(silence)
-    return aligned.ctm_lines(phones=name == _PHONES_CTM)
-
-
-def _joined(name: str, pieces: list[bytes]) -> bytes:
-    if name == _MLF:
-        return b"".join([encode_lines([MLF_HEADER]), *pieces])
-    return b"".join(sorted(pieces, key=lambda piece: piece.partition(b" ")[0]))  # for sclite
-
-
-def _fit_rows(result: RecordingResult) -> list[FitRow]:
-    rows = []
-    for turn, (start, end, outcome) in zip(result.recording.turns, result.turns, strict=True):
-        place = (result.recording.name, turn.speaker, f"{start:.2f}", f"{end:.2f}")
-        if isinstance(outcome, str):
-            rows.append(FitRow(-math.inf, *place, failure=outcome))
-        else:
-            unknown = sum(word.pronunciation != str(Origin.DICTIONARY) for word in outcome.words)
-            rows.append(FitRow(outcome.fit, *place, str(len(outcome.words)), str(unknown)))
-    return rows
-
-
-def _cell(text: str) -> str:
-    """Keep text in its cell, and keep a spreadsheet from taking it for a formula or a quotation."""
-    text = re.sub(r"[\t\r\n]", " ", text)
-    return f" {text}" if re.match(r'[=+@"]|-(?!\d+\.\d+$)', text) else text

@@ -1,33 +1,35 @@
-"""Find the times of a typed transcript's words and phones, and say how well it fits."""
+"""Find the frames of a typed transcript's words and phones, passing over what it lacks or adds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from svmhtk.alignment.anchors import AnchorFinder, Anchors
+from svmhtk.alignment.confidence import confidences, doubted, with_strays_doubted
 from svmhtk.alignment.text_networks import TextNetwork, TextNetworks
+from svmhtk.alignment.tolerance import Tolerance, words_to_search
 from svmhtk.decoding.path_finder import NoPathError
 from svmhtk.decoding.paths import Path
 from svmhtk.decoding.settings import SearchSettings
 from svmhtk.errors import Parameter, mismatch
-from svmhtk.formats.alignments import AlignedWord
+from svmhtk.formats.alignments import DOUBTFUL_BELOW, AlignedPhone, AlignedWord
 from svmhtk.formats.config import Config
 from svmhtk.formats.dictionary import Dictionary
-from svmhtk.formats.textgrid import Interval
-from svmhtk.frontend.extraction import FrameTimes
-from svmhtk.hmm.silence import listed_silence
-from svmhtk.hmm.spoken_noise import with_spoken_noise
-from svmhtk.hmm.state_scores import Scores
+from svmhtk.hmm.garbage import GARBAGE, STEP_FRAMES, Background, GarbageModel, with_garbage
+from svmhtk.hmm.silence import PAUSE, listed_silence
+from svmhtk.hmm.state_scores import Scores, with_column
 from svmhtk.hmm.topology import SHORT_PAUSE
-from svmhtk.lexicon.pronouncer import SPOKEN_NOISE, WrittenWord
-from svmhtk.limits import require_within_limit
-from svmhtk.recognition.aligner import ForcedAligner, frame_columns
+from svmhtk.lexicon.pronouncer import SPOKEN_NOISE, Origin, WrittenWord
+from svmhtk.recognition.adaptation import UNFIT
+from svmhtk.recognition.aligner import frame_columns
+from svmhtk.recognition.lexicon import Lexicon
 from svmhtk.recognition.score_sources import ScoreSource
 
-_FIT_FRAMES = 200  # the fit is judged on about this many frames, or on a tenth of a longer stretch
-_FIT_BLOCK_FRAMES = 256
 _NO_WORDS = Dictionary("no dictionary", {})
+_WORST_FIT = -999.0  # a number, since tables and JSON have no infinity
 
 
 class TextAlignment(NamedTuple):
@@ -36,95 +38,154 @@ class TextAlignment(NamedTuple):
     words: list[AlignedWord]
     fit: float  # at most 0; docs/align.md says what it measures
 
+    @classmethod
+    def of_unspoken(cls, words: Sequence[WrittenWord]) -> "TextAlignment":
+        """Return that of words which were not found. Its fit is the worst."""
+        is_wanted = not all(word.is_annotation for word in words)
+        return cls(list(map(_unspoken, words)), _WORST_FIT if is_wanted else 0.0)
 
-@dataclass(frozen=True, kw_only=True)
-class Stretch:
-    """The place of some frames in their recording, in seconds."""
+    @property
+    def is_missing(self) -> bool:
+        """Whether none of its words has times, though some should."""
+        is_wanted = not all(word.is_annotation for word in self.words)
+        return is_wanted and not any(word.phones for word in self.words)
 
-    start: float
-    end: float
-    frames: int
-    times: FrameTimes
+    def split(self, counts: Sequence[int]) -> list["TextAlignment"]:
+        """Share the words out, so many to each part."""
+        edges = pairwise(accumulate(counts, initial=0))
+        return [self._replace(words=self.words[first:end]) for first, end in edges]
 
-    def time_before(self, frame: int) -> float:
-        """Return the time of the boundary before a frame. The outer ones are the stretch's ends."""
-        if frame == 0:
-            return self.start
-        if frame == self.frames:
-            return self.end
-        return round(self.start + self.times.boundary(frame), 5)
+
+class _Phone(NamedTuple):
+    """A phone on the best path."""
+
+    word: int
+    name: str
+    start: int
+    end: int
+    score: float
+    has_twin: bool
+
+
+def _unspoken(word: WrittenWord) -> AlignedWord:
+    """Return a word that has no place in the recording."""
+    return AlignedWord(
+        word.text,
+        start=None,
+        end=None,
+        phones=[],
+        pronunciation=str(word.origin),
+        confidence=0.0,
+        typed=word.typed,
+        is_annotation=word.is_annotation,
+    )
 
 
 class TextAligner:
     """An aligner whose words come with each transcript. Any number of threads may share one.
 
-    ``silence`` names the phone for pauses, if it has no usual name.
+    ``silence`` names the phone for pauses, if it has no usual name. If the transcripts
+    ``are_exact``, every word is placed, and nothing but silence is passed over.
     """
 
-    def __init__(self, source: ScoreSource, config: Config, *, silence: str | None = None) -> None:
+    def __init__(
+        self,
+        source: ScoreSource,
+        config: Config,
+        *,
+        silence: str | None = None,
+        are_exact: bool = False,
+    ) -> None:
         if silence and silence not in source.topology.physical_of:
             raise mismatch(Parameter("silence"), "a name from the HMM list", repr(silence))
+        self.source = source
         self.silence = silence or listed_silence(_NO_WORDS, source.topology)
-        scale = source.usual_grammar_scale
-        self._aligner = ForcedAligner(
-            source,
-            _NO_WORDS,
-            settings=SearchSettings(grammar_scale=scale, pronunciation_scale=scale).for_alignment(
-                scale
-            ),
-            # HVite would pass over a list's triphones if it had all the monophones too.
-            config=config.with_defaults({"FORCECXTEXP": "T"}, "align"),
-            silence=self.silence,
-            topology=with_spoken_noise(
-                source.topology, SPOKEN_NOISE, pauses=[self.silence or "", SHORT_PAUSE]
-            ),
-        )
-        self.source, self.topology = source, self._aligner.topology
-        self._networks = TextNetworks(self.topology, self.silence)
-        self._is_silent = np.zeros(self.topology.width, bool)
-        for pause in self._networks.pauses:
-            self._is_silent[list(self.topology.hmms[self.topology.physical_of[pause]].columns)] = 1
+        pauses = [self.silence or "", SHORT_PAUSE]
+        self._garbage = GarbageModel(source.topology, pauses)
+        self.are_exact = are_exact or not self._garbage.is_telling
+        self._topology = with_garbage(source.topology, SPOKEN_NOISE)
+        # HVite would pass over a list's triphones if it had all the monophones too.
+        config = config.with_defaults({"FORCECXTEXP": "T"}, "align")
+        self._lexicon = Lexicon(_NO_WORDS, self._topology, config=config, silence=self.silence)
+        self._networks = TextNetworks(self._lexicon.contexts, self.silence)
+        self.anchor_finder = AnchorFinder(self._networks, self._garbage)
 
     def align(
-        self, frames: np.ndarray, words: Sequence[WrittenWord], stretch: Stretch, name: str
+        self, scores: Scores, words: Sequence[WrittenWord], anchors: Anchors, name: str
     ) -> TextAlignment:
-        """Align one utterance's features. ``name`` is for messages."""
-        network = self._network(words, name)
-        scores = self.source.score(frames, name).values
-        path = self._best_path(network, scores, name)
-        phones: list[list[Interval]] = [[] for _ in words]
-        for visit in path.words:
-            entry = visit.pronunciation
-            if spelling := network.spellings.get((entry.word, entry.variant)):
-                for phone, model in zip(spelling.phones, visit.models, strict=False):
-                    if model.end > model.start:
-                        times = map(stretch.time_before, (model.start, model.end))
-                        phones[spelling.word].append(Interval(phone, *times))
-        aligned = [
-            AlignedWord(
-                word.text, intervals[0].start, intervals[-1].end, intervals, str(word.origin)
-            )
-            for word, intervals in zip(words, phones, strict=True)
-            if intervals
-        ]
-        return TextAlignment(
-            aligned, self._fit(scores, frame_columns(path, self._aligner.topology))
-        )
+        """Align one utterance. The times are in frames."""
+        background = self._garbage.background(scores)
+        numbers = np.arange(len(words)) if self.are_exact else words_to_search(anchors)
+        path, phones = self._search(scores, background, words, numbers, anchors, name)
+        aligned = self._judged(_words_of(phones, words, background), anchors)
+        return TextAlignment(aligned, _fit(path, background, anchors.best_state_lead))
 
     def states(self, scores: Scores, words: Sequence[WrittenWord], name: str) -> np.ndarray:
-        """Return the score column of each frame."""
-        path = self._best_path(self._network(words, name), scores, name)
-        return frame_columns(path, self._aligner.topology)
+        """Return the score column of each frame, or ``UNFIT`` outside the words that are sure."""
+        anchors = self.anchor_finder.find(scores[::STEP_FRAMES], words, name)
+        states = np.full(len(scores), UNFIT)
+        if not (anchors.is_its_text and anchors.is_found.any()):
+            return states
+        background = self._garbage.background(scores)
+        numbers = np.flatnonzero(anchors.is_found)
+        path, phones = self._search(
+            scores, background, words, numbers, anchors, name, for_states=True
+        )
+        columns = frame_columns(path, self._topology)
+        for word in self._judged(_words_of(phones, words, background), anchors):
+            if word.confidence >= DOUBTFUL_BELOW and word.pronunciation != str(Origin.NOISE):
+                frames = slice(word.start, word.end)
+                states[frames] = columns[frames]
+        return states
 
-    def _network(self, words: Sequence[WrittenWord], name: str) -> TextNetwork:
-        if not words:
-            raise mismatch(name, "words in its transcript", "none")
-        require_within_limit(len(words), "words in a transcript", name)
-        return self._networks.of(words, name)
+    def _search(
+        self,
+        scores: Scores,
+        background: Background,
+        words: Sequence[WrittenWord],
+        numbers: np.ndarray,
+        anchors: Anchors,
+        name: str,
+        *,
+        for_states: bool = False,
+    ) -> tuple[Path, list[_Phone]]:
+        """Search for the words that ``numbers`` lists."""
+        scale, spread = self.source.usual_grammar_scale, background.usual_spread
+        settings = SearchSettings(grammar_scale=scale, pronunciation_scale=scale)
+        settings = replace(settings.for_alignment(scale), trace_states=for_states)
+        tolerance, lane = Tolerance.for_speech(anchors), None
+        wanted, is_found = [words[number] for number in numbers], anchors.is_found[numbers]
+        levels = np.maximum(tolerance.level, anchors.steady_level[: len(scores)])
+        scores = with_column(scores, background.garbage(levels))
+        if for_states or not self.are_exact:  # an excerpt has more than its words, even so
+            lane = tolerance.lane_scores(wanted, is_found, unit=spread / scale)
+            beam = tolerance.beam(is_found) * spread
+            settings = replace(settings, beam=beam, wider_beams=(4 * beam, np.inf))
+        network = self._networks.of(wanted, lane, name)
+        path = self._best_path(network, scores, settings, name)
+        phones = [
+            _Phone(numbers[form.word], phone, model.start, model.end, model.score, form.has_twin)
+            for visit in path.words
+            if (
+                form := network.spellings.get(
+                    (visit.pronunciation.word, visit.pronunciation.variant)
+                )
+            )
+            for phone, model in zip(form.phones, visit.models, strict=False)
+            if model.end > model.start
+        ]
+        return path, phones
 
-    def _best_path(self, network: TextNetwork, scores: Scores, name: str) -> Path:
-        settings, lexicon = self._aligner.settings, self._aligner.lexicon
-        finder = lexicon.path_finder(network.lattice, settings, dictionary=network.dictionary)
+    def _judged(self, words: list[AlignedWord], anchors: Anchors) -> list[AlignedWord]:
+        """A few words can be laid over any speech, so they are doubtful unless they fit clearly."""
+        if anchors.is_confirmed or not self._garbage.is_telling:
+            return with_strays_doubted(words)
+        return list(map(doubted, words))
+
+    def _best_path(
+        self, network: TextNetwork, scores: Scores, settings: SearchSettings, name: str
+    ) -> Path:
+        finder = self._lexicon.path_finder(network.lattice, settings, dictionary=network.dictionary)
         try:
             return finder.search(scores, settings, name=name).best
         except NoPathError:
@@ -134,19 +195,43 @@ class TextAligner:
             found = "no way through all the words"
             raise mismatch(name, "speech that fits its transcript", found) from None
 
-    def _fit(self, scores: Scores, columns: np.ndarray) -> float:
-        """Return the mean of the aligned state's score less the best state's.
 
-        Frames that are silence by both measures say nothing of the words, and are left out.
-        """
-        step = min(10, max(1, len(columns) // _FIT_FRAMES))
-        total, count = 0.0, 0
-        for first in range(0, len(columns), step * _FIT_BLOCK_FRAMES):
-            span = slice(first, first + step * _FIT_BLOCK_FRAMES, step)
-            block, aligned = scores[span], columns[span]
-            values = block if isinstance(block, np.ndarray) else block.every_state()
-            rows, best = np.arange(len(values)), values[:, : len(self._is_silent)].argmax(axis=1)
-            counts = ~(self._is_silent[aligned] & self._is_silent[best])
-            total += float((values[rows, aligned] - values[rows, best])[counts].sum())
-            count += int(counts.sum())
-        return total / max(1, count)
+def _words_of(
+    phones: list[_Phone], words: Sequence[WrittenWord], background: Background
+) -> list[AlignedWord]:
+    """Group the phones into words, and give both their confidences."""
+    aligned = list(map(_unspoken, words))
+    if not phones:
+        return aligned
+    numbers, names, starts, ends, scores, _ = map(np.array, zip(*phones, strict=True))
+    of_phones, of_words = confidences(
+        starts, ends, scores, numbers, background, is_noise=names == SPOKEN_NOISE
+    )
+    firsts = np.flatnonzero(np.diff(numbers, prepend=-1)).tolist()
+    for first, end, confidence in zip(firsts, [*firsts[1:], len(phones)], of_words, strict=True):
+        own, number = phones[first:end], phones[first].word
+        aligned[number] = aligned[number]._replace(
+            start=own[0].start,
+            end=own[-1].end,
+            phones=[
+                AlignedPhone(phone.name, phone.start, phone.end, value)
+                for phone, value in zip(own, of_phones[first:end], strict=True)
+            ],
+            confidence=confidence,
+            stress_guessed=words[number].origin == Origin.GUESSED
+            or any(phone.has_twin for phone in own),
+        )
+    return aligned
+
+
+def _fit(path: Path, background: Background, best_state_lead: float) -> float:
+    """Return the mean of the path's score less the best state's, outside the silences.
+
+    Frames that are silence by both the path and the garbage model say nothing of the words.
+    """
+    total, counts = -float(background.best.sum(dtype=float)), background.is_sound.copy()
+    for visit in path.words:
+        total += sum(model.score for model in visit.models)
+        if visit.pronunciation.word not in (PAUSE, GARBAGE):
+            counts[visit.start : visit.end] = True
+    return min(0.0, total / max(1, int(counts.sum())) - best_state_lead)

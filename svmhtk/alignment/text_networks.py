@@ -1,4 +1,12 @@
-"""The word network of a typed transcript, with a branch for each way to read each word."""
+"""The word network of a typed transcript, with a branch for each way to read each word.
+
+Beside the words runs a lane of garbage models, one before each word and one after the last. A
+path that enters it may pass over any sound, and over words by going along it::
+
+    -+- pause -+-+- word -+- pause -+-+- word -
+     +-------+-+ |        +-------+-+ |
+           garbage ------------ garbage -------
+"""
 
 import math
 from collections.abc import Sequence
@@ -8,12 +16,16 @@ from typing import NamedTuple
 from svmhtk.errors import mismatch
 from svmhtk.formats.dictionary import Dictionary, Pronunciation
 from svmhtk.formats.slf import Lattice, Link, Node
+from svmhtk.hmm.contexts import ContextExpansion, PhoneContexts
+from svmhtk.hmm.garbage import GARBAGE
 from svmhtk.hmm.silence import PAUSE
-from svmhtk.hmm.topology import SHORT_PAUSE, Topology
+from svmhtk.hmm.topology import SHORT_PAUSE
 from svmhtk.lexicon.phone_names import PhoneNames
 from svmhtk.lexicon.pronouncer import SpokenWord, WrittenWord
 
 _PAUSE_SCORE = math.log(0.25)  # the odds of a pause between two words
+_SOUNDLESS_SCORE = 3.0  # so that an annotation takes a sound, and not just any frames
+_States = tuple[int, int, int]  # the score columns of a phone's first, middle and last state
 
 
 class SpokenForm(NamedTuple):
@@ -21,6 +33,7 @@ class SpokenForm(NamedTuple):
 
     word: int  # the number of the written word
     phones: tuple[str, ...]  # as the dictionary names them, and without any final pause
+    has_twin: bool  # whether the dictionary has another that the HMMs cannot tell from it
 
 
 class TextNetwork(NamedTuple):
@@ -31,10 +44,27 @@ class TextNetwork(NamedTuple):
     spellings: dict[tuple[str, int], SpokenForm]  # by that word and the number of its variant
 
 
+class LaneScores(NamedTuple):
+    """The unscaled scores of the links to and along the lane of garbage models."""
+
+    entering: Sequence[float]  # before each word, and after the last
+    skipping: Sequence[float]  # each word
+
+
+class _Variant(NamedTuple):
+    entry: Pronunciation  # in the HMM list's phones
+    own_names: tuple[str, ...]
+    has_twin: bool
+
+
 class TextNetworks:
     """Builds networks for one HMM list. The phone ``silence`` may come around every word."""
 
-    def __init__(self, topology: Topology, silence: str | None) -> None:
+    def __init__(self, contexts: PhoneContexts, silence: str | None) -> None:
+        topology = contexts.topology
+        self._contexts = contexts
+        self.has_contexts = contexts.expansion is not ContextExpansion.NONE
+        self.garbage_column = topology.hmms[GARBAGE].columns[0]
         self._names = PhoneNames(topology.physical_of)
         self._silence = silence
         self._word_ending: tuple[str, ...] = ()
@@ -44,54 +74,100 @@ class TextNetworks:
         self.pauses = [
             name for name in (silence, SHORT_PAUSE) if name and name in topology.physical_of
         ]
+        self._variants: dict[SpokenWord, list[_Variant]] = {}
+        self._states: dict[tuple[tuple[str, ...], str, str], list[_States]] = {}
 
-    def of(self, words: Sequence[WrittenWord], place: str) -> TextNetwork:
+    def of(self, words: Sequence[WrittenWord], lane: LaneScores | None, place: str) -> TextNetwork:
         """Return a transcript's network. ``place`` names it in messages."""
         graph = _Graph(place)
-        entries: dict[str, list[Pronunciation]] = {}
+        entries = {GARBAGE: [Pronunciation(GARBAGE, "", 1.0, (GARBAGE,), place)]}
         spellings = {}
         if self._silence:
             entries[PAUSE] = [Pronunciation(PAUSE, "", 1.0, (self._silence,), place)]
-        reached = self._after_pause(graph, graph.add(None), score=0.0)
-        for number, word in enumerate(words):
+        reached = [graph.add(None)]
+        garbage: int | None = None
+        for number in range(len(words) + 1):
+            is_edge = number in (0, len(words))
+            reached = self._with_pause(graph, reached, 0.0 if is_edge else _PAUSE_SCORE)
+            if lane:
+                previous = garbage
+                garbage = graph.add(GARBAGE, after=reached, score=lane.entering[number])
+                if previous is not None:
+                    graph.link(previous, garbage, lane.skipping[number - 1])
+                reached = [*reached, garbage]
+            if number == len(words):
+                break
             ends = []
-            for reading in word.readings:
-                ends.append(reached)
+            if words[number].is_annotation:
+                ends.append(graph.add(None, after=reached, score=_SOUNDLESS_SCORE))
+            for reading in words[number].readings:
+                before = reached
                 for part, spoken in enumerate(reading):
                     key = f"{spoken.spelling} ({len(entries)})"
                     entries[key] = []
-                    for entry, own_names in self._pronunciations(spoken, key, place):
-                        entries[key].append(entry)
-                        spellings[key, entry.variant] = SpokenForm(number, own_names)
-                    before = self._after_pause(graph, ends[-1], _PAUSE_SCORE) if part else ends[-1]
-                    ends[-1] = graph.add(key, after=[before])
-            reached = ends[0] if len(ends) == 1 else graph.add(None, after=ends)
-            is_last = number + 1 == len(words)
-            reached = self._after_pause(graph, reached, 0.0 if is_last else _PAUSE_SCORE)
+                    for entry, own_names, has_twin in self._variants_of(spoken, place):
+                        own = Pronunciation(
+                            key, key, entry.probability, entry.phones, place, entry.variant
+                        )
+                        entries[key].append(own)
+                        spellings[key, entry.variant] = SpokenForm(number, own_names, has_twin)
+                    before = self._with_pause(graph, before, _PAUSE_SCORE) if part else before
+                    before = [graph.add(key, after=before)]
+                ends += before
+            reached = ends if len(ends) == 1 else [graph.add(None, after=ends)]
+        graph.add(None, after=reached)
         lattice = Lattice(graph.nodes, graph.links, path=place)
         return TextNetwork(lattice, Dictionary(place, entries), spellings)
 
-    def _after_pause(self, graph: "_Graph", node: int, score: float) -> int:
-        """Add a pause that may be left out, and return the node after it."""
-        if not self._silence:
-            return graph.add(None, after=[node])
-        pause = graph.add(PAUSE, after=[node], score=score)
-        return graph.add(None, after=[node, pause])
+    def likeliest_states(self, words: Sequence[WrittenWord], place: str) -> list[list[_States]]:
+        """Return each word's phones, if it is said in the likeliest way and with no pauses."""
+        said = [
+            (number, self._variants_of(spoken, place)[0].entry)
+            for number, word in enumerate(words)
+            if not word.is_annotation
+            for spoken in word.readings[0]
+        ]
+        spellings = [self._contexts.spelling(entry) for _, entry in said]
+        edge = self._contexts.edge_context(self._silence)
+        lefts = [edge, *(spelling.last_context or edge for spelling in spellings)]
+        rights = [*(spelling.first_context or edge for spelling in spellings), edge][1:]
+        states: list[list[_States]] = [[] for _ in words]
+        for (number, entry), left, right in zip(said, lefts, rights, strict=False):
+            states[number] += self._states_between(entry, left, right)
+        return states
 
-    def _pronunciations(
-        self, word: SpokenWord, key: str, place: str
-    ) -> list[tuple[Pronunciation, tuple[str, ...]]]:
-        """Return those that the HMMs can tell apart, each with the dictionary's own phones."""
-        distinct: dict[tuple[str, ...], tuple[Pronunciation, tuple[str, ...]]] = {}
+    def _states_between(self, entry: Pronunciation, left: str, right: str) -> list[_States]:
+        key = (entry.phones, left, right)
+        if key not in self._states:
+            hmms = self._contexts.topology.hmms
+            models = self._contexts.word_models(entry, left=left, right=right)
+            shapes = [
+                hmms[name].columns
+                for name in models[: len(models) - (entry.phones[-1:] == self._word_ending)]
+            ]
+            self._states[key] = [(own[0], own[len(own) // 2], own[-1]) for own in shapes]
+        return self._states[key]
+
+    def _with_pause(self, graph: "_Graph", nodes: list[int], score: float) -> list[int]:
+        """Add a pause that may follow some nodes, and return them with it."""
+        return [*nodes, graph.add(PAUSE, after=nodes, score=score)] if self._silence else nodes
+
+    def _variants_of(self, word: SpokenWord, place: str) -> list[_Variant]:
+        """Return the pronunciations that the HMMs can tell apart, the likeliest first."""
+        if word in self._variants:
+            return self._variants[word]
+        distinct: dict[tuple[str, ...], _Variant] = {}
         for own_names, probability in sorted(word.variants, key=lambda one: -one.probability):
             if len(own_names) > 1 and own_names[-1] in (self._silence, SHORT_PAUSE):
                 own_names = own_names[:-1]
             phones = tuple(self._listed_name(phone, word, place) for phone in own_names)
             if phones[-1] not in self.pauses:
                 phones += self._word_ending
-            entry = Pronunciation(key, key, probability, phones, place, variant=len(distinct) + 1)
-            distinct.setdefault(phones, (entry, own_names))
-        return list(distinct.values())
+            entry = Pronunciation(word.spelling, "", probability, phones, place, len(distinct) + 1)
+            first = distinct.setdefault(phones, _Variant(entry, own_names, has_twin=False))
+            if first.own_names != own_names:
+                distinct[phones] = first._replace(has_twin=True)
+        return self._variants.setdefault(word, list(distinct.values()))
 
     def _listed_name(self, phone: str, word: SpokenWord, place: str) -> str:
         name = self._names.find(phone)
@@ -109,5 +185,9 @@ class _Graph:
 
     def add(self, word: str | None, after: Sequence[int] = (), score: float = 0.0) -> int:
         self.nodes.append(Node(word, line=self.place))
-        self.links += [Link(start, len(self.nodes) - 1, language=score) for start in after]
+        for start in after:
+            self.link(start, len(self.nodes) - 1, score)
         return len(self.nodes) - 1
+
+    def link(self, start: int, end: int, score: float) -> None:
+        self.links.append(Link(start, end, language=score))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from svmhtk.errors import mismatch
@@ -19,6 +20,13 @@ FileName = str | os.PathLike[str]
 
 _MOST_CHANNELS = 64
 _LOUDEST = 16.0  # of samples that are floats; beyond this they are surely on another scale
+
+
+def paths_of(files: FileName | Sequence[FileName]) -> list[str]:
+    """Return the paths of one file, or of several."""
+    if isinstance(files, str | os.PathLike):
+        return [os.fspath(files)]
+    return [os.fspath(file) for file in files]
 
 
 def config_of(path: FileName | None, sample_rate: float | None = None) -> Config:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from svmhtk.api.aligning import Aligner
-from svmhtk.api.arguments import FileName, audio_of, config_of, matrix_of
+from svmhtk.api.arguments import FileName, audio_of, config_of, matrix_of, paths_of
 
 if TYPE_CHECKING:
     import numpy as np
@@ -55,9 +55,11 @@ class Model:
         self, path: FileName, *, config: FileName | None = None, sample_rate: float | None = None
     ) -> None:
         from svmhtk.recognition.system import ModelSystem
+        from svmhtk.storage.digests import stamp
 
         self._system = ModelSystem.load(os.fspath(path), config_of(config, sample_rate))
         self._model, self._input = self._system.model, self._system.reader
+        self._stamp = stamp(self._system.paths[0])
         self._speaker: SpeakerTransform | None = None
 
     @property
@@ -98,21 +100,32 @@ class Model:
         return self._speaker.apply(features.frames, own_mean) if self._speaker else features.frames
 
     def aligner(
-        self, dictionary: FileName | None = None, *, language: str | None = None
+        self,
+        dictionary: FileName | Sequence[FileName] | None = None,
+        *,
+        add_words: FileName | Sequence[FileName] = (),
+        language: str | None = None,
     ) -> Aligner:
-        """Prepare to align typed text. The arguments are ``align``'s --dict and --language."""
+        """Prepare to align typed text. These are ``align``'s --dict, --add-words and --language.
+
+        ``dictionary`` and ``add_words`` are each a file, or several.
+        """
+        from svmhtk.alignment.model_phones import ModelPhones
         from svmhtk.alignment.recording_aligner import RecordingAligner
         from svmhtk.bundled import english_dictionary_path, is_bundled
         from svmhtk.lexicon.pronouncer import Pronouncer
 
+        paths = paths_of(dictionary or ())
         if is_bundled(self._system.name):
-            dictionary, language = dictionary or english_dictionary_path(), language or "en"
-        if dictionary is None:
+            paths, language = paths or [english_dictionary_path()], language or "en"
+        if not paths:
             raise TypeError("a dictionary is required, except with the model english")
+        aligner, phones = RecordingAligner(self._system), ModelPhones(self._system)
         return Aligner(
-            RecordingAligner(self._system),
-            Pronouncer(os.fspath(dictionary), language=language),
+            aligner,
+            Pronouncer(paths, additions=paths_of(add_words), language=language, phones=phones),
             speaker=self._speaker,
+            model_stamp=self._stamp,
         )
 
     def adapted(self, paths: Sequence[FileName], *, decoder: Decoder | None = None) -> Model:

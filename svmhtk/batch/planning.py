@@ -60,12 +60,11 @@ def plan_batch(
     task_name: str,
     listings: Sequence[Listing] = (),
     sources: Sequence[str] = (),
-    folder: str | None = None,
 ) -> Plan:
     """Plan a run over ``jobs``, and declare all its files.
 
     ``sources`` are the files that every job depends on, such as the model. ``task_name`` names
-    the journal of a task that has no listing. That lies in ``folder``, or beside the first output.
+    the journal of a task that has no listing. That lies beside the first output.
     """
     whole_run_paths = [listing.path for listing in listings]
     listings = [listing._replace(path=_own_name(jobs, listing.path)) for listing in listings]
@@ -97,8 +96,7 @@ def plan_batch(
     if whole_run_paths:
         beside = whole_run_paths[0]
     else:
-        folder = os.path.dirname(next(iter(jobs)).output) if folder is None else folder
-        beside = os.path.join(folder, task_name)
+        beside = os.path.join(os.path.dirname(next(iter(jobs)).output), task_name)
     whole_journal = hidden_beside(beside, "journal")
     journal_path = _own_name(jobs, whole_journal)
     files.writes([journal_path], role="the journal")

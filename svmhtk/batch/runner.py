@@ -76,13 +76,17 @@ def run_batch(
     *,
     on_first_success: Callable[[], None] | None = None,
     trace: Callable[[str], None] | None = None,
-    collect: Callable[[Job, Outcome], None] | None = None,
+    recall: Callable[[Job], Done | None] | None = None,
+    collect: Callable[[Job, Outcome], Outcome] | None = None,
 ) -> Summary:
     """Run every job. One whose input or output is bad is logged and counted, and the rest go on.
 
     An earlier run's output that this one fails to make again is set aside. A run with no success
     writes no listing, unless it is a shard, whose files ``merge`` will look for. ``trace`` takes
-    each success's line, in place of the log. ``collect`` is given every outcome, in order.
+    each success's line, in place of the log.
+
+    A caller that keeps results itself gives them by ``recall``, in place of the plan's journal.
+    ``collect`` is given every outcome in order, and returns it with any failures of its own.
     """
     summary, began = Summary(), time.perf_counter()
     with ExitStack() as stack:
@@ -109,18 +113,19 @@ def run_batch(
         pool = stack.enter_context(resources.workers(partial(_attempt, task), len(jobs)))
         advance = stack.enter_context(resources.progress(len(jobs), "files"))
 
-        for started, future in in_order(_start(task, jobs, plan, pool, journal), pool.window):
+        under_way = _start(task, jobs, plan, pool, journal, recall)
+        for started, future in in_order(under_way, pool.window):
             advance()
             outcome = _outcome(started.job, future)
             if collect:
-                collect(started.job, outcome)
+                outcome = collect(started.job, outcome)
             if isinstance(outcome, str) or outcome.failures:
                 note = _setting_aside(task.files(started.job).values())
                 for message in [outcome] if isinstance(outcome, str) else outcome.failures:
                     log.error("%s%s", message, note)
                 summary.failed += 1
                 if append_failure:
-                    append_failure([task.list_line(started.job)])
+                    append_failure([_on_one_line(task.list_line(started.job))])
                 continue
             if on_first_success and summary.done == 0:
                 on_first_success()
@@ -143,11 +148,16 @@ def run_batch(
 
 
 def _start(
-    task: Task, jobs: JobList, plan: Plan, pool: Workers[Job, Outcome], journal: Journal | None
+    task: Task,
+    jobs: JobList,
+    plan: Plan,
+    pool: Workers[Job, Outcome],
+    journal: Journal | None,
+    recall: Callable[[Job], Done | None] | None,
 ) -> Iterator[tuple[_Started, Future[Outcome]]]:
-    """Submit each job in turn, unless the journal has its result."""
+    """Submit each job in turn, unless an earlier run has its result."""
     for job in jobs:
-        key, done = "", None
+        key, done = "", recall(job) if recall else None
         if journal:
             key = digest(plan.settings_key, job, stamp(job.entry.path), task.needs(job))
             done = journal.finished(key)
@@ -171,6 +181,11 @@ def _outcome(job: Job, future: Future[Outcome]) -> Outcome:
         return future.result()
     except WorkerLost as error:
         return f"{job.entry.name}: {error}"
+
+
+def _on_one_line(name: str) -> str:
+    """Show a line break as HTK's octal escape, so that one failure never reads as two files."""
+    return name.replace("\n", "\\012").replace("\r", "\\015")
 
 
 def _setting_aside(paths: Iterable[str]) -> str:

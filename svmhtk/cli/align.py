@@ -3,21 +3,21 @@
 import argparse
 import os
 import time
-from dataclasses import replace
 
-from svmhtk.alignment.files import FORMATS, TRAINED_MODEL, AlignmentFiles
+from svmhtk.alignment.files import TRAINED_MODEL, AlignmentFiles
+from svmhtk.alignment.journal import AlignmentJournal
+from svmhtk.alignment.model_phones import ModelPhones
+from svmhtk.alignment.output_formats import FORMATS
 from svmhtk.alignment.recording_aligner import RecordingAligner
 from svmhtk.bundled import ENGLISH, english_dictionary_path, is_bundled
 from svmhtk.cli.options.audio import add_sample_rate_option
-from svmhtk.cli.options.batch import add_batch_options, chosen_batch_options
+from svmhtk.cli.options.batch import add_batch_options
 from svmhtk.cli.options.declaration import Options
 from svmhtk.cli.options.resources import chosen_list_resources, chosen_resources
 from svmhtk.cli.options.standard import exact_arguments
 from svmhtk.cli.options.text import add_language_option, chosen_pronouncer
 from svmhtk.cli.reporting import log
-from svmhtk.corpus.folders import FolderCorpus
 from svmhtk.corpus.kaldi_folders import read_corpus
-from svmhtk.corpus.manifest import manifest_of_folder
 from svmhtk.errors import UsageError
 from svmhtk.frontend.resampling import resampling
 from svmhtk.jobs.alignments import align_corpus
@@ -26,29 +26,39 @@ from svmhtk.recognition.htk_system import HtkSystem
 from svmhtk.recognition.system import ModelSystem, System
 
 EXAMPLE = "recordings aligned"
-NOTE = "Each recording under CORPUS has a .txt, .lab or .TextGrid of the same name. "
-NOTE += "CORPUS may also be a data directory of Kaldi's."
+NOTE = (
+    "Each recording under CORPUS has a transcript of the same name: .txt, .lab, .TextGrid, .eaf, "
+    ".srt, .vtt, .json or .tsv. CORPUS may also be a data directory of Kaldi's. "
+    "OUT/doubts.tsv lists the places to check. A rerun aligns only what has changed."
+)
 USAGE = (
-    "CORPUS OUT [--dict DICTIONARY] [options]\n"
+    "CORPUS OUT [--dict DICTIONARY] [--add-words FILE] [options]\n"
     "       [--model MODEL | --train | -H MMF --hmmlist FILE -C CONFIG]"
 )
 
 
 def add_options(add: Options) -> None:
     """Add this verb's own flags."""
-    add.input("--dict FILE", "pronunciations in HTK's, CMU's or MFA's format (CMUdict for english)")
+    dictionary = "pronunciations in HTK's, CMU's or MFA's format; repeatable (CMUdict for english)"
+    add.input("--dict FILE", dictionary, repeats=True)
+    additions = "words to add or correct, such as an edited unknown_words.tsv; repeatable"
+    add.input("--add-words FILE", additions, repeats=True)
+    tier = "align only this tier or speaker of the transcripts; repeatable (all)"
+    add.text("--tier NAME", tier, dest="tiers", repeats=True)
     add.input("--model MODEL", f"the acoustic model ({ENGLISH}, which is bundled)")
     add.switch("--train", f"train a model on CORPUS itself, and keep it as OUT/{TRAINED_MODEL}")
     add.input("-H MMF", "align with these HTK HMMs; repeatable", dest="mmfs", repeats=True)
     add.input("--hmmlist FILE", "with -H: the list of those HMMs")
     add_sample_rate_option(add)
     add.text("--silence PHONE", "the phone for pauses (sil)")
+    add.switch("--exact", "place every word, and pass over nothing but silence")
+    add.switch("--no-adapt", "do not adapt the model to the speakers")
     add.choice("--format", FORMATS, f"output format; repeatable ({FORMATS[0]})", repeats=True)
-    add.switch("--overwrite", "also replace the files in OUT that people wrote or edited")
+    add.switch("--overwrite", "align everything afresh, and replace the files that people edited")
     unknown = "what to do with a word that the dictionary lacks (guess)"
     add.choice("--unknown", ("guess", "noise"), unknown, default="guess")
     add_language_option(add, default=f"en for {ENGLISH}")
-    add_batch_options(add)
+    add_batch_options(add, resume="with --overwrite: still align only what has changed")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -56,70 +66,79 @@ def run(args: argparse.Namespace) -> int:
     began = time.perf_counter()
     root, out = exact_arguments(args, "CORPUS", "OUT")
     _check_usage(args)
-    is_english = not (args.train or args.mmfs) and is_bundled(args.model or ENGLISH)
-    if not (args.dict or is_english):
-        raise UsageError(f"--dict DICTIONARY is required, except with the model {ENGLISH}")
-    corpus = read_corpus(root, allows_commands=args.allow_commands)
+    corpus = read_corpus(root, allows_commands=args.allow_commands, tiers=args.tiers)
+    formats = args.format or FORMATS[:1]
     files = AlignmentFiles(
-        corpus, out, formats=args.format or FORMATS[:1], overwrites=args.overwrite, shard=args.shard
+        corpus, out, args.files, formats=formats, overwrites=args.overwrite, shard=args.shard
     )
-    files.declare(args.files)
     if args.train:
         args.files.will_write(os.path.join(out, TRAINED_MODEL), role="the model")
 
-    pronouncer = chosen_pronouncer(
-        args,
-        args.dict or english_dictionary_path(),
-        language="en" if is_english else None,
-        guesses=args.unknown == "guess",
-    )
-    transcripts = {turn.entry.name: pronouncer.read(turn.text) for turn in corpus.turns}
-    with files.locked():
-        system = _chosen_system(args, corpus, pronouncer, files)
-        aligner = RecordingAligner(system, silence=args.silence)
+    with files.locked(recalls=args.resume or not args.overwrite) as journal:
+        system, pronouncer = _system_and_pronouncer(args, files, journal)
+        aligner = RecordingAligner(system, silence=args.silence, are_exact=args.exact)
         if aligner.text_aligner.silence is None:
             log.warning("the model has no sil, so there can be no pauses (--silence names another)")
-        summary = align_corpus(
+        done_earlier = align_corpus(
             aligner,
             pronouncer,
-            transcripts,
             files,
-            options=chosen_batch_options(args),
+            journal,
+            adapts=not args.no_adapt,
             resources=chosen_list_resources(args),
+            failed_path=args.failed,
         )
 
     failed = sum(bool(row.failure) for row in files.rows)
-    earlier = f" ({summary.done_earlier} files earlier)" if summary.done_earlier else ""
     log.info(
-        "%d aligned%s, %d failed; %.1f s of speech in %.2f s; the worst fits are first in %s",
+        "%d aligned%s, %d failed; %.1f s of speech in %.2f s; %s%s; the worst fits are first in %s",
         len(files.rows) - failed,
-        earlier,
+        f" ({done_earlier} files earlier)" if done_earlier else "",
         failed,
         sum(recording.seconds for recording in files.share.recordings),
         time.perf_counter() - began,
+        files.doubts,
+        f", listed in {files.doubts_table}" if any(files.doubts) else "",
         files.fit_table,
     )
     return 1 if failed else 0
 
 
-def _chosen_system(
-    args: argparse.Namespace, corpus: FolderCorpus, pronouncer: Pronouncer, files: AlignmentFiles
-) -> System:
+def _system_and_pronouncer(
+    args: argparse.Namespace, files: AlignmentFiles, journal: AlignmentJournal
+) -> tuple[System, Pronouncer]:
+    """A dictionary is read with the model's phones in mind, unless it is to decide them."""
     config, resources = args.config, chosen_resources(args)
-    if args.mmfs:
-        return HtkSystem(args.mmfs, args.hmmlist, resampling(config))
-    path = args.model or ENGLISH
+    for_each = resources.for_each_of(len(files.corpus.recordings))
     if args.train:
-        from svmhtk.recipes.run import run_recipe
-        from svmhtk.recipes.settings import RecipeSettings
+        from svmhtk.jobs.alignment_model import train_for_alignment
 
-        readable = replace(corpus, failures=[])  # which are reported once, with the alignments
-        with files.writing_model() as path:
-            manifest = manifest_of_folder(readable, pronouncer, config=config, skip_bad=True)
-            run_recipe(
-                manifest, RecipeSettings(silence=args.silence).only_for_alignment(), path, resources
-            )
-    return ModelSystem.load(path, config, resources=resources.for_each_of(len(corpus.recordings)))
+        pronouncer = _chosen_pronouncer(args, phones=None)
+        path = train_for_alignment(
+            pronouncer, files, journal, config=config, silence=args.silence, resources=resources
+        )
+        return ModelSystem.load(path, config, resources=for_each), pronouncer
+    system: System
+    if args.mmfs:
+        system = HtkSystem(args.mmfs, args.hmmlist, resampling(config))
+    else:
+        system = ModelSystem.load(args.model or ENGLISH, config, resources=for_each)
+    return system, _chosen_pronouncer(args, phones=ModelPhones(system))
+
+
+def _chosen_pronouncer(args: argparse.Namespace, *, phones: ModelPhones | None) -> Pronouncer:
+    return chosen_pronouncer(
+        args,
+        args.dict or english_dictionary_path(),
+        additions=args.add_words,
+        language="en" if _is_english(args) else None,
+        guesses=args.unknown == "guess",
+        phones=phones,
+    )
+
+
+def _is_english(args: argparse.Namespace) -> bool:
+    return not (args.train or args.mmfs) and is_bundled(args.model or ENGLISH)
 
 
 def _check_usage(args: argparse.Namespace) -> None:
@@ -129,3 +148,5 @@ def _check_usage(args: argparse.Namespace) -> None:
         raise UsageError("-H and --hmmlist go together")
     if args.train and args.shard:
         raise UsageError("--train needs the whole corpus; train once, and give the shards --model")
+    if not (args.dict or _is_english(args)):
+        raise UsageError(f"--dict DICTIONARY is required, except with the model {ENGLISH}")

@@ -33,7 +33,7 @@ def add_options(add: Options) -> None:
     """Add this verb's own flags."""
     add.output("-o MODEL", "the model file to write", dest="output")
     add_label_options(add, "the words of each utterance")
-    add.input("--dict FILE", "the pronunciation dictionary")
+    add.input("--dict FILE", "a pronunciation dictionary; repeatable", repeats=True)
     add_language_option(add)
     add_sample_rate_option(add, trains=True)
     add.value("--states N", positive_int, "emitting states of each HMM (3; 8 for whole words)")

@@ -27,7 +27,7 @@ def add_options(add: Options) -> None:
     """Add this verb's own flags."""
     add.output("-o PICTURE", f"the file to write, ending in {', '.join(FORMATS)}", dest="output")
     add.input("-w NETWORK", "decode with this word network, and draw the words", dest="network")
-    add.input("--dict FILE", "with -w: the pronunciation dictionary")
+    add.input("--dict FILE", "with -w: the pronunciation dictionary", once=True)
     add_sample_rate_option(add)
     add.switch("--states", "draw a row for each state, not for each HMM")
     add.value("--seconds FROM TO", finite, "draw only this stretch of time", nargs=2)

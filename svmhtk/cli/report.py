@@ -30,7 +30,7 @@ def add_options(add: Options) -> None:
     add_comparison_options(add)
     add.switch("--strict", "count references that no system has as deleted")
     add.input("--model MODEL", "show the reliability of its posteriors, on the files of -S")
-    add.input("--dict FILE", "with --model: the pronunciation dictionary")
+    add.input("--dict FILE", "with --model: the pronunciation dictionary", once=True)
     add_sample_rate_option(add)
     add_threads_option(add)
 

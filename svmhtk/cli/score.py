@@ -35,7 +35,7 @@ def add_options(add: Options) -> None:
     add.value("--components N", positive_int, "with --format tandem: those appended (24)")
     add.switch("--mirror", "keep the inputs' folders under DIR")
     add.input("--lm ARPA", "with speakers: adapt from this n-gram's words, not from a phone loop")
-    add.input("--dict FILE", "with --lm: the pronunciation dictionary")
+    add.input("--dict FILE", "with --lm: the pronunciation dictionary", once=True)
     add_sample_rate_option(add)
     add_batch_options(add)
     add_speaker_options(add)

@@ -52,7 +52,7 @@ def add_options(add: Options) -> None:
     add_training_options(add, "SVMs", machine_default=MACHINES[0], calibration_default=calibration)
     add = add.section("on an HTK system's tied states")
     add.choice("--recipe", ["tied"], "align the words with -H, and train on its tied states")
-    add.input("--dict FILE", "the pronunciation dictionary")
+    add.input("--dict FILE", "a pronunciation dictionary; repeatable", repeats=True)
     add_language_option(add)
     add_recipe_options(add, INGREDIENTS)
 

@@ -42,7 +42,7 @@ def add_options(add: Options) -> None:
     add_equivalence_option(add)
     add.input("-w NETWORK", "the word network, in SLF", dest="network")
     add.input("--lm ARPA", "an n-gram language model, plain or gzipped, in place of -w")
-    add.input("--dict FILE", "the pronunciation dictionary")
+    add.input("--dict FILE", "the pronunciation dictionary", once=True)
     add.switch("--on-lattices", "search only -s and -p, by rescoring lattices, as --lm and -H do")
     add.input("-H MMF", "tune these HTK HMMs, not a MODEL; repeatable", dest="mmfs", repeats=True)
     add.input("--hmmlist FILE", "the list of those HMMs, or other logical names for the model's")

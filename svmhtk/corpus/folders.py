@@ -1,39 +1,35 @@
 """A corpus as people keep it: folders of recordings, each with its transcript beside it."""
 
+import filecmp
 import logging
 import os
-import re
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from svmhtk.batch.jobs import Shard
+from svmhtk.corpus.folder_files import Candidate, RecordingFiles, find_recordings
 from svmhtk.errors import SvmhtkError, describe, listing, mismatch
 from svmhtk.formats.audio import open_audio
 from svmhtk.formats.script import Entry
-from svmhtk.formats.text import read_text
-from svmhtk.formats.textgrid import Tier, read_textgrid
-from svmhtk.limits import require_within_limit
+from svmhtk.formats.transcripts.cues import Media, NotATranscript
+from svmhtk.formats.transcripts.reading import EXTENSIONS, Transcript, read_transcript
+from svmhtk.limits import require_speakable
 
 log = logging.getLogger(__name__)
 
-# Of two files with one name, that with the earlier extension is taken.
-_AUDIO_EXTENSIONS = (
-    ".wav", ".flac", ".aiff", ".aif", ".sph", ".au", ".ogg", ".opus", ".mp3",
-    ".m4a", ".aac", ".wma", ".mp4", ".mov", ".webm",
-)  # fmt: skip
-_TRANSCRIPT_EXTENSIONS = (".txt", ".lab", ".textgrid")
-_TIMED_LABEL = re.compile(r"\s*\d+\s+\d+\s+(\S+).*")  # HTK's, in 100 ns
+_MOST_PADDING_SECONDS = 0.2  # that a conversion adds to a recording
 
 
 class Turn(NamedTuple):
-    """One speaker's text in a recording: all of it, or one interval of a TextGrid."""
+    """One speaker's text in a recording: all of it, or one utterance."""
 
-    entry: Entry
+    entry: Entry  # its segment is ``times`` in samples, cut to the recording, and so may be empty
     text: str
-    speaker: str
-    tier: str | None = None
+    speaker: str  # the key for adaptation
+    tier: str | None = None  # the name of its speaker or tier, if the transcript has one
+    times: tuple[float, float] | None = None  # the transcript's hint, in seconds
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,7 +40,18 @@ class Recording:
     path: str
     period: float  # of its samples, in 100 ns
     seconds: float
-    turns: list[Turn]  # tier by tier
+    turns: list[Turn]  # tier by tier, unless it is sequential
+    channels: int = 1
+    is_sequential: bool = False  # its turns come in the order in which they are spoken
+
+    def __post_init__(self) -> None:
+        words = sum(len(turn.text.split()) for turn in self.turns)
+        require_speakable(words, self.seconds, self.path)
+
+    @property
+    def is_timed(self) -> bool:
+        """Whether its transcript says when each turn is spoken."""
+        return any(turn.entry.segment for turn in self.turns)
 
     def span_of(self, turn: Turn) -> tuple[float, float]:
         """Return a turn's start and end, in seconds."""
@@ -63,7 +70,7 @@ class FoundRecording(NamedTuple):
 
 
 class Failure(NamedTuple):
-    """A recording that cannot be used."""
+    """A recording that cannot be used, or a folder that cannot be listed."""
 
     name: str
     message: str
@@ -102,105 +109,145 @@ class FolderCorpus:
         )
 
 
-def read_folder(root: str) -> FolderCorpus:
-    """Read the transcripts and the audio's headers.
+def read_folder(root: str, tiers: Sequence[str] = ()) -> FolderCorpus:
+    """Read the transcripts and the audio's headers. ``tiers`` chooses tiers or speakers by name.
 
     Each folder below ``root`` is a speaker. Nothing says who speaks in the recordings that lie in
     ``root`` itself, so each of those stands alone.
     """
     os.listdir(root)  # which says what is wrong with anything but a folder
-    recordings, failures, found = [], [], []
-    for path, transcript_path in _paired_files(root):
-        name = os.path.relpath(path, root)
-        texts = (transcript_path,) if transcript_path else ()
-        found.append(FoundRecording(name, Entry(path, path), texts))
-        try:
-            recordings.append(_recording(name, path, transcript_path))
-        except (SvmhtkError, OSError) as error:
-            failures.append(Failure(name, describe(error)))
-    if not recordings and not failures:
+    reader = _FolderReader(root, tiers)
+    for files in find_recordings(root):
+        if isinstance(files, OSError):
+            reader.add_failure(files.filename, files)
+        else:
+            reader.add(files)
+    corpus = reader.corpus
+    if not corpus.found:
         raise mismatch(root, "recordings, such as .wav files with .txt files beside them", "none")
-    return FolderCorpus(root=root, recordings=recordings, failures=failures, found=found)
+    reader.log_what_was_passed_over()
+    return corpus
 
 
-def _paired_files(root: str) -> Iterator[tuple[str, str | None]]:
-    unused = []
-    for files in _files_by_stem(root):
-        audio = [files[extension] for extension in _AUDIO_EXTENSIONS if extension in files]
-        texts = [files[extension] for extension in _TRANSCRIPT_EXTENSIONS if extension in files]
-        if audio:
-            unused += audio[1:]
-            yield audio[0], texts[0] if texts else None
-    if unused:
-        log.warning("passed over, as another recording has the same name: %s", listing(unused))
+class _FolderReader:
+    """Fills a corpus, and keeps the names of all that it passes over."""
 
+    def __init__(self, root: str, tiers: Sequence[str]) -> None:
+        self.corpus = FolderCorpus(root=root, recordings=[], failures=[], found=[])
+        self._tiers = tiers
+        self._copies: list[str] = []
+        self._other_transcripts: list[str] = []
+        self._other_tiers: list[str] = []
 
-def _files_by_stem(root: str) -> Iterator[dict[str, str]]:
-    """Yield the paths that differ only in their extensions. Hidden names are passed over."""
+    def add(self, files: RecordingFiles) -> None:
+        """Read a recording, or note why it cannot be used."""
+        tried: list[str] = []
+        try:
+            recording = self._recording(files, tried)
+        except (SvmhtkError, OSError) as error:
+            self.add_failure(files.path, error, tried)
+            self._copies += files.namesakes
+            return
+        self.corpus.recordings.append(recording)
+        self._add_found(files.path, tried[-1:])
+        for path in files.namesakes:
+            if _may_be_a_copy(path, recording):
+                self._copies.append(path)
+            else:
+                found = f"{files.path}, which is another recording (rename one of them)"
+                self.add_failure(path, mismatch(path, "a name of its own", found))
 
-    def refuse(error: OSError) -> None:
-        raise error
+    def add_failure(
+        self, path: str, error: SvmhtkError | OSError, texts: Sequence[str] = ()
+    ) -> None:
+        """Note a recording or a folder that cannot be used."""
+        self.corpus.failures.append(Failure(self._name_of(path), describe(error)))
+        self._add_found(path, texts)
 
-    seen = set()
-    for folder, subfolders, names in os.walk(root, onerror=refuse, followlinks=True):
-        seen.add(os.path.realpath(folder))
-        subfolders[:] = [
-            name
-            for name in sorted(subfolders)
-            if not name.startswith(".") and os.path.realpath(os.path.join(folder, name)) not in seen
+    def log_what_was_passed_over(self) -> None:
+        """Write a line for each kind, however large the corpus."""
+        if self._copies:
+            message = "passed over, as another recording has the same name: %s"
+            log.warning(message, listing(self._copies))
+        if self._other_transcripts:
+            message = "passed over, as another transcript has the same name: %s"
+            log.info(message, listing(self._other_transcripts))
+        if self._other_tiers:
+            message = "passed over these tiers, which do not seem to hold utterances: %s"
+            log.warning(message, listing([repr(name) for name in dict.fromkeys(self._other_tiers)]))
+
+    def _add_found(self, path: str, texts: Sequence[str]) -> None:
+        found = FoundRecording(self._name_of(path), Entry(path, path), tuple(texts))
+        self.corpus.found.append(found)
+
+    def _name_of(self, path: str) -> str:
+        return os.path.relpath(path, self.corpus.root)
+
+    def _recording(self, files: RecordingFiles, tried: list[str]) -> Recording:
+        path, name = files.path, self._name_of(files.path)
+        if not files.transcripts:
+            expected = f"a transcript of the same name beside it ({', '.join(EXTENSIONS)})"
+            raise mismatch(path, expected, "none")
+        tried.append(files.transcripts[0].path)  # an input, even if the audio cannot be read
+        with open_audio(path) as audio:
+            media = Media(path, audio.seconds, 1e7 / audio.period)
+        transcript = self._first_transcript(files.transcripts, media, tried)
+        self._other_tiers += transcript.passed_over
+        self._other_transcripts += [
+            other.path
+            for other in files.transcripts
+            if not (other.path in tried or other.is_output)
         ]
-        by_stem: dict[str, dict[str, str]] = defaultdict(dict)
-        for name in sorted(names):
-            if not name.startswith("."):
-                stem, extension = os.path.splitext(name)
-                by_stem[stem][extension.lower()] = os.path.join(folder, name)
-        yield from by_stem.values()
+        return Recording(
+            name=name,
+            path=path,
+            period=audio.period,
+            seconds=audio.seconds,
+            turns=list(_turns(transcript, media, audio.length, os.path.dirname(name) or name)),
+            channels=audio.channels,
+            is_sequential=transcript.is_sequential,
+        )
+
+    def _first_transcript(
+        self, candidates: list[Candidate], media: Media, tried: list[str]
+    ) -> Transcript:
+        """Pass over an alignment, or JSON of another kind. A faulty transcript is an error."""
+        errors = []
+        for candidate in candidates:
+            if candidate.path not in tried:
+                tried.append(candidate.path)
+            if candidate.language and len({other.language for other in candidates} - {None}) > 1:
+                names = listing([other.path for other in candidates if other.language])
+                found = f"{names} (give the spoken one the recording's name)"
+                raise mismatch(media.path, "subtitles in one language", found)
+            try:
+                return read_transcript(candidate.path, media, self._tiers)
+            except NotATranscript as error:
+                errors.append(error)
+        raise errors[0]
 
 
-def _recording(name: str, path: str, transcript_path: str | None) -> Recording:
-    if transcript_path is None:
-        raise mismatch(path, "a .txt, .lab or .TextGrid of the same name beside it", "none")
-    with open_audio(path) as audio:
-        period, length = audio.period, audio.length
-    speaker = os.path.dirname(name) or name
-    if transcript_path.lower().endswith(".textgrid"):
-        tiers = [tier for tier in read_textgrid(transcript_path) if tier.intervals]
-        _require_utterances(tiers, transcript_path)
-        turns = [turn for tier in tiers for turn in _turns_of(tier, path, speaker, period, length)]
-    else:
-        turns = [Turn(Entry(name=path, path=path), _typed_text(transcript_path), speaker)]
-    return Recording(
-        name=name,
-        path=path,
-        period=period,
-        seconds=length * period / 1e7,
-        turns=turns,
-    )
+def _may_be_a_copy(path: str, recording: Recording) -> bool:
+    """Tell whether a file has a recording's bytes, or its duration in another format."""
+    try:
+        if path.lower() == recording.path.lower():
+            return filecmp.cmp(path, recording.path, shallow=False)
+        with open_audio(path) as audio:
+            return abs(audio.seconds - recording.seconds) <= _MOST_PADDING_SECONDS
+    except (SvmhtkError, OSError):  # such as the video that it came from, where PyAV is missing
+        return True
 
 
-def _typed_text(path: str) -> str:
-    """Return a transcript's text. Of a label file whose every line has times, take the labels."""
-    text = read_text(path)
-    if re.search("[\udc80-\udcff]", text):
-        raise mismatch(path, "text in UTF-8", "another encoding (save it again as UTF-8)")
-    timed = [_TIMED_LABEL.fullmatch(line) for line in text.splitlines() if line.strip()]
-    if path.lower().endswith(".lab") and len(timed) > 1 and all(timed):
-        return " ".join(label[1] for label in timed if label)
-    return text
-
-
-def _require_utterances(tiers: list[Tier], path: str) -> None:
-    require_within_limit(len(tiers), "tiers", path)
-    if not tiers:
-        raise mismatch(path, "an interval tier with text", "none")
-    if {"words", "phones"} <= {tier.name.rpartition(" - ")[2] for tier in tiers}:
-        raise mismatch(path, "a tier of utterances for each speaker", "an alignment")
-
-
-def _turns_of(tier: Tier, path: str, owner: str, period: float, length: int) -> Iterator[Turn]:
-    stem, extension = os.path.splitext(path)
-    for text, *times in tier.intervals:
-        first, end = (min(max(0, round(time * 1e7 / period)), length) for time in times)
-        name = f"{stem} ({tier.name.replace(os.sep, ' ')} at {times[0]:.3f} s){extension}"
-        entry = Entry(name=name, path=path, segment=(first, end))
-        yield Turn(entry, text, speaker=f"{owner}: {tier.name}", tier=tier.name)
+def _turns(transcript: Transcript, media: Media, length: int, owner: str) -> Iterator[Turn]:
+    stem, extension = os.path.splitext(media.path)
+    counts: Counter[str] = Counter()
+    for text, speaker, tier, times in transcript.utterances:
+        label, segment = (tier or "").replace(os.sep, " "), None
+        if times:
+            first, end = (min(max(0, round(time * media.rate)), length) for time in times)
+            label, segment = f"{label} at {times[0]:.3f} s".lstrip(), (first, end)
+        counts[label] += 1
+        if counts[label] > 1:
+            label = f"{label}, turn {counts[label]}"
+        entry = Entry(f"{stem} ({label}){extension}" if label else media.path, media.path, segment)
+        yield Turn(entry, text, f"{owner}: {speaker}" if speaker else owner, tier, times)

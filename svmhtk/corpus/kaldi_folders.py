@@ -2,6 +2,7 @@
 
 import os
 from collections import defaultdict
+from collections.abc import Sequence
 
 from svmhtk.corpus.folders import (
     Failure,
@@ -16,15 +17,21 @@ from svmhtk.errors import SvmhtkError, describe, mismatch
 from svmhtk.formats.kaldi_tables import KeyedLine, read_keyed, read_scp
 from svmhtk.formats.script import Entry
 from svmhtk.formats.sources import open_recording
+from svmhtk.formats.transcripts.selection import is_chosen, none_chosen
 
 
-def read_corpus(root: str, *, allows_commands: bool = False) -> FolderCorpus:
-    """Read a data directory if ``root`` has wav.scp and text, and otherwise a plain folder."""
+def read_corpus(
+    root: str, *, allows_commands: bool = False, tiers: Sequence[str] = ()
+) -> FolderCorpus:
+    """Read a data directory if ``root`` has wav.scp and text, and otherwise a plain folder.
+
+    ``tiers`` chooses tiers or speakers by their names, which may be shell patterns.
+    """
     audio_path, text_path, speakers_path = (
         os.path.join(root, name) for name in ("wav.scp", "text", "utt2spk")
     )
     if not (os.path.isfile(audio_path) and os.path.isfile(text_path)):
-        return read_folder(root)
+        return read_folder(root, tiers)
     sources, texts = read_scp(audio_path, allows_commands=allows_commands), read_keyed(text_path)
     speakers = read_keyed(speakers_path) if os.path.exists(speakers_path) else {}
     utterances: dict[str, dict[str, Entry]] = defaultdict(dict)
@@ -41,7 +48,7 @@ def read_corpus(root: str, *, allows_commands: bool = False) -> FolderCorpus:
             if absent := [utterance for utterance in entries if utterance not in texts]:
                 raise mismatch(text_path, f"a line for {absent[0]!r}", "none")
             turns = [_turn(entry, texts[key], speakers.get(key)) for key, entry in entries.items()]
-            recordings.append(_recording(name, sources[key], turns))
+            recordings.append(_recording(name, sources[key], _chosen(turns, tiers, key)))
         except (SvmhtkError, OSError) as error:
             failures.append(Failure(name, describe(error)))
     return FolderCorpus(root=root, recordings=recordings, failures=failures, found=found)
@@ -53,12 +60,34 @@ def _turn(entry: Entry, text: KeyedLine, speaker: KeyedLine | None) -> Turn:
     return Turn(entry, text.value, speaker.value if speaker else entry.name, tier)
 
 
+def _chosen(turns: list[Turn], patterns: Sequence[str], key: str) -> list[Turn]:
+    chosen = [turn for turn in turns if not patterns or is_chosen(turn.speaker, patterns)]
+    if not chosen:
+        raise none_chosen(key, patterns, [turn.speaker for turn in turns])
+    return chosen
+
+
 def _recording(name: str, source: Entry, turns: list[Turn]) -> Recording:
     with open_recording(source) as audio:
-        period, seconds = audio.period, audio.seconds
+        period, seconds, channels = audio.period, audio.seconds, audio.channels
     turns.sort(key=lambda turn: (turn.tier or "", turn.entry.segment))
-    turns = _apart(turns)
-    return Recording(name=name, path=source.path, period=period, seconds=seconds, turns=turns)
+    turns = sorted(_apart(turns), key=lambda turn: turn.tier or "")
+    return Recording(
+        name=name,
+        path=source.path,
+        period=period,
+        seconds=seconds,
+        turns=[_with_times(turn, period) for turn in turns],
+        channels=channels,
+        is_sequential=not turns[0].entry.segment,
+    )
+
+
+def _with_times(turn: Turn, period: float) -> Turn:
+    if not turn.entry.segment:
+        return turn
+    first, end = turn.entry.segment
+    return turn._replace(times=(first * period / 1e7, end * period / 1e7))
 
 
 def _apart(turns: list[Turn]) -> list[Turn]:

@@ -1,12 +1,13 @@
 """What a recipe is trained on: utterances, their words and speakers, and a dictionary."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import chain, groupby
 from typing import NamedTuple
 
-from svmhtk.corpus.folders import FolderCorpus
+from svmhtk.corpus.folders import FolderCorpus, Recording, Turn
 from svmhtk.corpus.label_finder import LabelFinder
 from svmhtk.corpus.speakers import Speakers
 from svmhtk.corpus.utterances import require_usable
@@ -105,7 +106,7 @@ def manifest_of_folder(
     require_usable(errors, len(errors) + len(corpus.recordings), skip_bad=skip_bad)
     utterances, left_out = [], []
     spoken: dict[str, SpokenWord] = {}
-    for turn in corpus.turns:
+    for turn in chain.from_iterable(map(_turns_to_train_on, corpus.recordings)):
         words = [part for word in pronouncer.read(turn.text) for part in word.readings[0]]
         if not words or any(word.origin == Origin.NOISE for word in words):
             left_out.append(turn.entry.name)
@@ -114,7 +115,7 @@ def manifest_of_folder(
         utterances.append(Utterance(turn.entry, names, turn.speaker))
     if not utterances:
         raise mismatch(
-            corpus.root, f"transcripts in the words of {pronouncer.dictionary.path}", "none"
+            corpus.root, f"transcripts in the words of {listing(pronouncer.paths)}", "none"
         )
     if left_out:
         message = "not trained on, as they have no words or one that cannot be guessed: %d (%s)"
@@ -130,10 +131,25 @@ def manifest_of_folder(
     period = max(1e7 / USUAL_RATE, *(recording.period for recording in corpus.recordings))
     return Manifest(
         utterances=utterances,
-        dictionary=_dictionary_of(spoken.items(), pronouncer.dictionary.path),
+        dictionary=_dictionary_of(spoken.items(), listing(pronouncer.paths)),
         config=resampling_to(config, period),
         skip_bad=skip_bad,
     )
+
+
+def _turns_to_train_on(recording: Recording) -> Iterator[Turn]:
+    """Join the turns that take one stretch of audio in turn, and leave out those that have none."""
+    groups = [[turn] for turn in recording.turns]
+    if recording.is_sequential:
+        groups = [list(own) for _, own in groupby(recording.turns, lambda turn: turn.entry.segment)]
+    for first, *others in groups:
+        if first.entry.segment and first.entry.segment[0] >= first.entry.segment[1]:
+            continue
+        is_one_speaker = all(turn.speaker == first.speaker for turn in others)
+        yield first._replace(
+            text="\n".join(turn.text for turn in (first, *others)),
+            speaker=first.speaker if is_one_speaker else recording.name,
+        )
 
 
 def _name_among(spoken: dict[str, SpokenWord], word: SpokenWord) -> str:

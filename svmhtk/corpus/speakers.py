@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -23,6 +23,13 @@ class Speakers(Protocol):
 def utterance_key(entry: Entry) -> str:
     """Return an utterance's name without its folder or extension."""
     return os.path.splitext(os.path.basename(entry.name))[0]
+
+
+def spread_out(entries: Sequence[Entry]) -> list[Entry]:
+    """Put entries in an order whose every beginning is an even sample of them all."""
+    middle = (len(entries) + 1) // 2  # where it starts
+    order = sorted(range(len(entries)), key=lambda number: f"{number:032b}"[::-1])  # van der Corput
+    return [entries[(middle + number) % len(entries)] for number in order]
 
 
 @dataclass(frozen=True)

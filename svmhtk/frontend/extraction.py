@@ -21,9 +21,9 @@ class FrameTimes(NamedTuple):
     step: float
     window: float
 
-    def boundary(self, frame: float) -> float:
-        """Return the time halfway between the centres of a frame and of the one before it."""
-        return frame * self.step + (self.window - self.step) / 2
+    def boundary(self, frame: np.ndarray) -> np.ndarray:
+        """Return the time halfway between the centres of each frame and of the one before it."""
+        return np.asarray(frame * self.step + (self.window - self.step) / 2)
 
 
 def window_and_shift(settings: FrontEnd, period: float) -> tuple[int, int]:

@@ -4,7 +4,7 @@ import logging
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import BinaryIO
 
 import numpy as np
@@ -62,7 +62,7 @@ class FeatureReader:
     array_kind: Kind = USER  # SOURCEKIND
     array_period: float | None = None  # of their frames, if it is not TARGETRATE
     allows_log_zero: bool = False  # which is -inf
-    _reported_rates: set[int] = field(default_factory=set, init=False, compare=False, repr=False)
+    _reported_rates: set[int] = field(default_factory=set, compare=False, repr=False)
 
     @classmethod
     def from_config(cls, config: Config, settings: FrontEnd | None = None) -> "FeatureReader":
@@ -106,8 +106,12 @@ class FeatureReader:
         """Return stored parameters as they are, or the statics extracted from audio."""
         with open_entry(entry) as file, self._contents(file, entry) as contents:
             if isinstance(contents, Audio):
-                return self.extract(contents, entry.path, alter)
+                return self.for_channel(entry.channel).extract(contents, entry.path, alter)
             return contents
+
+    def for_channel(self, channel: int | None) -> "FeatureReader":
+        """Return a reader of one channel of the audio, or with None this reader."""
+        return self if channel is None else replace(self, channel=channel)
 
     def extract(self, audio: Audio, name: str, alter: Alteration = np.asarray) -> Parameters:
         """Return the statics of a recording. ``name`` is for messages."""

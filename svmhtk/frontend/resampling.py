@@ -10,6 +10,7 @@ from svmhtk.formats.config import Config, Setting
 from svmhtk.frontend.config_keys import lookup
 
 USUAL_RATE = 16_000  # in Hz
+_CANCELLING = 0.5  # of the power of the mean of unrelated channels
 _LOWEST_RATE, _HIGHEST_RATE = 1000, 1_000_000
 _RATE_TOLERANCE = 0.005  # SOURCERATE = 227 is a fair way to write 44.1 kHz
 
@@ -52,7 +53,10 @@ def is_same_rate(period: float, other: float) -> bool:
 
 
 def mono_samples(audio: Audio, *, channel: int | None, rate: float | None) -> np.ndarray:
-    """Return one ``channel``, or the mean of all. A ``rate`` in Hz replaces the audio's own."""
+    """Return one ``channel``, or the mean of all. A ``rate`` in Hz replaces the audio's own.
+
+    Channels that would cancel, as those in opposite phase do, give way to the loudest.
+    """
     blocks: Iterable[np.ndarray] = (_mono(block, audio, channel) for block in audio.blocks)
     if rate is not None:
         blocks = _resampled(blocks, 1e7 / audio.period, rate)
@@ -71,6 +75,9 @@ def _mono(block: np.ndarray, audio: Audio, channel: int | None) -> np.ndarray:
     if channel is not None or audio.channels == 1:
         return block[:, channel or 0]
     mean = np.asarray(block.mean(axis=1))
+    # Unrelated channels would leave their mean 1 / channels of their power.
+    if float(mean @ mean) * audio.channels**2 < _CANCELLING * float(np.vdot(block, block)):
+        return block[:, np.einsum("tc,tc->c", block, block).argmax()]
     return np.trunc(mean) if audio.whole_numbers else mean  # HTK keeps the average in 16 bits
 
 

@@ -9,6 +9,7 @@ from svmhtk.formats.config import Config
 from svmhtk.formats.dictionary import Dictionary, Pronunciation
 from svmhtk.formats.labels import strip_context
 from svmhtk.frontend.config_keys import flag, lookup
+from svmhtk.hmm.garbage import GARBAGE
 from svmhtk.hmm.topology import Topology
 
 NO_CONTEXT = ""  # at the edge of a network, and between words unless contexts cross them
@@ -71,7 +72,8 @@ class PhoneContexts:
     """Spells pronunciations as the physical HMMs of one list.
 
     A phone that is never a context, such as sp, is looked through. With word-internal contexts
-    it is a word boundary instead, unless ``free_phones_are_boundaries`` is false.
+    it is a word boundary instead, unless ``free_phones_are_boundaries`` is false. The garbage
+    model shows its neighbours what they find beyond an utterance's ends.
     """
 
     def __init__(
@@ -81,7 +83,9 @@ class PhoneContexts:
         *,
         listed: ListedContexts | None = None,
         free_phones_are_boundaries: bool = True,
+        silence: str | None = None,
     ) -> None:
+        self._silence = silence
         self.topology = topology
         self.expansion = expansion
         self.free_phones_are_boundaries = free_phones_are_boundaries
@@ -202,6 +206,8 @@ class PhoneContexts:
 
     def _context_of(self, phone: str) -> str | None:
         """Return what a phone shows to its neighbours, or None if they look through it."""
+        if phone == GARBAGE:
+            return self.edge_context(self._silence)
         context = strip_context(phone)
         if context in self._listed.contexts:
             return context
@@ -243,5 +249,5 @@ def choose_contexts(
         free_phones_are_boundaries=flag(config, "CFWORDBOUNDARY", default=True),
     )
     if may_cross and (forced or not all(map(internal.has_models_for, dictionary.pronunciations()))):
-        return PhoneContexts(topology, ContextExpansion.CROSS_WORD, listed=listed)
+        return PhoneContexts(topology, ContextExpansion.CROSS_WORD, listed=listed, silence=silence)
     return internal

@@ -74,9 +74,19 @@ class Mixtures:
         logs += self.constants - (scaled_means**2).sum(axis=0)
         return np.asarray(np.maximum.reduceat(logs, self.starts[:-1], axis=1))
 
+    def of_states(self, states: np.ndarray) -> "Mixtures":
+        """Return the mixtures of only some states."""
+        kept = [np.arange(self.starts[state], self.starts[state + 1]) for state in states]
+        components = np.concatenate(kept)
+        return Mixtures(
+            starts=np.cumsum([0, *map(len, kept)], dtype=np.int32),
+            constants=self.constants[components],
+            terms=self.terms[components],
+        )
+
     def block(self, frames: int) -> tuple[object, np.ndarray]:
         """Return a compiled block that fills columns on demand, and the scores that it fills."""
-        out = np.zeros((frames, len(self.starts) - 1))
+        out = np.zeros((frames, len(self.starts)))
         return kernels.MixtureBlock(self.terms, self.constants, self.starts, out), out
 
     def scores(self, frames: np.ndarray) -> ScoresOnDemand:

@@ -19,6 +19,14 @@ ENOUGH_FRAMES = 15_000  # more would change a transform little
 _PRIOR_FRAMES = 300  # from the targets themselves, which draw a transform towards the identity
 _SWEEPS = 12  # over the rows of the matrix
 _BLOCK_FRAMES = 256
+_PAUSE_SHARE = 0.2  # of the frames of speech
+_SYLLABLE_FRAMES = 15
+_LEAST_WANDERING = 0.4  # of a deviation of speech, in some feature's means over a syllable
+_SHRUNK = 0.8
+_MOST_STRETCH, _STRETCH_POWER = 4.0, 0.8
+_COMMON_STATES = 500
+_FRAMES_TO_JUDGE = 150
+_LEAST_GAIN = 0.5  # in log likelihood for each frame
 
 
 def identity_transform(dimension: int) -> np.ndarray:
@@ -102,6 +110,55 @@ class SpeakerTargets:
         """Tell whether an alignment has enough frames outside silence to give a transform."""
         return int(np.count_nonzero(self.occupancies[states])) >= _LEAST_FRAMES
 
+    def may_be_speech(self, frames: np.ndarray) -> bool:
+        """Tell whether an utterance's features wander as far as speech takes them."""
+        syllables = frames[: len(frames) // _SYLLABLE_FRAMES * _SYLLABLE_FRAMES]
+        if len(syllables) < 2 * _SYLLABLE_FRAMES:
+            return False
+        means = syllables.reshape(-1, _SYLLABLE_FRAMES, frames.shape[1]).mean(axis=1)
+        return bool(np.max(means.std(axis=0) / self._moments[1]) > _LEAST_WANDERING)
+
+    def with_variance_restored(self, frames: np.ndarray) -> np.ndarray:
+        """Stretch an utterance's features towards the variances of speech, which noise shrinks.
+
+        This needs no alignment, and so serves where the speech is too unclear to give one.
+        """
+        (mean, deviation), own_mean = self._moments, frames.mean(axis=0)
+        gains = np.clip(deviation / (frames.std(axis=0) + 1e-6), 1, _MOST_STRETCH) ** _STRETCH_POWER
+        return np.asarray(
+            (frames - own_mean) * gains + own_mean + (mean - own_mean) * (1 - 1 / gains), np.float32
+        )
+
+    def has_shrunk(self, frames: np.ndarray) -> bool:
+        """Tell whether an utterance's features vary much less than clean speech's do."""
+        return bool(np.mean(frames.std(axis=0) / self._moments[1]) < _SHRUNK)
+
+    @cached_property
+    def _moments(self) -> tuple[np.ndarray, np.ndarray]:
+        """The mean and the standard deviation of each feature, in speech with its pauses."""
+        is_silence = self.occupancies == 0
+        weights = self.occupancies + _PAUSE_SHARE * is_silence / max(1, is_silence.sum())
+        weights, means = weights / weights.sum(), self.feature_means()
+        within = np.linalg.pinv(self.basis[:, :-1].astype(float)) ** 2 @ (weights @ self.variances)
+        mean = weights @ means
+        return mean, np.sqrt(weights @ (means - mean) ** 2 + within)
+
+    def log_likelihood(self, frames: np.ndarray) -> float:
+        """Return its mean over some frames, each in the likeliest of the commonest states."""
+        points = transformed(frames, self.basis)
+        weights, constants = self._common_gaussians
+        return float((np.hstack([points, points**2]) @ weights + constants).max(axis=1).mean())
+
+    @cached_property
+    def _common_gaussians(self) -> tuple[np.ndarray, np.ndarray]:
+        """The weights of x and of x squared in their log densities, and the constants."""
+        ranks = np.where(self.occupancies > 0, -self.occupancies, -1)
+        states = np.argsort(ranks, kind="stable")[:_COMMON_STATES]
+        means, variances = self.means[states], self.variances[states]
+        constants = -0.5 * (means**2 / variances + np.log(variances)).sum(axis=1)
+        weights = np.hstack([means / variances, -0.5 / variances]).T
+        return np.ascontiguousarray(weights, np.float32), constants.astype(np.float32)
+
     def transform_for(self, frames: np.ndarray, states: np.ndarray) -> np.ndarray:
         """Return the best transform of one speaker's features, which are aligned to ``states``."""
         if not self.has_enough_speech(states):
@@ -148,7 +205,27 @@ class SpeakerTransform(NamedTuple):
 
     mean: np.ndarray  # of the speaker's cepstra, which replaces each utterance's own
     matrix: np.ndarray
+    targets: SpeakerTargets | None = None  # by which to judge it on each utterance
 
-    def apply(self, frames: np.ndarray, own_mean: np.ndarray) -> np.ndarray:
-        """Adapt an utterance from which the front end has removed ``own_mean``."""
-        return transformed(frames + (own_mean - self.mean).astype(np.float32), self.matrix)
+    def apply(
+        self, frames: np.ndarray, own_mean: np.ndarray, speech: np.ndarray | None = None
+    ) -> np.ndarray:
+        """Adapt an utterance from which the front end has removed ``own_mean``.
+
+        It may be another person's, or from another microphone. So it keeps its own mean, or stays
+        as it is, if that brings its ``speech`` frames (by default all) nearer to the targets.
+        """
+        shift = (own_mean - self.mean).astype(np.float32)
+        if self.targets:
+            sample = frames if speech is None else speech
+            sample = sample[:: 1 + len(sample) // _FRAMES_TO_JUDGE]
+            likelihood = self.targets.log_likelihood
+            as_speaker, with_own_mean = (
+                likelihood(transformed(points, self.matrix)) for points in (sample + shift, sample)
+            )
+            jacobian = np.linalg.slogdet(self.matrix[:, :-1])[1]
+            if max(as_speaker, with_own_mean) + jacobian < likelihood(sample) + _LEAST_GAIN:
+                return frames
+            if with_own_mean > as_speaker:
+                return transformed(frames, self.matrix)
+        return transformed(frames + shift, self.matrix)

@@ -16,22 +16,43 @@ class StateScorer(Protocol):
     def every_state(self, rows: np.ndarray) -> np.ndarray:
         """Return all the (frames, states) scores, perhaps only roughly."""
 
+    def of_states(self, states: np.ndarray) -> "StateScorer":
+        """Return the scorer of only some states."""
+
     def block(self, frames: int) -> tuple[Any, np.ndarray]:
-        """Return a compiled block that fills columns on demand, and the scores that it fills."""
+        """Return a compiled block that fills columns on demand, and the scores that it fills.
+
+        Those have one column more than there are states, which is the caller's.
+        """
 
 
 class ScoresOnDemand:
-    """Log scores that are computed from ``rows``, only for the states that the search reaches."""
+    """Log scores that are computed from ``rows``, only for the states that the search reaches.
 
-    def __init__(self, scorer: StateScorer, rows: np.ndarray) -> None:
+    ``last_column`` has scores that are given, for a column after the states' own.
+    """
+
+    def __init__(
+        self, scorer: StateScorer, rows: np.ndarray, last_column: np.ndarray | None = None
+    ) -> None:
         self._scorer = scorer
         self._rows = rows
+        self._last_column = last_column
 
     def __len__(self) -> int:
         return len(self._rows)
 
     def __getitem__(self, span: slice) -> "ScoresOnDemand":
-        return ScoresOnDemand(self._scorer, self._rows[span])
+        last_column = None if self._last_column is None else self._last_column[span]
+        return ScoresOnDemand(self._scorer, self._rows[span], last_column)
+
+    def with_column(self, values: np.ndarray) -> "ScoresOnDemand":
+        """Return these scores with a column after the states' own."""
+        return ScoresOnDemand(self._scorer, self._rows, values)
+
+    def some_states(self, states: np.ndarray) -> np.ndarray:
+        """Return the scores of ``states`` in every frame, perhaps only roughly."""
+        return self._scorer.of_states(states).every_state(self._rows)
 
     def every_state(self) -> np.ndarray:
         """Return all the (frames, states) scores, perhaps only roughly."""
@@ -44,10 +65,19 @@ class ScoresOnDemand:
         for first in range(0, len(self), size):
             rows = self._rows[first : first + size]
             block.load(np.ascontiguousarray(rows, self._scorer.input_type))
+            if self._last_column is not None:
+                scores[: len(rows), -1] = self._last_column[first : first + size]
             yield scores[: len(rows)], block.filler()
 
 
 Scores = np.ndarray | ScoresOnDemand  # an array is (frames, columns)
+
+
+def with_column(scores: Scores, values: np.ndarray) -> Scores:
+    """Return some scores with a column after the states' own."""
+    if isinstance(scores, np.ndarray):
+        return np.column_stack([scores, values])
+    return scores.with_column(values)
 
 
 class UtteranceScores(NamedTuple):

@@ -1,165 +1,145 @@
-"""The job of ``align``: align each recording of a folder, past any that fails."""
+"""The job of ``align``: align each recording of a folder that has changed, past any that fails."""
 
-from collections import defaultdict
-from dataclasses import dataclass, replace
+import errno
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
 
-import numpy as np
-
-from svmhtk.acoustic.model_input import FeatureSource
+from svmhtk.alignment.corpus_aligner import CorpusAligner
 from svmhtk.alignment.files import AlignmentFiles
+from svmhtk.alignment.journal import AlignmentJournal, AudioIdentity, causes_of
 from svmhtk.alignment.recording_aligner import RecordingAligner
-from svmhtk.alignment.results import RecordingResult, TurnResult
-from svmhtk.alignment.text_aligner import TextAligner
+from svmhtk.alignment.results import RecordingResult
 from svmhtk.batch.jobs import Done, Job, JobList, Task
 from svmhtk.batch.planning import BatchOptions, plan_batch
-from svmhtk.batch.runner import Outcome, Summary, run_batch
-from svmhtk.corpus.folders import FolderCorpus, Recording, Turn
-from svmhtk.corpus.speakers import SpeakerTable
+from svmhtk.batch.runner import Outcome, run_batch
+from svmhtk.corpus.folders import Recording
 from svmhtk.errors import SvmhtkError, describe
-from svmhtk.formats.script import Entry
-from svmhtk.formats.sources import open_recording
-from svmhtk.hmm.state_scores import UtteranceScores
-from svmhtk.lexicon.pronouncer import Pronouncer, WrittenWord
+from svmhtk.lexicon.pronouncer import Pronouncer
 from svmhtk.runtime.resources import Resources
+from svmhtk.storage.digests import digest, file_digest
+from svmhtk.storage.output import is_stream
 
-Transcripts = dict[str, list[WrittenWord]]  # by the turns' logical names
-
-_LEAST_SECONDS_TO_ADAPT = 20.0  # with less, a second pass costs more than it gives
-_ENOUGH_FRAMES = 1500  # since the words are known, a transform needs few
+# How the message of a failure ends if the machine was its cause, so that another try may succeed.
+_PASSING_FAULTS = ("out of memory", *map(os.strerror, errno.errorcode))
 
 
 def align_corpus(
     aligner: RecordingAligner,
     pronouncer: Pronouncer,
-    transcripts: Transcripts,
     files: AlignmentFiles,
+    journal: AlignmentJournal,
     *,
-    options: BatchOptions,
+    adapts: bool,
     resources: Resources,
-) -> Summary:
-    """Align the recordings that ``files`` is for. A tied-state model adapts to the speakers first.
+    failed_path: str | None = None,
+    on_result: Callable[[RecordingResult], None] | None = None,
+) -> int:
+    """Write the outputs of ``files``. Return the number of recordings whose results were kept.
 
     The workers return alignments, and this process writes them, since it knows which files people
-    have corrected.
+    have corrected. ``failed_path`` is for a list of the recordings with failures.
     """
     corpus, share = files.corpus, files.share
-    own_transcripts = [transcripts[turn.entry.name] for turn in share.turns]
-    files.write_unknown_words(own_transcripts, pronouncer)
+    transcripts = {turn.entry.name: pronouncer.read(turn.text) for turn in corpus.turns}
+    files.write_unknown_words((transcripts[turn.entry.name] for turn in share.turns), pronouncer)
+
+    recordings = {recording.name: recording for recording in share.recordings}
+    settings, keys = _settings_key(aligner, adapts=adapts), {}
+    for name, recording in recordings.items():
+        words = [transcripts[turn.entry.name] for turn in recording.turns]
+        keys[name] = journal.key(settings, causes_of(recording, words))
+    unchanged = {
+        found.name
+        for found in share.found
+        if found.name in keys and journal.has_alignment(keys[found.name], found.entry)
+    }
+    wanted = {name: recording for name, recording in recordings.items() if name not in unchanged}
     task = _AlignmentTask(
-        aligner=aligner,
-        reader=_adapted_reader(aligner, corpus, share, transcripts, resources),
-        recordings={recording.name: recording for recording in share.recordings},
+        aligner=CorpusAligner(
+            aligner,
+            corpus,
+            transcripts,
+            wanted=list(wanted.values()),
+            adapts=adapts,
+            resources=resources,
+        ),
+        recordings=wanted,
         unreadable=dict(share.failures),
-        transcripts=transcripts,
         root=resources.working_folder,
     )
     jobs = JobList(
-        (Job(found.entry, output=found.name) for found in corpus.found),
-        files.shard,
-        identity=str,
+        (Job(found.entry, output=found.name) for found in corpus.found), files.shard, identity=str
     )
-    plan = plan_batch(
-        task,
-        jobs,
-        options,
-        task_name="align",
-        folder=files.folder,
-        sources=[*aligner.system.paths, pronouncer.dictionary.path],
-    )
+    options = BatchOptions(failed_path=failed_path, files=files.run_files)
+    plan = plan_batch(task, jobs, options, task_name="align")
 
-    def collect(job: Job, outcome: Outcome) -> None:
+    def recall(job: Job) -> Done | None:
+        return journal.recall(keys[job.output]) if job.output in unchanged else None
+
+    def collect(job: Job, outcome: Outcome) -> Outcome:
         if isinstance(outcome, str):
             files.add_failure(job.output, outcome)
-        else:
-            turns = [TurnResult.restored(fields) for fields in outcome.result]
-            files.add(RecordingResult(task.recordings[job.output], turns))
+            return outcome
+        may_pass = any(message.endswith(_PASSING_FAULTS) for message in outcome.failures)
+        if job.output in wanted and not may_pass:
+            journal.add(keys[job.output], outcome)
+        _, alignment = outcome.result
+        if alignment is None:
+            files.add_failure(job.output, outcome.failures[0])
+            return outcome
+        result = RecordingResult.restored(recordings[job.output], *alignment)
+        if on_result:
+            on_result(result)
+        if message := files.add(result):
+            return outcome._replace(failures=[*outcome.failures, message])
+        return outcome
 
     with files.collecting(silence=aligner.text_aligner.silence or "sil"):
-        return run_batch(task, jobs, plan, resources, collect=collect)
+        return run_batch(task, jobs, plan, resources, recall=recall, collect=collect).done_earlier
+
+
+def _settings_key(aligner: RecordingAligner, *, adapts: bool) -> str:
+    """Return a digest of what decides every recording's alignment.
+
+    A speaker's transform is left out, or else one new recording would redo all that speaker's.
+    """
+    system = aligner.system
+    # A pipe cannot be read again, so what came through one is taken to be new each time.
+    models = [os.urandom(16) if is_stream(path) else file_digest(path) for path in system.paths]
+    config = [str(setting) for setting in system.config.settings]
+    search = aligner.text_aligner
+    return digest(models, config, search.silence, search.are_exact, adapts)
 
 
 @dataclass(frozen=True, kw_only=True)
 class _AlignmentTask(Task):
-    """Aligns one recording, whose name is the job's output."""
+    """Aligns one recording, whose name is the job's output.
 
-    aligner: RecordingAligner
-    reader: FeatureSource
+    Its result is the audio's identity, and the alignment or None if the whole recording failed.
+    """
+
+    aligner: CorpusAligner
     recordings: dict[str, Recording]
     unreadable: dict[str, str]  # with the reason for each
-    transcripts: Transcripts
-    root: str  # where relative paths start
+    root: str  # the folder from which relative paths start
 
     def files(self, job: Job) -> dict[str, str]:
         return {}
 
-    def needs(self, job: Job) -> object:
-        if job.output in self.unreadable:
-            return None
-        return [(turn, self.reader.needs(turn.entry)) for turn in self.recordings[job.output].turns]
-
     def __call__(self, job: Job) -> Done:
         if job.output in self.unreadable:
             raise SvmhtkError(self.unreadable[job.output])
-        recording = self.recordings[job.output]
-        results = [self._result(recording, turn) for turn in recording.turns]
+        if job.output not in self.recordings:
+            raise SvmhtkError(f"{job.entry.path}: the journal changed during the run (run again)")
+        recording, audio = self.recordings[job.output], AudioIdentity.of(job.entry.under(self.root))
+        try:
+            _, turns, untranscribed = self.aligner.align(recording)
+        except SvmhtkError as error:
+            return Done(recording.seconds, result=(audio, None), failures=[describe(error)])
         return Done(
             seconds=recording.seconds,
             trace=recording.name,
-            result=results,
-            failures=[result.outcome for result in results if isinstance(result.outcome, str)],
+            result=(audio, (turns, untranscribed)),
+            failures=[turn.outcome for turn in turns if isinstance(turn.outcome, str)],
         )
-
-    def _result(self, recording: Recording, turn: Turn) -> TurnResult:
-        entry, (start, end) = turn.entry.under(self.root), recording.span_of(turn)
-        try:
-            frames, words = self.reader.read(entry).frames, self.transcripts[entry.name]
-            with open_recording(entry) as audio:
-                alignment = self.aligner.align(
-                    frames, words, audio, name=entry.name, span=(start, end)
-                )
-        except (SvmhtkError, OSError) as error:
-            message = describe(error).replace(f"{entry.path}:", f"{entry.name}:", 1)
-            return TurnResult(start, end, message)
-        except MemoryError:
-            return TurnResult(start, end, f"{entry.name}: out of memory")
-        return TurnResult(start, end, alignment)
-
-
-@dataclass(frozen=True)
-class _FirstPass:
-    aligner: TextAligner
-    transcripts: Transcripts
-
-    def __call__(self, entry: Entry, scores: UtteranceScores) -> np.ndarray:
-        return self.aligner.states(scores.values, self.transcripts[entry.name], entry.name)
-
-
-def _adapted_reader(
-    aligner: RecordingAligner,
-    corpus: FolderCorpus,
-    share: FolderCorpus,
-    transcripts: Transcripts,
-    resources: Resources,
-) -> FeatureSource:
-    """Adapt to the speakers of one ``share`` of the corpus, on their speech in all of it."""
-    system = aligner.system
-    if not system.can_adapt:
-        return system.reader
-    seconds: dict[str, float] = defaultdict(float)
-    for recording in corpus.recordings:
-        for turn in recording.turns:
-            start, end = recording.span_of(turn)
-            seconds[turn.speaker] += end - start
-    wanted = [
-        turn.entry for turn in share.turns if seconds[turn.speaker] >= _LEAST_SECONDS_TO_ADAPT
-    ]
-    if not wanted:
-        return system.reader
-    adapter = system.adapter(_FirstPass(aligner.text_aligner, transcripts))
-    adapted = replace(adapter, enough_frames=_ENOUGH_FRAMES).for_list(
-        SpeakerTable(corpus.root, {turn.entry.name: turn.speaker for turn in corpus.turns}),
-        whole_list=[turn.entry for turn in corpus.turns],
-        wanted=wanted,
-        resources=resources,
-    )
-    return replace(adapted, transforms=dict.fromkeys(seconds) | adapted.transforms)

@@ -15,6 +15,7 @@ from svmhtk.formats.kinds import Kind
 from svmhtk.formats.mmf import read_mmf
 from svmhtk.formats.parameters import Parameters
 from svmhtk.formats.script import Entry
+from svmhtk.frontend.qualifiers import convert_kind, removed_mean
 from svmhtk.frontend.reader import FeatureReader
 from svmhtk.hmm.mixtures import Mixtures
 from svmhtk.hmm.topology import Topology, from_hmm_set, state_names
@@ -64,15 +65,22 @@ class HtkSystem(System, AudioInput):
 
     def read(self, entry: Entry) -> Parameters:
         """Return one utterance's features, and refuse any that the HMMs were not made for."""
-        features = self.audio_reader.read(entry)
-        place, dimension = f"{entry.path}: header", self.mixtures.dimension
+        return self._checked(self.audio_reader.read(entry), entry.path)
+
+    def with_mean(self, stored: Parameters, name: str) -> tuple[Parameters, np.ndarray]:
+        settings = self.audio_reader.settings
+        features = self._checked(convert_kind(stored, settings, name), name)
+        return features, removed_mean(stored, settings, name)
+
+    def _checked(self, features: Parameters, name: str) -> Parameters:
+        place, dimension = f"{name}: header", self.mixtures.dimension
         if self._kinds and features.kind not in self._kinds:
             raise mismatch(place, f"the HMMs' parameter kind {self._kinds[0]}", features.kind)
         if features.frames.shape[1] != dimension:
             raise mismatch(place, f"the HMMs' dimension of {dimension}", features.frames.shape[1])
         if self._pass_scores_through and features.frames.min() < 0:
             expected = "scores encoded for these pass-through HMMs, by score --format hvite"
-            raise mismatch(entry.path, expected, "negative values, as in --format logpost")
+            raise mismatch(name, expected, "negative values, as in --format logpost")
         return features
 
     def behaves_as_hvite(self, kind: NetworkKind) -> bool:

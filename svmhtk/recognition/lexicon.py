@@ -32,9 +32,9 @@ class Lexicon:
     ) -> None:
         self._dictionary = with_pause(dictionary, silence) if silence else dictionary
         self._fitted = dictionary if isinstance(dictionary, FittedDictionary) else None
-        self._contexts = choose_contexts(dictionary, topology, config, silence=silence)
+        self.contexts = choose_contexts(dictionary, topology, config, silence=silence)
         self._silence = silence
-        self._edge = self._contexts.edge_context(silence)
+        self._edge = self.contexts.edge_context(silence)
 
     def has(self, word: str) -> bool:
         """Tell whether a network may have this word."""
@@ -60,7 +60,7 @@ class Lexicon:
             if self._silence:
                 dictionary = with_pause(dictionary, self._silence)
         network = expand_network(
-            words, dictionary, self._contexts, keep_phones=settings.detailed, edge=self._edge
+            words, dictionary, self.contexts, keep_phones=settings.detailed, edge=self._edge
         )
         return PathFinder(network, is_reused=is_reused)
 
@@ -69,13 +69,13 @@ class Lexicon:
         # Here, so that a command with a word network does not wait for these modules.
         from svmhtk.recognition.prepared_trees import prepare_tree
 
-        listed = self._contexts.topology.physical_of
+        listed = self.contexts.topology.physical_of
         pauses = [phone for phone in (self._silence, SHORT_PAUSE) if phone and phone in listed]
         dictionary = self._dictionary
         if self._fitted and self._fitted.ignores_case:
             dictionary = self._fitted.spelt_as(arpa.vocabulary())
-        tree = prepare_tree(arpa, dictionary, self._contexts, pauses=pauses, edge=self._edge)
-        log.debug("contexts are %s; pauses: %s", self._contexts.expansion.value, pauses or "none")
+        tree = prepare_tree(arpa, dictionary, self.contexts, pauses=pauses, edge=self._edge)
+        log.debug("contexts are %s; pauses: %s", self.contexts.expansion.value, pauses or "none")
         if not pauses:
             log.warning("the HMM list has no sil or sp, so there can be no pauses between words")
         for words, owner, other in (
@@ -91,5 +91,5 @@ class Lexicon:
     def details(self, scores: Scores, settings: SearchSettings) -> WordDetails:
         """Prepare to find the models and states inside one utterance's words."""
         return WordDetails(
-            self._contexts, scores, trace_states=settings.trace_states, edge=self._edge
+            self.contexts, scores, trace_states=settings.trace_states, edge=self._edge
         )

@@ -7,7 +7,7 @@ import numpy as np
 from svmhtk.acoustic.machines.scorer import Scorer
 from svmhtk.decoding.settings import SearchSettings
 from svmhtk.hmm.mixtures import Mixtures
-from svmhtk.hmm.state_scores import UtteranceScores
+from svmhtk.hmm.state_scores import Scores, UtteranceScores
 from svmhtk.hmm.topology import Topology
 from svmhtk.hmm.word_weights import (
     FOR_FRAME_SCORES,
@@ -37,6 +37,9 @@ class ScoreSource(Protocol):
     def score(self, frames: np.ndarray, name: str) -> UtteranceScores:
         """Score one whole utterance's features. ``name`` is for messages."""
 
+    def sampled(self, frames: np.ndarray, step: int, name: str) -> Scores:
+        """Score only every ``step``-th frame of one."""
+
 
 class ModelSource:
     """The scores of a kernel model, which are just those that ``score`` gives HVite.
@@ -59,6 +62,10 @@ class ModelSource:
     def score(self, frames: np.ndarray, name: str) -> UtteranceScores:
         """Score one whole utterance's features."""
         return self.scorer.for_search(frames, name, self._resources)
+
+    def sampled(self, frames: np.ndarray, step: int, name: str) -> Scores:
+        """Score only every ``step``-th frame of one."""
+        return self.scorer.sampled(frames, step, name, self._resources)
 
     def for_alignment(self) -> "ModelSource":
         """Return the quickest source that is good enough where the words are known."""
@@ -99,3 +106,7 @@ class GaussianSource:
     def score(self, frames: np.ndarray, name: str) -> UtteranceScores:
         """Return scores that are computed as the search asks for them."""
         return UtteranceScores(self.mixtures.scores(frames))
+
+    def sampled(self, frames: np.ndarray, step: int, name: str) -> Scores:
+        """Return those of every ``step``-th frame."""
+        return self.mixtures.scores(frames[::step])

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from svmhtk.formats.config import Config
     from svmhtk.formats.dictionary import Dictionary
     from svmhtk.formats.slf import Lattice
+    from svmhtk.hmm.speaker_transforms import SpeakerTargets
     from svmhtk.hmm.word_weights import NetworkKind
     from svmhtk.recognition.adaptation import Adapter
     from svmhtk.recognition.aligner import ForcedAligner
@@ -44,7 +45,7 @@ class System:
     source: ScoreSource
     reader: AudioInput
     config: Config  # with the keys that its HMM list needs for contexts
-    can_adapt = False
+    speaker_targets: SpeakerTargets | None = None  # without which it cannot adapt
 
     def behaves_as_hvite(self, kind: NetworkKind) -> bool:
         """Tell whether a search of this kind of network must keep HVite's defaults and syntax."""
@@ -106,8 +107,11 @@ class System:
             boundary=boundary,
         )
 
-    def adapter(self, first_pass: FirstPass | None = None) -> Adapter:
-        """Prepare to find speakers' transforms from a ``first_pass``, by default a phone loop."""
+    def adapter(self, first_pass: FirstPass | None = None, *, marks_unfit: bool = False) -> Adapter:
+        """Prepare to find speakers' transforms from a ``first_pass``, by default a phone loop.
+
+        One that ``marks_unfit`` frames itself needs no garbage model to find music and noise.
+        """
         raise mismatch(
             self.name, "a model from --recipe tied, to adapt to speakers", "another kind"
         )
@@ -149,15 +153,15 @@ class ModelSystem(System):
         self.source = ModelSource(self.scorer, topology=topology, resources=resources)
         self.reader = ModelInput(model, config)
         self.config = model.completed(config)
-        self.can_adapt = model.speaker_targets is not None
+        self.speaker_targets = model.speaker_targets
 
     @classmethod
     def load(cls, path: str, config: Config, *, resources: Resources = ONE_THREAD) -> ModelSystem:
         """Open a model file or the bundled model, with its own scoring and HMM list."""
         return cls(load_model(path), path, config, resources=resources)
 
-    def adapter(self, first_pass: FirstPass | None = None) -> Adapter:
-        from svmhtk.recognition.adaptation import Adapter, phone_loop
+    def adapter(self, first_pass: FirstPass | None = None, *, marks_unfit: bool = False) -> Adapter:
+        from svmhtk.recognition.adaptation import Adapter, garbage_model, phone_loop
 
         if self.model.speaker_targets is None:
             return super().adapter()
@@ -166,6 +170,7 @@ class ModelSystem(System):
             source=self.source,
             first_pass=first_pass or phone_loop(self.source, self.config),
             targets=self.model.speaker_targets,
+            garbage=None if marks_unfit else garbage_model(self.source.topology),
         )
 
     def for_alignment(self) -> ModelSystem:

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
 from svmhtk.errors import SvmhtkError
-from svmhtk.storage.output import is_stream, remove_partials
+from svmhtk.storage.output import is_stream, remove_partials, with_suffix_added
 
 
 def hidden_beside(path: str, extension: str) -> str:
     """Return the name of a hidden file that goes with ``path``."""
     folder, name = os.path.split(path)
-    return os.path.join(folder, f".{name.lstrip('.')[:200]}.{extension}")
+    return with_suffix_added(os.path.join(folder, f".{name.lstrip('.')[:200]}"), f".{extension}")
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from svmhtk.storage.encoding import to_bytes
 _BUFFER_BYTES = 1 << 16  # so that a short file is one write
 _SPOOL_BYTES = 1 << 22  # that wait in memory
 _STALE_SUFFIX = ".stale"
+_USUAL_NAME_BYTES = 255
 
 
 @contextmanager
@@ -65,9 +66,24 @@ def set_aside(path: str) -> str | None:
     """
     if os.path.isfile(path) and not is_stream(path):
         with suppress(OSError):
-            os.replace(path, path + _STALE_SUFFIX)
-            return path + _STALE_SUFFIX
+            stale = with_suffix_added(path, _STALE_SUFFIX)
+            os.replace(path, stale)
+            return stale
     return None
+
+
+def with_suffix_added(path: str, suffix: str) -> str:
+    """Return ``path + suffix``. Where that name would be too long, a checksum replaces its end."""
+    folder, name = os.path.split(path)
+    most_bytes = _USUAL_NAME_BYTES
+    with suppress(OSError):
+        most_bytes = max(os.pathconf(folder or os.curdir, "PC_NAME_MAX"), 0) or most_bytes
+    if len(os.fsencode(name + suffix)) <= most_bytes:
+        return path + suffix
+    suffix = f"~{zlib.crc32(os.fsencode(name)):08x}{suffix}"
+    while name and len(os.fsencode(name + suffix)) > most_bytes:
+        name = name[:-1]
+    return os.path.join(folder, name + suffix)
 
 
 def is_stream(path: str) -> bool:

@@ -43,6 +43,8 @@ VERBS = {
         30,
         "--epochs",
         2,
+        "--kmce-epochs",
+        0,
         "-S",
         "train.scp",
         "-I",

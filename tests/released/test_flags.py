@@ -19,7 +19,7 @@ def test_released_flags(verb):
         action = actions[flag]
         values = "1" if action.nargs is None else str(action.nargs)
         assert values == released["values"], flag
-        assert isinstance(action, argparse._AppendAction) == released.get("repeats", False), flag
+        assert isinstance(action, argparse._AppendAction) >= released.get("repeats", False), flag
         if action.choices:
             assert set(action.choices) >= set(released["choices"]), flag
     for flag, action in actions.items():

@@ -12,6 +12,7 @@ from svmhtk.acoustic.machines.scorer import ClassScores, OutputLayer, Scorer
 from svmhtk.acoustic.machines.weighting import Weighting
 from svmhtk.acoustic.posteriors.options import ScoringOptions
 from svmhtk.errors import mismatch
+from svmhtk.hmm.state_scores import Scores, ScoresOnDemand
 from svmhtk.hmm.word_weights import (
     FOR_TIED_STATES,
     PROBE_FRAMES,
@@ -77,6 +78,12 @@ class LowRankScorer(Scorer):
         rows = self.bottlenecks(features, source, resources=resources, are_projected=False)
         return ClassScores(rows)
 
+    def sampled(self, features: np.ndarray, step: int, source: str, resources: Resources) -> Scores:
+        rows = self.bottlenecks(
+            features, source, resources=resources, are_projected=False, step=step
+        )
+        return ScoresOnDemand(self.output_layer, rows)
+
     def bottlenecks(
         self,
         frames: np.ndarray,
@@ -84,8 +91,9 @@ class LowRankScorer(Scorer):
         *,
         resources: Resources = ONE_THREAD,
         are_projected: bool = True,
+        step: int = 1,
     ) -> np.ndarray:
-        """Return h for each frame of one utterance.
+        """Return h for every ``step``-th frame of one utterance.
 
         Frames that have not been through the model's projection go through it block by block,
         since an hour of its outputs would take 550 MB.
@@ -98,16 +106,18 @@ class LowRankScorer(Scorer):
             block = frames[span]
             if model.projection and not are_projected:
                 block = model.projection.apply(frames, span)
+            block = np.ascontiguousarray(block[::step]) if step > 1 else block
             if self._rough:
                 return self._rough.bottlenecks(block)
             return model.machine.bottlenecks(model.normalisation.apply(block))
 
-        spans = [slice(at, at + _BLOCK_FRAMES) for at in range(0, len(frames), _BLOCK_FRAMES)]
-        rows = np.empty((len(frames), model.machine.rank), np.float32)
+        size = step * _BLOCK_FRAMES
+        spans = [slice(at, at + size) for at in range(0, len(frames), size)]
+        rows = np.empty((len(frames[::step]), model.machine.rank), np.float32)
         for span, block in zip(spans, resources.map_in_order(of_block, spans), strict=True):
-            rows[span] = block
+            rows[span.start // step :][: len(block)] = block
         if not (finite := np.isfinite(rows).all(axis=1)).all():
-            place = f"{source}: frame {finite.argmin()}"
+            place = f"{source}: frame {step * finite.argmin()}"
             raise mismatch(place, "finite kernel values", "an overflow (are these features?)")
         return rows
 

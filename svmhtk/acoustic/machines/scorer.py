@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple
 import numpy as np
 
 from svmhtk.acoustic.posteriors.options import ScoringOptions
-from svmhtk.hmm.state_scores import ScoresOnDemand, UtteranceScores
+from svmhtk.hmm.state_scores import Scores, ScoresOnDemand, UtteranceScores
 from svmhtk.hmm.word_weights import ChosenWeights, NetworkKind, Rule, WordWeights, derived_weights
 from svmhtk.runtime.instruction_sets import kernels
 from svmhtk.runtime.resources import ONE_THREAD, Resources
@@ -34,11 +34,17 @@ class OutputLayer:
 
     def every_state(self, rows: np.ndarray) -> np.ndarray:
         """Return all the (frames, states) scores."""
-        return np.asarray(rows @ self.weights.T + self.bias)
+        scores: np.ndarray = rows @ self.weights.T
+        scores += self.bias
+        return scores
+
+    def of_states(self, states: np.ndarray) -> "OutputLayer":
+        """Return the layer of only some states."""
+        return OutputLayer(self.weights[states], self.bias[states])
 
     def block(self, frames: int) -> tuple[object, np.ndarray]:
         """Return a compiled block that fills columns on demand, and the scores that it fills."""
-        out = np.zeros((frames, len(self.bias)))
+        out = np.zeros((frames, len(self.bias) + 1))
         return kernels.LowRankBlock(self.weights, self.bias, out), out
 
 
@@ -92,6 +98,10 @@ class Scorer(ABC):
         values, fallbacks = self.compact(features, source, resources)
         layer = self.output_layer
         return UtteranceScores(ScoresOnDemand(layer, values) if layer else values, fallbacks)
+
+    def sampled(self, features: np.ndarray, step: int, source: str, resources: Resources) -> Scores:
+        """Return the scores that ``for_search`` gives every ``step``-th frame."""
+        return self.for_search(features, source, resources).values[::step]
 
     def stand_in_frames(self) -> np.ndarray:
         """Return whatever the model knows that is like projected speech. It may be nothing."""

@@ -15,7 +15,6 @@ _HOW_TO_RUN = {
     "shard",
     "failed",
     "resume",
-    "overwrite",
     "allow_commands",
     "trace",
     "echo",
@@ -23,14 +22,15 @@ _HOW_TO_RUN = {
     "version",
 }
 _FILE_NAMES = {"scripts", "arguments", "configs", "config", "model", "lm", "mmfs", "mlfs", "files"}
+_RESUME = "keep a journal, and skip the inputs that it records as done"
 
 
-def add_batch_options(add: Options, *, cluster: bool = True) -> None:
-    """Add the flags for threads, failures, the journal and shards."""
+def add_batch_options(add: Options, *, cluster: bool = True, resume: str = _RESUME) -> None:
+    """Add the flags for threads, failures, the journal and shards. ``resume`` is for the help."""
     add = add.section("long lists")
     add_threads_option(add)
     add.output("--failed FILE", "list the inputs that failed here, as a script file")
-    add.switch("--resume", "keep a journal, and skip the inputs that it records as done")
+    add.switch("--resume", resume)
     add.value("--shard I/N", _shard, "take only every Nth input, starting at the Ith")
     if cluster:
         add_scheduler_option(add)

@@ -11,7 +11,8 @@ class Options:
     """One section of a verb's help.
 
     ``form`` is an option's flags and then its value, such as ``"-o MODEL"``. ``details`` go to
-    argparse's ``add_argument``, except that ``repeats=True`` collects the values in a list.
+    argparse's ``add_argument``, except that ``repeats=True`` collects the values in a list,
+    and ``once=True`` refuses a second value where argparse would drop the first.
     """
 
     def __init__(self, parser: argparse.ArgumentParser, title: str | None = None) -> None:
@@ -50,5 +51,20 @@ class Options:
         self.value(form, OutputFile, help, **details)
 
 
-def _collecting(*, repeats: bool = False, **details: Any) -> dict[str, Any]:
+class _StoreOnce(argparse.Action):
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        args: argparse.Namespace,
+        value: Any,
+        flag: Any = None,
+    ) -> None:
+        if getattr(args, self.dest) not in (None, value):
+            parser.error(f"this verb takes one {flag}, and was given two")
+        setattr(args, self.dest, value)
+
+
+def _collecting(*, repeats: bool = False, once: bool = False, **details: Any) -> dict[str, Any]:
+    if once:
+        return {"action": _StoreOnce, **details}
     return {"action": "append", "default": [], **details} if repeats else details

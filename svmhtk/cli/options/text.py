@@ -2,6 +2,7 @@
 
 import argparse
 import os
+from collections.abc import Collection, Sequence
 
 from svmhtk.cli.options.declaration import Options
 from svmhtk.cli.options.label import label_finder
@@ -10,7 +11,7 @@ from svmhtk.cli.options.standard import input_entries
 from svmhtk.corpus.kaldi_folders import read_corpus
 from svmhtk.corpus.manifest import Manifest, manifest_of_folder, manifest_of_list
 from svmhtk.errors import UsageError
-from svmhtk.formats.dictionary import read_dictionary
+from svmhtk.formats.dictionary import read_pooled_dictionaries
 from svmhtk.lexicon.numerals import Numerals
 from svmhtk.lexicon.pronouncer import Pronouncer
 
@@ -21,12 +22,19 @@ def add_language_option(add: Options, default: str = "none") -> None:
 
 
 def chosen_pronouncer(
-    args: argparse.Namespace, path: str, *, language: str | None = None, guesses: bool = True
+    args: argparse.Namespace,
+    paths: str | Sequence[str],
+    *,
+    additions: Sequence[str] = (),
+    language: str | None = None,
+    guesses: bool = True,
+    phones: Collection[str] | None = None,
 ) -> Pronouncer:
-    """Open a dictionary. ``language`` is the one to assume without --language."""
+    """Open the dictionaries. ``language`` is the one to assume without --language."""
     if args.language:
         Numerals(args.language).require_support()
-    return Pronouncer(path, language=args.language or language, guesses=guesses)
+    language = args.language or language
+    return Pronouncer(paths, additions=additions, language=language, guesses=guesses, phones=phones)
 
 
 def names_a_folder(args: argparse.Namespace) -> bool:
@@ -43,7 +51,7 @@ def chosen_manifest(args: argparse.Namespace) -> Manifest:
         return manifest_of_list(
             entries,
             label_finder(args, entries),
-            read_dictionary(args.dict),
+            read_pooled_dictionaries(args.dict),
             speakers=speakers,
             config=args.config,
             skip_bad=args.skip_bad,
