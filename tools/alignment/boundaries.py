@@ -13,12 +13,12 @@ from pathlib import Path
 import numpy as np
 import soundfile
 from libri5_folders import (
-    dev_utterances,
     distances,
     folder_arguments,
     phone_boundaries,
     print_table,
     run_svmhtk,
+    utterances_of,
 )
 
 VOICES = ("awb", "rms", "slt")
@@ -32,7 +32,7 @@ Boundaries = dict[Path, np.ndarray]  # of each recording, in seconds
 def synthesise(libri5: Path, corpus: Path) -> Boundaries:
     """Give each sentence to one of the voices in turn, and return the true boundaries."""
     truth = {}
-    for number, utterance in enumerate(dev_utterances(libri5)):
+    for number, utterance in enumerate(utterances_of(libri5)):
         voice = VOICES[number % len(VOICES)]
         path = corpus / voice / f"{utterance.path.stem}.wav"
         ends_path = path.with_suffix(".ends")

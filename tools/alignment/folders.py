@@ -12,11 +12,11 @@ import soxr
 from libri5_folders import (
     RATE,
     Utterance,
-    dev_utterances,
     folder_arguments,
     phone_boundaries,
     print_table,
     run_svmhtk,
+    utterances_of,
     write_pair,
 )
 
@@ -121,7 +121,7 @@ def costs(dev: list[Utterance], work: Path) -> None:
 
 def main() -> None:
     libri5, work = folder_arguments(__doc__, "LIBRI5", "WORK")
-    dev = dev_utterances(libri5)
+    dev = utterances_of(libri5)
     swapped_transcripts(dev, work)
     other_forms(dev, work)
     costs(dev, work)

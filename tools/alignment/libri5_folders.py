@@ -20,7 +20,7 @@ RATE = 16_000
 
 
 class Utterance(NamedTuple):
-    """One recording of dev."""
+    """One recording of libri5."""
 
     path: Path
     speaker: str
@@ -39,11 +39,13 @@ def folder_arguments(description: str | None, *names: str) -> list[Path]:
     return list(vars(parser.parse_args()).values())
 
 
-def dev_utterances(libri5: Path) -> list[Utterance]:
-    """Return dev in the order of its list."""
-    said = {Path(name).stem: labels for name, labels in svmhtk.read_mlf(libri5 / "dev.mlf").items()}
-    speaker_of = dict(line.split() for line in (libri5 / "dev.speakers").read_text().splitlines())
-    paths = [libri5 / name for name in (libri5 / "dev.scp").read_text().split()]
+def utterances_of(libri5: Path, part: str = "dev") -> list[Utterance]:
+    """Return one of the sets in the order of its list."""
+    labelled = svmhtk.read_mlf(libri5 / f"{part}.mlf")
+    said = {Path(name).stem: labels for name, labels in labelled.items()}
+    lines = (libri5 / f"{part}.speakers").read_text().splitlines()
+    speaker_of = dict(line.split() for line in lines)
+    paths = [libri5 / name for name in (libri5 / f"{part}.scp").read_text().split()]
     return [
         Utterance(path, speaker_of[path.stem], " ".join(word.text for word in said[path.stem]))
         for path in paths

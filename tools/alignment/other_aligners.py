@@ -15,10 +15,10 @@ import soundfile
 from libri5_folders import (
     RATE,
     Utterance,
-    dev_utterances,
     folder_arguments,
     print_table,
     run_svmhtk,
+    utterances_of,
     write_pair,
 )
 
@@ -124,7 +124,7 @@ def compare(system: System, work: Path) -> list[object]:
     options = [*hmms, "--hmmlist", system.hmmlist, "-C", system.coding, "--dict", system.dictionary]
     if "SOURCERATE" not in Path(system.coding).read_text():
         options += ["--sample-rate", "16000"]
-    run_svmhtk("align", work / "corpus", work / "out", *options)
+    run_svmhtk("align", work / "corpus", work / "out", *options, may_fail=True)
     grids = len(list(work.glob("out/*.TextGrid")))
     return [len(wanted), f"{same} of {sum(map(len, wanted.values()))}", grids]
 
@@ -132,7 +132,7 @@ def compare(system: System, work: Path) -> list[object]:
 def main() -> None:
     names = ("PROSODYLAB", "PRAATALIGN", "LIBRI5", "WORK")
     first, second, libri5, work = folder_arguments(__doc__, *names)
-    english = prosodylab(first, dev_utterances(libri5), work / "prosodylab")
+    english = prosodylab(first, utterances_of(libri5), work / "prosodylab")
     rows = [["Prosodylab", *compare(english, work / "prosodylab")]]
     for language in ("spanish", "dutch"):
         system = praatalign(second / f"par.{language}", english)
