@@ -19,6 +19,7 @@ COMMON_FLAGS = [
 PORTABLE_MODULES = (
     "vector/simd_baseline",
     "vector/cpu",
+    "frontend/running_norm",
     "scoring/bundling",
     "scoring/finishing",
     "search/lattice_sums",

@@ -47,11 +47,13 @@ _LABEL = _number(-(2**31), 2**31, whole=True)
 _COUNT = _number(0, 2**31, whole=True)
 
 
-def _front_end_form(name: str, default: object) -> Value:
+def _front_end_form(name: str, default: object) -> Form:
     if name == "targetkind":
         return _TEXT
     if isinstance(default, bool):
         return _TRUTH
+    if isinstance(default, tuple):
+        return Each(list, _NUMBER)
     return _number(*valid_range(name), whole=isinstance(default, int))
 
 

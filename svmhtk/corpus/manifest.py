@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from itertools import chain, groupby
 from typing import NamedTuple
 
+import numpy as np
+
 from svmhtk.corpus.folders import FolderCorpus, Recording, Turn
 from svmhtk.corpus.label_finder import LabelFinder
 from svmhtk.corpus.speakers import Speakers
@@ -22,6 +24,8 @@ from svmhtk.hmm.silence import find_silence, with_pause
 from svmhtk.lexicon.pronouncer import Origin, Pronouncer, SpokenWord
 
 log = logging.getLogger(__name__)
+
+_UTTERANCES_FOR_A_MEAN = 200
 
 
 class Utterance(NamedTuple):
@@ -41,16 +45,32 @@ class Manifest:
     config: Config
     skip_bad: bool = False  # whether those that cannot be read are left out
 
-    def with_default_front_end(self) -> "Manifest":
+    def with_default_front_end(self, *, causal: bool = False) -> "Manifest":
         """Return the manifest with the usual features, if it is of audio and has no others."""
         reader = FeatureReader.from_config(self.config)
         for utterance in self.utterances:
             with suppress(SvmhtkError, OSError):  # reported when the file is read
-                is_audio = reader.holds_audio(utterance.entry)
-                return (
-                    replace(self, config=with_default_features(self.config)) if is_audio else self
-                )
+                if not reader.holds_audio(utterance.entry):
+                    return self
+                return replace(self, config=with_default_features(self.config, causal=causal))
         return self
+
+    def with_prior_mean(self) -> "Manifest":
+        """Give causal normalisation the mean of a sample of the corpus, if it has no prior yet."""
+        reader = FeatureReader.from_config(self.config)
+        kind = reader.settings.targetkind
+        if not (reader.settings.causalnorm and kind and "Z" in kind) or reader.settings.priormean:
+            return self
+        reader, means = replace(reader, settings=replace(reader.settings, causalnorm=False)), []
+        for utterance in self.utterances[:: 1 + len(self.utterances) // _UTTERANCES_FOR_A_MEAN]:
+            with suppress(SvmhtkError, OSError):
+                if (statics := reader.read_unconverted(utterance.entry)).sample_period:
+                    means.append(statics.frames.mean(axis=0, dtype=float))
+        if not means:
+            return self
+        mean = np.mean(means, axis=0)[: -1 if "E" in kind else None]
+        prior = {"PRIORMEAN": ",".join(f"{value:.4g}" for value in mean)}
+        return replace(self, config=self.config.with_defaults(prior, "the training speech"))
 
     def lasts_at_least(self, seconds: float) -> bool:
         """Tell whether there is so much speech, reading no more than that."""

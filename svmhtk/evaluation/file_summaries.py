@@ -139,4 +139,6 @@ def _as_flags(scoring: ScoringOptions) -> str:
 def _as_setting(value: object) -> str:
     if isinstance(value, bool):
         return "T" if value else "F"
+    if isinstance(value, list):
+        return ",".join(map(_as_setting, value))
     return f"{value:.10g}" if isinstance(value, float) else str(value)

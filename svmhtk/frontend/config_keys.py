@@ -20,13 +20,14 @@ def _under(keys: str, *modules: str) -> dict[str, tuple[str, ...]]:
     return dict.fromkeys(keys.split(), modules)
 
 
-# With the module prefixes under which each counts, strongest first. RESAMPLE is our own.
+# With the module prefixes under which each counts, strongest first.
+# RESAMPLE, CAUSALNORM and PRIORMEAN are our own.
 HONOURED = (
     _under(
         """SOURCEKIND TARGETKIND TARGETRATE WINDOWSIZE ZMEANSOURCE PREEMCOEF USEHAMMING USEPOWER
         DOUBLEFFT NUMCHANS LOFREQ HIFREQ NUMCEPS CEPLIFTER CEPSCALE LPCORDER COMPRESSFACT
         RAWENERGY ENORMALISE ESCALE SILFLOOR DELTAWINDOW ACCWINDOW THIRDWINDOW SIMPLEDIFFS
-        SAVECOMPRESSED SAVEWITHCRC RESAMPLE""",
+        SAVECOMPRESSED SAVEWITHCRC RESAMPLE CAUSALNORM PRIORMEAN""",
         "HPARM",
     )
     | _under(

@@ -10,6 +10,7 @@ from svmhtk.errors import mismatch
 from svmhtk.formats.kinds import Kind
 from svmhtk.formats.parameters import Parameters
 from svmhtk.frontend.analysis import Analysis, FilterBank, fft_size_for, mel
+from svmhtk.frontend.normaliser import Normaliser
 from svmhtk.frontend.plp import perception_of
 from svmhtk.frontend.settings import CEPSTRAL_BASES, EXTRACTED_BASES, FrontEnd
 from svmhtk.runtime.instruction_sets import vector_kernels
@@ -67,8 +68,7 @@ def extract_statics(
     frames = np.empty((1 + (len(samples) - length) // shift, extraction.columns), np.float32)
     log_energies = np.empty(len(frames))
     extraction.extractor.extract(np.ascontiguousarray(samples, np.float32), frames, log_energies)
-    if "E" in target:
-        frames[:, -1] = _energy_feature(log_energies, settings)
+    Normaliser(settings, path).apply(frames, log_energies)
     return Parameters(
         frames, period=int(settings.targetrate), kind=extraction.kind, sample_period=period
     )
@@ -95,9 +95,10 @@ def _extraction_for(target: Kind, period: float, settings: FrontEnd, path: str) 
     if len(_prepared) >= _MOST_PREPARED:
         _prepared.clear()
     analysis = _analysis_for(target, period, settings, path)
+    is_centred = settings.causalnorm and "Z" in target
     extraction = _prepared[key] = _Extraction(
         extractor=simd.FeatureExtractor(analysis),
-        kind=Kind(target.base, frozenset(target.extras)),
+        kind=Kind(target.base, frozenset([*target.extras, *"Z" * is_centred])),
         columns=analysis.columns + ("E" in target),
     )
     return extraction
@@ -174,10 +175,3 @@ def _mel_filters(
     filters = FilterBank.of(positions, first_bin=first, channels=settings.numchans)
     centres = mel(low) + spacing * np.arange(1, settings.numchans + 1)
     return filters, 700 * np.expm1(centres / 1127)
-
-
-def _energy_feature(logs: np.ndarray, settings: FrontEnd) -> np.ndarray:
-    if not settings.enormalise:
-        return logs
-    below_peak = np.minimum(logs.max() - logs, settings.silfloor * math.log(10) / 10)
-    return np.asarray(1 - settings.escale * below_peak)

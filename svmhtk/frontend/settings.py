@@ -13,6 +13,7 @@ CHAINED_BASES = ("MELSPEC", "FBANK", "MFCC")  # each is computed from the one be
 EXTRACTED_BASES = (*CHAINED_BASES, "PLP")
 CEPSTRAL_BASES = ("MFCC", "PLP")
 _PLP_FIELDS = ("lpcorder", "compressfact")
+_OWN_FIELDS = ("causalnorm", "priormean")
 # All that an on-load conversion of stored features is sure to depend on.
 _DELTA_FIELDS = ("targetkind", "deltawindow", "accwindow", "thirdwindow", "simplediffs")
 # The paper's 39 features, with each utterance's cepstral mean removed.
@@ -67,6 +68,9 @@ class FrontEnd:
     accwindow: int = 2
     thirdwindow: int = 2
     simplediffs: bool = False
+    # These two keys are our own.
+    causalnorm: bool = False  # _Z and ENORMALISE use only the frames so far
+    priormean: tuple[float, ...] = ()  # of the statics, from which that running mean starts
 
     @classmethod
     def from_config(cls, config: Config, fixed: dict[str, Any] | None = None) -> "FrontEnd":
@@ -74,6 +78,8 @@ class FrontEnd:
         values = dict(fixed or {})
         if "targetkind" in values:
             values["targetkind"] = Kind.parse(values["targetkind"], "model")
+        if "priormean" in values:
+            values["priormean"] = tuple(values["priormean"])
         for field in dataclasses.fields(cls):
             setting = lookup(config, field.name.upper())
             if setting is None:
@@ -109,7 +115,7 @@ class FrontEnd:
         values = {}
         is_plp = self.targetkind is not None and self.targetkind.base == "PLP"
         for name, value in vars(self).items():
-            if name in _PLP_FIELDS and not is_plp:
+            if (name in _PLP_FIELDS and not is_plp) or (name in _OWN_FIELDS and not value):
                 continue
             given = lookup(config, name.upper()) is not None
             used_on_load = name in _DELTA_FIELDS and bool(config.paths and config.settings)
@@ -117,14 +123,17 @@ class FrontEnd:
                 values[name] = value
         if self.targetkind:
             values["targetkind"] = str(self.targetkind)
+        if self.priormean:
+            values["priormean"] = list(self.priormean)
         return values
 
 
-def with_default_features(config: Config) -> Config:
+def with_default_features(config: Config, *, causal: bool = False) -> Config:
     """Return ``config`` with settings for feature extraction, if it has none."""
     if FrontEnd.from_config(config).extracts_features:
         return config
-    return config.with_defaults(_DEFAULT_FEATURES, "the default features")
+    values = _DEFAULT_FEATURES | ({"CAUSALNORM": "T"} if causal else {})
+    return config.with_defaults(values, "the default features")
 
 
 def valid_range(field: str) -> tuple[float, float]:
@@ -132,7 +141,7 @@ def valid_range(field: str) -> tuple[float, float]:
     return _LIMITS.get(field, (-1e9, 1e9))
 
 
-def _parse(setting: Setting, default: object) -> Kind | bool | float | None:
+def _parse(setting: Setting, default: object) -> Kind | bool | float | tuple[float, ...] | None:
     """Parse a value as the type of its ``default``. Return None for HTK's ways to say unset."""
     if setting.name == "TARGETKIND":
         if setting.value.upper() == "ANON":
@@ -140,6 +149,9 @@ def _parse(setting: Setting, default: object) -> Kind | bool | float | None:
         return _usable(Kind.parse(setting.value, setting.place).without("CK"), setting.place)
     if isinstance(default, bool):
         return setting.as_bool()
+    if isinstance(default, tuple):
+        words = setting.value.split(",")
+        return tuple(dataclasses.replace(setting, value=word).as_float() for word in words)
     value = setting.as_int() if isinstance(default, int) else setting.as_float()
     if default is None and value == 0:  # HTK's way to leave a rate unset
         return None

@@ -39,7 +39,8 @@ def run_recipe(
             model, aligned = tied_recipe(manifest, settings, resources, hmms)
         else:
             recipe = _RECIPES[settings.recipe]
-            model, aligned = recipe(manifest.with_default_front_end(), settings, resources)
+            manifest = manifest.with_default_front_end(causal=settings.recipe == "tied")
+            model, aligned = recipe(manifest.with_prior_mean(), settings, resources)
         save_model(model, model_path)
         if alignment_path:
             aligned.write_mlf(alignment_path)

@@ -1,0 +1,7 @@
+import numpy as np
+
+class RunningNorm:
+    def __init__(
+        self, step: float, prior: np.ndarray, sums: np.ndarray, has_prior: bool
+    ) -> None: ...
+    def apply(self, frames: np.ndarray, log_energies: np.ndarray) -> None: ...
