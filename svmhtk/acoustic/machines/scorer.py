@@ -23,6 +23,18 @@ class ClassScores(NamedTuple):
     fallbacks: int = 0  # frames that the exact solver handed to cvxpy
 
 
+class Context(NamedTuple):
+    """The frames of features that decide a frame's scores.
+
+    A stretch that starts at a multiple of ``step`` has the scores that it has in the whole
+    utterance, but for its first ``before`` frames and its last ``after``.
+    """
+
+    before: int = 0
+    after: int = 0
+    step: int = 1
+
+
 @dataclass(frozen=True)
 class OutputLayer:
     """The last step of a machine with a bottleneck h: state j scores weights[j] . h + bias[j]."""
@@ -65,6 +77,12 @@ class Scorer(ABC):
     def usual_grammar_scale(self) -> float:
         """The least unit of a search's beams."""
         return self._usual_grammar_scale * self.options.per_nat
+
+    @property
+    def context(self) -> Context:
+        """How far a frame's scores look back and ahead."""
+        offsets = (0, *self.model.projection.offsets) if self.model.projection else (0,)
+        return Context(before=-min(offsets), after=max(offsets))
 
     def word_weights(self, kind: NetworkKind) -> WordWeights:
         """Return the decoder's -p and -s: those that were chosen, or else those for the range."""
