@@ -6,6 +6,7 @@ utterance u is *recording* u * versions + v. A copy that could not be made has n
 
 import json
 import logging
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -17,6 +18,7 @@ import numpy as np
 from svmhtk.batch.passes import run_pass
 from svmhtk.corpus.augmentation import CopySettings
 from svmhtk.corpus.manifest import Manifest, Utterance
+from svmhtk.corpus.simulation.rooms import measured_response
 from svmhtk.corpus.utterances import (
     LabelledUtterance,
     TranscribedUtterance,
@@ -28,8 +30,10 @@ from svmhtk.errors import SvmhtkError
 from svmhtk.formats.kinds import Kind
 from svmhtk.formats.parameters import Parameters
 from svmhtk.formats.script import Entry
+from svmhtk.frontend.extraction import extract_statics
 from svmhtk.frontend.qualifiers import convert_kind, removed_mean
-from svmhtk.frontend.reader import Alteration, FeatureReader
+from svmhtk.frontend.reader import FeatureReader
+from svmhtk.frontend.resampling import USUAL_RATE
 from svmhtk.runtime.resources import Resources
 from svmhtk.storage.digests import digest, stamp
 from svmhtk.storage.store import Arrays, MappedArray, Store
@@ -101,12 +105,18 @@ def extract_features(
     """Read the utterances and make their copies, unless ``work`` has just those already."""
     utterances, config, skip_bad = manifest.utterances, manifest.config, manifest.skip_bad
     stamped = [(utterance, stamp(utterance.entry.path)) for utterance in utterances]
-    key = digest(stamped, list(map(str, config.settings)), copies, skip_bad)
+    rooms = tuple(os.path.join(resources.working_folder, path) for path in copies.rooms)
+    key = digest(
+        stamped, list(map(str, config.settings)), copies, list(map(stamp, rooms)), skip_bad
+    )
+    copies = replace(copies, rooms=rooms)
     frames_key, index_key = f"frames-{key}", f"index-{key}"
     extractor = _Extractor(FeatureReader.from_config(config), copies, resources.working_folder)
     index: Arrays = {}
 
     def all_frames() -> Iterator[np.ndarray]:
+        for path in rooms:  # so that a bad one is named before any work
+            measured_response(path, USUAL_RATE)
         items = [(number, utterance.entry) for number, utterance in enumerate(utterances)]
         kept, means, headers, errors = [], [], [], []
         lengths: list[int] = []
@@ -120,7 +130,7 @@ def extract_features(
             means += extracted.removed_means
             headers.append(LabelledUtterance(utterances[number].entry, extracted.header, None))
         require_usable(errors, len(utterances), skip_bad=skip_bad)
-        if copies.alterations(0) and not any(header.features.sample_period for header in headers):
+        if copies.count and not any(header.features.sample_period for header in headers):
             log.info("stored features cannot be sped up or given noise: audio trains better")
         record = json.dumps(front_end_record(headers, config)).encode()
         index.update(
@@ -186,21 +196,36 @@ class _Extractor:
         number, entry = item[0], item[1].under(self.root)
         if isinstance(outcome := or_error(self._read, entry), SvmhtkError):
             return outcome
-        features, mean = outcome
+        features, mean, samples = outcome
         no_frames = np.empty((0, len(mean)), np.float32)
         extracted = _Extracted(replace(features, frames=no_frames), [features.frames], [mean])
-        for alteration in self.copies.alterations(number):
+        period = features.sample_period or 1e7 / USUAL_RATE
+        for alteration in self.copies.alterations(number, 1e7 / period):
             frames, own_mean = no_frames, mean
-            if alteration and features.sample_period:
+            if alteration and samples is not None:
+                altered = alteration(samples)
                 with suppress(SvmhtkError):  # a faster copy may be shorter than one window
-                    copy, own_mean = self._read(entry, alteration)
+                    statics = extract_statics(altered, period, self.reader.settings, entry.path)
+                    copy, own_mean = self._converted(statics, entry)
                     frames = copy.frames
             extracted.versions.append(frames)
             extracted.removed_means.append(own_mean)
         return extracted
 
-    def _read(self, entry: Entry, alter: Alteration = np.asarray) -> tuple[Parameters, np.ndarray]:
-        stored, settings = self.reader.read_unconverted(entry, alter), self.reader.settings
+    def _read(self, entry: Entry) -> tuple[Parameters, np.ndarray, np.ndarray | None]:
+        """Return the features, their removed mean, and the samples if the file is audio."""
+        decoded = None
+
+        def keep(samples: np.ndarray) -> np.ndarray:
+            nonlocal decoded
+            decoded = samples
+            return samples
+
+        features, mean = self._converted(self.reader.read_unconverted(entry, keep), entry)
+        return features, mean, decoded
+
+    def _converted(self, stored: Parameters, entry: Entry) -> tuple[Parameters, np.ndarray]:
+        settings = self.reader.settings
         features = convert_kind(stored, settings, entry.path)
         frames = features.frames.astype(np.float32, copy=False)
         return replace(features, frames=frames), removed_mean(stored, settings, entry.path)

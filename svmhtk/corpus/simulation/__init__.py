@@ -1,0 +1,1 @@
+"""Simulated recording conditions: rooms, noises, microphones, telephones and codecs."""
