@@ -41,6 +41,7 @@ from svmhtk.storage.store import Arrays, MappedArray, Store
 log = logging.getLogger(__name__)
 
 _FRAMES_OF_A_PART = 25_000
+_NO_ENERGY = -1e9  # digital silence is below it unless ENORMALISE is on, and would ruin any mean
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -206,8 +207,9 @@ class _Extractor:
                 altered = alteration(samples)
                 with suppress(SvmhtkError):  # a faster copy may be shorter than one window
                     statics = extract_statics(altered, period, self.reader.settings, entry.path)
-                    copy, own_mean = self._converted(statics, entry)
-                    frames = copy.frames
+                    if statics.frames.min() > _NO_ENERGY:
+                        copy, own_mean = self._converted(statics, entry)
+                        frames = copy.frames
             extracted.versions.append(frames)
             extracted.removed_means.append(own_mean)
         return extracted

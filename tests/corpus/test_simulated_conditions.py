@@ -1,6 +1,7 @@
 """Copies of recordings in simulated conditions."""
 
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from svmhtk.corpus.manifest import Manifest, Utterance
 from svmhtk.corpus.simulation.conditions import Condition
 from svmhtk.corpus.simulation.rooms import measured_response, simulated_response
 from svmhtk.errors import SvmhtkError
+from svmhtk.formats.config import Setting
 from svmhtk.formats.dictionary import Dictionary
 from svmhtk.formats.script import Entry
 from svmhtk.frontend.config_keys import load_config
@@ -125,6 +127,11 @@ def test_the_frame_store_decodes_a_file_once_for_all_its_copies(tmp_path, monkey
     store = extract_features(manifest, copies, work, Resources())
     assert (len(reads), store.versions) == (1, 10)
     assert np.diff(store.starts).min() > 70
+    assert np.abs(store.mapped.rows).max() < 200
+    raw_energy = manifest.config.followed_by(Setting("HPARM", "ENORMALISE", "F", "the test"))
+    many = CopySettings(conditions=40)
+    store = extract_features(replace(manifest, config=raw_energy), many, work, Resources())
+    assert 0 < np.sum(np.diff(store.starts) == 0) < 20  # those with digital silence
     assert np.abs(store.mapped.rows).max() < 200
     soundfile.write(room := str(tmp_path / "room.wav"), np.zeros(100), 8000)
     with pytest.raises(SvmhtkError, match=r"room\.wav"):

@@ -13,8 +13,9 @@ from svmhtk.storage.digests import stamp
 
 LONGEST_RESPONSE = 1.0  # seconds
 _MEASURED_SHARE = 0.75
+_UNCHANGED_SHARE = 0.5  # of the measured responses, which keep their own distance
 _RT60 = (0.15, 1.0)  # seconds
-_DIRECT_TO_REVERBERANT = (-8.0, 12.0)  # dB
+_DIRECT_TO_REVERBERANT = (-12.0, 10.0)  # dB
 _DIRECT_SECONDS = 0.0025
 _ONSET = 0.3  # of the peak, which in a large room may be a reflection
 _BAND_EDGES = (500, 1500, 3500)  # Hz; each band decays faster than the one below
@@ -26,6 +27,8 @@ def random_response(paths: Sequence[str], rate: float, rng: np.random.Generator)
     """Return a room's response at a random distance. Most are from ``paths``, if there are any."""
     if paths and rng.random() < _MEASURED_SHARE:
         response = measured_response(paths[int(rng.integers(len(paths)))], rate).copy()
+        if rng.random() < _UNCHANGED_SHARE:
+            return response
     else:
         response = simulated_response(rng.uniform(*_RT60), rate, rng)
     direct, reverberant = np.split(response, [math.ceil(_DIRECT_SECONDS * rate)])
