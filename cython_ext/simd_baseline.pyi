@@ -28,7 +28,12 @@ def qualify(
     out: np.ndarray,
 ) -> None: ...
 def project(
-    frames: np.ndarray, offsets: np.ndarray, panels: np.ndarray, first: int, out: np.ndarray
+    frames: np.ndarray,
+    offsets: np.ndarray,
+    panels: np.ndarray,
+    first: int,
+    out: np.ndarray,
+    step: int = 1,
 ) -> None: ...
 
 # scoring/

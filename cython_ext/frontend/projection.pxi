@@ -12,9 +12,9 @@ PANEL_OUTPUTS = PANEL
 
 def project(
     const float[:, ::1] frames, const Py_ssize_t[::1] offsets, const float[:, :, ::1] panels,
-    Py_ssize_t first, float[:, ::1] out,
+    Py_ssize_t first, float[:, ::1] out, Py_ssize_t step=1,
 ):
-    """Fill ``out`` for the frames from ``first`` on. panels is (panels, inputs, PANEL)."""
+    """Fill ``out`` for each ``step``-th frame from ``first``. panels is (panels, inputs, PANEL)."""
     cdef Py_ssize_t panel, strip, group, row, strip_floats = STRIP_VECTORS * 2 * LANES
     cdef float* targets[PROJECTED_ROWS]
     cdef Py_ssize_t centres[PROJECTED_ROWS]
@@ -27,7 +27,7 @@ def project(
                     for row in range(PROJECTED_ROWS):  # spare rows repeat the last
                         centres[row] = min(group * PROJECTED_ROWS + row, out.shape[0] - 1)
                         targets[row] = &out[centres[row], panel * PANEL + strip * strip_floats]
-                        centres[row] += first
+                        centres[row] = first + step * centres[row]
                     project_strip(
                         &frames[0, 0], frames.shape[0], frames.shape[1], centres,
                         &offsets[0], offsets.shape[0],

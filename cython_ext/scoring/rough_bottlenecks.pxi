@@ -1,6 +1,6 @@
 # A low-rank machine's bottleneck from 16-bit products, of which a register holds twice as many.
 #
-# The shares of one group never leave the L1 cache. svmhtk/acoustic/machines/rough_low_rank.py
+# The shares of one group never leave the L1 cache. svmhtk/acoustic/machines/rough_layer.py
 # rounds the weights, so that no sum can overflow.
 
 cdef extern from "simd.h" nogil:

@@ -1,16 +1,17 @@
 """Join tied-state models of the same states into one, whose scores are the mean of theirs.
 
 Each machine over-fits in its own way, so the mean makes fewer errors than any of them. It is still
-one layer of kernels: the groups of prototypes lie side by side, each with its own bottleneck.
+one machine: in each layer the groups of prototypes lie side by side, with their own bottlenecks.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import cast
 
 import numpy as np
 
 from svmhtk.acoustic.machines.low_rank import LowRankMachine
+from svmhtk.acoustic.machines.low_rank_layer import LowRankLayer
 from svmhtk.acoustic.model import AnyModel, LowRankModel
 from svmhtk.errors import mismatch
 from svmhtk.frontend.normalisation import Normalisation
@@ -26,8 +27,15 @@ def combined(models_by_path: Mapping[str, AnyModel]) -> LowRankModel:
     machines = [model.machine for model in models]
     scales = [model.scoring.softmax_scale / len(models) for model in models]
     machine = LowRankMachine(
-        prototypes=np.vstack([machine.prototypes for machine in machines]),
-        bottleneck=block_diag(*(machine.bottleneck for machine in machines)),
+        layers=tuple(
+            LowRankLayer(
+                projection=_side_by_side([layer.projection for layer in layers]),
+                prototypes=np.vstack([layer.prototypes for layer in layers]),
+                bottleneck=block_diag(*(layer.bottleneck for layer in layers)),
+            )
+            for layers in zip(*(machine.layers for machine in machines), strict=True)
+        ),
+        interpolation=_side_by_side([each.interpolation for each in machines], machines[0].step),
         weights=np.hstack(
             [s * machine.weights for s, machine in zip(scales, machines, strict=True)]
         ),
@@ -52,6 +60,20 @@ def combined(models_by_path: Mapping[str, AnyModel]) -> LowRankModel:
     )
 
 
+def _side_by_side(parts: Sequence[Projection | None], frames_out: int = 1) -> Projection | None:
+    """Join maps from spliced bottlenecks, each of which gives so many frames."""
+    from scipy.linalg import block_diag
+
+    if not (maps := [part for part in parts if part]):
+        return None
+    by_offset = zip(*(np.vsplit(each.matrix, len(each.offsets)) for each in maps), strict=True)
+    blocks = [
+        [block_diag(*own) for own in zip(*(np.hsplit(m, frames_out) for m in row), strict=True)]
+        for row in by_offset
+    ]
+    return Projection(maps[0].offsets, np.block(blocks))
+
+
 def _alike(models_by_path: Mapping[str, AnyModel]) -> list[LowRankModel]:
     """Return the models, or refuse one whose scores mean something else than the first one's."""
     models: list[LowRankModel] = []
@@ -60,6 +82,7 @@ def _alike(models_by_path: Mapping[str, AnyModel]) -> list[LowRankModel]:
         if model.machine.type != LowRankMachine.type or not model.projection:
             raise mismatch(path, "a model from --recipe tied", "another kind")
         low_rank, topology = cast(LowRankModel, model), model.topology
+        machine = low_rank.machine
         traits = {
             "front end": (model.front_end, model.frame_period, model.input_dimension),
             "tied states": (
@@ -70,7 +93,8 @@ def _alike(models_by_path: Mapping[str, AnyModel]) -> list[LowRankModel]:
                 },
             ),
             "splicing": model.projection.offsets,
-            "groups of prototypes": low_rank.machine.prototypes.shape[1:],
+            "layers": (machine.step, machine.splicing),
+            "groups of prototypes": [layer.prototypes.shape[1:] for layer in machine.layers],
         }
         for trait, value in traits.items():
             if wanted.setdefault(trait, value) != value:

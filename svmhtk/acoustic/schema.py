@@ -73,6 +73,7 @@ _DESCRIPTION: dict[str, Form] = {
         "vote_slopes": Each(list, _NUMBER),
         "vote_intercepts": Each(list, _NUMBER),
         "kind": _TEXT,
+        "splicing": Each(list, Each(list, _LABEL)),
     },
     "normalisation": _TEXT,
     "splicing": Each(list, _LABEL),

@@ -3,6 +3,7 @@
 import argparse
 from dataclasses import replace
 
+from svmhtk.bundled import ENGLISH, english_dictionary_path, is_bundled
 from svmhtk.cli.options.audio import add_sample_rate_option
 from svmhtk.cli.options.declaration import Options
 from svmhtk.cli.options.label import add_label_options
@@ -19,8 +20,11 @@ from svmhtk.cli.options.training import add_run_options, add_training_options
 from svmhtk.cli.options.values import given_flags, positive_int, refuse_given
 from svmhtk.cli.reporting import log
 from svmhtk.errors import UsageError
+from svmhtk.frontend.settings import with_front_end
+from svmhtk.recipes.fine_tuning import require_tied
 from svmhtk.recipes.run import run_recipe
 from svmhtk.recipes.settings import BEST_FRAMES_PER_CLASS, RECIPES
+from svmhtk.recognition.system import ModelSystem
 from svmhtk.training.options import MACHINES, SPEECH_FRAMES_PER_CLASS
 
 EXAMPLE = "-S train.scp -I words.mlf --dict dict -o model.svmhtk"
@@ -44,6 +48,7 @@ def add_options(add: Options) -> None:
     add_scheduler_option(add)
     add = add.section("the recipe")
     add.choice("--recipe", RECIPES, "the stages to run (best; paper if an SVM's option is given)")
+    add.input("--from MODEL", f"fine-tune {ENGLISH}, or another model of tied states", dest="start")
     add.value("--tied-states N", positive_int, "with tied: most states (by the amount of speech)")
     add.input("--questions FILE", "with tied: HHEd's QS commands (found from the data)")
     add_recipe_options(add, (*INGREDIENTS, "background"))
@@ -54,6 +59,8 @@ def add_options(add: Options) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Read the recordings and their words, run a recipe, and write the model."""
+    if not args.dict and args.start and is_bundled(args.start):
+        args.dict, args.language = [english_dictionary_path()], args.language or "en"
     if not args.output or not args.dict:
         raise UsageError("-o MODEL and --dict DICTIONARY are required")
     if (args.states or 0) > _MOST_STATES:
@@ -72,12 +79,23 @@ def run(args: argparse.Namespace) -> int:
         tied_states=args.tied_states,
         questions_path=args.questions,
     )
+    start = None
+    if args.start:
+        start = ModelSystem.load(args.start, args.config)
+        args.config = with_front_end(args.config, require_tied(start).front_end, args.start)
     manifest, resources = chosen_manifest(args), chosen_resources(args, args.work)
-    run_recipe(manifest, settings, args.output, resources, alignment_path=args.alignment)
+    run_recipe(
+        manifest, settings, args.output, resources, start=start, alignment_path=args.alignment
+    )
     return 0
 
 
 def _chosen_recipe(args: argparse.Namespace) -> str:
+    if args.start:
+        if args.recipe not in (None, "tied"):
+            raise UsageError("--from is for --recipe tied")
+        refuse_given(args, ["states", "tied_states", "questions", "size"], "is decided by --from")
+        return "tied"
     given = given_flags(args, SVM_FLAGS)
     if given and args.recipe == "best":
         raise UsageError(f"{given[0]} is for --recipe paper")

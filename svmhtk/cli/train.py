@@ -109,5 +109,5 @@ def _run_tied(args: argparse.Namespace) -> int:
         raise UsageError("--recipe tied needs -H MMF, --hmmlist FILE and --dict DICTIONARY")
     settings, manifest = chosen_recipe_settings(args, "tied"), chosen_manifest(args)
     hmms = HtkSystem(args.mmfs, args.hmmlist, config=manifest.config)
-    run_recipe(manifest, settings, args.output, chosen_resources(args, args.work), hmms=hmms)
+    run_recipe(manifest, settings, args.output, chosen_resources(args, args.work), start=hmms)
     return 0

@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
+from glob import escape, glob
 from typing import NamedTuple
 
 from svmhtk.errors import listing
@@ -63,6 +64,12 @@ def find_recordings(root: str) -> Iterator[RecordingFiles | OSError]:
         unpaired += left_over
     if unpaired:
         log.warning("transcripts with no recording of the same name: %s", listing(unpaired))
+
+
+def audio_files_under(root: str) -> list[str]:
+    """Return every audio file in a folder and in those below it."""
+    paths = glob(os.path.join(escape(root), "**"), recursive=True)
+    return sorted(path for path in paths if _extension(path) in _AUDIO_EXTENSIONS)
 
 
 def _folders(root: str) -> Iterator[tuple[str, list[str]] | OSError]:

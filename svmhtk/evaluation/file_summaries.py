@@ -18,6 +18,7 @@ from svmhtk.formats.npy import NPY_SIGNATURE
 from svmhtk.formats.parameters import HEADER_BYTES, parse_header, read_parameters
 from svmhtk.formats.script import Entry
 from svmhtk.frontend.reader import FeatureReader
+from svmhtk.frontend.settings import as_setting
 from svmhtk.hmm.topology import from_hmm_set
 from svmhtk.hmm.word_weights import ChosenWeights, NetworkKind
 
@@ -88,7 +89,7 @@ def _model_rows(model: AnyModel) -> Rows:
         rows["Splicing"] = (
             f"frames {list(model.projection.offsets)}, projected to {model.dimension}"
         )
-    front_end = {name.upper(): _as_setting(value) for name, value in model.front_end.items()}
+    front_end = {name.upper(): as_setting(value) for name, value in model.front_end.items()}
     parameter_kind = front_end.pop("TARGETKIND", "unknown")
     period = model.front_end.get("sourcerate")
     return rows | {
@@ -131,14 +132,6 @@ def _as_flags(scoring: ScoringOptions) -> str:
     flags = []
     for name, value in vars(scoring).items():
         if name not in scoring.unused():
-            shown = "e" if value == math.e else _as_setting(value)
+            shown = "e" if value == math.e else as_setting(value)
             flags.append(f"--{name.replace('_', '-')} {shown}")
     return " ".join(flags)
-
-
-def _as_setting(value: object) -> str:
-    if isinstance(value, bool):
-        return "T" if value else "F"
-    if isinstance(value, list):
-        return ",".join(map(_as_setting, value))
-    return f"{value:.10g}" if isinstance(value, float) else str(value)

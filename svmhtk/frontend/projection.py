@@ -33,12 +33,12 @@ class Projection:
         return len(self.matrix) // len(self.offsets)
 
     def apply(self, frames: np.ndarray, span: slice = slice(None)) -> np.ndarray:
-        """Project the frames of one whole utterance, or only a ``span`` of them."""
-        first, end, _ = span.indices(len(frames))
+        """Project the frames of one whole utterance, or only a ``span`` of them, by its step."""
+        first, end, step = span.indices(len(frames))
         panels, _, width = self._panels.shape
-        projected = np.empty((end - first, panels * width), np.float32)
+        projected = np.empty((len(range(first, end, step)), panels * width), np.float32)
         frames = np.ascontiguousarray(frames, np.float32)
-        kernels.project(frames, np.array(self.offsets), self._panels, first, projected)
+        kernels.project(frames, np.array(self.offsets), self._panels, first, projected, step)
         return projected[:, : self.matrix.shape[1]]
 
     @cached_property

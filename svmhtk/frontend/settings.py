@@ -136,6 +136,22 @@ def with_default_features(config: Config, *, causal: bool = False) -> Config:
     return config.with_defaults(values, "the default features")
 
 
+def with_front_end(config: Config, recorded: dict[str, Any], place: str) -> Config:
+    """Return ``config`` with the settings that a model has ``recorded``, and resampling to its rate."""
+    FrontEnd.from_config(config, fixed=recorded)  # which refuses a change
+    values = {name.upper(): as_setting(value) for name, value in recorded.items()}
+    return config.with_defaults(values | {"RESAMPLE": "T"}, place)
+
+
+def as_setting(value: object) -> str:
+    """Write a value as a config has it."""
+    if isinstance(value, bool):
+        return "T" if value else "F"
+    if isinstance(value, list):
+        return ",".join(map(as_setting, value))
+    return f"{value:.10g}" if isinstance(value, float) else str(value)
+
+
 def valid_range(field: str) -> tuple[float, float]:
     """Return the least and the greatest value of a numeric setting."""
     return _LIMITS.get(field, (-1e9, 1e9))

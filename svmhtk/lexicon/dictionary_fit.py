@@ -68,18 +68,22 @@ def read_dictionary_for(path: str, topology: Topology) -> Dictionary:
 
     Capitals do not count in the words of such a dictionary either.
     """
-    dictionary = read_dictionary(path)
-    phones = dictionary.phones()
-    names = _listed_names(phones, topology)
-    if names:
-        words = {word: _renamed(variants, names) for word, variants in dictionary.words.items()}
-        dictionary, phones = Dictionary(path, words), {names.get(phone, phone) for phone in phones}
-    silence = listed_silence(dictionary, topology)
-    if phones & {silence, SHORT_PAUSE}:
+    written = read_dictionary(path)
+    dictionary = in_phones_of(written, topology)
+    is_renamed, silence = dictionary is not written, listed_silence(dictionary, topology)
+    if dictionary.phones() & {silence, SHORT_PAUSE}:
         silence = None
-    if not (names or silence):
+    if not (is_renamed or silence):
         return dictionary
-    return FittedDictionary(path, dictionary.words, ignores_case=bool(names), silence=silence)
+    return FittedDictionary(path, dictionary.words, ignores_case=is_renamed, silence=silence)
+
+
+def in_phones_of(dictionary: Dictionary, topology: Topology) -> Dictionary:
+    """Return a dictionary with its phones spelt as in the HMM list, or itself if they are."""
+    if not (names := _listed_names(dictionary.phones(), topology)):
+        return dictionary
+    words = {word: _renamed(variants, names) for word, variants in dictionary.words.items()}
+    return Dictionary(dictionary.path, words)
 
 
 def _listed_names(phones: set[str], topology: Topology) -> dict[str, str]:

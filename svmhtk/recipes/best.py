@@ -28,7 +28,8 @@ def best_recipe(
 ) -> tuple[AnyModel, AlignedCorpus]:
     """Train prototypes on a learnt projection of spliced frames, and on altered copies."""
     has_little_speech = not manifest.lasts_at_least(_AMPLE_SECONDS)
-    copies = settings.copies if has_little_speech else replace(settings.copies, speeds=())
+    speeds = settings.copies.speeds if has_little_speech else ()
+    copies = replace(settings.copies, speeds=speeds, conditions=0)
     corpus = StoredCorpus.of(manifest, copies, resources)
     stages = GaussianStages(corpus, manifest.dictionary, settings)
     aligned = stages.aligned(stages.monophones(stages.sample_with_every_phone(), rounds_on_all=2))

@@ -7,10 +7,12 @@ from threadpoolctl import threadpool_limits
 from svmhtk.acoustic.storage import save_model
 from svmhtk.corpus.manifest import Manifest
 from svmhtk.recipes.best import best_recipe
+from svmhtk.recipes.fine_tuning import fine_tuned
 from svmhtk.recipes.paper import paper_recipe
 from svmhtk.recipes.settings import RecipeSettings
 from svmhtk.recipes.tied import tied_recipe
 from svmhtk.recognition.htk_system import HtkSystem
+from svmhtk.recognition.system import ModelSystem
 from svmhtk.runtime.resources import Resources
 from svmhtk.storage.store import work_folder
 
@@ -23,10 +25,10 @@ def run_recipe(
     model_path: str,
     resources: Resources,
     *,
-    hmms: HtkSystem | None = None,
+    start: HtkSystem | ModelSystem | None = None,
     alignment_path: str | None = None,
 ) -> None:
-    """Train from nothing, or the tied recipe on ``hmms``.
+    """Train from nothing, or from a ``start``: the states of HTK's HMMs, or a whole model.
 
     The stages are kept in the work folder of ``resources``, or else for a while beside the model.
     """
@@ -35,8 +37,10 @@ def run_recipe(
         threadpool_limits(1),  # our threads already fill the processors
     ):
         resources = replace(resources, work_path=work_path)
-        if hmms:
-            model, aligned = tied_recipe(manifest, settings, resources, hmms)
+        if isinstance(start, ModelSystem):
+            model, aligned = fine_tuned(manifest, settings, resources, start)
+        elif start:
+            model, aligned = tied_recipe(manifest, settings, resources, start)
         else:
             recipe = _RECIPES[settings.recipe]
             manifest = manifest.with_default_front_end(causal=settings.recipe == "tied")

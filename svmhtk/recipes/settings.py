@@ -19,8 +19,8 @@ class RecipeSettings:
     training: TrainingOptions = TrainingOptions(frames_per_class=BEST_FRAMES_PER_CLASS)
     low_rank: LowRankSettings = LowRankSettings()  # which tied has in its place
 
-    # The ingredients of best and tied. Only best takes the copies with a background.
-    copies: CopySettings = CopySettings(speeds=(0.9, 1.1), background_share=0.5)
+    # The ingredients of best and tied. Only best takes the background, and only tied the conditions.
+    copies: CopySettings = CopySettings(speeds=(0.9, 1.1), background_share=0.5, conditions=3)
     splicing: bool = True
     realignment: bool = True  # by the kernel machine
 
@@ -43,4 +43,5 @@ class RecipeSettings:
     def only_for_alignment(self) -> "RecipeSettings":
         """Return the tied recipe in short. Sequence training tells words apart, and is left out."""
         low_rank = replace(self.low_rank, sequence_loss=None, length_share=0.25)
-        return replace(self, recipe="tied", low_rank=low_rank)
+        copies = replace(self.copies, conditions=0)  # since it aligns only the speech that it heard
+        return replace(self, recipe="tied", low_rank=low_rank, copies=copies)

@@ -45,7 +45,12 @@ def tied_recipe(
         adapted=adapted if corpus.store.has_speakers else None,
         settings=settings.low_rank
         if settings.splicing
-        else replace(settings.low_rank, offsets=(0,)),
+        else replace(
+            settings.low_rank,
+            offsets=(0,),
+            step=1,
+            splicing=((0,),) * len(settings.low_rank.splicing),
+        ),
     )
     state = trainer.on_frames(trainer.start())
     if settings.realignment and settings.low_rank.sequence_loss:

@@ -14,7 +14,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from svmhtk.acoustic.machines.packing import pack
-from svmhtk.acoustic.machines.rough_low_rank import RoughLowRankMachine
+from svmhtk.acoustic.machines.rough_layer import RoughLayer
 from svmhtk.acoustic.model import LowRankModel
 from svmhtk.acoustic.storage import load_model
 from svmhtk.formats.kinds import Kind
@@ -82,13 +82,13 @@ def loops(benchmark_model: Path, recipe_model: Path) -> Iterator[Loop]:
 
     english, features = cast(LowRankModel, load_model("english")), noise(FRAMES, 39)
     assert english.projection
-    size, machine = english.projection.matrix.size, english.machine
+    size, first = english.projection.matrix.size, english.machine.layers[0]
     yield Loop("Projection", 2 * size, np.float32, lambda: english.projected(features))
     projected = english.projected(features)
-    operations = 2 * (machine.prototypes.size + machine.bottleneck.size)
-    operations += EXPONENTIAL * machine.bottleneck.shape[1]
-    yield Loop("Bottleneck", operations, np.float32, lambda: machine.bottlenecks(projected))
-    rough = RoughLowRankMachine(machine, english.normalisation)
+    operations = 2 * (first.prototypes.size + first.bottleneck.size)
+    operations += EXPONENTIAL * first.bottleneck.shape[1]
+    yield Loop("Bottleneck", operations, np.float32, lambda: first.bottlenecks(projected))
+    rough = RoughLayer(first, english.normalisation)
     yield Loop("The same in 16 bits", operations, np.float32, lambda: rough.bottlenecks(projected))
 
     layer = KernelLayer({"prototypes": noise(1000, 48) / 5, "weights": noise(1000, 102)})

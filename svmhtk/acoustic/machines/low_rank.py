@@ -1,35 +1,34 @@
-"""A prototype machine for thousands of classes: kernels, a linear bottleneck, then the classes.
+"""A prototype machine for thousands of classes: layers of kernels, a bottleneck, then the classes.
 
-The input is cut into groups of a few features, and each group has prototypes p of its own. The
-RBF kernel value exp(-|x - p|^2 / 2) of each is divided by the sum over its group, which gives its
-*share*. With all the shares k, the bottleneck is h = B k, and class j has the output u_j . h + b_j.
+Each layer after the first reads the bottleneck so far at a few times, and adds its own to it. The
+layers may run on only every few frames, and then a linear map gives the frames between them their
+own bottleneck h. Class j has the output u_j . h + b_j.
 """
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
+from svmhtk.acoustic.machines.low_rank_layer import LowRankLayer
 from svmhtk.acoustic.machines.low_rank_scorer import LowRankScorer
 from svmhtk.acoustic.machines.protocol import StoredMachine
+from svmhtk.acoustic.machines.scorer import Context
 from svmhtk.acoustic.posteriors.options import ScoringOptions
 from svmhtk.errors import mismatch, require_shapes
-from svmhtk.runtime.aligned import aligned_matrix
-from svmhtk.runtime.instruction_sets import kernels
+from svmhtk.frontend.projection import Projection
 
 if TYPE_CHECKING:
     from svmhtk.acoustic.model import LowRankModel
 
-_BLOCK_FRAMES = 128
-_HALF_PRECISION_ARRAYS = ("prototypes", "bottleneck", "weights")
+INTERPOLATION_OFFSETS = (0, 1)
+LayerFunction = Callable[[np.ndarray], np.ndarray]  # as ``LowRankLayer.bottlenecks``
 
 
-def kernel_shares(prototypes: np.ndarray, columns: np.ndarray, out: np.ndarray) -> np.ndarray:
-    """Fill ``out`` with each prototype's share. Both matrices are aligned, a frame to a column."""
-    halved_norms = np.einsum("gpf,gpf->gp", prototypes, prototypes) / 2
-    kernels.kernel_shares(prototypes, halved_norms, columns, out)
-    return out
+def in_layer(name: str, number: int) -> str:
+    """Return the name of a layer's array. The first layer's have no number."""
+    return f"{name}_{number + 1}" if number else name
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,33 +40,52 @@ class LowRankMachine:
     has_expansion: ClassVar[bool] = False
     takes_scores: ClassVar[bool] = False
 
-    prototypes: np.ndarray  # (groups, prototypes of a group, features of a group)
-    bottleneck: np.ndarray  # (rank, all prototypes)
+    layers: tuple[LowRankLayer, ...]
+    interpolation: Projection | None = None  # from the layers' rows to ``step`` rows of h for each
     weights: np.ndarray  # (classes, rank)
     bias: np.ndarray  # (classes,)
 
     def __post_init__(self) -> None:
         """Check the arrays here, since the compiled kernels index with them unchecked."""
-        groups, size, _ = self.prototypes.shape
+        rank = self.rank
         require_shapes(
-            bottleneck=(self.bottleneck.shape, (self.rank, groups * size)),
-            weights=(self.weights.shape, (self.bias.size, self.rank)),
+            ranks=(tuple(layer.rank for layer in self.layers), (rank,) * len(self.layers)),
+            weights=(self.weights.shape, (self.bias.size, rank)),
             bias=(self.bias.shape, (self.bias.size,)),
         )
-        for name in (*_HALF_PRECISION_ARRAYS, "bias"):
-            if not (array := getattr(self, name)).size or not np.isfinite(array).all():
-                raise ValueError(f"{name} is empty, or has NaN or infinity")
+        if self.interpolation:
+            wanted = (len(INTERPOLATION_OFFSETS) * rank, max(1, self.step) * rank)
+            require_shapes(interpolation=(self.interpolation.matrix.shape, wanted))
+        if not (self.bias.size and np.isfinite(self.weights).all() & np.isfinite(self.bias).all()):
+            raise ValueError("the output layer is empty, or has NaN or infinity")
 
     @property
     def dimension(self) -> int:
-        """The number of features in all the groups together."""
-        groups, _, width = self.prototypes.shape
-        return int(groups * width)
+        """The number of features in all the first layer's groups."""
+        return self.layers[0].dimension
 
-    @cached_property
+    @property
     def rank(self) -> int:
         """The number of values in the bottleneck."""
-        return len(self.bottleneck)
+        return self.layers[0].rank
+
+    @property
+    def step(self) -> int:
+        """The layers take one frame in so many."""
+        return self.interpolation.matrix.shape[1] // self.rank if self.interpolation else 1
+
+    @property
+    def splicing(self) -> tuple[tuple[int, ...], ...]:
+        """The offsets at which each layer after the first reads the bottleneck, in steps."""
+        return tuple(layer.projection.offsets for layer in self.layers if layer.projection)
+
+    @property
+    def context(self) -> Context:
+        """The frames of its input that decide a frame's h."""
+        spans = [(0, *offsets) for offsets in self.splicing]
+        spans += [INTERPOLATION_OFFSETS] if self.interpolation else []
+        before, after, step = -sum(map(min, spans)), sum(map(max, spans)), self.step
+        return Context(before=step * before, after=step * after, step=step)
 
     @property
     def class_labels(self) -> tuple[int, ...]:
@@ -83,39 +101,66 @@ class LowRankMachine:
         """Return the scorer of the model that has this machine."""
         return LowRankScorer(model, options)
 
-    def bottlenecks(self, frames: np.ndarray) -> np.ndarray:
-        """Return a row of h for each row of ``frames``.
+    def bottlenecks(
+        self, frames: np.ndarray, functions: Sequence[LayerFunction] | None = None
+    ) -> np.ndarray:
+        """Take every ``step``-th frame of an utterance, and return ``step`` rows of h for each.
 
-        Every block has the same shape, so that a frame's result depends on no other frame.
+        ``functions`` stand in for the layers' own kernels.
         """
-        columns = aligned_matrix(self.dimension, _BLOCK_FRAMES)
-        shares = aligned_matrix(self.bottleneck.shape[1], _BLOCK_FRAMES)
-        columns[:] = 0
-        rows = np.empty((len(frames), self.rank), np.float32)
-        for first in range(0, len(frames), _BLOCK_FRAMES):
-            block = frames[first : first + _BLOCK_FRAMES]
-            columns[:, : len(block)] = block.T
-            products = self.bottleneck @ kernel_shares(self.prototypes, columns, shares)
-            rows[first : first + len(block)] = products.T[: len(block)]
+        first, *others = functions or [layer.bottlenecks for layer in self.layers]
+        rows = first(frames)
+        for layer, function in zip(self.layers[1:], others, strict=True):
+            assert layer.projection
+            rows += function(layer.projection.apply(rows))
+        if self.interpolation:
+            return self.interpolation.apply(rows).reshape(-1, self.rank)
         return rows
 
     def summary(self) -> dict[str, object]:
         """Return the machine's rows in the output of ``info``."""
-        groups, size, width = self.prototypes.shape
+        groups, _, width = self.layers[0].prototypes.shape
+        size = sum(layer.bottleneck.shape[1] for layer in self.layers)
         return {
-            "Machines": f"{len(self.bias)} outputs of {groups * size} {self.type}",
+            "Machines": f"{len(self.bias)} outputs of {size} {self.type}",
             "Kernel": f"rbf, normalised within each of {groups} groups of {width} features",
-            "Support vectors": groups * size,
+            "Support vectors": size,
+            "Layers": f"{len(self.layers)}, on one frame in {self.step}",
             "Bottleneck": self.rank,
         }
 
     def stored(self) -> StoredMachine:
         """Return what a model file must keep. Half precision is enough for the large matrices."""
-        arrays = {name: getattr(self, name).astype(np.float16) for name in _HALF_PRECISION_ARRAYS}
-        return StoredMachine({"type": self.type}, arrays | {"bias": self.bias})
+        arrays = {"weights": self.weights}
+        for number, layer in enumerate(self.layers):
+            arrays[in_layer("prototypes", number)] = layer.prototypes
+            arrays[in_layer("bottleneck", number)] = layer.bottleneck
+            if layer.projection:
+                arrays[in_layer("projection", number)] = layer.projection.matrix
+        if self.interpolation:
+            arrays["interpolation"] = self.interpolation.matrix
+        halved = {name: array.astype(np.float16) for name, array in arrays.items()}
+        description = {"type": self.type} | ({"splicing": self.splicing} if self.splicing else {})
+        return StoredMachine(description, halved | {"bias": self.bias})
 
     @classmethod
     def restored(cls, stored: StoredMachine) -> "LowRankMachine":
         """Rebuild a machine from a model file."""
-        names = (*_HALF_PRECISION_ARRAYS, "bias")
-        return cls(**{name: stored.arrays[name].astype(np.float32) for name in names})
+
+        def array(name: str, number: int = 0) -> np.ndarray:
+            return np.ascontiguousarray(stored.arrays[in_layer(name, number)], np.float32)
+
+        layers = tuple(
+            LowRankLayer(
+                projection=Projection(tuple(offsets), array("projection", n)) if n else None,
+                prototypes=array("prototypes", n),
+                bottleneck=array("bottleneck", n),
+            )
+            for n, offsets in enumerate([(), *stored.description.get("splicing", ())])
+        )
+        interpolation = None
+        if "interpolation" in stored.arrays:
+            interpolation = Projection(INTERPOLATION_OFFSETS, array("interpolation"))
+        return cls(
+            layers=layers, interpolation=interpolation, weights=array("weights"), bias=array("bias")
+        )

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from svmhtk.acoustic.machines.rough_low_rank import RoughLowRankMachine
-from svmhtk.acoustic.machines.scorer import ClassScores, OutputLayer, Scorer
+from svmhtk.acoustic.machines.rough_layer import RoughLayer
+from svmhtk.acoustic.machines.scorer import ClassScores, Context, OutputLayer, Scorer
 from svmhtk.acoustic.machines.weighting import Weighting
 from svmhtk.acoustic.posteriors.options import ScoringOptions
 from svmhtk.errors import mismatch
@@ -23,9 +23,12 @@ from svmhtk.hmm.word_weights import (
 from svmhtk.runtime.resources import ONE_THREAD, Resources
 
 if TYPE_CHECKING:
+    from svmhtk.acoustic.machines.low_rank import LayerFunction
     from svmhtk.acoustic.model import LowRankModel
 
 _BLOCK_FRAMES = 512
+_SPAN_ROWS = 1024  # that the layers take at once, with their context
+_STEADY_ROWS = 3  # of the layers, for which a stand-in sound is held
 
 
 class LowRankScorer(Scorer):
@@ -46,30 +49,43 @@ class LowRankScorer(Scorer):
     ) -> None:
         self.model = model
         self.options = options = options or model.scoring
-        self._rough = RoughLowRankMachine(model.machine, model.normalisation) if rough else None
+        first, *others = model.machine.layers
+        self._layers: list[LayerFunction] = [self._first_layer]
+        self._layers += [layer.bottlenecks for layer in others]
+        if rough:
+            self._layers = [RoughLayer(first, model.normalisation).bottlenecks]
+            self._layers += [RoughLayer(layer).bottlenecks for layer in others]
         gain = options.per_nat * options.softmax_scale
         self._offsets = Weighting(model, options).offsets
         bias = (gain * model.machine.bias + self._offsets).astype(np.float32)
         self.output_layer = OutputLayer(gain * model.machine.weights, bias)
 
+    @property
+    def context(self) -> Context:
+        spliced, (before, after, step) = super().context, self.model.machine.context
+        before += -(-spliced.before // step) * step
+        return Context(before, after + spliced.after, step)
+
     def stand_in_frames(self) -> np.ndarray:
+        """Return steady sounds at the states' means, each held for a while if context counts."""
         model = self.model
         if model.speaker_targets is None:
             return super().stand_in_frames()
-        frames = model.speaker_targets.feature_means()  # each as a steady sound
+        frames = model.speaker_targets.feature_means()
         if model.projection:
             frames = np.tile(frames, len(model.projection.offsets)) @ model.projection.matrix
-        return frames
+        if len(model.machine.layers) == 1:
+            return frames
+        frames = frames[:: 1 + len(frames) // PROBE_FRAMES]
+        return np.repeat(frames, _STEADY_ROWS * model.machine.step, axis=0)
 
     @cached_property
     def score_range(self) -> float:
-        """How far the best score lies above the median, on steady sounds at the states' means."""
-        model, frames = self.model, self.stand_in_frames()
-        if not len(frames):
+        """How far the best score lies above the median, on the stand-in frames."""
+        if not len(frames := self.stand_in_frames()):
             return USUAL_TIED_RANGE
-        frames = frames[:: 1 + len(model.classes) // PROBE_FRAMES]
-        bottlenecks = model.machine.bottlenecks(model.normalisation.apply(frames))
-        return score_range(self.output_layer.every_state(bottlenecks))
+        rows = self.bottlenecks(frames)[:: 1 + len(frames) // PROBE_FRAMES]
+        return score_range(self.output_layer.every_state(rows))
 
     def for_alignment(self) -> LowRankScorer:
         return LowRankScorer(self.model, self.options, rough=True)
@@ -95,31 +111,36 @@ class LowRankScorer(Scorer):
     ) -> np.ndarray:
         """Return h for every ``step``-th frame of one utterance.
 
-        Frames that have not been through the model's projection go through it block by block,
-        since an hour of its outputs would take 550 MB.
+        It is taken span by span, since an hour of the projection's outputs would take 550 MB.
         """
-        model = self.model
-        if self._rough or (model.projection and not are_projected):
+        machine = self.model.machine
+        projection = None if are_projected else self.model.projection
+        if projection:
             frames = np.ascontiguousarray(frames, np.float32)
+        before, after, own_step = machine.context
+        if not before + after:  # so the frames between need not be scored
+            own_step = step
+        size = step * own_step * max(1, (_SPAN_ROWS - (before + after) // own_step) // step)
 
-        def of_block(span: slice) -> np.ndarray:
-            block = frames[span]
-            if model.projection and not are_projected:
-                block = model.projection.apply(frames, span)
-            block = np.ascontiguousarray(block[::step]) if step > 1 else block
-            if self._rough:
-                return self._rough.bottlenecks(block)
-            return model.machine.bottlenecks(model.normalisation.apply(block))
+        def of_span(start: int) -> np.ndarray:
+            span = slice(max(0, start - before), start + size + after, own_step)
+            inputs = projection.apply(frames, span) if projection else frames[span]
+            rows = machine.bottlenecks(inputs, self._layers)
+            if not before + after:
+                return rows
+            return rows[start - span.start :][: min(size, len(frames) - start) : step]
 
-        size = step * _BLOCK_FRAMES
-        spans = [slice(at, at + size) for at in range(0, len(frames), size)]
-        rows = np.empty((len(frames[::step]), model.machine.rank), np.float32)
-        for span, block in zip(spans, resources.map_in_order(of_block, spans), strict=True):
-            rows[span.start // step :][: len(block)] = block
+        starts = range(0, len(frames), size)
+        rows = np.empty((len(frames[::step]), machine.rank), np.float32)
+        for start, block in zip(starts, resources.map_in_order(of_span, starts), strict=True):
+            rows[start // step :][: len(block)] = block
         if not (finite := np.isfinite(rows).all(axis=1)).all():
             place = f"{source}: frame {step * finite.argmin()}"
             raise mismatch(place, "finite kernel values", "an overflow (are these features?)")
         return rows
+
+    def _first_layer(self, frames: np.ndarray) -> np.ndarray:
+        return self.model.machine.layers[0].bottlenecks(self.model.normalisation.apply(frames))
 
     def score(
         self, frames: np.ndarray, source: str = "frames", *, resources: Resources = ONE_THREAD

@@ -1,21 +1,24 @@
 """The flags of the recipes, which bootstrap and train share."""
 
 import argparse
+import os
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 from svmhtk.cli.options.declaration import Options
 from svmhtk.cli.options.speakers import add_speaker_options
 from svmhtk.cli.options.training import chosen_training, shared_training, warn_of_unused_memory
 from svmhtk.cli.options.values import refuse_given
-from svmhtk.errors import UsageError
+from svmhtk.corpus.folder_files import audio_files_under
+from svmhtk.errors import UsageError, mismatch
 from svmhtk.limits import require_within_limit
 from svmhtk.recipes.settings import BEST_FRAMES_PER_CLASS, RecipeSettings
 from svmhtk.training.descent.low_rank.settings import SEQUENCE_LOSSES, LowRankSettings
 from svmhtk.training.options import SPEECH_FRAMES_PER_CLASS
 
-TIED_FLAGS = ("speakers", "speaker_mask", "sequence_loss")
-INGREDIENTS = ("splicing", "speed", "realignment")  # of any recipe that has --without
+TIED_FLAGS = ("speakers", "speaker_mask", "sequence_loss", "rooms")
+INGREDIENTS = ("splicing", "speed", "conditions", "realignment")  # of any recipe that has --without
 # These describe machines that only the paper's recipe has.
 SVM_FLAGS = (
     "machine",
@@ -35,6 +38,7 @@ def add_recipe_options(add: Options, ingredients: Sequence[str]) -> None:
     add.text("--work DIR", "keep the stages' results here (MODEL.work, removed at the end)")
     add.choice("--without", ingredients, "leave out this part of best or tied", repeats=True)
     add.switch("--noisy-copies", "also train on copies of the speech with added noise")
+    add.input("--rooms PATH", "with tied: a folder or file of impulse responses", repeats=True)
     criterion = f"criterion of the tied recipe's sequence training ({SEQUENCE_LOSSES[0]})"
     add.choice("--sequence-loss --strings", (*SEQUENCE_LOSSES, "none"), criterion)
     add_speaker_options(add)
@@ -55,6 +59,11 @@ def chosen_recipe_settings(args: argparse.Namespace, recipe: str) -> RecipeSetti
     copies = replace(RecipeSettings.copies, noisy=args.noisy_copies, seed=args.seed)
     if "speed" in args.without:
         copies = replace(copies, speeds=())
+    if "conditions" in args.without:
+        refuse_given(args, ["rooms"], "is for the copies that --without conditions leaves out")
+        copies = replace(copies, conditions=0)
+    if args.rooms:
+        copies = replace(copies, rooms=tuple(chain.from_iterable(map(_responses_in, args.rooms))))
     if "background" in args.without:
         copies = replace(copies, background_share=0.0)
     return RecipeSettings(
@@ -65,6 +74,14 @@ def chosen_recipe_settings(args: argparse.Namespace, recipe: str) -> RecipeSetti
         splicing="splicing" not in args.without,
         realignment="realignment" not in args.without,
     )
+
+
+def _responses_in(path: str) -> list[str]:
+    if not os.path.isdir(path):
+        return [os.path.abspath(path)]
+    if not (paths := audio_files_under(path)):
+        raise mismatch(path, "audio files of impulse responses", "none")
+    return list(map(os.path.abspath, paths))
 
 
 def _chosen_low_rank(args: argparse.Namespace) -> LowRankSettings:

@@ -60,6 +60,7 @@ class Descent:
     warm_up_steps: int
     decay: Callable[[float], float]  # the rates' factor, by the share of the steps that are over
     by_muon: tuple[str, ...] = ()
+    weight_decay: float = 0.0  # the share that a whole step takes from each of those
     most_workers: int = 0  # that can divide a mini-batch; with 0, no cluster is used
     validate: Callable[[Arrays], float] | None = None  # returns a percentage that should rise
     patience: int | None = None  # end after so many rounds that gain little
@@ -69,7 +70,8 @@ class Descent:
     ) -> tuple[Arrays, float]:
         """Take one round's steps from an optimiser's state. Return the new one, and the loss."""
         state, share = task
-        optimiser, batches = Optimiser(state, self.rates), self.mini_batches(share, map_blocks)
+        optimiser = Optimiser(state, self.rates, self.weight_decay)
+        batches = self.mini_batches(share, map_blocks)
         # Averaging shrinks steps that are mostly noise by the root of their number.
         gain = math.sqrt(min(share.workers, self.most_workers or 1))
         total_loss = 0.0

@@ -39,10 +39,10 @@ def parameters_of(state: Arrays) -> Arrays:
 class Optimiser:
     """A copy of a ``state``, which ``step`` changes. All its arrays are float32."""
 
-    def __init__(self, state: Arrays, rates: Rates) -> None:
+    def __init__(self, state: Arrays, rates: Rates, weight_decay: float = 0.0) -> None:
         self.state = {name: values.copy() for name, values in state.items()}
         self.parameters = parameters_of(self.state)
-        self._rates = rates
+        self._rates, self._weight_decay = rates, weight_decay
         self._adam_rates = {
             name: np.broadcast_to(rates[name], values.shape).astype(np.float32).ravel()
             for name, values in self.parameters.items()
@@ -72,6 +72,7 @@ class Optimiser:
         mean += gradient
         gradient += _MOMENTUM * mean  # Nesterov's momentum
         size = pace * float(self._rates[name]) * _MATRIX_STEP * math.sqrt(max(values.shape))
+        values *= 1 - pace * self._weight_decay
         values -= orthogonalised(gradient, size)
 
 

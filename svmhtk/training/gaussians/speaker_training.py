@@ -48,15 +48,7 @@ def train_speakers(
             variances=np.vstack([gaussian.variances for gaussian in gaussians]),
             occupancies=occupancies,
         )
-        recordings = store.recordings_of(alignment.utterances)[
-            :: 1 if with_copies else store.versions
-        ]
-        speakers = np.unique(view.speakers[recordings])
-        items = [recordings[view.speakers[recordings] == speaker] for speaker in speakers]
-        matrices = view.matrices.copy()
-        estimator = _Estimator(view, alignment, targets)
-        matrices[speakers] = list(run_pass(estimator, items, resources, "speakers"))
-        return Adapted(targets, replace(view, matrices=matrices))
+        return Adapted(targets, _transformed(corpus, alignment, targets, with_copies=with_copies))
 
     def train() -> Arrays:
         basis = standardising_for(view, alignment, resources)
@@ -73,6 +65,31 @@ def train_speakers(
     arrays = corpus.work.kept(f"speakers-{digest(alignment.key, view.speakers)}", train)
     targets = SpeakerTargets(**{part.name: arrays[part.name] for part in fields(SpeakerTargets)})
     return Adapted(targets, replace(view, matrices=arrays["matrices"]))
+
+
+def adapted_to_targets(
+    corpus: StoredCorpus, alignment: StoredAlignment, targets: SpeakerTargets
+) -> FeatureView:
+    """Estimate the transforms alone, for a model that has its targets."""
+    view = FeatureView.normalised(corpus.store)
+    arrays = corpus.work.kept(
+        f"speakers-{digest(alignment.key, view.speakers, targets.means)}",
+        lambda: {"matrices": _transformed(corpus, alignment, targets, with_copies=True).matrices},
+    )
+    return replace(view, matrices=arrays["matrices"])
+
+
+def _transformed(
+    corpus: StoredCorpus, alignment: StoredAlignment, targets: SpeakerTargets, *, with_copies: bool
+) -> FeatureView:
+    """Return the features with each speaker's best transform towards the targets."""
+    store, view = corpus.store, FeatureView.normalised(corpus.store)
+    recordings = store.recordings_of(alignment.utterances)[:: 1 if with_copies else store.versions]
+    speakers = np.unique(view.speakers[recordings])
+    items = [recordings[view.speakers[recordings] == speaker] for speaker in speakers]
+    estimator = _Estimator(view, alignment, targets)
+    view.matrices[speakers] = list(run_pass(estimator, items, corpus.resources, "speakers"))
+    return view
 
 
 @dataclass(frozen=True)

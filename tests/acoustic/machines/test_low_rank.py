@@ -1,15 +1,22 @@
 """The low-rank machine's three ways to scores: all at once, on demand, and through Gaussians."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
-from helpers.low_rank import random_parameters, reference_outputs
+from helpers.low_rank import (
+    SPLICING,
+    random_parameters,
+    reference_layer,
+    reference_outputs,
+    with_neighbours,
+)
 from scipy.special import log_softmax
 
-from svmhtk.acoustic.machines.low_rank import LowRankMachine
+from svmhtk.acoustic.machines.low_rank_layer import LowRankLayer
 from svmhtk.acoustic.machines.low_rank_scorer import LowRankScorer
-from svmhtk.acoustic.machines.rough_low_rank import RoughLowRankMachine
+from svmhtk.acoustic.machines.rough_layer import RoughLayer
 from svmhtk.acoustic.model import AcousticModel
 from svmhtk.acoustic.posteriors.options import ScoringOptions
 from svmhtk.acoustic.storage import load_model, save_model
@@ -27,6 +34,7 @@ from svmhtk.hmm.topology import left_to_right
 from svmhtk.interop.low_rank_encoding import encode_bottlenecks, low_rank_gaussians
 from svmhtk.recognition.lexicon import Lexicon
 from svmhtk.runtime.resources import Resources
+from svmhtk.training.descent.low_rank.parameters import machine_of, parameters_in
 
 OPTIONS = ScoringOptions(
     method="softmax", softmax_scale=0.7, acoustic_scale=2, prior_weight=0.5, prior_limit=0
@@ -35,14 +43,23 @@ OPTIONS = ScoringOptions(
 STATE_ALIGNMENT = SearchSettings(trace_models=True, trace_states=True)
 
 
-def random_model(rng, classes=12):
+LAYERED = {"splicing": SPLICING, "step": 3}
+shapes = pytest.mark.parametrize("shape", [{}, LAYERED], ids=["one layer", "layered"])
+
+
+def random_model(rng, classes=12, **shape):
+    return model_of(random_parameters(rng, classes=classes, **shape), shape.get("splicing", ()))
+
+
+def model_of(parameters, splicing=()):
+    classes, rng = len(parameters["bias"]), np.random.default_rng(0)
     names = tuple(f"p{number // 3}_s{2 + number % 3}" for number in range(classes))
     return AcousticModel(
         classes=names,
         class_labels=tuple(range(1, classes + 1)),
         front_end={},
         normalisation=Normalisation.identity(12),
-        machine=LowRankMachine(**random_parameters(rng, classes=classes)),
+        machine=machine_of(parameters, splicing),
         scoring=OPTIONS,
         priors=rng.dirichlet(np.ones(classes)),
         topology=left_to_right(names, "classes"),
@@ -55,8 +72,14 @@ def random_model(rng, classes=12):
     )
 
 
+def outputs_of(model, frames):
+    return reference_outputs(
+        vars(model.machine) | vars(model.machine.layers[0]) | {"interpolation": [1]}, frames
+    )
+
+
 def reference_scores(model, frames):
-    logs = log_softmax(0.7 * reference_outputs(vars(model.machine), frames), axis=1)
+    logs = log_softmax(0.7 * outputs_of(model, frames), axis=1)
     return 2 * (logs - 0.5 * np.log(model.priors))
 
 
@@ -66,6 +89,19 @@ def test_scores_are_those_of_plain_float64(simd, count):
     model, frames = random_model(rng), 2 * rng.normal(size=(count, 12))
     found = LowRankScorer(model).score(frames).values
     np.testing.assert_allclose(found, reference_scores(model, frames), atol=2e-4)
+
+
+@pytest.mark.parametrize("count", [1, 2, 4, 20, 3200])
+def test_layers_are_those_of_plain_float64_across_the_spans(simd, count):
+    rng = np.random.default_rng(count)
+    parameters = random_parameters(rng, classes=12, **LAYERED)
+    model, frames = model_of(parameters, SPLICING), rng.normal(size=(count, 12))
+    logs = log_softmax(0.7 * reference_outputs(parameters, frames, SPLICING), axis=1)
+    wanted = 2 * (logs - 0.5 * np.log(model.priors))
+    np.testing.assert_allclose(model.scorer().score(frames).values, wanted, atol=2e-4)
+    np.testing.assert_allclose(
+        model.scorer().for_alignment().score(frames).values, wanted, atol=0.02
+    )
 
 
 def test_a_frame_far_from_every_prototype_goes_to_the_nearest(simd):
@@ -80,25 +116,28 @@ def test_rough_bottlenecks_are_near_the_true_ones_and_cannot_overflow(simd, shap
     rng, (groups, size, _) = np.random.default_rng(0), shape
     bottleneck = rng.normal(size=(7, groups * size))
     bottleneck[0], bottleneck[1], bottleneck[2] = 3, -3, 0  # the largest sums, and none
-    machine = LowRankMachine(
-        prototypes=rng.normal(size=shape).astype(np.float32),
-        bottleneck=bottleneck.astype(np.float32),
-        weights=np.eye(7, dtype=np.float32),
-        bias=np.zeros(7, np.float32),
+    layer = LowRankLayer(
+        prototypes=np.float32(rng.normal(size=shape)), bottleneck=np.float32(bottleneck)
     )
     scaling = Normalisation.standardising(rng.normal(size=12), rng.uniform(0.5, 2, 12))
     frames = rng.normal(size=(70, 12)).astype(np.float32)
-    found = RoughLowRankMachine(machine, scaling).bottlenecks(frames)
-    wanted = reference_outputs(vars(machine), scaling.apply(frames))
+    found = RoughLayer(layer, scaling).bottlenecks(frames)
+    wanted = reference_layer(layer.prototypes, layer.bottleneck, scaling.apply(frames))
     np.testing.assert_allclose(found, wanted, rtol=0, atol=5e-3)
 
 
-def test_neither_threads_nor_other_frames_change_a_bottleneck(simd):
+@shapes
+def test_neither_threads_nor_frames_beyond_the_context_change_a_bottleneck(simd, shape):
     rng = np.random.default_rng(1)
-    scorer, frames = LowRankScorer(random_model(rng)), rng.normal(size=(1100, 12))
-    whole = scorer.bottlenecks(frames)
-    assert (scorer.bottlenecks(frames, resources=Resources(threads=3)) == whole).all()
-    assert (scorer.bottlenecks(frames[:201]) == whole[:201]).all()
+    scorer, frames = LowRankScorer(spliced_model(rng, **shape)), rng.normal(size=(3300, 12))
+    bottlenecks = partial(scorer.bottlenecks, are_projected=False)
+    whole, (before, after, step) = bottlenecks(frames), scorer.context
+    assert (bottlenecks(frames, resources=Resources(threads=3)) == whole).all()
+    for first, end in ((7 * step, 201), (990 * step, 3299)):
+        middle = bottlenecks(frames[first:end])[before : end - first - after]
+        assert (middle == whole[first + before : end - after]).all()
+    for stride in (2, 3):
+        assert (bottlenecks(frames, step=stride) == whole[::stride]).all()
 
 
 def test_scores_on_demand_give_the_same_path(simd):
@@ -113,7 +152,7 @@ def test_scores_on_demand_give_the_same_path(simd):
     found = best_path(
         network, ScoresOnDemand(scorer.output_layer, scorer.bottlenecks(frames)), STATE_ALIGNMENT
     )
-    unnormalised = 1.4 * reference_outputs(vars(model.machine), frames) - np.log(model.priors)
+    unnormalised = 1.4 * outputs_of(model, frames) - np.log(model.priors)
     wanted = best_path(network, unnormalised, STATE_ALIGNMENT)
     assert found.score == pytest.approx(wanted.score, abs=1e-2)
     assert [(word.pronunciation, word.end) for word in found.words] == [
@@ -142,13 +181,28 @@ def test_overflows_and_other_methods_are_refused():
         model.scorer(replace(OPTIONS, method="platt"))
 
 
-def spliced_model(rng):
+def spliced_model(rng, **shape):
     projection = Projection((-1, 0), rng.normal(size=(24, 12)).astype(np.float32) / 4)
     scaling = Normalisation.standardising(rng.normal(size=12), rng.uniform(0.5, 2, 12))
-    return replace(random_model(rng), projection=projection, normalisation=scaling)
+    return replace(random_model(rng, **shape), projection=projection, normalisation=scaling)
 
 
-def test_combined_models_give_the_mean_of_their_scores(svmhtk, refused):
+@shapes
+def test_training_can_start_from_a_models_own_outputs(shape):
+    rng = np.random.default_rng(5)
+    save_model(spliced_model(rng, **shape), "model")
+    model, frames = load_model("model"), rng.normal(size=(30, 12))
+    discriminants, standardising = rng.normal(size=(24, 24)), rng.normal(size=(12, 13))
+    parameters = parameters_in(model, discriminants, standardising)
+    standardised = frames @ standardising[:, :-1].T + standardising[:, -1]
+    inputs = with_neighbours(standardised, (-1, 0)) @ discriminants.T @ parameters["projection"].T
+    logs = log_softmax(0.7 * reference_outputs(parameters, inputs, model.machine.splicing), axis=1)
+    wanted = model.scorer().score(model.projected(frames)).values
+    np.testing.assert_allclose(2 * (logs - 0.5 * np.log(model.priors)), wanted, atol=2e-3)
+
+
+@shapes
+def test_combined_models_give_the_mean_of_their_scores(svmhtk, refused, shape):
     rng = np.random.default_rng(0)
     frames = rng.normal(size=(40, 12)).astype(np.float32)
 
@@ -158,7 +212,7 @@ def test_combined_models_give_the_mean_of_their_scores(svmhtk, refused):
         return scores - scores.mean(axis=1, keepdims=True)
 
     for name in "abc":
-        save_model(spliced_model(rng), name)
+        save_model(spliced_model(rng, **shape), name)
     svmhtk("combine", *"abc", "-o", "mean")
     wanted = np.mean([centred_scores(name) for name in "abc"], axis=0)
     np.testing.assert_allclose(centred_scores("mean"), wanted, atol=0.01)  # stored in float16

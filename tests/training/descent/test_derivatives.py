@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from helpers.low_rank import random_parameters, reference_outputs
+from helpers.low_rank import SPLICING, random_parameters, reference_outputs
 from scipy.special import expit, log_softmax, softmax
 
 from svmhtk.runtime.aligned import aligned_matrix
@@ -29,22 +29,31 @@ def slope(function, point, direction, step=1e-5):
     return (function(point + step * direction) - function(point - step * direction)) / (2 * step)
 
 
-@pytest.mark.parametrize("name", ["projection", "prototypes", "bottleneck", "weights", "bias"])
-def test_the_gradient_of_cross_entropy(simd, name):
-    rng = np.random.default_rng(0)
-    parameters = random_parameters(rng) | {"projection": np.float32(rng.normal(size=(12, 9)) / 2)}
-    inputs, states = np.float32(rng.normal(size=(9, 128))), rng.integers(11, size=128)
+@pytest.mark.parametrize(("splicing", "step"), [((), 1), (SPLICING, 3)])
+def test_the_gradient_of_cross_entropy(simd, splicing, step):
+    rng, phase = np.random.default_rng(0), step - 1
+    parameters = random_parameters(rng, splicing=splicing, step=step)
+    parameters["projection"] = np.float32(rng.normal(size=(12, 9)) / 2)
+    parameters["weights"] /= 3  # clear of the softmax's floor
+    inputs = np.float32(rng.normal(size=(9, 8, STRINGS)))
+    states = rng.integers(11, size=(8, STRINGS))
 
-    def loss_at(values):
-        changed = parameters | {name: values}
-        outputs = reference_outputs(changed, (np.float64(changed["projection"]) @ inputs).T)
-        return -log_softmax(outputs, axis=1)[np.arange(128), states].sum()
+    def loss_at(name, values):
+        changed, total = parameters | {name: values}, 0
+        for string, own_states in zip(inputs.T, states.T, strict=True):
+            frames = np.repeat(string @ np.float64(changed["projection"]).T, step, axis=0)
+            outputs = reference_outputs(changed, frames, splicing)[phase::step]
+            total -= log_softmax(outputs, axis=1)[np.arange(8), own_states].sum()
+        return total
 
-    loss_of = partial(FrameLoss().differentiate, states=states)
-    loss, gradients = backpropagate(parameters, inputs, loss_of)
-    assert loss == pytest.approx(loss_at(parameters[name]), rel=1e-5)
-    for direction in rng.normal(size=(3, *parameters[name].shape)):
-        wanted = slope(loss_at, parameters[name], direction)
+    loss_of = partial(FrameLoss().differentiate, states=states.reshape(1, -1))
+    loss, gradients = backpropagate(
+        parameters, inputs.reshape(9, -1), loss_of, splicing=splicing, phase=phase
+    )
+    assert loss == pytest.approx(loss_at("bias", parameters["bias"]), rel=1e-5)
+    for name, values in parameters.items():
+        direction = rng.normal(size=values.shape)
+        wanted = slope(partial(loss_at, name), values, direction)
         assert (gradients[name] * direction).sum() == pytest.approx(wanted, rel=1e-3, abs=1e-3)
 
 
@@ -55,8 +64,7 @@ def strings(monkeypatch):
     rng = np.random.default_rng(1)
     visited = np.cumsum(rng.integers(1, 3, size=400)) % STATES
     frames = np.repeat(visited, rng.integers(2, 6, size=400)).astype(np.int32)
-    counts = np.bincount(frames), np.bincount(visited)
-    alignment = SimpleNamespace(states=STATES, utterances=[0], of=lambda _: frames, counts=counts)
+    alignment = SimpleNamespace(states=STATES, utterances=[0], of=lambda _: frames)
     graph = StateGraph.of(alignment, acoustic_scale=0.5)
     assert STATES < len(graph.classes) <= STATES + 5
     return graph, frames[: STRINGS * LENGTH].reshape(STRINGS, LENGTH).T
@@ -115,7 +123,8 @@ def test_the_gradient_of_a_string_loss(simd, strings, name):
         name=name, graph=graph, log_priors=log_priors, acoustic_scale=0.5, weight=7
     )
     gradient = aligned(outputs.reshape(STATES, -1))
-    loss = criterion.differentiate(gradient, bias, states.ravel())
+    by_lag = states[np.clip(np.add.outer(np.arange(-2, 3), np.arange(LENGTH)), 0, LENGTH - 1)]
+    loss = criterion.differentiate(gradient, bias, by_lag.reshape(5, -1))
     assert loss == pytest.approx(sequence_loss(outputs), rel=1e-3)
     direction = rng.normal(size=outputs.shape)
     # Each criterion is scaled so that its slope is at most 1 by the scaled outputs.

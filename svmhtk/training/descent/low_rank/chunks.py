@@ -5,15 +5,40 @@ A chunk is one sequential read, so the store need not be in memory.
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from svmhtk.corpus.feature_view import FeatureView
 from svmhtk.corpus.stored_alignment import StoredAlignment
-from svmhtk.training.descent.low_rank.settings import Perturbation
+from svmhtk.training.descent.low_rank.settings import SEQUENCE_ROWS, Perturbation
 from svmhtk.training.descent.splicing import SplicedFrames
 
-CHUNK_FRAMES = 64
+_TOLERANCE = 3  # frames by which a right path may lead or lag the alignment
+_LONGEST_MASK = 5  # of the layers' rows
+
+
+class Chunks(NamedTuple):
+    """Some stretches of speech. Each has ``step`` frames for each of the layers' rows."""
+
+    spliced: np.ndarray  # (chunks, rows, spliced features)
+    states: np.ndarray  # (chunks, frames), with _TOLERANCE more at each end
+    step: int
+
+    def inputs(self, discriminants: np.ndarray) -> np.ndarray:
+        """Return the discriminants in columns, all the chunks' first rows first."""
+        by_time = self.spliced.transpose(1, 0, 2).reshape(-1, self.spliced.shape[2])
+        return np.asarray(discriminants @ by_time.T)
+
+    def labelled(self) -> SplicedFrames:
+        """Return each row with its own frame's state."""
+        states = self.states[:, _TOLERANCE : -_TOLERANCE : self.step]
+        return SplicedFrames.of(self.spliced.reshape(states.size, -1), list(states), (0,))
+
+    def states_near(self, phase: int) -> np.ndarray:
+        """Return the states about the frames ``phase`` after those columns, by their lag."""
+        frames = np.arange(2 * _TOLERANCE + 1)[:, None] + self.step * np.arange(SEQUENCE_ROWS)
+        return np.reshape(self.states.T[frames + phase], (len(frames), -1))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,13 +49,14 @@ class ChunkSource:
     adapted: FeatureView | None  # to each speaker, and then standardised in the same way
     alignment: StoredAlignment
     offsets: tuple[int, ...]
+    step: int
     perturbation: Perturbation
     seed: int
 
-    def chunks(self, first: int, count: int) -> SplicedFrames:
+    def chunks(self, first: int, count: int) -> Chunks:
         """Return a part of the sequence. It depends on nothing but the arguments and the seed.
 
-        Frame t of chunk c has the number c * CHUNK_FRAMES + t.
+        A chunk that passes the end of its recording goes on at the start.
         """
         store, rng = self.plain.store, np.random.default_rng([self.seed, first])
         recordings, nominal_starts = self._grid
@@ -40,31 +66,43 @@ class ChunkSource:
         recordings = recordings[places]
         lengths = (store.starts[recordings + 1] - store.starts[recordings])[:, None]
 
-        jitter = rng.integers(-CHUNK_FRAMES // 2, CHUNK_FRAMES // 2, count)
-        starts = (nominal_starts[places] + jitter)[:, None]
-        starts = np.maximum(0, np.minimum(starts, lengths - CHUNK_FRAMES))
-        padded = np.arange(min(self.offsets), CHUNK_FRAMES + max(self.offsets))
-        rows = store.starts[recordings, None] + np.clip(starts + padded, 0, lengths - 1)
+        starts = (nominal_starts[places] + rng.integers(self._length, size=count))[:, None]
+        neighbours = np.add.outer(np.arange(0, self._length, self.step), self.offsets).ravel()
+        rows = store.starts[recordings, None] + (starts + neighbours) % lengths
         transforms = self._transforms(recordings, rng)
         frames = store.mapped.rows.take(rows, 0) @ transforms[:, :, :-1].transpose(0, 2, 1)
         frames += transforms[:, None, :, -1]
+        spliced = frames.reshape(count, SEQUENCE_ROWS, -1)
+        spliced[self._masked_rows(count, rng)] = 0
 
         # A copy at another speed has its utterance's states, stretched.
         utterances = recordings // store.versions
-        times = np.minimum(starts + np.arange(CHUNK_FRAMES), lengths - 1)
+        times = (starts + np.arange(-_TOLERANCE, self._length + _TOLERANCE)) % lengths
         times = (2 * times + 1) * store.lengths[utterances, None] // (2 * lengths)
         states = self.alignment.mapped.rows[self.alignment.starts[utterances, None] + times]
-        padded_frames = frames.reshape(-1, store.dimension)
-        return SplicedFrames.of(padded_frames, list(states.astype(np.intp)), self.offsets)
+        return Chunks(spliced, states.astype(np.intp), self.step)
+
+    @property
+    def _length(self) -> int:
+        return self.step * SEQUENCE_ROWS
+
+    def _masked_rows(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        """Choose short stretches to hide (Park and others, 2019)."""
+        starts = rng.random((count, SEQUENCE_ROWS)) < self.perturbation.masked_times * 2 / (
+            1 + _LONGEST_MASK
+        )
+        times = np.arange(SEQUENCE_ROWS)
+        ends = starts * (times + rng.integers(1, 1 + _LONGEST_MASK, starts.shape))
+        return np.asarray(np.maximum.accumulate(ends, axis=1) > times)
 
     @cached_property
     def _grid(self) -> tuple[np.ndarray, np.ndarray]:
         """The recording and the first frame of each chunk, before any jitter."""
         store = self.plain.store
         recordings = store.recordings_of(self.alignment.utterances)
-        counts = -(-np.diff(store.starts)[recordings] // CHUNK_FRAMES)
+        counts = -(-np.diff(store.starts)[recordings] // self._length)
         firsts = np.repeat(np.cumsum(counts) - counts, counts)
-        return np.repeat(recordings, counts), (np.arange(len(firsts)) - firsts) * CHUNK_FRAMES
+        return np.repeat(recordings, counts), (np.arange(len(firsts)) - firsts) * self._length
 
     def _transforms(self, recordings: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Return an affine transform for each chunk."""
@@ -80,6 +118,16 @@ class ChunkSource:
         mixing = rng.standard_normal((count, 1, statics, statics), np.float32)
         mixing *= wanted.mixing / statics**0.5
         by_block = transforms.reshape(count, blocks, statics, -1)
+        if wanted.masked_band:
+            n = statics - 1
+            basis = (
+                np.cos(np.pi / 26 * np.outer(np.arange(1, n + 1), np.arange(26) + 0.5))
+                * (2 / 26) ** 0.5
+            )
+            w = rng.random((count, 1)) * wanted.masked_band * 26
+            a = rng.random((count, 1)) * (26 - w)
+            m = (np.arange(26) + 0.5 > a) & (np.arange(26) + 0.5 < a + w)
+            mixing[:, 0, :n, :n] -= (basis * m[:, None, :]) @ basis.T
         by_block += mixing @ by_block
         by_block[:, 0, :, -1] += wanted.shift * rng.standard_normal((count, statics), np.float32)
         return transforms

@@ -11,14 +11,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from svmhtk.runtime.instruction_sets import kernels
-from svmhtk.training.descent.low_rank.chunks import CHUNK_FRAMES
 from svmhtk.training.descent.low_rank.frame_loss import FrameLoss
 from svmhtk.training.descent.low_rank.gradients import scratch
-from svmhtk.training.descent.low_rank.settings import BLOCK_FRAMES
+from svmhtk.training.descent.low_rank.settings import BLOCK_SEQUENCES
 from svmhtk.training.descent.low_rank.state_graph import StateGraph
 
-_SEQUENCES = BLOCK_FRAMES // CHUNK_FRAMES  # of a block
-_TOLERANCE = 2  # frames by which a right path may lead or lag the alignment
 _OFF_THE_ALIGNMENT = 1e-14  # the likelihood that right paths have there
 _BOOST = 0.1  # the margin that right paths must have for each frame (Povey and others, 2008)
 _MCE_ALPHA = 0.3
@@ -37,27 +34,25 @@ class SequenceLoss:
     def __str__(self) -> str:
         return self.name.upper()
 
-    def blocks(self, chunks: int, rng: np.random.Generator) -> np.ndarray:
-        """Return a row of frame numbers for each block: its sequences' first frames, and so on."""
-        numbers = np.arange(chunks * CHUNK_FRAMES).reshape(-1, _SEQUENCES, CHUNK_FRAMES)
-        return numbers.transpose(0, 2, 1).reshape(-1, BLOCK_FRAMES)
-
     def differentiate(self, outputs: np.ndarray, bias: np.ndarray, states: np.ndarray) -> float:
-        """Replace a block's outputs with the loss's gradient by them, and return the loss."""
+        """Replace a block's outputs with the loss's gradient by them, and return the loss.
+
+        A right path may pass through any of a column's ``states``.
+        """
         all_paths, right_paths = scratch("all", *outputs.shape), scratch("right", *outputs.shape)
         all_paths[:] = outputs
         kernels.softmax_columns(all_paths, bias - self.log_priors, self.acoustic_scale)
-        allowed = _near_the_alignment(states)
+        allowed = (states, np.arange(states.shape[1]))
         right_paths[:] = _OFF_THE_ALIGNMENT
         all_paths[allowed] *= math.exp(-_BOOST)
         right_paths[allowed] = all_paths[allowed]
 
-        log_all, log_right = np.empty((2, _SEQUENCES))
+        log_all, log_right = np.empty((2, BLOCK_SEQUENCES))
         kernels.state_posteriors(self.graph, all_paths, log_all)
         kernels.state_posteriors(self.graph, right_paths, log_right)
         losses, slopes = self._losses(np.maximum(log_all - log_right, 1e-4))
         all_paths -= right_paths  # the gradient of -ln P by the scaled outputs
-        all_paths *= np.tile(self.weight * slopes, CHUNK_FRAMES).astype(np.float32)
+        all_paths *= np.resize(self.weight * slopes, states.shape[1]).astype(np.float32)
 
         FrameLoss().differentiate(outputs, bias, states)
         outputs += all_paths
@@ -71,11 +66,3 @@ class SequenceLoss:
         losses = 1 / (1 + np.exp(-_MCE_ALPHA * (np.log(competing_share) + surprise)))
         # Four over alpha makes the steepest slope that of MMI.
         return losses, 4 * losses * (1 - losses) / competing_share
-
-
-def _near_the_alignment(states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the cells of a block's outputs that a right path may pass through."""
-    by_time = states.reshape(CHUNK_FRAMES, _SEQUENCES)
-    lags = np.arange(-_TOLERANCE, _TOLERANCE + 1)[:, None]
-    times = np.clip(np.arange(CHUNK_FRAMES) + lags, 0, CHUNK_FRAMES - 1)
-    return by_time[times].reshape(len(lags), -1), np.arange(len(states))

@@ -44,10 +44,14 @@ class StateGraph:
     out_of: Arcs
 
     @classmethod
-    def of(cls, alignment: StoredAlignment, acoustic_scale: float) -> "StateGraph":
-        """Count an alignment. Durations are scaled with the acoustic scores, as in decoding."""
-        states, step = alignment.states, -(-len(alignment.utterances) // _MOST_UTTERANCES)
-        frames = np.concatenate([alignment.of(number) for number in alignment.utterances[::step]])
+    def of(cls, alignment: StoredAlignment, acoustic_scale: float, step: int = 1) -> "StateGraph":
+        """Count every ``step``-th frame of an alignment, from each start.
+
+        Durations are scaled with the acoustic scores, as in decoding.
+        """
+        states, stride = alignment.states, -(-len(alignment.utterances) // _MOST_UTTERANCES)
+        frames = np.concatenate([alignment.of(number) for number in alignment.utterances[::stride]])
+        frames = np.concatenate([frames[phase::step] for phase in range(step)])
         entries = np.flatnonzero(np.diff(frames, prepend=-1))
         visited = frames[entries].astype(np.int64)
 
@@ -60,7 +64,7 @@ class StateGraph:
 
         moves, move_counts = np.unique(nodes[:-1] * count + nodes[1:], return_counts=True)
         sources, targets = np.divmod(moves, count)
-        stays = estimate_self_loops(*alignment.counts)[classes]
+        stays = estimate_self_loops(np.bincount(frames), np.bincount(visited))[classes]
         weights = move_counts / np.bincount(sources, move_counts)[sources]
         weights *= (1 - stays[sources]) ** acoustic_scale
         sources, targets = (np.append(ends, np.arange(count)) for ends in (sources, targets))

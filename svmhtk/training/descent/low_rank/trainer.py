@@ -1,7 +1,6 @@
 """Train a low-rank machine: ``start``, ``on_frames``, ``on_sequences``, ``model``."""
 
 import logging
-import math
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -17,19 +16,28 @@ from svmhtk.storage.digests import digest
 from svmhtk.storage.store import Arrays
 from svmhtk.training.aligned_corpus import AlignedCorpus
 from svmhtk.training.descent.loop import Descent, descend
-from svmhtk.training.descent.low_rank.chunks import CHUNK_FRAMES, ChunkSource
+from svmhtk.training.descent.low_rank.chunks import ChunkSource
 from svmhtk.training.descent.low_rank.frame_loss import FrameLoss
 from svmhtk.training.descent.low_rank.objective import ChunkObjective
+from svmhtk.training.descent.low_rank.parameters import (
+    first_parameters,
+    machine_of,
+    parameters_in,
+    scaled_discriminants,
+    step_sizes,
+)
 from svmhtk.training.descent.low_rank.sequence_loss import SequenceLoss
-from svmhtk.training.descent.low_rank.settings import LowRankSettings
+from svmhtk.training.descent.low_rank.settings import (
+    BLOCK_SEQUENCES,
+    SEQUENCE_ROWS,
+    LowRankSettings,
+)
 from svmhtk.training.descent.low_rank.state_graph import StateGraph
-from svmhtk.training.descent.splicing import SplicedFrames, for_raw_features, linear_discriminants
+from svmhtk.training.descent.splicing import for_raw_features
 
 log = logging.getLogger(__name__)
 
-_SAMPLE_CHUNKS = 8192  # for the discriminants and the first prototypes
-_SAMPLE_STRIDE = 4  # frames
-_RIDGE = 0.02
+_SAMPLE_CHUNKS = 4096  # for the discriminants
 _WARM_UP_STEPS = 48
 _FALLING_SHARE = 0.8  # of a phase, over which its rates fall to zero
 _SCALED_LIKELIHOODS = ScoringOptions(
@@ -43,6 +51,7 @@ class TrainingState(NamedTuple):
     key: str  # names all that decided it
     discriminants: np.ndarray  # which are fixed at the start
     parameters: Arrays
+    step_sizes: dict[str, float]
     phases: int = 0  # so far; each draws other chunks
 
 
@@ -74,37 +83,35 @@ class LowRankTrainer:
 
     def start(self) -> TrainingState:
         """Return linear discriminants, random projections of them, and prototypes among those."""
-        settings, rng = self.settings, np.random.default_rng(self.settings.seed)
-        count = min(_SAMPLE_CHUNKS, self.corpus_frames // CHUNK_FRAMES + 16)
-        frames = self._source(phase=0).chunks(0, count)
-        rows = np.arange(0, count * CHUNK_FRAMES, _SAMPLE_STRIDE)
-        groups, size = settings.groups_for(self.corpus_frames), settings.group_size
-        width, rank = settings.group_width, min(settings.rank, self.alignment.states)
-
+        settings, source = self.settings, self._source(phase=0)
+        groups = settings.groups_for(self.corpus_frames)
         with threadpool_limits(1):
-            discriminants = _scaled_discriminants(frames, rows, settings.discriminants)
-            sample = frames[rng.choice(rows, groups * size)] @ discriminants.T
-            projection = rng.standard_normal((groups * width, len(discriminants)))
-            projection *= self._deviation / (sample @ projection.T).std()
-            by_group = sample.reshape(groups, size, -1)
-            prototypes = 0.7 * by_group @ projection.reshape(groups, width, -1).transpose(0, 2, 1)
-        bottleneck = 0.3 * math.sqrt(size / groups) * rng.standard_normal((rank, groups, size))
-        bottleneck -= bottleneck.mean(axis=2, keepdims=True)
-        parameters = {
-            "projection": projection,
-            "prototypes": prototypes,
-            "bottleneck": bottleneck.reshape(rank, -1),
-            "weights": 0.02 * rng.standard_normal((self.alignment.states, rank)),
-            "bias": np.log(self.priors),
-        }
-        log.info("%d prototypes for %d states", groups * size, self.alignment.states)
-        parameters = {name: array.astype(np.float32) for name, array in parameters.items()}
-        return TrainingState(digest(*parameters.values()), discriminants, parameters)
+            discriminants = self._discriminants(settings.discriminants)
+            inputs = source.chunks(0, BLOCK_SEQUENCES).inputs(discriminants)
+            parameters = first_parameters(inputs, settings, groups=groups, priors=self.priors)
+        layers = 1 + len(settings.splicing)
+        size = layers * groups * settings.group_size
+        log.info("%d prototypes in %d layers, for %d states", size, layers, self.alignment.states)
+        key = digest(settings.splicing, *parameters.values())
+        return TrainingState(key, discriminants, parameters, step_sizes(parameters))
+
+    def start_from(self, model: LowRankModel) -> TrainingState:
+        """Return a model's machine, with its biases moved from its own priors to this corpus's.
+
+        So its scores stay as they were, and training hardly lowers those of states that are unseen.
+        """
+        assert model.priors is not None
+        with threadpool_limits(1):
+            discriminants = self._discriminants(len(self.settings.offsets) * model.input_dimension)
+            parameters = parameters_in(model, discriminants, self.standardising)
+        parameters["bias"] += np.log(self.priors / model.priors)
+        key = digest(self.settings.splicing, *parameters.values())
+        return TrainingState(key, discriminants, parameters, step_sizes(parameters))
 
     def on_frames(self, state: TrainingState) -> TrainingState:
         """Descend the cross-entropy of single frames."""
-        frames = self.settings.frames_to_see(self.corpus_frames)
-        return self._descend(state, FrameLoss(), frames=frames, rate=self.settings.rate)
+        share = 1 - self.settings.sequence_share if self.settings.sequence_loss else 1
+        return self._descend(state, FrameLoss(), share)
 
     def realigned(self, state: TrainingState) -> "LowRankTrainer":
         """Return the trainer of the machine's own alignment.
@@ -120,28 +127,27 @@ class LowRankTrainer:
         settings = self.settings
         if not settings.sequence_loss:
             return state
+        scale = settings.acoustic_scale * settings.step
         criterion = SequenceLoss(
             name=settings.sequence_loss,
-            graph=StateGraph.of(self.alignment, settings.acoustic_scale),
+            graph=StateGraph.of(self.alignment, settings.acoustic_scale, settings.step),
             log_priors=np.log(self.priors).astype(np.float32),
-            acoustic_scale=settings.acoustic_scale,
+            acoustic_scale=scale,
             weight=settings.sequence_weight,
         )
-        frames = round(settings.sequence_share * settings.frames_to_see(self.corpus_frames))
-        return self._descend(state, criterion, frames=frames, rate=settings.sequence_rate)
+        return self._descend(state, criterion, settings.sequence_share)
 
     def model(self, state: TrainingState) -> LowRankModel:
         """Build the model, whose projection has the standardisation and the discriminants too."""
-        parameters = dict(state.parameters)
-        combined = parameters.pop("projection").astype(float) @ state.discriminants
+        combined = state.parameters["projection"].astype(float) @ state.discriminants
         parts = for_raw_features(combined.T, self.settings.offsets, self.standardising)
-        as_in_its_file = LowRankMachine.restored(LowRankMachine(**parameters).stored())
+        machine = machine_of(state.parameters, self.settings.splicing)
+        as_in_its_file = LowRankMachine.restored(machine.stored())
         return self.aligned.model(*parts, as_in_its_file, _SCALED_LIKELIHOODS, self.priors)
 
-    @property
-    def _deviation(self) -> float:
-        """That of a group's features at the start, where the kernel has a gamma of 1/2."""
-        return math.sqrt(2 * self.settings.sharpness / self.settings.group_width)
+    def _discriminants(self, count: int) -> np.ndarray:
+        chunks = min(_SAMPLE_CHUNKS, self.corpus_frames // SEQUENCE_ROWS + BLOCK_SEQUENCES)
+        return scaled_discriminants(self._source(phase=0).chunks(0, chunks).labelled(), count)
 
     def _source(self, phase: int) -> ChunkSource:
         return ChunkSource(
@@ -151,14 +157,20 @@ class LowRankTrainer:
             adapted=self.adapted.followed_by(self.standardising) if self.adapted else None,
             alignment=self.alignment,
             offsets=self.settings.offsets,
+            step=self.settings.step,
             perturbation=self.settings.perturbation,
             seed=self.settings.seed + (phase << 32),
         )
 
     def _descend(
-        self, state: TrainingState, criterion: FrameLoss | SequenceLoss, *, frames: int, rate: float
+        self, state: TrainingState, criterion: FrameLoss | SequenceLoss, share: float
     ) -> TrainingState:
-        schedule = (criterion, frames, rate, self.settings.perturbation)
+        """Run one phase, which has a ``share`` of the frames that the whole training sees."""
+        frames, rate = (
+            round(share * self.settings.frames_to_see(self.corpus_frames)),
+            self.settings.rate,
+        )
+        schedule = (criterion, frames, rate, self.settings.weight_decay, self.settings.perturbation)
         resources = self.aligned.corpus.resources
         on_cluster = bool(resources.scheduler)  # whose workers average their steps
         adaptation = self.adapted.matrices if self.adapted else None
@@ -166,42 +178,26 @@ class LowRankTrainer:
         objective = ChunkObjective(
             source=self._source(phase=state.phases + 1),
             discriminants=state.discriminants,
+            splicing=self.settings.splicing,
             criterion=criterion,
             frames=frames,
         )
-        groups, size, _ = state.parameters["prototypes"].shape
+        matrices = tuple(name for name, values in state.parameters.items() if values.ndim == 2)
         descent = Descent(
             name=str(criterion),
             key=key,
             mini_batches=objective.mini_batches,
             rounds=objective.rounds,
-            rates={
-                "bottleneck": rate * 3 * math.sqrt(size / groups),
-                "weights": rate,
-                "projection": rate * 0.3 * self._deviation,
-                "prototypes": rate * 3 * self._deviation,
-                "bias": rate,
-            },
+            rates={name: rate * size for name, size in state.step_sizes.items()},
+            weight_decay=rate * self.settings.weight_decay,
             warm_up_steps=_WARM_UP_STEPS,
             decay=_decay,
-            by_muon=("bottleneck", "weights", "projection"),
+            by_muon=matrices,
             most_workers=objective.blocks_a_step,
         )
         parameters = descend(descent, state.parameters, resources).parameters
-        return TrainingState(key, state.discriminants, parameters, state.phases + 1)
+        return state._replace(key=key, parameters=parameters, phases=state.phases + 1)
 
 
 def _decay(elapsed: float) -> float:
     return min(1, (1 - elapsed) / _FALLING_SHARE)
-
-
-def _scaled_discriminants(frames: SplicedFrames, rows: np.ndarray, count: int) -> np.ndarray:
-    """Return a row for each of the directions that best separate the states (LDA).
-
-    Each is scaled by the fourth root of its share of variance between the states, so that noise
-    and descent both weigh the useful ones more. Together they have unit variance.
-    """
-    lda = linear_discriminants(frames, rows, count, ridge=_RIDGE)
-    scales = (np.maximum(lda.separations, 0) / lda.separations[0] + 1e-3) ** 0.25
-    scales /= math.sqrt(np.mean(scales**2 * lda.variances))
-    return np.ascontiguousarray((lda.directions * scales).T, np.float32)

@@ -1,34 +1,28 @@
-"""A low-rank machine with its bottleneck in 16-bit integers, for alignment.
+"""A layer of kernels with its bottleneck in 16-bit integers, for alignment.
 
 That is twice as fast, and moves a score by some thousandths. Recognition does not use it, since
 its scores are to be those that HVite is given.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
+from svmhtk.acoustic.machines.low_rank_layer import LowRankLayer, halved_norms
 from svmhtk.frontend.normalisation import Normalisation
 from svmhtk.runtime.instruction_sets import kernels
 
-if TYPE_CHECKING:
-    from svmhtk.acoustic.machines.low_rank import LowRankMachine
 
+class RoughLayer:
+    """The arrays of rough_bottlenecks.pxi, with any ``scaling`` of the input built in."""
 
-class RoughLowRankMachine:
-    """The arrays of rough_bottlenecks.pxi, with the input's ``scaling`` built in."""
-
-    def __init__(self, machine: LowRankMachine, scaling: Normalisation) -> None:
-        groups, size, _ = machine.prototypes.shape
-        self.prototypes = machine.prototypes
-        self.halved_norms = np.einsum("gpf,gpf->gp", self.prototypes, self.prototypes) / 2
+    def __init__(self, layer: LowRankLayer, scaling: Normalisation | None = None) -> None:
+        groups, size, _ = layer.prototypes.shape
+        scaling = scaling or Normalisation.identity(layer.dimension)
+        self.prototypes, self.halved_norms = layer.prototypes, halved_norms(layer.prototypes)
         self.gains = scaling.gain.astype(np.float32)
         self.offsets = (scaling.offset - scaling.origin * scaling.gain).astype(np.float32)
 
         # A group's shares sum to 1, so a unit is at most the sum of its groups' largest weights.
-        weights = machine.bottleneck.reshape(machine.rank, groups, size)
+        weights = layer.bottleneck.reshape(layer.rank, groups, size)
         largest = np.abs(weights).max(axis=2) + 1e-30
         most_steps = 0.9 * 2**31 / kernels.ROUGH_WHOLE_SHARE  # the rest is for rounding up
         step = np.maximum(largest.sum(axis=1) / most_steps, largest.max(axis=1) / 32767)
@@ -36,14 +30,15 @@ class RoughLowRankMachine:
 
         units = kernels.ROUGH_UNITS
         whole = np.rint(weights / step[:, None, None]).astype("<i2")
-        padded = np.pad(whole, ((0, -machine.rank % units), (0, 0), (0, size % 2)))
+        padded = np.pad(whole, ((0, -layer.rank % units), (0, 0), (0, size % 2)))
         pairs = padded.view("<i4").reshape(len(padded) // units, units, groups, -1)
         self.weights = np.ascontiguousarray(pairs.transpose(2, 0, 3, 1), np.int32)
 
     def bottlenecks(self, frames: np.ndarray) -> np.ndarray:
-        """Return a row of h for each row of float32 ``frames``, which have not been scaled."""
+        """Return a row of B k for each row of ``frames``, which have not been scaled."""
         if frames.shape[1] != len(self.gains):
             raise ValueError(f"expected frames of {len(self.gains)} values, found {frames.shape}")
+        frames = np.asarray(frames, np.float32)
         rows = np.empty((len(frames), len(self.steps)), np.float32)
         kernels.rough_bottlenecks(self, frames, rows)
         return rows
