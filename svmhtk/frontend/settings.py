@@ -137,7 +137,7 @@ def with_default_features(config: Config, *, causal: bool = False) -> Config:
 
 
 def with_front_end(config: Config, recorded: dict[str, Any], place: str) -> Config:
-    """Return ``config`` with the settings that a model has ``recorded``, and resampling to its rate."""
+    """Return ``config`` with a model's ``recorded`` settings, and resampling to its rate."""
     FrontEnd.from_config(config, fixed=recorded)  # which refuses a change
     values = {name.upper(): as_setting(value) for name, value in recorded.items()}
     return config.with_defaults(values | {"RESAMPLE": "T"}, place)

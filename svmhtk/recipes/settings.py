@@ -19,7 +19,7 @@ class RecipeSettings:
     training: TrainingOptions = TrainingOptions(frames_per_class=BEST_FRAMES_PER_CLASS)
     low_rank: LowRankSettings = LowRankSettings()  # which tied has in its place
 
-    # The ingredients of best and tied. Only best takes the background, and only tied the conditions.
+    # The ingredients of best and tied. Only best takes a background, and only tied the conditions.
     copies: CopySettings = CopySettings(speeds=(0.9, 1.1), background_share=0.5, conditions=3)
     splicing: bool = True
     realignment: bool = True  # by the kernel machine

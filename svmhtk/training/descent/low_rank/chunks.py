@@ -15,7 +15,6 @@ from svmhtk.training.descent.low_rank.settings import SEQUENCE_ROWS, Perturbatio
 from svmhtk.training.descent.splicing import SplicedFrames
 
 _TOLERANCE = 3  # frames by which a right path may lead or lag the alignment
-_LONGEST_MASK = 5  # of the layers' rows
 
 
 class Chunks(NamedTuple):
@@ -73,7 +72,6 @@ class ChunkSource:
         frames = store.mapped.rows.take(rows, 0) @ transforms[:, :, :-1].transpose(0, 2, 1)
         frames += transforms[:, None, :, -1]
         spliced = frames.reshape(count, SEQUENCE_ROWS, -1)
-        spliced[self._masked_rows(count, rng)] = 0
 
         # A copy at another speed has its utterance's states, stretched.
         utterances = recordings // store.versions
@@ -85,15 +83,6 @@ class ChunkSource:
     @property
     def _length(self) -> int:
         return self.step * SEQUENCE_ROWS
-
-    def _masked_rows(self, count: int, rng: np.random.Generator) -> np.ndarray:
-        """Choose short stretches to hide (Park and others, 2019)."""
-        starts = rng.random((count, SEQUENCE_ROWS)) < self.perturbation.masked_times * 2 / (
-            1 + _LONGEST_MASK
-        )
-        times = np.arange(SEQUENCE_ROWS)
-        ends = starts * (times + rng.integers(1, 1 + _LONGEST_MASK, starts.shape))
-        return np.asarray(np.maximum.accumulate(ends, axis=1) > times)
 
     @cached_property
     def _grid(self) -> tuple[np.ndarray, np.ndarray]:
@@ -118,16 +107,6 @@ class ChunkSource:
         mixing = rng.standard_normal((count, 1, statics, statics), np.float32)
         mixing *= wanted.mixing / statics**0.5
         by_block = transforms.reshape(count, blocks, statics, -1)
-        if wanted.masked_band:
-            n = statics - 1
-            basis = (
-                np.cos(np.pi / 26 * np.outer(np.arange(1, n + 1), np.arange(26) + 0.5))
-                * (2 / 26) ** 0.5
-            )
-            w = rng.random((count, 1)) * wanted.masked_band * 26
-            a = rng.random((count, 1)) * (26 - w)
-            m = (np.arange(26) + 0.5 > a) & (np.arange(26) + 0.5 < a + w)
-            mixing[:, 0, :n, :n] -= (basis * m[:, None, :]) @ basis.T
         by_block += mixing @ by_block
         by_block[:, 0, :, -1] += wanted.shift * rng.standard_normal((count, statics), np.float32)
         return transforms

@@ -64,7 +64,7 @@ def first_parameters(
 
 
 def machine_of(parameters: Arrays, splicing: Splicing) -> LowRankMachine:
-    """Return all but the first projection, which is the model's. Its maps multiply from the right."""
+    """Return all but the first projection, which is the model's. Maps multiply from the right."""
     arrays = {
         name: values.T if name.startswith("projection") else values
         for name, values in parameters.items()
@@ -89,7 +89,7 @@ def parameters_in(
             np.vsplit(parameters["interpolation"].T, machine.step)
         )
 
-    # The groups' features are an affine map of the standardised ones. The prototypes take its shift.
+    # The groups' features are an affine map of the standardised ones; prototypes take the shift.
     restoring, neighbours = np.linalg.inv(square(standardising))[:-1], len(projection.offsets)
     matrix = projection.matrix * model.normalisation.gain
     shift = model.normalisation.apply(np.tile(restoring[:, -1], neighbours) @ projection.matrix)

@@ -8,7 +8,7 @@ SEQUENCE_LOSSES = ("mmi", "mce")
 BLOCK_SEQUENCES = 16
 SEQUENCE_ROWS = 48  # the times at which the layers run
 BLOCK_ROWS = BLOCK_SEQUENCES * SEQUENCE_ROWS
-_EPOCHS_BY_ROOT = 18_000  # over the root of the corpus's frames
+_EPOCHS_BY_ROOT = 30_000  # over the root of the corpus's frames
 _MOST_EPOCHS = 40
 _LEAST_FRAMES_SEEN = 400_000
 _MOST_PROTOTYPES = 4608
@@ -19,12 +19,10 @@ _FRAMES_A_PROTOTYPE = 100  # at least
 class Perturbation:
     """How training frames are altered, to stand for other speakers. Sizes are in deviations."""
 
-    mixing: float = 0.1  # of a chunk's features with each other
-    shift: float = 0.1  # of a chunk's features
+    mixing: float = 0.15  # of a chunk's features with each other
+    shift: float = 0.15  # of a chunk's features
     noise: float = 0.2  # of each frame's discriminants
     adapted_share: float = 0.5  # of the chunks, which have their speaker's transform
-    masked_times: float = 0.0  # the share of the frames that are hidden
-    masked_band: float = 0.0  # the greatest share of a chunk's spectrum that is
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,15 +44,15 @@ class LowRankSettings:
 
     epochs: int | None = None  # of both phases, in passes over as many frames as the corpus has
     length_share: float = 1.0  # of the usual epochs, if their number is not given
-    rate: float = 0.012  # a step, as a share of its parameter's first size
-    weight_decay: float = 0.06  # a step takes so many times the rate from each matrix
+    rate: float = 0.016  # a step, as a share of its parameter's first size
+    weight_decay: float = 0.15  # a step takes so many times the rate from each matrix
     perturbation: Perturbation = Perturbation()
     seed: int = 0
 
     sequence_loss: str | None = "mmi"  # or None to leave that phase out
     sequence_share: float = 0.85  # of the epochs; cross-entropy has the first ones
-    acoustic_scale: float = 0.15  # in the state graph, for each frame
-    sequence_weight: float = 10.0  # beside cross-entropy
+    acoustic_scale: float = 0.12  # in the state graph, for each frame
+    sequence_weight: float = 4.0  # beside cross-entropy
 
     def groups_for(self, frames: int) -> int:
         """Return the number of groups in each layer, for a corpus of ``frames``."""
