@@ -19,7 +19,7 @@ cdef class TokenSetSearch(Search):
     cdef Py_ssize_t* stamps  # for each node: the last merge that took a token from it
     cdef Py_ssize_t stamp
 
-    def __cinit__(self, network, settings, int frames):
+    def __cinit__(self, network, settings):
         cdef Py_ssize_t slots = self.hmms.most_slots
         self.width = settings.tokens
         self.scratch = <Token*>zeroed((slots + 2) * self.width, sizeof(Token))

@@ -103,11 +103,11 @@ cdef class Search:
     cdef const Node[::1] nodes
     cdef const Link[::1] links
     cdef const double[::1] word_scores
-    cdef int end_node, frame, frames
+    cdef int end_node, frame
     cdef double grammar_scale, look_ahead_scale, penalty, pronunciation_scale, best_word_cost
     cdef double beam, word_beam, lattice_beam
     cdef Py_ssize_t most_models
-    cdef bint trace_models, trace_states, has_ngrams, out_of_memory
+    cdef bint trace_models, trace_states, has_ngrams, is_last_frame, out_of_memory
     # A token must beat these to stay in an HMM, to pass between nodes, and to end a word.
     cdef double threshold, link_threshold, word_threshold
     cdef double least_lookahead  # with which it may enter a model
@@ -125,9 +125,9 @@ cdef class Search:
     cdef Token result
     cdef readonly double steps  # of HMMs, summed over the frames
 
-    def __cinit__(self, network, settings, int frames):
+    def __cinit__(self, network, settings):
         self.nodes, self.links, self.word_scores = network.nodes, network.links, network.word_scores
-        self.end_node, self.frames = network.end, frames
+        self.end_node = network.end
         self.grammar_scale, self.penalty = settings.grammar_scale, settings.penalty
         self.look_ahead_scale = LOOK_AHEAD_SHARE * self.grammar_scale
         self.pronunciation_scale = settings.pronunciation_scale
@@ -158,14 +158,14 @@ cdef class Search:
         if self.has_ngrams:
             self.look_ahead = LookAhead(network.ngrams, network.tree)
 
-    def __init__(self, network, settings, int frames):
+    def __init__(self, network, settings):
         cdef int state = network.ngrams.start_state if self.has_ngrams else 0
         self.arrive(Token(0, 0, -1), source=0, node=network.start, state=state, promised=0)
         self.sweep()
         self.require_memory()
 
-    def feed(self, const double[:, ::1] scores, filler=None):
-        """Consume (frames, columns) log scores.
+    def feed(self, const double[:, ::1] scores, filler=None, bint ends=False):
+        """Consume (frames, columns) log scores, with the last of which the utterance ``ends``.
 
         With a ``filler``, a column holds nothing until the search has asked that for it.
         """
@@ -173,6 +173,7 @@ cdef class Search:
         self.hmms.start_block(filler)
         with nogil:
             for t in range(scores.shape[0]):
+                self.is_last_frame = ends and t == scores.shape[0] - 1
                 self.advance(&scores[t, 0])
         self.require_memory()
 
@@ -309,7 +310,7 @@ cdef class Search:
         self.link_threshold, self.word_threshold = self.threshold, best_word_end - self.word_beam
         if not self.has_ngrams:
             return
-        if self.frame < self.frames:
+        if not self.is_last_frame:
             # Between models a token has no emission, so it is taken to have an average one.
             self.least_lookahead = least
             self.link_threshold = max(self.threshold, least - lift / max(kept, 1))

@@ -1,5 +1,6 @@
 """Run a compiled search over a network, and unfold its best path."""
 
+import functools
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from svmhtk.hmm.state_scores import Scores
 from svmhtk.runtime.instruction_sets import kernels
 
 _BLOCK_FRAMES = 256  # bounds the float64 copy, and the wait for Ctrl-C
+_Record = tuple[int, int, int, int, float, float]  # kind, node, state, frame, score, language
 
 
 class Found(NamedTuple):
@@ -24,30 +26,71 @@ class Found(NamedTuple):
     lattice: WordLattice | None  # if the settings keep competitors
 
 
+class RunningSearch:
+    """The search of one utterance: start it, ``feed`` it scores in any blocks, and ``finish``."""
+
+    def __init__(self, network: SearchNetwork, settings: SearchSettings) -> None:
+        if settings.detailed and network.phones is None:
+            raise ValueError("tracing models or states needs a network built with keep_phones")
+        if settings.tokens > 1 and network.ngrams:
+            raise ValueError(
+                "a prefix tree has one token a state, so its lattices need lattice_beam"
+            )
+        self._network, self._settings = network, settings
+        self._engine = (TokenSetSearch if settings.tokens > 1 else Search)(network, settings)
+        self._frames = 0
+        # A prefix tree is pruned less in the last frame, so the latest one waits for the next.
+        self._latest: Scores | None = None
+
+    def feed(self, scores: Scores) -> None:
+        """Take the log scores of the next frames. They must not change until the next call."""
+        if not len(scores):
+            return
+        self._frames += len(scores)
+        if self._network.ngrams:
+            self._feed_latest(ends=False)
+            scores, self._latest = scores[:-1], scores[-1:]
+        _feed(self._engine.feed, scores, self._network.width)
+
+    def partial_path(self) -> Path:
+        """Return the finished words of the best token, wherever that is."""
+        return self._unfolded(self._engine.best_partial_path())
+
+    def complete_path(self) -> Path | None:
+        """Return the best path that is at the network's end, if any is. The search may go on."""
+        traced = self._engine.best_path()
+        return self._unfolded(traced) if traced else None
+
+    def finish(self, *, partial: bool = False) -> Found | None:
+        """End the utterance. Return None if no path is at the end, or the ``partial`` path."""
+        self._feed_latest(ends=True)
+        best, settings = self.partial_path() if partial else self.complete_path(), self._settings
+        if best is None:
+            return None
+        if partial or not settings.keeps_lattice:
+            return Found(best, lattice=None)
+        word_ends, arcs = self._engine.lattice(settings.lattice_beam or np.inf)
+        return Found(best, WordLattice.from_search(word_ends, arcs, self._network, settings))
+
+    def _feed_latest(self, *, ends: bool) -> None:
+        latest, self._latest = self._latest, None
+        if latest is not None:
+            _feed(functools.partial(self._engine.feed, ends=ends), latest, self._network.width)
+
+    def _unfolded(self, traced: tuple[float, list[_Record], float]) -> Path:
+        score, records, language = traced
+        words = _unfold(records, self._network, self._settings.grammar_scale)
+        mean_active = self._engine.steps / max(1, self._frames)
+        return Path(score, words, mean_active, final_language=language)
+
+
 def search(
     network: SearchNetwork, scores: Scores, settings: SearchSettings, *, partial: bool = False
 ) -> Found | None:
-    """Search one utterance's log scores. Return None if no path is left at the end.
-
-    ``partial`` asks instead for the finished words of the best token, wherever that is.
-    """
-    if settings.detailed and network.phones is None:
-        raise ValueError("tracing models or states needs a network built with keep_phones")
-    if settings.tokens > 1 and network.ngrams:
-        raise ValueError("a prefix tree has one token a state, so its lattices need lattice_beam")
-    engine_type = TokenSetSearch if settings.tokens > 1 else Search
-    engine = engine_type(network, settings, len(scores))
-    _feed(engine.feed, scores, network.width)
-    found = engine.best_partial_path() if partial else engine.best_path()
-    if found is None:
-        return None
-    score, records, language = found
-    words = _unfold(records, network, settings.grammar_scale)
-    best = Path(score, words, engine.steps / max(1, len(scores)), final_language=language)
-    if partial or not settings.keeps_lattice:
-        return Found(best, lattice=None)
-    word_ends, arcs = engine.lattice(settings.lattice_beam or np.inf)
-    return Found(best, WordLattice.from_search(word_ends, arcs, network, settings))
+    """Search one whole utterance's log scores, and return what ``RunningSearch.finish`` does."""
+    running = RunningSearch(network, settings)
+    running.feed(scores)
+    return running.finish(partial=partial)
 
 
 def search_densely(
@@ -88,7 +131,7 @@ def _blocks_of_array(scores: np.ndarray) -> Iterator[tuple[np.ndarray, object]]:
 
 
 def _unfold(
-    records: Iterable[tuple[int, int, int, int, float, float]],
+    records: Iterable[_Record],
     network: SearchNetwork,
     grammar_scale: float,
 ) -> list[WordVisit]:
