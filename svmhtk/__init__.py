@@ -14,6 +14,7 @@ from svmhtk.api.files import (
     write_features,
     write_mlf,
 )
+from svmhtk.api.listening import Result, Stream
 from svmhtk.api.model import Decoder, Model, Word, load
 from svmhtk.api.training import bootstrap, import_sklearn, train
 from svmhtk.errors import SvmhtkError
@@ -27,6 +28,8 @@ __all__ = [
     "Label",
     "Model",
     "RecordingAlignment",
+    "Result",
+    "Stream",
     "SvmhtkError",
     "Word",
     "__version__",

@@ -53,6 +53,46 @@ def phone_loop(const float[:, ::1] scores, const float[::1] switch_costs, double
     return np.asarray(gains), np.asarray(leaders)
 
 
+def hmm_loop(
+    const float[:, ::1] scores,
+    const int32_t[::1] columns,
+    const int32_t[::1] pool_starts,
+    const int32_t[::1] hmm_starts,
+    const float[::1] switch_costs,
+    double[::1] tokens,
+):
+    """Run a loop of left-to-right HMMs, of which HMM h has the states from ``hmm_starts[h]`` on.
+
+    State s scores the best of the ``columns`` from ``pool_starts[s]`` on. Return each frame's gain
+    of the best path, and the (frames, states) scores. The rest is as in ``phone_loop``.
+    """
+    cdef Py_ssize_t t, hmm, state, place, states = tokens.shape[0]
+    cdef double best, entering
+    cdef float top
+    cdef float[::1] gains = np.empty(scores.shape[0], np.float32)
+    cdef float[:, ::1] pooled = np.empty((scores.shape[0], states), np.float32)
+    with nogil:
+        for t in range(scores.shape[0]):
+            entering = best = -INFINITY
+            for hmm in range(1, hmm_starts.shape[0]):
+                entering = max(entering, tokens[hmm_starts[hmm] - 1] - switch_costs[t])
+            for hmm in range(hmm_starts.shape[0] - 1):
+                for state in range(hmm_starts[hmm + 1] - 1, hmm_starts[hmm], -1):
+                    tokens[state] = max(tokens[state], tokens[state - 1])
+                tokens[hmm_starts[hmm]] = max(tokens[hmm_starts[hmm]], entering)
+            for state in range(states):
+                top = -INFINITY
+                for place in range(pool_starts[state], pool_starts[state + 1]):
+                    top = max(top, scores[t, columns[place]])
+                pooled[t, state] = top
+                tokens[state] += top
+                best = max(best, tokens[state])
+            for state in range(states):
+                tokens[state] -= best
+            gains[t] = best
+    return np.asarray(gains), np.asarray(pooled)
+
+
 cdef inline float gain(const float* scores, const int32_t* columns, float garbage) noexcept nogil:
     if columns[0] < 0:
         return 0

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from svmhtk.api.aligning import Aligner
 from svmhtk.api.arguments import FileName, audio_of, config_of, matrix_of, paths_of
+from svmhtk.api.listening import Stream
 
 if TYPE_CHECKING:
     import numpy as np
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from svmhtk.formats.arpa import ArpaFile
     from svmhtk.formats.slf import Lattice
     from svmhtk.hmm.speaker_transforms import SpeakerTransform
+    from svmhtk.lexicon.network_words import WordSources
 
 
 class _WordFields(NamedTuple):
@@ -172,27 +174,27 @@ class Model:
     def decoder(
         self,
         network: FileName,
-        dictionary: FileName,
+        dictionary: FileName | None = None,
         *,
         penalty: float | None = None,
         grammar_scale: float | None = None,
         beam: float | None = None,
         confidence: bool = False,
     ) -> Decoder:
-        """Prepare to decode with an SLF ``network``.
+        """Prepare to decode with a grammar or an SLF ``network``. english needs no ``dictionary``.
 
         The rest are decode's -p, -s, -t and --confidence.
         """
+        from svmhtk.decoding.grammar_compiler import read_network
         from svmhtk.decoding.search_options import SearchOptions
-        from svmhtk.formats.slf import read_slf
 
         options = SearchOptions(penalty=penalty, grammar_scale=grammar_scale, beam=beam)
-        return Decoder(self, read_slf(os.fspath(network)), dictionary, options, confidence)
+        return Decoder(self, read_network(os.fspath(network)), dictionary, options, confidence)
 
     def ngram_decoder(
         self,
         lm: FileName,
-        dictionary: FileName,
+        dictionary: FileName | None = None,
         *,
         penalty: float | None = None,
         grammar_scale: float | None = None,
@@ -205,6 +207,63 @@ class Model:
         options = SearchOptions(penalty=penalty, grammar_scale=grammar_scale, beam=beam)
         return Decoder(self, ArpaFile.read(os.fspath(lm)), dictionary, options, confidence=True)
 
+    def stream(
+        self,
+        network: FileName | None = None,
+        dictionary: FileName | None = None,
+        *,
+        lm: FileName | None = None,
+        keywords: str | Sequence[str] | None = None,
+        rate: float | None = None,
+        threshold: float = 0.5,
+        pause: float = 0.5,
+        add_words: FileName | Sequence[FileName] = (),
+        language: str | None = None,
+        penalty: float | None = None,
+        grammar_scale: float | None = None,
+        beam: float | None = None,
+    ) -> Stream:
+        """Prepare to recognise live audio with one of ``network``, ``lm`` and ``keywords``.
+
+        The arguments are the flags of ``svmhtk listen``, but ``keywords`` are the phrases, and not
+        their file.
+        """
+        from svmhtk.decoding.grammar_compiler import read_network
+        from svmhtk.decoding.search_options import SearchOptions
+        from svmhtk.formats.arpa import ArpaFile
+        from svmhtk.recognition.listener import Listener
+        from svmhtk.recognition.stream import StreamOptions
+
+        if [network, lm, keywords].count(None) != 2:
+            raise TypeError("give one of network, lm and keywords")
+        options = StreamOptions(rate=rate, threshold=threshold, pause=pause)
+        words = self._word_sources(dictionary, add_words, language)
+        expected: Lattice | ArpaFile | Sequence[str]
+        if network is not None:
+            expected = read_network(os.fspath(network))
+        elif lm is not None:
+            expected = ArpaFile.read(os.fspath(lm))
+        else:
+            expected = [keywords] if isinstance(keywords, str) else list(keywords or ())
+        search = SearchOptions(penalty=penalty, grammar_scale=grammar_scale, beam=beam)
+        return Stream(Listener(self._system, expected, words, search).stream(options))
+
+    def _word_sources(
+        self,
+        dictionary: FileName | None,
+        add_words: FileName | Sequence[FileName] = (),
+        language: str | None = None,
+    ) -> WordSources:
+        from svmhtk.bundled import is_bundled
+        from svmhtk.lexicon.network_words import WordSources
+
+        if is_bundled(self._system.name):
+            language = language or "en"
+        elif dictionary is None:
+            raise TypeError("a dictionary is required, except with the model english")
+        path = None if dictionary is None else os.fspath(dictionary)
+        return WordSources(dictionary=path, additions=paths_of(add_words), language=language)
+
 
 class Decoder:
     """A search, from ``Model.decoder`` or ``Model.ngram_decoder``. Threads may share one."""
@@ -213,7 +272,7 @@ class Decoder:
         self,
         model: Model,
         language: Lattice | ArpaFile,
-        dictionary: FileName,
+        dictionary: FileName | None,
         options: SearchOptions,
         confidence: bool,
     ) -> None:
@@ -222,7 +281,8 @@ class Decoder:
         system = model._system
         settings = system.settings(kind_of(language), options, lattice=confidence)
         self._model = model
-        self._recogniser = system.recogniser(os.fspath(dictionary), language, settings)
+        words = model._word_sources(None) if dictionary is None else os.fspath(dictionary)
+        self._recogniser = system.recogniser(words, language, settings)
 
     def decode(self, scores: ArrayLike) -> list[Word]:
         """Find the best words for (frames, classes) scores, leaving out hidden ones."""

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from svmhtk.acoustic.posteriors.options import ScoringOptions
 from svmhtk.batch.jobs import JobList
+from svmhtk.bundled import is_bundled
 from svmhtk.cli.options.audio import add_sample_rate_option, add_source_format_option
 from svmhtk.cli.options.batch import add_batch_options, chosen_batch_options
 from svmhtk.cli.options.declaration import Options
@@ -16,16 +17,19 @@ from svmhtk.cli.options.search import add_search_options, chosen_search_options,
 from svmhtk.cli.options.speakers import add_speaker_options, chosen_speakers
 from svmhtk.cli.options.standard import input_entries
 from svmhtk.cli.options.system import chosen_model_system
+from svmhtk.cli.options.values import refuse_given
+from svmhtk.cli.options.words import add_word_options, chosen_word_sources
 from svmhtk.cli.reporting import conclude, log, print_lines
+from svmhtk.decoding.grammar_compiler import read_network
 from svmhtk.decoding.path_labels import OUTPUT_LETTERS
 from svmhtk.decoding.search_options import SearchOptions
 from svmhtk.errors import UsageError
 from svmhtk.formats.arpa import ArpaFile
 from svmhtk.formats.hmmlist import is_hmmlist
 from svmhtk.formats.script import parse_entry
-from svmhtk.formats.slf import read_slf
 from svmhtk.frontend.config_keys import flag
 from svmhtk.jobs.label_files import LabelFiles, write_label_files
+from svmhtk.lexicon.network_words import WordSources
 from svmhtk.recognition.htk_system import HtkSystem
 from svmhtk.recognition.list_searches import (
     AnyListSearch,
@@ -43,7 +47,8 @@ from svmhtk.storage.output import is_stream
 EXAMPLE = "--model model.svmhtk -w loop.slf -S test.scp -l '*' -i out.mlf dict"
 USAGE = (
     "(-H MMF | --model MODEL) (-w NETWORK | --lm ARPA | -a -I WORDS.mlf) [options]\n"
-    "       DICTIONARY HMMLIST (FILE ... | -S LIST)    (--model needs no HMMLIST)"
+    "       DICTIONARY HMMLIST (FILE ... | -S LIST)    (--model needs no HMMLIST,\n"
+    "       and english or --dict no DICTIONARY)"
 )
 
 
@@ -53,7 +58,7 @@ def add_options(add: Options) -> None:
     add.input("-H MMF", "or with these HTK HMMs; repeatable", dest="mmfs", repeats=True)
     add.text("-d DIR", "the folder of HMMs that have a file each", dest="hmm_folder")
     add.text("-x EXT", "extension of those HMM files (none)", dest="hmm_extension", default="")
-    network = "the word network, in SLF; with no name, each file's lattice under -L and -X"
+    network = "an SLF network or a grammar; with no name, each file's lattice under -L and -X"
     add.input("-w NETWORK", network, dest="network", nargs="?", const="")
     add.input("--lm ARPA", "an n-gram language model, plain or gzipped, in place of -w")
     add.switch("-a", "align each file to its own words, in place of -w", dest="align")
@@ -71,6 +76,7 @@ def add_options(add: Options) -> None:
     add.text("-z EXT", "with -n or --lm: write lattices, named *.EXT", dest="lattice_extension")
     add.output("--ctm FILE", "write the words in NIST's time-marked format")
     add.switch("--confidence", "add word confidences to --ctm, as --lm does")
+    add_word_options(add)
     add_search_options(add)
     add_batch_options(add)
     add_speaker_options(add)
@@ -85,18 +91,20 @@ def run(args: argparse.Namespace) -> int:
     _check_usage(args)
     options, outputs = chosen_search_options(args), _chosen_outputs(args)
     resources, speakers = chosen_list_resources(args), chosen_speakers(args)
-    uses_models_own_list = bool(args.model) and not _names_an_hmmlist(args)
-    leading = ["DICTIONARY"] if uses_models_own_list else ["DICTIONARY", "HMMLIST"]
-    jobs = outputs.jobs(input_entries(args, *leading), args.shard)
+    words = _chosen_words(args)
+    leading = ["DICTIONARY"] if isinstance(words, str) else []
+    has_list = not args.model or _names_a_text_file(args, len(leading))
+    jobs = outputs.jobs(input_entries(args, *leading, *["HMMLIST"] * has_list), args.shard)
 
-    system, scoring = _chosen_system(args, uses_models_own_list, resources.for_each_of(len(jobs)))
+    hmmlist = args.arguments[len(leading)] if has_list else None
+    system, scoring = _chosen_system(args, hmmlist, resources.for_each_of(len(jobs)))
     summary = write_label_files(
         system,
-        _chosen_searches(args, system, options, jobs, resources.working_folder),
+        _chosen_searches(args, system, words, options, jobs, resources.working_folder),
         jobs,
         outputs,
         speakers=speakers,
-        dictionary_path=args.arguments[0],
+        dictionary_paths=_paths_of(words),
         language_path=args.lm or args.network,
         options=chosen_batch_options(args),
         resources=resources,
@@ -105,28 +113,43 @@ def run(args: argparse.Namespace) -> int:
     return conclude(summary, scoring)
 
 
+def _chosen_words(args: argparse.Namespace) -> str | WordSources:
+    """Return HVite's DICTIONARY, which is taken as it stands, or else what replaces it."""
+    if not args.dict and (not is_bundled(args.model or "") or _names_a_text_file(args, 0)):
+        refuse_given(args, ["add_words", "language"], "needs --dict DICT, in place of DICTIONARY")
+        return args.arguments[0] if args.arguments else ""
+    if args.align or args.network == "":
+        refuse_given(args, ["add_words", "language"], "needs -w NETWORK or --lm ARPA")
+    return chosen_word_sources(args)
+
+
+def _paths_of(words: str | WordSources) -> list[str]:
+    return [words] if isinstance(words, str) else words.paths
+
+
 def _chosen_system(
-    args: argparse.Namespace, uses_models_own_list: bool, resources: Resources
+    args: argparse.Namespace, hmmlist: str | None, resources: Resources
 ) -> tuple[System, ScoringOptions | None]:
     """Return the system, with its scoring if it is a model."""
     if not args.model:
         own_files = {"folder": args.hmm_folder, "extension": args.hmm_extension}
-        return HtkSystem(args.mmfs, args.arguments[1], args.config, **own_files), None
-    hmmlist = None if uses_models_own_list else args.arguments[1]
+        assert hmmlist is not None
+        return HtkSystem(args.mmfs, hmmlist, args.config, **own_files), None
     system = chosen_model_system(args, args.model, hmmlist=hmmlist, resources=resources)
     return system, system.scorer.options
 
 
-def _names_an_hmmlist(args: argparse.Namespace) -> bool:
-    """Tell whether the argument after the dictionary is an HMM list, or the first data file."""
-    if len(args.arguments) < 2:
+def _names_a_text_file(args: argparse.Namespace, place: int) -> bool:
+    """Tell whether an argument is a dictionary or an HMM list, and not the first data file."""
+    if len(args.arguments) <= place:
         return False
-    path = parse_entry(args.arguments[1], "command line").path
-    if os.path.isfile(args.arguments[1]):
-        return is_hmmlist(args.arguments[1])
+    argument = args.arguments[place]
+    path = parse_entry(argument, "command line").path
+    if os.path.isfile(argument):
+        return is_hmmlist(argument)
     if is_stream(path):  # which cannot be looked into
-        return bool(args.scripts or args.arguments[2:])
-    return bool(args.scripts) and path == args.arguments[1]  # either way, it is named as missing
+        return bool(args.scripts or args.arguments[place + 1 :])
+    return bool(args.scripts) and path == argument  # either way, it is named as missing
 
 
 def _started_trace(args: argparse.Namespace, source: ScoreSource) -> Callable[[str], None] | None:
@@ -159,9 +182,14 @@ def _allows_lattices(args: argparse.Namespace) -> bool:
 
 
 def _chosen_searches(
-    args: argparse.Namespace, system: System, options: SearchOptions, jobs: JobList, root: str
+    args: argparse.Namespace,
+    system: System,
+    words: str | WordSources,
+    options: SearchOptions,
+    jobs: JobList,
+    root: str,
 ) -> AnyListSearch:
-    dictionary, lattice = args.arguments[0], _chosen_outputs(args).need_lattices
+    dictionary, lattice = _paths_of(words)[0], _chosen_outputs(args).need_lattices
     if args.align:
         finder = label_finder(args, entries=(), root=root, as_htk=system.behaves_as_hvite("loop"))
         settings = system.settings("loop", options)  # a transcript has no scores
@@ -171,9 +199,9 @@ def _chosen_searches(
         kind = lattices.kind(jobs.entries(of_all_shards=True))
         settings = system.settings(kind, options, lattice=lattice)
         return OwnLattices(system.recogniser(dictionary, None, settings), lattices, root)
-    language = ArpaFile.read(args.lm) if args.lm else read_slf(args.network)
+    language = ArpaFile.read(args.lm) if args.lm else read_network(args.network)
     settings = system.settings(kind_of(language), options, lattice=lattice)
-    return SharedNetwork(system.recogniser(dictionary, language, settings))
+    return SharedNetwork(system.recogniser(words, language, settings))
 
 
 def _check_usage(args: argparse.Namespace) -> None:

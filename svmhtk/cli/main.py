@@ -25,6 +25,7 @@ VERBS = {
     "hmms": "write the pass-through HMMs that HVite needs beside the scores",
     "grammar": "compile a grammar into a word network, like HParse",
     "decode": "recognise or align speech, like HVite",
+    "listen": "recognise live audio from stdin, or spot keywords in it",
     "merge": "join the outputs of shards in the order of their list",
     "results": "measure word accuracy, like HResults",
     "plot": "draw an alignment, or an utterance's posteriors under its decoded words",

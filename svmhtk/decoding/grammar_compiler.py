@@ -8,10 +8,12 @@ cycle is empty, however optional its parts are.
 import math
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from svmhtk.formats.grammar import Expression
-from svmhtk.formats.slf import NULL_WORD, Lattice, Link, Node
+from svmhtk.formats.grammar import Expression, is_grammar, parse_grammar
+from svmhtk.formats.slf import NULL_WORD, Lattice, Link, Node, parse_slf
+from svmhtk.formats.text import placed_lines, read_text
 
 _MOST_DIRECT_SOURCES = 8  # more than these are gathered in a junction
 
@@ -22,6 +24,14 @@ class _Fragment(NamedTuple):
     firsts: list[int]  # the nodes through which a path enters
     lasts: list[int]  # the nodes through which it leaves
     skippable: bool  # whether the expression also accepts no words at all
+
+
+def read_network(path: str) -> Lattice:
+    """Read a word network from an SLF file, or compile it from a grammar."""
+    text = read_text(path)  # once, since it may be a pipe
+    if is_grammar(text):
+        return replace(compile_grammar(parse_grammar(text, path)), path=path)
+    return parse_slf(placed_lines(text.split("\n"), path), path)
 
 
 def compile_grammar(expression: Expression, *, with_probabilities: bool = False) -> Lattice:

@@ -1,4 +1,4 @@
-"""Word networks that need no grammar file: one transcript, or a free loop."""
+"""Word networks that need no grammar file: one transcript, keywords, or a free loop."""
 
 from collections.abc import Sequence
 
@@ -20,6 +20,16 @@ def transcript_network(words: Sequence[str], place: str, pause: str | None = Non
         nodes.append(Node(word, line=place))
         links.append(Link(previous, len(nodes) - 1))
     return Lattice(nodes, links, path=place)
+
+
+def keyword_network(keywords: Sequence[str], filler: str) -> Lattice:
+    """Return the network of the grammar ``( filler { keyword filler } )``."""
+    start, between, end = range(3)
+    nodes = [Node(word) for word in (None, filler, None, *keywords)]
+    links = [Link(start, between), Link(between, end)]
+    for keyword in range(end + 1, len(nodes)):
+        links += [Link(between, keyword), Link(keyword, between)]
+    return Lattice(nodes, links, path="keywords")
 
 
 def loop_network(words: Sequence[str], pause: str | None) -> Lattice:

@@ -49,14 +49,24 @@ class Expression:
 
 def read_grammar(path: str) -> Expression:
     """Return the expression of a grammar's network, with its variables filled in."""
-    return _GrammarParser(path).parse_file()
+    return parse_grammar(read_text(path), path)
+
+
+def parse_grammar(text: str, path: str) -> Expression:
+    """Do the same for the text of the file ``path``."""
+    return _GrammarParser(text, path).parse_file()
+
+
+def is_grammar(text: str) -> bool:
+    """Tell a grammar from an SLF file, by how it starts."""
+    return text.lstrip().startswith(("$", "(", "/*"))
 
 
 class _GrammarParser:
     """A recursive-descent parser, with one method for each rule of the notation."""
 
-    def __init__(self, path: str) -> None:
-        self.path, self.text = path, read_text(path)
+    def __init__(self, text: str, path: str) -> None:
+        self.path, self.text = path, text
         tokens = [(match[1], match.start()) for match in _TOKEN.finditer(self.text) if match[1]]
         self.tokens = [*tokens, ("", len(self.text.rstrip()))]
         self.position = 0

@@ -70,7 +70,11 @@ class Lattice:
 
 def read_slf(path: str) -> Lattice:
     """Read a flat network. Scores are returned as natural logs, and words on the nodes."""
-    lines = read_lines(path)
+    return parse_slf(read_lines(path), path)
+
+
+def parse_slf(lines: Iterator[Line], path: str) -> Lattice:
+    """Do the same for the lines of the file ``path``."""
     header, size_place = _read_header(lines, path)
     node_count = parse_int(header.pop("N"), size_place)
     link_count = parse_int(header.pop("L"), size_place)

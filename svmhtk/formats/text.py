@@ -7,7 +7,7 @@ surrogates, so any name is written back as it was read.
 import io
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from svmhtk.errors import mismatch
@@ -43,10 +43,15 @@ def decode_text(data: bytes, path: str) -> str:
 def read_lines(path: str) -> Iterator[Line]:
     """Yield the lines of a text file that are not blank, each with its place."""
     with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
-        for number, raw in enumerate(file, start=1):
-            if text := raw.strip(BLANKS):
-                place = f"{path}:{number}"
-                yield Line(place, _without_nul(text, place))
+        yield from placed_lines(file, path)
+
+
+def placed_lines(lines: Iterable[str], path: str) -> Iterator[Line]:
+    """Do the same for lines that have been read already."""
+    for number, raw in enumerate(lines, start=1):
+        if text := raw.strip(BLANKS):
+            place = f"{path}:{number}"
+            yield Line(place, _without_nul(text, place))
 
 
 def _without_nul(text: str, place: str) -> str:

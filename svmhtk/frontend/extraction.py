@@ -45,9 +45,16 @@ _MOST_PREPARED = 32
 
 
 def extract_statics(
-    samples: np.ndarray, period: float, settings: FrontEnd, path: str
+    samples: np.ndarray,
+    period: float,
+    settings: FrontEnd,
+    path: str,
+    normaliser: Normaliser | None = None,
 ) -> Parameters:
-    """Return the static part of the target kind, for mono samples on the 16-bit scale."""
+    """Return the static part of the target kind, for mono samples on the 16-bit scale.
+
+    The parts of one recording share a ``normaliser``.
+    """
     target = settings.targetkind
     if target is None or settings.targetrate is None:
         found = (
@@ -68,7 +75,7 @@ def extract_statics(
     frames = np.empty((1 + (len(samples) - length) // shift, extraction.columns), np.float32)
     log_energies = np.empty(len(frames))
     extraction.extractor.extract(np.ascontiguousarray(samples, np.float32), frames, log_energies)
-    Normaliser(settings, path).apply(frames, log_energies)
+    (normaliser or Normaliser(settings, path)).apply(frames, log_energies)
     return Parameters(
         frames, period=int(settings.targetrate), kind=extraction.kind, sample_period=period
     )

@@ -120,17 +120,21 @@ class FeatureReader:
 
     def samples(self, audio: Audio, name: str) -> np.ndarray:
         """Return the mono samples that are analysed, at the rate that ``true_rate`` gives."""
+        return mono_samples(audio, channel=self.channel, rate=self.new_rate(audio.period, name))
+
+    def new_rate(self, audio_period: float, name: str) -> float | None:
+        """Return the rate in Hz to which a recording must be converted, if it must."""
         if self.resamples and self.settings.sourcerate is None and self.settings.extracts_features:
             expected = "the sample rate that the model was trained at, to analyse this audio"
             raise mismatch(name, expected, UNKNOWN_RATE)
-        if self._has_right_rate(audio.period):
-            return mono_samples(audio, channel=self.channel, rate=None)
-        rate = self.true_rate(audio.period)
+        if self._has_right_rate(audio_period):
+            return None
+        rate = self.true_rate(audio_period)
         if not self.resamples:
-            found = f"{1e7 / audio.period:.0f} Hz (RESAMPLE = T in a config converts it)"
+            found = f"{1e7 / audio_period:.0f} Hz (RESAMPLE = T in a config converts it)"
             raise mismatch(f"{name}: header", f"a sample rate of {rate:.0f} Hz (SOURCERATE)", found)
-        self._warn_of_missing_band(name, own_rate=round(1e7 / audio.period), rate=rate)
-        return mono_samples(audio, channel=self.channel, rate=rate)
+        self._warn_of_missing_band(name, own_rate=round(1e7 / audio_period), rate=rate)
+        return rate
 
     def true_rate(self, audio_period: float) -> float:
         """Return the rate in Hz at which a recording is analysed, which SOURCERATE may be near."""

@@ -31,14 +31,19 @@ def with_sample_rate(config: Config, rate: float | None, place: str) -> Config:
     """Return ``config`` with a ``rate`` in Hz as its SOURCERATE, if one is given at ``place``."""
     if rate is None:
         return config
-    if not _LOWEST_RATE <= rate <= _HIGHEST_RATE:
-        raise mismatch(place, f"a rate in Hz, from {_LOWEST_RATE} to {_HIGHEST_RATE}", rate)
+    require_usable_rate(rate, place)
     period, stated = 1e7 / rate, stated_period(config)
     if stated is None:
         config = config.followed_by(Setting("HPARM", "SOURCERATE", repr(period), place))
     elif not is_same_rate(period, stated):
         raise mismatch(place, f"{1e7 / stated:.0f} Hz, as SOURCERATE gives", rate)
     return resampling(config)
+
+
+def require_usable_rate(rate: float, place: str) -> None:
+    """Refuse a sample rate that is surely not in Hz."""
+    if not _LOWEST_RATE <= rate <= _HIGHEST_RATE:
+        raise mismatch(place, f"a rate in Hz, from {_LOWEST_RATE} to {_HIGHEST_RATE}", rate)
 
 
 def stated_period(config: Config) -> float | None:
@@ -81,11 +86,21 @@ def _mono(block: np.ndarray, audio: Audio, channel: int | None) -> np.ndarray:
     return np.trunc(mean) if audio.whole_numbers else mean  # HTK keeps the average in 16 bits
 
 
-def _resampled(blocks: Iterable[np.ndarray], own_rate: float, rate: float) -> Iterator[np.ndarray]:
-    """The filter's delay is taken out, so every sample keeps its time."""
-    import soxr
+class Resampler:
+    """Converts one recording, block by block. Every sample keeps its time."""
 
-    stream = soxr.ResampleStream(own_rate, rate, num_channels=1, dtype="float32")
-    for block in blocks:
-        yield stream.resample_chunk(np.ascontiguousarray(block, np.float32))
-    yield stream.resample_chunk(np.zeros(0, np.float32), last=True)
+    def __init__(self, own_rate: float, rate: float) -> None:
+        import soxr
+
+        self._stream = soxr.ResampleStream(own_rate, rate, num_channels=1, dtype="float32")
+
+    def feed(self, block: np.ndarray, *, is_last: bool = False) -> np.ndarray:
+        """Return the next samples. Until the last block, the filter holds some back."""
+        block = np.ascontiguousarray(block, np.float32)
+        return np.asarray(self._stream.resample_chunk(block, last=is_last))
+
+
+def _resampled(blocks: Iterable[np.ndarray], own_rate: float, rate: float) -> Iterator[np.ndarray]:
+    resampler = Resampler(own_rate, rate)
+    yield from map(resampler.feed, blocks)
+    yield resampler.feed(np.zeros(0), is_last=True)

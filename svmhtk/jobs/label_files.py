@@ -1,7 +1,7 @@
 """HVite's job: search each utterance of a list, and write its labels, lattice and CTM lines."""
 
 import os
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from svmhtk.acoustic.model_input import FeatureSource
@@ -87,7 +87,7 @@ def write_label_files(
     outputs: LabelFiles,
     *,
     speakers: Speakers | None,
-    dictionary_path: str,
+    dictionary_paths: Sequence[str],
     language_path: str | None,
     options: BatchOptions,
     resources: Resources,
@@ -105,12 +105,12 @@ def write_label_files(
         "lmscale": f"{settings.grammar_scale:.2f}",
         "wdpenalty": f"{settings.penalty:.2f}",
         "acscale": "1.00",
-        "vocab": dictionary_path,
+        "vocab": dictionary_paths[0],
     }
     task = _DecodingTask(
         reader, system.source, searches, outputs, lattice_header, resources.working_folder
     )
-    sources = [*system.paths, dictionary_path, *([language_path] if language_path else [])]
+    sources = [*system.paths, *dictionary_paths, *([language_path] if language_path else [])]
     plan = plan_batch(
         task, jobs, options, task_name="decode", listings=outputs.listings(), sources=sources
     )

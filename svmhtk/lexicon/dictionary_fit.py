@@ -51,9 +51,9 @@ class FittedDictionary(Dictionary):
         words = {node.word for node in network.nodes if node.word}
         entries = dict(self.spelt_as(words).words)
         if self.silence:
-            silent = {word for word in words if word.lower() in _SILENCE_WORDS or word == PAUSE}
+            silent = {word for word in words if means_silence(word)}
             if not silent:
-                network, silent = _with_optional_silence(network), {_SILENCE_WORD}
+                network, silent = with_optional_silence(network, _SILENCE_WORD), {_SILENCE_WORD}
             for word in silent:
                 entries[word] = [Pronunciation(word, "", 1.0, (self.silence,), self.path)]
         return network, Dictionary(self.path, entries)
@@ -61,6 +61,11 @@ class FittedDictionary(Dictionary):
     @cached_property
     def _spellings(self) -> dict[str, str]:
         return {word.lower(): word for word in self.words}
+
+
+def means_silence(word: str) -> bool:
+    """Tell whether networks have this word for silence."""
+    return word.lower() in _SILENCE_WORDS or word == PAUSE
 
 
 def read_dictionary_for(path: str, topology: Topology) -> Dictionary:
@@ -111,21 +116,25 @@ def _renamed(variants: list[Pronunciation], names: dict[str, str]) -> list[Pronu
     return list(distinct.values())
 
 
-def _with_optional_silence(network: Lattice) -> Lattice:
-    """Allow silence at the start and after each word. Words with the same successors share it."""
+def with_optional_silence(network: Lattice, word: str, *, only_at_ends: bool = False) -> Lattice:
+    """Allow a ``word`` for silence at the start and after each word, or ``only_at_ends``.
+
+    Words with the same successors share it.
+    """
     start, end = network.terminals()
     new_start, new_end = len(network.nodes), len(network.nodes) + 1
     nodes = [*network.nodes, Node(), Node()]
     links = [*network.links, Link(new_start, start), Link(end, new_end)]
     onward: dict[int, list[tuple[int, float | None]]] = {}
     for link in links:
-        if link.start == new_start or nodes[link.start].word:
+        may_pause = link.end == new_end if only_at_ends else nodes[link.start].word
+        if link.start == new_start or may_pause:
             onward.setdefault(link.start, []).append((link.end, link.language))
     silences: dict[tuple[tuple[int, float | None], ...], int] = {}
     for node, successors in onward.items():
         if (key := tuple(successors)) not in silences:
             silences[key] = len(nodes)
             links += [Link(len(nodes), successor, score) for successor, score in successors]
-            nodes.append(Node(_SILENCE_WORD))
+            nodes.append(Node(word))
         links.append(Link(node, silences[key]))
     return replace(network, nodes=nodes, links=links)

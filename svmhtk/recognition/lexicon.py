@@ -13,10 +13,10 @@ from svmhtk.formats.config import Config
 from svmhtk.formats.dictionary import Dictionary
 from svmhtk.formats.slf import Lattice
 from svmhtk.hmm.contexts import choose_contexts
-from svmhtk.hmm.silence import with_pause
+from svmhtk.hmm.silence import PAUSE, with_pause
 from svmhtk.hmm.state_scores import Scores
 from svmhtk.hmm.topology import SHORT_PAUSE, Topology
-from svmhtk.lexicon.dictionary_fit import FittedDictionary
+from svmhtk.lexicon.dictionary_fit import FittedDictionary, with_optional_silence
 
 log = logging.getLogger(__name__)
 
@@ -49,16 +49,22 @@ class Lexicon:
         *,
         dictionary: Dictionary | None = None,
         is_reused: bool = False,
+        adds_pauses: bool = False,
     ) -> PathFinder:
         """Expand a word network into HMMs, in as much detail as ``settings`` will trace.
 
-        A network may bring a ``dictionary`` of its own.
+        A network may bring a ``dictionary`` of its own. ``adds_pauses`` allows silence at its
+        ends, and after each word too unless it has a word for silence.
         """
         dictionary = dictionary or self._dictionary
         if self._fitted:
             words, dictionary = self._fitted.for_network(words)
             if self._silence:
                 dictionary = with_pause(dictionary, self._silence)
+        if adds_pauses and self._silence:
+            used = (dictionary.words.get(node.word, ()) for node in words.nodes if node.word)
+            has_own = any(entry.phones == (self._silence,) for own in used for entry in own)
+            words = with_optional_silence(words, PAUSE, only_at_ends=has_own)
         network = expand_network(
             words, dictionary, self.contexts, keep_phones=settings.detailed, edge=self._edge
         )

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from svmhtk.formats.slf import Lattice
     from svmhtk.hmm.speaker_transforms import SpeakerTargets
     from svmhtk.hmm.word_weights import NetworkKind
+    from svmhtk.lexicon.network_words import WordSources
     from svmhtk.recognition.adaptation import Adapter
     from svmhtk.recognition.aligner import ForcedAligner
     from svmhtk.recognition.list_searches import FirstPass
@@ -75,23 +76,29 @@ class System:
             return read_dictionary(path, as_htk=True)
         return read_dictionary_for(path, self.source.topology)
 
+    def dictionary(
+        self, words: str | WordSources, language: Lattice | ArpaFile | None
+    ) -> Dictionary:
+        """Read a dictionary as it stands, or find in some sources each word of a language."""
+        from svmhtk.recognition.recogniser import kind_of
+
+        if isinstance(words, str):
+            return self.read_dictionary(words, kind_of(language))
+        if language is None:
+            return self.read_dictionary(words.paths[0], kind_of(language))
+        return words.dictionary_for(language, self.source.topology)
+
     def recogniser(
         self,
-        dictionary_path: str,
+        words: str | WordSources,
         language: Lattice | ArpaFile | None,
         settings: SearchSettings | None = None,
     ) -> Recogniser:
         """Prepare to search a network or an n-gram, or with None each utterance's own lattice."""
-        from svmhtk.recognition.recogniser import Recogniser, kind_of
+        from svmhtk.recognition.recogniser import Recogniser
 
-        kind = kind_of(language)
-        return Recogniser(
-            self.source,
-            self.read_dictionary(dictionary_path, kind),
-            language,
-            settings=settings,
-            config=self.config,
-        )
+        dictionary = self.dictionary(words, language)
+        return Recogniser(self.source, dictionary, language, settings=settings, config=self.config)
 
     def aligner(
         self, dictionary_path: str, settings: SearchSettings, boundary: str | None = None

@@ -11,11 +11,16 @@ from svmhtk.formats.text import NUMBER
 from svmhtk.limits import require_within_limit
 
 
+def add_weight_options(add: Options) -> None:
+    """Add -p and -s."""
+    add.value("-p P", finite, "word insertion penalty (to suit the scores)", dest="penalty")
+    add.value("-s S", finite, "grammar scale factor (to suit the scores)", dest="grammar_scale")
+
+
 def add_search_options(add: Options) -> None:
     """Add HVite's flags for scores and beams."""
     add = add.section("the search; with -H and no --lm, -p is 0 and -s is 1, as in HVite")
-    add.value("-p P", finite, "word insertion penalty (to suit the scores)", dest="penalty")
-    add.value("-s S", finite, "grammar scale factor (to suit the scores)", dest="grammar_scale")
+    add_weight_options(add)
     add.value("-r R", finite, "pronunciation scale (1)", dest="pronunciation_scale", default=1.0)
     beam = "pruning beam (0 for none; only --lm has a default), which -a widens by STEP if it fails"
     add.value("-t BEAM [STEP LIMIT]", finite, beam, dest="beam")
