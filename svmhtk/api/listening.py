@@ -45,6 +45,8 @@ class Stream:
             data = self._odd_byte + samples
             samples = np.frombuffer(data, "<i2", count=len(data) // 2)
             self._odd_byte = data[samples.nbytes :]
+        if isinstance(samples, np.ndarray) and samples.dtype == np.int16 and samples.ndim == 1:
+            return self._stream.feed(samples)  # short blocks would spend more on the checks
         audio = audio_of(samples, self.rate)
         return self._stream.feed(mono_samples(audio, channel=None, rate=None))
 

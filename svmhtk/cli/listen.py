@@ -9,6 +9,7 @@ from dataclasses import replace
 from io import BufferedIOBase
 from typing import cast
 
+from svmhtk.bundled import ENGLISH
 from svmhtk.cli.options.audio import add_sample_rate_option
 from svmhtk.cli.options.declaration import Options
 from svmhtk.cli.options.search import add_weight_options
@@ -20,17 +21,15 @@ from svmhtk.decoding.grammar_compiler import read_network
 from svmhtk.decoding.search_options import SearchOptions
 from svmhtk.errors import SvmhtkError, UsageError, mismatch
 from svmhtk.formats.arpa import ArpaFile
-from svmhtk.formats.audio import Audio
 from svmhtk.formats.live_results import Result, format_result
 from svmhtk.formats.pcm_stream import PcmStream
 from svmhtk.formats.slf import Lattice
 from svmhtk.formats.text import read_lines
-from svmhtk.frontend.resampling import mono_samples
 from svmhtk.recognition.listener import Listener
 from svmhtk.recognition.stream import Stream, StreamOptions
 
 EXAMPLE = "--model english -w commands.gram < speech.wav"
-USAGE = "--model MODEL (-w NETWORK | --lm ARPA | --keywords FILE) [options] < SAMPLES"
+USAGE = "[--model MODEL] (-w NETWORK | --lm ARPA | --keywords FILE) [options] < SAMPLES"
 NOTE = (
     "Stdin has 16-bit little-endian mono samples, or a WAV file, as from "
     "'arecord -f S16_LE -r 16000'. Each line of stdout is JSON with text, final, start, end and "
@@ -41,7 +40,7 @@ NOTE = (
 def add_options(add: Options) -> None:
     """Add this verb's own flags."""
     usual = StreamOptions()
-    add.input("--model MODEL", "the acoustic model, such as english", required=True)
+    add.input("--model MODEL", f"the acoustic model ({ENGLISH})", default=ENGLISH)
     add.input("-w NETWORK", "a grammar, or a word network in SLF", dest="network")
     add.input("--lm ARPA", "or an n-gram language model")
     add.input("--keywords FILE", "or words and phrases to spot in running speech, one a line")
@@ -54,7 +53,9 @@ def add_options(add: Options) -> None:
     add_word_options(add)
     add = add.section("the search")
     add_weight_options(add)
-    add.value("-t BEAM", not_negative, "pruning beam (only --lm has a default)", dest="beam")
+    add.value(
+        "-t BEAM", not_negative, "pruning beam, or 0 for none (to suit the scores)", dest="beam"
+    )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -76,9 +77,8 @@ def _relay(source: PcmStream, stream: Stream) -> None:
     results: list[Result] = []
     try:
         for block in source.blocks():
-            audio = Audio.of(block.astype("float32"), period=1e7 / stream.rate)
             with _interrupts_deferred():
-                results += stream.feed(mono_samples(audio, channel=None, rate=None))
+                results += stream.feed(block)
             while results:
                 print_lines([format_result(results.pop(0))])
     except KeyboardInterrupt:
@@ -99,7 +99,7 @@ def _interrupts_deferred() -> Iterator[None]:
 
 def _language(args: argparse.Namespace) -> Lattice | ArpaFile | Sequence[str]:
     if args.keywords:
-        return [" ".join(line.text.split()) for line in read_lines(args.keywords)]
+        return [line.text for line in read_lines(args.keywords)]
     return ArpaFile.read(args.lm) if args.lm else read_network(args.network)
 
 

@@ -12,6 +12,7 @@ _MOST_MODELS = 3000
 _FIRST_PASS_BEAM = 12.0
 _FIRST_PASS_WORD_BEAM = 6.0
 _FIRST_PASS_MODELS = 600
+_GRAMMAR_BEAM = 9.0  # in a stream, for a network with no scores
 _RETRIES = 2
 _LATTICE_BEAM = 6.0
 _ALIGNMENT_BEAMS = (30.0, 100.0, math.inf)  # tried in turn
@@ -84,6 +85,11 @@ class SearchSettings:
             most_models=_MOST_MODELS,
             retries=_RETRIES,
         )
+
+    def with_live_beam(self, usual_scale: float, *, has_scores: bool) -> "SearchSettings":
+        """Return these settings with a beam that suits a stream. Link scores need a wider one."""
+        beam = _BEAM if has_scores else _GRAMMAR_BEAM
+        return replace(self, beam=beam * self.balance(usual_scale) + abs(self.penalty))
 
     def for_first_pass(self, usual_scale: float, *, has_ngrams: bool = False) -> "SearchSettings":
         """Return settings that are quick and trace states, to adapt to a speaker."""

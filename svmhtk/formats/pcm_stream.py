@@ -34,14 +34,17 @@ class PcmStream:
             raise mismatch(name, "16-bit samples or a WAV file", found)
 
     def blocks(self) -> Iterator[np.ndarray]:
-        """Yield (samples, channels) arrays as soon as they come, until the input ends."""
+        """Yield the samples as soon as they come, until the input ends. Channels are averaged."""
         size = 2 * self.channels
         while True:
             data = self._file.read1(_BLOCK_BYTES)
             joined = self._waiting + data
             whole = len(joined) // size * size
             self._waiting = joined[whole:]
-            yield np.frombuffer(joined[:whole], "<i2").reshape(-1, self.channels)
+            samples = np.frombuffer(joined[:whole], "<i2")
+            if self.channels > 1:
+                samples = np.trunc(samples.reshape(-1, self.channels).mean(axis=1))
+            yield samples
             if not data:
                 return
 

@@ -3,8 +3,10 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import Generic, TypeVar
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from svmhtk.formats.parameters import Parameters
 from svmhtk.frontend.extraction import extract_statics, window_and_shift
@@ -14,32 +16,38 @@ from svmhtk.frontend.reader import FeatureReader
 from svmhtk.frontend.resampling import Resampler
 from svmhtk.frontend.settings import FrontEnd
 
+_LOWEST_HERTZ = 250  # in a frame's level, which hum and rumble should not raise
+_Results = TypeVar("_Results")
 
-class SlidingWindow:
+
+class SlidingWindow(Generic[_Results]):
     """Applies to a stream of rows a ``function`` that gives a row for each, from its neighbours.
 
     It may look so far ``before`` and ``after``. Each window starts at a multiple of ``step``.
     """
 
     def __init__(
-        self, function: Callable[[np.ndarray], np.ndarray], before: int, after: int, step: int = 1
+        self, function: Callable[[np.ndarray], _Results], before: int, after: int, step: int = 1
     ) -> None:
         self._function = function
         self._before, self._after, self._step = before, after, step
         self._rows: list[np.ndarray] = []
         self._settled = 0  # of those rows
 
-    def feed(self, rows: np.ndarray, *, is_last: bool) -> tuple[np.ndarray, np.ndarray]:
-        """Return the next results that are settled, and estimates of all the later ones."""
+    def feed(self, rows: np.ndarray, *, is_last: bool) -> tuple[_Results, slice] | None:
+        """Return a window's results, with the span that is newly settled. Later ones are estimates.
+
+        Return None until there is a row.
+        """
         window = np.concatenate([*self._rows, rows]) if len(rows) or self._rows else rows
         if not len(window):
-            return np.empty((0, 0)), np.empty((0, 0))
+            return None
         results = self._function(window)
         first = self._settled
         end = len(window) if is_last else max(first, len(window) - self._after)
         dropped = max(0, end - self._before) // self._step * self._step
         self._rows, self._settled = [window[dropped:]], end - dropped
-        return results[first:end], results[end:]
+        return results, slice(first, end)
 
 
 class FeatureStream:
@@ -55,6 +63,8 @@ class FeatureStream:
         self._samples = np.empty(0, np.float32)  # from the start of the next frame
         self._skipped = 0  # samples before that start which are still to come
         self._levels = np.empty(0)  # of the frames whose differences are not settled
+        self._taper = np.hanning(self._length + 2)[1:-1] / self._length
+        self._lowest_bin = round(_LOWEST_HERTZ * self._length * self._period / 1e7)
 
         assert settings.targetkind
         statics = extract_statics(np.zeros(self._length), self._period, settings, name)
@@ -77,16 +87,15 @@ class FeatureStream:
             self._levels = np.append(self._levels, self._levels_of(samples))
         used = self._skipped + len(statics.frames) * self._shift
         self._samples, self._skipped = joined[used:], max(0, used - len(joined))
-        frames, _ = self._differences.feed(statics.frames, is_last=is_last)
-        levels, self._levels = np.split(self._levels, [len(frames)])
+        window = self._differences.feed(statics.frames, is_last=is_last)
+        frames = window[0][window[1]] if window else statics.frames
+        levels, self._levels = self._levels[: len(frames)], self._levels[len(frames) :]
         return frames, levels
 
     def _levels_of(self, samples: np.ndarray) -> np.ndarray:
-        """The differences of the samples have no offset, and little of any hum or rumble."""
-        sums = np.append(0.0, np.cumsum(np.square(np.diff(samples), dtype=float)))
-        starts = np.arange(0, len(samples) - self._length + 1, self._shift)
-        powers = (sums[starts + self._length - 1] - sums[starts]) / self._length
-        return np.asarray(10 * np.log10(1 + powers))
+        windows = sliding_window_view(samples, self._length)[:: self._shift]
+        spectra = np.fft.rfft(windows * self._taper)[:, self._lowest_bin :]
+        return np.asarray(10 * np.log10(1 + np.square(np.abs(spectra)).sum(axis=1)))
 
 
 def _converted(like: Parameters, settings: FrontEnd, name: str, statics: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ import numpy as np
 from svmhtk_kernels.rough_search import phone_loop
 
 from svmhtk.formats.labels import strip_context
-from svmhtk.hmm.state_scores import Scores
+from svmhtk.hmm.state_scores import Scores, every_state
 from svmhtk.hmm.topology import HmmShape, Topology
 
 GARBAGE = "any sound"  # the name of its HMM, which no HMM list can have
@@ -113,8 +113,7 @@ class GarbageModel:
 def blocks_of(steps: Scores, background: Background) -> Iterator[tuple[np.ndarray, Background]]:
     """Yield every state's scores in each block of steps. It is faster to score several at once."""
     for first in range(0, len(steps), _SCORED_STEPS):
-        some = steps[first : first + _SCORED_STEPS]
-        scores = some if isinstance(some, np.ndarray) else some.every_state()
+        scores = every_state(steps[first : first + _SCORED_STEPS])
         for at in range(0, len(scores), _BLOCK_STEPS):
             block = np.ascontiguousarray(scores[at : at + _BLOCK_STEPS], np.float32)
             yield block, background.part(slice(first + at, first + at + len(block)))

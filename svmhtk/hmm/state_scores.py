@@ -73,6 +73,11 @@ class ScoresOnDemand:
 Scores = np.ndarray | ScoresOnDemand  # an array is (frames, columns)
 
 
+def every_state(scores: Scores) -> np.ndarray:
+    """Return some scores as an array."""
+    return scores if isinstance(scores, np.ndarray) else scores.every_state()
+
+
 def with_column(scores: Scores, values: np.ndarray) -> Scores:
     """Return some scores with a column after the states' own."""
     if isinstance(scores, np.ndarray):

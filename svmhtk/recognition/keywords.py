@@ -8,8 +8,11 @@ from svmhtk.decoding.paths import Path
 from svmhtk.formats.live_results import Result
 from svmhtk.hmm.free_loop import LoopScores
 from svmhtk.recognition.stream import Cut, Stream
+from svmhtk.recognition.verification import EVEN_MISFIT, Evidence
 
-_GARBAGE_LEVEL = -0.15  # spreads from the free loop: a keyword that fits better is a candidate
+# A keyword that fits better than the garbage model, so far below the free loop, is a candidate.
+_GARBAGE_LEVEL = -0.75 * EVEN_MISFIT
+_HANDICAP = 0.25 * EVEN_MISFIT  # since a keyword may choose its place in the speech
 _SETTLING_FRAMES = 20  # for which the best path must have gone on after a keyword
 
 
@@ -33,10 +36,10 @@ class KeywordStream(Stream):
     def _final_results(self, path: Path, frames: int) -> list[Result]:
         if not path.written_words():
             return []
-        verification = self._verification(path)
-        results = [
-            self._result([word], verification.of_word(number).confidence, final=True)
-            for number, word in enumerate(path.words)
-            if word.pronunciation.output
-        ]
-        return [result for result in results if result.confidence >= self._threshold]
+        verification, results = self._verification(path), []
+        for number, word in enumerate(path.words):
+            misfit, contrast = verification.of_word(number)
+            confidence = Evidence(misfit + _HANDICAP, contrast).confidence
+            if word.pronunciation.output and confidence >= self._threshold:
+                results.append(self._result([word], confidence, final=True))
+        return results

@@ -35,11 +35,15 @@ class Listener:
         self._system, self._rate = system, _model_rate(system)
         self._stream_type = Stream
         if isinstance(language, Lattice | ArpaFile):
+            kind, scale = kind_of(language), system.source.usual_grammar_scale
+            settings = system.settings(kind, options)
+            if options.beam is None:
+                settings = settings.with_live_beam(scale, has_scores=kind != "loop")
             self._recogniser = Recogniser(
                 system.source,
                 system.dictionary(words, language),
                 language,
-                settings=system.settings(kind_of(language), options),
+                settings=settings,
                 config=system.config,
                 adds_pauses=True,
             )
@@ -58,6 +62,7 @@ class Listener:
 def _spotter(
     system: ModelSystem, keywords: Sequence[str], words: WordSources, options: SearchOptions
 ) -> Recogniser:
+    keywords = [" ".join(phrase.split()) for phrase in keywords if phrase.strip()]
     if not keywords:
         raise mismatch(Parameter("keywords"), "at least one keyword", "none")
     network = keyword_network(list(dict.fromkeys(keywords)), GARBAGE)

@@ -18,7 +18,7 @@ from svmhtk.recognition.score_stream import ScoreStream, Step
 from svmhtk.recognition.system import ModelSystem
 from svmhtk.recognition.verification import Verification, scores_along
 
-_LEAD_FRAMES = 30  # of silence that an utterance starts with
+_LEAD_FRAMES = 40  # that are held in silence, for the start of the next utterance
 _TRAIL_FRAMES = 10  # the fewest that it ends with
 _LONGEST_FRAMES = 2000  # of an utterance, which bounds the memory
 _UNSETTLED_FRAMES = 150  # the latest, whose words may yet change
@@ -122,7 +122,8 @@ class Stream:
         if len(step.estimates):  # which show a pause before the scores are settled
             is_sound.append(self._loop.garbage.background(step.estimates).is_sound)
         self._detector.feed(step.levels, np.concatenate(is_sound))
-        if self._search is None and self._count and self._detector.speech_end > self._first:
+        is_new_speech = self._detector.hears_syllable and self._detector.speech_end > self._first
+        if self._search is None and self._count and is_new_speech:
             self._start_utterance()
 
     def _hold(self, scores: np.ndarray, loop_scores: LoopScores) -> np.ndarray:
@@ -131,6 +132,7 @@ class Stream:
         if self._count > len(self._buffer):
             room = np.empty((_LONGEST_FRAMES + 4 * len(scores), self._buffer.shape[1]), np.float32)
             self._buffer = np.concatenate([self._buffer[:first], room]) if first else room
+            self._details = self._recogniser.details(self._buffer)
         rows = self._buffer[first : self._count]
         width = min(scores.shape[1], rows.shape[1])
         rows[:, :width] = scores[:, :width]
@@ -158,13 +160,23 @@ class Stream:
         pause = self._detector.frames - speech_end
         if pause < self._pause_frames or self._first + self._count < speech_end + _TRAIL_FRAMES:
             return False
-        if pause >= _PATIENCE * self._pause_frames or not self._partial_text:
+        return pause >= _PATIENCE * self._pause_frames or not self._awaits_words(search)
+
+    def _awaits_words(self, search: RunningSearch) -> bool:
+        """Tell whether all the speech so far is a good start, with which the grammar cannot end."""
+        if self._recogniser.kind == "ngram" or not self._partial_text:
+            return False
+        partial, complete = search.partial_path(), search.complete_path()
+        words_end = max(
+            (word.end for word in partial.words if word.pronunciation.output), default=0
+        )
+        if self._first + words_end < self._detector.speech_end - _LEAD_FRAMES:
+            return False
+        if complete is None:
             return True
-        # The words so far are good. If the grammar cannot end with them, more will follow.
-        if self._recogniser.kind == "ngram":
-            return True
-        complete = search.complete_path()
-        return bool(complete and self._result_of_path(complete, self._count, final=True).text)
+        if complete.written_words() == partial.written_words():
+            return False
+        return not self._result_of_path(complete, self._count, final=True).text
 
     def _finish_utterance(self) -> list[Result]:
         assert self._search

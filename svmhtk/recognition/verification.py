@@ -19,16 +19,17 @@ import numpy as np
 
 from svmhtk.decoding.paths import Path, WordVisit
 from svmhtk.hmm.free_loop import FreeLoop, LoopScores
-from svmhtk.hmm.state_scores import Scores
+from svmhtk.hmm.state_scores import Scores, every_state
 from svmhtk.hmm.topology import Topology
 from svmhtk.recognition.aligner import frame_columns
 
 # tools/live/calibrate.py prints these two. The first is the misfit whose confidence is a half.
 EVEN_MISFIT = 0.40
-MISFIT_PER_NAT = 0.06
+MISFIT_PER_NAT = 0.045
 _STRETCH_FRAMES, _STRETCH_SHARE = 40, 0.3
 _EVEN_CONTRAST, _CONTRAST_PER_NAT = 0.08, 0.01
 _AROUND_FRAMES = 30
+_NEIGHBOURS = 2  # on each side
 _BLOCK_FRAMES = 512
 
 
@@ -62,8 +63,7 @@ class Verification:
         columns = frame_columns(path, topology)
         tokens, own_scores, parts = loop.start(), [], []
         for first in range(0, len(scores), _BLOCK_FRAMES):
-            some = scores[first : first + _BLOCK_FRAMES]
-            block = some if isinstance(some, np.ndarray) else some.every_state()
+            block = every_state(scores[first : first + _BLOCK_FRAMES])
             own_scores.append(scores_along(block, columns[first : first + _BLOCK_FRAMES]))
             parts.append(loop.feed(block, tokens))
         return cls(path, np.concatenate(own_scores), LoopScores.joined(parts))
@@ -76,10 +76,16 @@ class Verification:
         """Return the evidence for one word alone."""
         return self._evidence(self._words[number : number + 1])
 
+    def in_context(self, number: int) -> Evidence:
+        """Return that for one word, of which its neighbours give half. A short word says little."""
+        own = self.of_word(number)
+        near = self._evidence(self._words[max(0, number - _NEIGHBOURS) : number + _NEIGHBOURS + 1])
+        return own._replace(misfit=(own.misfit + near.misfit) / 2)
+
     def weighed(self, path: Path) -> Path:
-        """Return the same path, with each written word's confidence multiplied by its own."""
+        """Return the same path, with each written word's confidence multiplied by its evidence's."""
         words = [
-            replace(word, confidence=word.confidence * self.of_word(number).confidence)
+            replace(word, confidence=word.confidence * self.in_context(number).confidence)
             if word.confidence and word.pronunciation.output and word.end > word.start
             else word
             for number, word in enumerate(path.words)

@@ -13,7 +13,7 @@ from helpers.triphones import COLUMNS, chain_score, models_of, random_triphones,
 from svmhtk.decoding.confidences import with_confidences
 from svmhtk.decoding.n_best import best_paths
 from svmhtk.decoding.prefix_tree import build_prefix_tree
-from svmhtk.decoding.search import search
+from svmhtk.decoding.search import RunningSearch, search
 from svmhtk.decoding.settings import SearchSettings
 from svmhtk.decoding.vocabulary import common_vocabulary
 from svmhtk.decoding.word_details import WordDetails
@@ -195,3 +195,14 @@ def test_pruning_never_gains_and_sometimes_loses(limit):
         loose = {name: type(value)(1000 * value) for name, value in limit.items()}
         assert case.search(**loose).best == exact
     assert losses > 3
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_search_that_is_fed_in_parts_finds_the_same_path(seed):
+    case = Case(seed, most_frames=40)
+    settings = replace(case.settings, beam=6.0, word_beam=1.0)
+    running = RunningSearch(case.network, settings)
+    for part in np.split(case.scores, [0, 1, 2, 2, 9]):
+        running.feed(part)
+        running.partial_path()
+    assert running.finish() == search(case.network, case.scores, settings)

@@ -1,8 +1,8 @@
 """Print the two constants of svmhtk/recognition/verification.py that suit a model.
 
-A stream with a grammar of digits hears AN4's training set. Where the confidence is a half, the
-shares of the digit strings that are rejected and of the other utterances that are accepted are as
-equal as can be. The slope is that of a logistic regression in which both kinds weigh the same.
+A stream with a grammar of digits hears the digit strings of AN4's training set, and half of its
+other utterances. A confidence of a half is put where 6% of those others are accepted. The slope is
+that of a logistic regression in which both kinds weigh the same.
 """
 
 import numpy as np
@@ -11,13 +11,12 @@ from live_tasks import Task, finals, parser_for, utterances
 from svmhtk.recognition import verification
 
 WIDE = 0.5  # a misfit for each nat, at which no confidence is rounded to 0 or 1
+MOST_ACCEPTED = 0.06
 
 
 def main() -> None:
-    parser = parser_for(__doc__)
-    parser.add_argument("--step", type=int, default=2, help="take every Nth of the others (2)")
-    args = parser.parse_args()
-    task, train = Task(args), utterances(args.an4, "train")
+    args = parser_for(__doc__).parse_args()
+    task, train = Task(args), utterances(args.an4, "train", args.step)
     stream = task.model.stream(task.digits, task.dictionary, threshold=0)
     present = verification.EVEN_MISFIT
     verification.MISFIT_PER_NAT = WIDE
@@ -29,7 +28,7 @@ def main() -> None:
 
     # An utterance that a pause divides counts as accepted if any of its parts is.
     digits = np.array([min(misfits(one.samples)) for one in train if one.is_digits])
-    others = [one for one in train if not one.is_digits][:: args.step]
+    others = [one for one in train if not one.is_digits][::2]
     wrong = np.array([min(misfits(one.samples)) for one in others])
 
     def errors(limit: float) -> tuple[float, float]:
@@ -39,7 +38,7 @@ def main() -> None:
         signed = (digits - even) / per_nat, (even - wrong) / per_nat
         return float(sum(np.logaddexp(0, values.clip(max=8)).mean() for values in signed))
 
-    even = min(np.arange(0, 1.5, 0.005), key=lambda limit: max(errors(limit)))
+    even = max(limit for limit in np.arange(0, 1.5, 0.005) if errors(limit)[1] <= MOST_ACCEPTED)
     print(f"{len(digits)} digit strings and {len(wrong)} other utterances")
     print("| Misfit | Digit strings rejected | Others accepted |\n|---|---|---|")
     for limit in even + np.arange(-4, 5) * 0.02:

@@ -43,7 +43,14 @@ def parser_for(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("an4", type=Path, metavar="AN4")
     parser.add_argument("--model", default="english", help="(english)")
+    parser.add_argument("--step", type=int, default=1, help="take every Nth utterance of AN4 (1)")
     return parser
+
+
+def with_pause(samples: np.ndarray, seconds: float) -> np.ndarray:
+    """Return a recording, followed by its own quietest 0.1 s, forwards and backwards in turn."""
+    quiet = min(np.split(samples[: len(samples) // 1600 * 1600], len(samples) // 1600), key=np.std)
+    return np.append(samples, np.resize(np.append(quiet, quiet[::-1]), round(seconds * RATE)))
 
 
 class Task:
@@ -56,6 +63,7 @@ class Task:
         self.dictionary, self.loop = args.an4 / "dict", args.an4 / "loop.gram"
         self.digits = self.scratch / "digits.gram"
         self.digits.write_text(f"( < {' | '.join(DIGITS)} > )\n")
+        self.dev = utterances(args.an4, "dev", args.step)
         (self.scratch / "conf").write_text("CAUSALNORM = T\n")
         self.model = svmhtk.load(args.model, config=self.scratch / "conf")
 
@@ -72,7 +80,7 @@ def words_of(results: list[svmhtk.Result]) -> list[str]:
     return [word for result in results for word in result.text.split()]
 
 
-def noises(seconds: int = 6) -> Iterator[tuple[str, np.ndarray]]:
+def noises(seconds: int = 3) -> Iterator[tuple[str, np.ndarray]]:
     """Yield sounds that have no speech, each with its name."""
     rng, count = np.random.default_rng(0), seconds * RATE
     times = np.arange(count) / RATE

@@ -7,7 +7,17 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import numpy as np
-from live_tasks import RATE, Task, Utterance, finals, noises, parser_for, utterances, words_of
+from live_tasks import (
+    RATE,
+    Task,
+    Utterance,
+    finals,
+    noises,
+    parser_for,
+    utterances,
+    with_pause,
+    words_of,
+)
 
 import svmhtk
 from svmhtk.evaluation.word_alignment import align
@@ -43,7 +53,7 @@ def agreement(task: Task) -> None:
     print("Word accuracy on AN4 dev, with its loop")
     compare(
         task,
-        utterances(task.an4, "dev"),
+        task.dev,
         lambda model: model.decoder(task.loop, task.dictionary),
         lambda threshold: task.model.stream(task.loop, task.dictionary, threshold=threshold),
     )
@@ -60,12 +70,22 @@ def trigram(task: Task, libri5: Path, step: int) -> None:
     )
 
 
+def confidences(task: Task, decoder: svmhtk.Decoder, one: Utterance) -> list[float]:
+    words = decoder.decode(task.model.score(task.model.features(one.path)))
+    return [word.confidence or 0 for word in words]
+
+
 def rejection(task: Task) -> None:
-    stream, dev = task.model.stream(task.digits, task.dictionary), utterances(task.an4, "dev")
+    stream, dev = task.model.stream(task.digits, task.dictionary), task.dev
+    decoder = task.model.decoder(task.digits, task.dictionary, confidence=True)
     for kind, verb in ((True, "Digit strings accepted"), (False, "Other utterances rejected")):
         own = [one for one in dev if one.is_digits == kind]
         right = sum(bool(words_of(finals(stream, one.samples))) == kind for one in own)
-        print(f"{verb}: {right} of {len(own)} ({right / len(own):.1%})")
+        means = [np.mean(confidences(task, decoder, one)) for one in own]
+        print(
+            f"{verb}: {right} of {len(own)} ({right / len(own):.1%}); "
+            f"by decode's mean confidence, {sum((mean >= 0.5) == kind for mean in means)}"
+        )
 
 
 def noise(task: Task) -> None:
@@ -78,7 +98,7 @@ def noise(task: Task) -> None:
         print(f"{network.name}: a word in {len(wrong)} of {len(sounds)} noises", wrong or "")
     decoder = model.decoder(task.loop, task.dictionary, confidence=True)
     sure = {
-        name: max(word.confidence or 0 for word in decoder.decode(own))
+        name: max((word.confidence or 0 for word in decoder.decode(own)), default=0)
         for name, own in scores.items()
     }
     print(
@@ -89,19 +109,18 @@ def noise(task: Task) -> None:
 
 def delay(task: Task) -> None:
     """The end of speech is that of the last word in a forced alignment."""
-    aligner, rng = task.model.aligner(task.dictionary), np.random.default_rng(0)
-    stream, delays = task.model.stream(task.loop, task.dictionary), []
-    for one in utterances(task.an4, "dev"):
-        words = aligner.align(one.path, " ".join(one.words)).words
-        end, samples = max(word.end or 0 for word in words), one.samples
-        quietest = np.sort(samples[: len(samples) // 800 * 800].reshape(-1, 800).std(axis=1))[1]
-        samples = np.append(samples, np.int16(rng.normal(0, quietest, 3 * RATE)))
-        times = [np.inf]
-        for first in range(0, len(samples), 160):
-            if any(result.final for result in stream.feed(samples[first : first + 160])):
-                times.append((first + 160) / RATE)
+    aligner, delays = task.model.aligner(task.dictionary), []
+    stream = task.model.stream(task.loop, task.dictionary)
+    for one in task.dev:
+        end = max(word.end or 0 for word in aligner.align(one.path, " ".join(one.words)).words)
+        samples, answered = with_pause(one.samples, 3), np.inf
         stream.start()
-        delays.append(min(when for when in times if when > end) - end)
+        for fed in range(160, len(samples), 160):
+            results = stream.feed(samples[fed - 160 : fed])
+            if fed / RATE > end and any(result.final for result in results):
+                answered = fed / RATE
+                break
+        delays.append(answered - end)
     print(
         f"From the end of speech to the final result: median {np.median(delays):.2f} s, "
         f"95th percentile {np.percentile(delays, 95):.2f} s, longest {max(delays):.2f} s; "
@@ -110,7 +129,7 @@ def delay(task: Task) -> None:
 
 
 def speed(task: Task) -> None:
-    samples = np.concatenate([one.samples for one in utterances(task.an4, "dev", 4)])
+    samples = np.concatenate([one.samples for one in task.dev[::4]])
     stream = task.model.stream(task.loop, task.dictionary)
     for block in (RATE // 100, RATE):
         began = time.process_time()
@@ -121,7 +140,7 @@ def speed(task: Task) -> None:
 
 def memory(task: Task) -> None:
     """The speech is AN4's with its silences cut out, so it has no pause."""
-    blocks = [one.samples for one in utterances(task.an4, "dev")]
+    blocks = [one.samples for one in task.dev]
     blocks = [samples[: len(samples) // 800 * 800].reshape(-1, 800) for samples in blocks]
     speech = np.concatenate([own[own.std(axis=1) > own.std() / 8] for own in blocks]).ravel()
     command = [sys.executable, "-m", "svmhtk", "listen", "--model", task.name]
@@ -139,7 +158,7 @@ def memory(task: Task) -> None:
 
 def keywords(task: Task) -> None:
     stream, dev = task.model.stream(None, task.dictionary, keywords=KEYWORDS), []
-    for one in utterances(task.an4, "dev"):
+    for one in task.dev:
         heard = words_of(finals(stream, one.samples))
         dev += [(one.words.count(word), heard.count(word)) for word in KEYWORDS]
     spoken, spotted = np.sum(dev, axis=0)
@@ -157,13 +176,15 @@ def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--only", nargs="*", choices=FIGURES, default=FIGURES)
     parser.add_argument("--libri5", type=Path, help="also compare with decode under its trigram")
-    parser.add_argument("--step", type=int, default=12, help="take every Nth of libri5 dev (12)")
+    parser.add_argument(
+        "--libri5-step", type=int, default=12, help="take every Nth of libri5 dev (12)"
+    )
     args = parser.parse_args()
     task = Task(args)
     for name in args.only:
         FIGURES[name](task)
     if args.libri5:
-        trigram(task, args.libri5, args.step)
+        trigram(task, args.libri5, args.libri5_step)
 
 
 if __name__ == "__main__":
