@@ -83,7 +83,7 @@ class Verification:
         return own._replace(misfit=(own.misfit + near.misfit) / 2)
 
     def weighed(self, path: Path) -> Path:
-        """Return the same path, with each written word's confidence multiplied by its evidence's."""
+        """Return the same path, with each written word's confidence times its evidence's."""
         words = [
             replace(word, confidence=word.confidence * self.in_context(number).confidence)
             if word.confidence and word.pronunciation.output and word.end > word.start

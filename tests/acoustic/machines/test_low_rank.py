@@ -188,10 +188,10 @@ def spliced_model(rng, **shape):
 
 
 @shapes
-def test_training_can_start_from_a_models_own_outputs(shape):
-    rng = np.random.default_rng(5)
-    save_model(spliced_model(rng, **shape), "model")
-    model, frames = load_model("model"), rng.normal(size=(30, 12))
+def test_training_can_start_from_a_models_own_outputs(shape, tmp_path):
+    rng, path = np.random.default_rng(5), str(tmp_path / "model")
+    save_model(spliced_model(rng, **shape), path)
+    model, frames = load_model(path), rng.normal(size=(30, 12))
     discriminants, standardising = rng.normal(size=(24, 24)), rng.normal(size=(12, 13))
     parameters = parameters_in(model, discriminants, standardising)
     standardised = frames @ standardising[:, :-1].T + standardising[:, -1]
