@@ -16,31 +16,46 @@ if TYPE_CHECKING:
 
 def bootstrap(
     folder: FileName,
-    dictionary: FileName,
+    dictionary: FileName | None,
     path: FileName,
     *,
-    recipe: Literal["best", "tied"] = "best",
+    recipe: Literal["best", "tied"] | None = None,
+    start: FileName | None = None,
     language: str | None = None,
     config: FileName | None = None,
     threads: int | None = None,
 ) -> Model:
     """Train a recogniser on a folder of recordings and text, write it to ``path`` and return it.
 
-    This is ``svmhtk bootstrap FOLDER``, and the keywords are its flags.
+    This is ``svmhtk bootstrap FOLDER``, and the keywords are its flags. ``start`` is ``--from``.
     """
+    from svmhtk.bundled import english_dictionary_path, is_bundled
     from svmhtk.corpus.kaldi_folders import read_corpus
     from svmhtk.corpus.manifest import manifest_of_folder
+    from svmhtk.frontend.settings import with_front_end
     from svmhtk.lexicon.pronouncer import Pronouncer
+    from svmhtk.recipes.fine_tuning import require_tied
     from svmhtk.recipes.run import run_recipe
     from svmhtk.recipes.settings import RecipeSettings
+    from svmhtk.recognition.system import ModelSystem
 
-    if recipe not in ("best", "tied"):
-        raise mismatch("recipe", "'best' or 'tied'", repr(recipe))
+    recipes = ("tied",) if start else ("best", "tied")
+    if recipe and recipe not in recipes:
+        raise mismatch("recipe", " or ".join(map(repr, recipes)), repr(recipe))
+    if dictionary is None:
+        if not (start and is_bundled(os.fspath(start))):
+            raise TypeError("a dictionary is required, except with start='english'")
+        dictionary, language = english_dictionary_path(), language or "en"
+    front_end, system = config_of(config), None
+    if start:
+        system = ModelSystem.load(os.fspath(start), front_end)
+        front_end = with_front_end(front_end, require_tied(system).front_end, system.name)
     pronouncer = Pronouncer(os.fspath(dictionary), language=language)
     corpus = read_corpus(os.fspath(folder))
-    manifest = manifest_of_folder(corpus, pronouncer, config=config_of(config), skip_bad=False)
-    _require_apart(path, [*corpus.paths, dictionary, *manifest.config.paths])
-    run_recipe(manifest, RecipeSettings(recipe=recipe), os.fspath(path), resources_of(threads))
+    manifest = manifest_of_folder(corpus, pronouncer, config=front_end, skip_bad=False)
+    _require_apart(path, [*corpus.paths, dictionary, start, *manifest.config.paths])
+    settings = RecipeSettings(recipe=recipe or recipes[0])
+    run_recipe(manifest, settings, os.fspath(path), resources_of(threads), start=system)
     return Model(path)
 
 

@@ -59,7 +59,8 @@ def add_options(add: Options) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Read the recordings and their words, run a recipe, and write the model."""
-    if not args.dict and args.start and is_bundled(args.start):
+    takes_english_words = bool(not args.dict and args.start and is_bundled(args.start))
+    if takes_english_words:
         args.dict, args.language = [english_dictionary_path()], args.language or "en"
     if not args.output or not args.dict:
         raise UsageError("-o MODEL and --dict DICTIONARY are required")
@@ -83,7 +84,8 @@ def run(args: argparse.Namespace) -> int:
     if args.start:
         start = ModelSystem.load(args.start, args.config)
         args.config = with_front_end(args.config, require_tied(start).front_end, args.start)
-    manifest, resources = chosen_manifest(args), chosen_resources(args, args.work)
+    manifest = chosen_manifest(args, labels_are_typed=takes_english_words)
+    resources = chosen_resources(args, args.work)
     run_recipe(
         manifest, settings, args.output, resources, start=start, alignment_path=args.alignment
     )

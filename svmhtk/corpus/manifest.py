@@ -86,27 +86,34 @@ class Manifest:
 def manifest_of_list(
     entries: Sequence[Entry],
     finder: LabelFinder,
-    dictionary: Dictionary,
+    dictionary: Dictionary | Pronouncer,
     *,
     speakers: Speakers | None = None,
     config: Config,
     skip_bad: bool = False,
 ) -> Manifest:
-    """Find each entry's words and speaker. Every unknown word is named, for one edit to mend."""
+    """Find each entry's words and speaker. Every unknown word is named, for one edit to mend.
+
+    With a pronouncer, the words are typed text, and none is unknown.
+    """
     utterances, errors = [], []
     unknown: dict[str, str] = {}
     for entry in entries:
         try:
             words, place = finder.words(entry.name)
-            for word in [word for word in words if word not in dictionary.words]:
-                unknown.setdefault(word, place)
+            if isinstance(dictionary, Dictionary):
+                for word in [word for word in words if word not in dictionary.words]:
+                    unknown.setdefault(word, place)
             utterances.append(Utterance(entry, words, speakers.of(entry) if speakers else None))
         except (SvmhtkError, OSError) as error:
             errors.append(SvmhtkError(describe(error)))
     if unknown:
+        assert isinstance(dictionary, Dictionary)
         found = f"{len(unknown)} unknown: {', '.join(map(repr, sorted(unknown)))}"
         raise mismatch(next(iter(unknown.values())), f"words from {dictionary.path}", found)
     require_usable(errors, len(entries), skip_bad=skip_bad)
+    if isinstance(dictionary, Pronouncer):
+        utterances, dictionary = _pronounced(utterances, dictionary, "the labels")
     return Manifest(utterances=utterances, dictionary=dictionary, config=config, skip_bad=skip_bad)
 
 
@@ -117,26 +124,45 @@ def manifest_of_folder(
     config: Config,
     skip_bad: bool,
 ) -> Manifest:
-    """Take the likeliest reading of each word, and leave out the turns that have spoken noise.
+    """Make an utterance of each turn.
 
     The audio is converted to the config's sample rate, or else to the lowest that the recordings
-    have, if that is below the usual one. The dictionary keeps the words that were not said.
+    have, if that is below the usual one.
     """
     errors = [SvmhtkError(failure.message) for failure in corpus.failures]
     require_usable(errors, len(errors) + len(corpus.recordings), skip_bad=skip_bad)
+    turns = chain.from_iterable(map(_turns_to_train_on, corpus.recordings))
+    typed = [Utterance(turn.entry, [turn.text], turn.speaker) for turn in turns]
+    utterances, dictionary = _pronounced(typed, pronouncer, corpus.root)
+    if len({utterance.speaker for utterance in utterances}) == len(utterances):
+        utterances = [utterance._replace(speaker=None) for utterance in utterances]
+    period = max(1e7 / USUAL_RATE, *(recording.period for recording in corpus.recordings))
+    return Manifest(
+        utterances=utterances,
+        dictionary=dictionary,
+        config=resampling_to(config, period),
+        skip_bad=skip_bad,
+    )
+
+
+def _pronounced(
+    typed: list[Utterance], pronouncer: Pronouncer, source: str
+) -> tuple[list[Utterance], Dictionary]:
+    """Take the likeliest reading of each word, and leave out the utterances that have spoken noise.
+
+    The dictionary keeps the words that were not said.
+    """
     utterances, left_out = [], []
     spoken: dict[str, SpokenWord] = {}
-    for turn in chain.from_iterable(map(_turns_to_train_on, corpus.recordings)):
-        words = [part for word in pronouncer.read(turn.text) for part in word.readings[0]]
+    for utterance in typed:
+        text = " ".join(utterance.words)
+        words = [part for word in pronouncer.read(text) for part in word.readings[0]]
         if not words or any(word.origin == Origin.NOISE for word in words):
-            left_out.append(turn.entry.name)
+            left_out.append(utterance.entry.name)
             continue
-        names = [_name_among(spoken, word) for word in words]
-        utterances.append(Utterance(turn.entry, names, turn.speaker))
+        utterances.append(utterance._replace(words=[_name_among(spoken, word) for word in words]))
     if not utterances:
-        raise mismatch(
-            corpus.root, f"transcripts in the words of {listing(pronouncer.paths)}", "none"
-        )
+        raise mismatch(source, f"transcripts in the words of {listing(pronouncer.paths)}", "none")
     if left_out:
         message = "not trained on, as they have no words or one that cannot be guessed: %d (%s)"
         log.warning(message, len(left_out), listing(left_out))
@@ -145,16 +171,7 @@ def manifest_of_folder(
     for name in pronouncer.spellings:
         if name not in spoken and (variants := pronouncer.variants(name)):
             spoken[name] = SpokenWord(name, tuple(variants))
-
-    if len({utterance.speaker for utterance in utterances}) == len(utterances):
-        utterances = [utterance._replace(speaker=None) for utterance in utterances]
-    period = max(1e7 / USUAL_RATE, *(recording.period for recording in corpus.recordings))
-    return Manifest(
-        utterances=utterances,
-        dictionary=_dictionary_of(spoken.items(), listing(pronouncer.paths)),
-        config=resampling_to(config, period),
-        skip_bad=skip_bad,
-    )
+    return utterances, _dictionary_of(spoken.items(), listing(pronouncer.paths))
 
 
 def _turns_to_train_on(recording: Recording) -> Iterator[Turn]:

@@ -43,14 +43,7 @@ def tied_recipe(
         aligned=replace(aligned, speaker_targets=targets),
         standardising=standardising_for(plain, aligned.alignment, resources),
         adapted=adapted if corpus.store.has_speakers else None,
-        settings=settings.low_rank
-        if settings.splicing
-        else replace(
-            settings.low_rank,
-            offsets=(0,),
-            step=1,
-            splicing=((0,),) * len(settings.low_rank.splicing),
-        ),
+        settings=settings.low_rank if settings.splicing else settings.low_rank.on_single_frames(),
     )
     state = trainer.on_frames(trainer.start())
     if settings.realignment and settings.low_rank.sequence_loss:

@@ -194,6 +194,18 @@ def test_on_the_states_of_an_htk_system(trained, svmhtk, write):
     assert not Path("second.work").exists()
 
 
+def test_fine_tuning_changes_only_the_machine(trained, svmhtk, refused):
+    data = ["bootstrap", "--from", "model", *DATA[:-2], "--epochs", 2]
+    svmhtk(*data, "-o", "tuned")
+    assert accuracy(svmhtk, "tuned") > 95
+    before, after = load_model("model"), load_model("tuned")
+    assert not np.array_equal(after.machine.weights, before.machine.weights)
+    np.testing.assert_array_equal(after.priors, before.priors)
+    assert (after.classes, after.front_end) == (before.classes, before.front_end)
+    assert "model" in svmhtk(*data, "-o", "model", status=2).err
+    refused(["bootstrap", "--from", "english", *DATA[:-2], "-o", "other"], "dict")
+
+
 def test_on_a_cluster(corpus, svmhtk, write, cluster):
     questions = write("tree.hed", "".join(f"QS {p} {{ {p}-*,*+{p} }}\n" for p in "abcde"))
     options = ["--speakers", "speakers", *cluster.option]
@@ -218,6 +230,8 @@ def test_bad_utterances(corpus, svmhtk, write):
         ("bootstrap --dict d -o m a --speakers s", "--speakers is for --recipe tied"),
         ("bootstrap --dict d -o m a --recipe tied --gamma 1", "--gamma is not for"),
         ("bootstrap --dict d -o m a --recipe tied --speaker-mask abc", "at least one %"),
+        ("bootstrap --dict d -o m a --from english --size 9", "--size is decided by --from"),
+        ("bootstrap --dict d -o m a --from english --recipe best", "--from is for --recipe tied"),
         ("train -o m a --recipe tied --dict d", "needs -H MMF"),
         ("train -o m a --dict d", "--dict is for --recipe tied"),
         ("decode -H h -w n d l a --speakers s", "need --model"),

@@ -42,16 +42,21 @@ def names_a_folder(args: argparse.Namespace) -> bool:
     return any(map(os.path.isdir, args.arguments))
 
 
-def chosen_manifest(args: argparse.Namespace) -> Manifest:
-    """Read the folder that the command line names, or else its list and labels."""
+def chosen_manifest(args: argparse.Namespace, *, labels_are_typed: bool = False) -> Manifest:
+    """Read the folder that the command line names, or else its list and labels.
+
+    Labels are words of the dictionary, unless they are read as a folder's text is.
+    """
     if not names_a_folder(args):
-        if args.language:
+        if args.language and not labels_are_typed:
             raise UsageError("--language is for a folder of recordings and text")
         speakers, entries = chosen_speakers(args), list(input_entries(args))
         return manifest_of_list(
             entries,
             label_finder(args, entries),
-            read_pooled_dictionaries(args.dict),
+            chosen_pronouncer(args, args.dict)
+            if labels_are_typed
+            else read_pooled_dictionaries(args.dict),
             speakers=speakers,
             config=args.config,
             skip_bad=args.skip_bad,

@@ -1,7 +1,7 @@
 """The size and the schedule of a low-rank machine. The defaults were chosen on libri5's dev set."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 SEQUENCE_LOSSES = ("mmi", "mce")
 # Threads share out blocks of one size, so their number changes no sum.
@@ -53,6 +53,10 @@ class LowRankSettings:
     sequence_share: float = 0.85  # of the epochs; cross-entropy has the first ones
     acoustic_scale: float = 0.12  # in the state graph, for each frame
     sequence_weight: float = 4.0  # beside cross-entropy
+
+    def on_single_frames(self) -> "LowRankSettings":
+        """Return as many layers, with no context in time."""
+        return replace(self, offsets=(0,), step=1, splicing=((0,),) * len(self.splicing))
 
     def groups_for(self, frames: int) -> int:
         """Return the number of groups in each layer, for a corpus of ``frames``."""
