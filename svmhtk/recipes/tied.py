@@ -46,6 +46,6 @@ def tied_recipe(
         settings=settings.low_rank if settings.splicing else settings.low_rank.on_single_frames(),
     )
     state = trainer.on_frames(trainer.start())
-    if settings.realignment and settings.low_rank.sequence_loss:
+    if settings.realignment and settings.low_rank.is_long_enough_to_realign(trainer.corpus_frames):
         trainer = trainer.realigned(state)
     return trainer.model(trainer.on_sequences(state)), trainer.aligned

@@ -18,6 +18,7 @@ from svmhtk.acoustic.storage import load_model
 from svmhtk.formats.mlf import read_mlf
 from svmhtk.training.aligned_corpus import AlignedCorpus
 from svmhtk.training.descent import loop
+from svmhtk.training.descent.low_rank import settings
 
 pytestmark = pytest.mark.slow
 
@@ -137,6 +138,7 @@ def test_a_state_that_realignment_empties_keeps_half_its_prior(corpus, svmhtk, m
         return after
 
     monkeypatch.setattr(AlignedCorpus, "realigned", emptying)
+    monkeypatch.setattr(settings, "_LEAST_FRAMES_TO_REALIGN", 0)
     svmhtk(*TIED, "--epochs", 2, "-o", "model")
     (before, after), priors = frames, load_model("model").priors
     assert priors[0] / priors.max() == pytest.approx((before[0] / 2 + 1) / (after.max() + 1))

@@ -5,6 +5,7 @@ import json
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -132,7 +133,8 @@ def test_the_command_flushes_each_line_and_ctrl_c_ends_the_utterance(stream, gra
     soundfile.write(wav, number, RATE, format="WAV")
     command = [sys.executable, "-m", "svmhtk", "listen", "--model", "english", "-w", grammar]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen(command, **pipes) as process:
+    restore = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # CI may ignore it
+    with subprocess.Popen(command, **pipes, preexec_fn=restore) as process:
         process.stdin.write(wav.getvalue())
         process.stdin.flush()
         first = json.loads(process.stdout.readline())

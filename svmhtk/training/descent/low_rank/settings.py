@@ -11,6 +11,7 @@ BLOCK_ROWS = BLOCK_SEQUENCES * SEQUENCE_ROWS
 _EPOCHS_BY_ROOT = 30_000  # over the root of the corpus's frames
 _MOST_EPOCHS = 40
 _LEAST_FRAMES_SEEN = 400_000
+_LEAST_FRAMES_TO_REALIGN = 4_000_000  # before which the Gaussians align better than the machine
 _MOST_PROTOTYPES = 4608
 _FRAMES_A_PROTOTYPE = 100  # at least
 
@@ -70,3 +71,8 @@ class LowRankSettings:
             return self.epochs * frames
         epochs = min(_MOST_EPOCHS, max(2, _EPOCHS_BY_ROOT / math.sqrt(frames)))
         return max(_LEAST_FRAMES_SEEN, round(self.length_share * epochs * frames))
+
+    def is_long_enough_to_realign(self, frames: int) -> bool:
+        """Tell whether a second phase follows a first one that leaves a good machine."""
+        first_phase = (1 - self.sequence_share) * self.frames_to_see(frames)
+        return bool(self.sequence_loss) and first_phase >= _LEAST_FRAMES_TO_REALIGN
