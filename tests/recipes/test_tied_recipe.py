@@ -204,7 +204,7 @@ def test_fine_tuning_changes_only_the_machine(trained, svmhtk, refused):
     assert not np.array_equal(after.machine.weights, before.machine.weights)
     np.testing.assert_array_equal(after.priors, before.priors)
     assert (after.classes, after.front_end) == (before.classes, before.front_end)
-    assert "model" in svmhtk(*data, "-o", "model", status=2).err
+    refused([*data, "-o", "model"], "apart from the inputs")
     refused(["bootstrap", "--from", "english", *DATA[:-2], "-o", "other"], "dict")
 
 

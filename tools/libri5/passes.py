@@ -76,7 +76,7 @@ def pass_costs(source: Path, folder: Store, times: int) -> Costs:
     trainer = LowRankTrainer(
         aligned=aligned,
         standardising=standardising_for(view, aligned.alignment, resources),
-        settings=LowRankSettings(epochs=1, size=PROTOTYPES),
+        settings=LowRankSettings(epochs=1, size=PROTOTYPES, sequence_loss=None),
     )
     start = trainer.start()
     with measured(costs, "An epoch"):
