@@ -1,6 +1,6 @@
 # A low-rank machine's bottleneck from 16-bit products, of which a register holds twice as many.
 #
-# The shares of one group never leave the L1 cache. svmhtk/acoustic/machines/rough_layer.py
+# The shares of one batch of groups never leave the L1 cache. acoustic/machines/rough_layer.py
 # rounds the weights, so that no sum can overflow.
 
 cdef extern from "simd.h" nogil:
@@ -22,16 +22,19 @@ def rough_bottlenecks(rough, const float[:, :] frames, float[:, ::1] out):
     """Fill a row of ``out`` for each row of ``frames``, which have not been normalised."""
     cdef const float[:, :, ::1] prototypes = rough.prototypes
     cdef const float[:, ::1] halved_norms = rough.halved_norms
-    cdef const int32_t[:, :, :, ::1] weights = rough.weights  # (groups, blocks, pairs, UNITS)
+    cdef const int32_t[:, :, :, ::1] weights = rough.weights  # (batches, blocks, pairs, UNITS)
     cdef const float[::1] gains = rough.gains, offsets = rough.offsets, steps = rough.steps
     cdef Py_ssize_t size = prototypes.shape[1], width = prototypes.shape[2]
     cdef Py_ssize_t first = 0, count, group, feature, column, frame, pair, block, unit, v
     cdef Py_ssize_t tile = TILE_VECTORS * FLOATS, blocks = weights.shape[1]
-    cdef Scratch room = Scratch(TILE_VECTORS * (2 * width + 2 * size + 1 + blocks * UNITS))
+    cdef Py_ssize_t group_pairs = (size + 1) // 2, batch_pairs = weights.shape[2], filled, batch
+    cdef Scratch room = Scratch(
+        TILE_VECTORS * (2 * width + 2 * size + 1 + batch_pairs + blocks * UNITS)
+    )
     cdef vf* x = <vf*>room.vectors
     cdef vf* shares = x + TILE_VECTORS * width  # with a spare row, for an odd size
-    cdef vi* pairs = <vi*>shares
-    cdef vi* sums = <vi*>(shares + TILE_VECTORS * (size + 1))
+    cdef vi* pairs = <vi*>(shares + TILE_VECTORS * (size + 1))
+    cdef vi* sums = pairs + TILE_VECTORS * batch_pairs
     cdef vf* work = <vf*>(sums + TILE_VECTORS * blocks * UNITS)
     cdef vf whole = splat_f(WHOLE_SHARE)
     with nogil:
@@ -41,6 +44,7 @@ def rough_bottlenecks(rough, const float[:, :] frames, float[:, ::1] out):
             count = min(tile, frames.shape[0] - first)
             for v in range(TILE_VECTORS * blocks * UNITS):
                 sums[v] = splat_i(0)
+            filled = batch = 0
             for group in range(prototypes.shape[0]):
                 for feature in range(width):
                     column = group * width + feature
@@ -53,18 +57,22 @@ def rough_bottlenecks(rough, const float[:, :] frames, float[:, ::1] out):
                     &prototypes[group, 0, 0], &halved_norms[group, 0], size, width,
                     x, shares, TILE_VECTORS, work,
                 )
-                for pair in range(weights.shape[2]):
+                for pair in range(group_pairs):
                     for v in range(TILE_VECTORS):
-                        pairs[pair * TILE_VECTORS + v] = paired(
+                        pairs[(filled + pair) * TILE_VECTORS + v] = paired(
                             whole * shares[2 * pair * TILE_VECTORS + v],
                             whole * shares[(2 * pair + 1) * TILE_VECTORS + v],
                         )
+                filled += group_pairs
+                if filled < batch_pairs and group + 1 < prototypes.shape[0]:
+                    continue
                 for block in range(blocks):
                     for v in range(TILE_VECTORS // 2):
                         add_products(
-                            &weights[group, block, 0, 0], weights.shape[2], pairs + 2 * v,
+                            &weights[batch, block, 0, 0], filled, pairs + 2 * v,
                             sums + block * UNITS * TILE_VECTORS + 2 * v,
                         )
+                filled, batch = 0, batch + 1
             for frame in range(count):
                 for unit in range(out.shape[1]):
                     out[first + frame, unit] = steps[unit] * (<int32_t*>sums)[unit * tile + frame]

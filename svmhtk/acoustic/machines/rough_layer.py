@@ -10,6 +10,8 @@ from svmhtk.acoustic.machines.low_rank_layer import LowRankLayer, halved_norms
 from svmhtk.frontend.normalisation import Normalisation
 from svmhtk.runtime.instruction_sets import kernels
 
+_BATCH_PROTOTYPES = 96  # whose products are summed in registers
+
 
 class RoughLayer:
     """The arrays of rough_bottlenecks.pxi, with any ``scaling`` of the input built in."""
@@ -28,10 +30,10 @@ class RoughLayer:
         step = np.maximum(largest.sum(axis=1) / most_steps, largest.max(axis=1) / 32767)
         self.steps = (step / kernels.ROUGH_WHOLE_SHARE).astype(np.float32)
 
-        units = kernels.ROUGH_UNITS
+        units, batch = kernels.ROUGH_UNITS, min(groups, max(1, _BATCH_PROTOTYPES // size))
         whole = np.rint(weights / step[:, None, None]).astype("<i2")
-        padded = np.pad(whole, ((0, -layer.rank % units), (0, 0), (0, size % 2)))
-        pairs = padded.view("<i4").reshape(len(padded) // units, units, groups, -1)
+        padded = np.pad(whole, ((0, -layer.rank % units), (0, -groups % batch), (0, size % 2)))
+        pairs = padded.view("<i4").reshape(len(padded) // units, units, -(-groups // batch), -1)
         self.weights = np.ascontiguousarray(pairs.transpose(2, 0, 3, 1), np.int32)
 
     def bottlenecks(self, frames: np.ndarray) -> np.ndarray:
