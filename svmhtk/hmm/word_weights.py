@@ -25,7 +25,7 @@ SCALE_FOR_TIED_STATES = 8.0
 
 # The ranges to assume where scores do not show their own.
 USUAL_POSTERIOR_RANGE = 6.0
-USUAL_TIED_RANGE = 22.0
+USUAL_TIED_RANGE = 8.0
 
 PROBE_FRAMES = 192
 # A loop of more words needs a larger penalty, and all that a model shows of those is its phones.
@@ -52,11 +52,16 @@ FOR_FRAME_SCORES: Rule = {
     "weighted": WordWeights(penalty=-0.4, grammar_scale=0.4),
     "ngram": WordWeights(penalty=-1.1, grammar_scale=0.55),
 }
-# The scores of tied states are measured at their means, and hold words together less.
-FOR_TIED_STATES: Rule = {
+# The scores of tied states are measured at their means. One layer's hold words together less.
+FOR_ONE_TIED_LAYER: Rule = {
     "loop": WordWeights(penalty=-3.2, grammar_scale=0.58),
     "weighted": WordWeights(penalty=-1.2, grammar_scale=0.58),
     "ngram": WordWeights(penalty=-1.2, grammar_scale=0.58),
+}
+FOR_TIED_STATES: Rule = {
+    "loop": WordWeights(penalty=-4.3, grammar_scale=1.0),
+    "weighted": WordWeights(penalty=-1.1, grammar_scale=1.0),
+    "ngram": WordWeights(penalty=-1.1, grammar_scale=1.0),
 }
 
 

@@ -14,6 +14,7 @@ from svmhtk.acoustic.posteriors.options import ScoringOptions
 from svmhtk.errors import mismatch
 from svmhtk.hmm.state_scores import Scores, ScoresOnDemand
 from svmhtk.hmm.word_weights import (
+    FOR_ONE_TIED_LAYER,
     FOR_TIED_STATES,
     PROBE_FRAMES,
     SCALE_FOR_TIED_STATES,
@@ -38,7 +39,6 @@ class LowRankScorer(Scorer):
     the states of a frame, and so changes no path's rank. ``rough`` takes h from 16-bit products.
     """
 
-    _weight_rule = FOR_TIED_STATES
     _usual_grammar_scale = SCALE_FOR_TIED_STATES
 
     model: LowRankModel
@@ -50,6 +50,7 @@ class LowRankScorer(Scorer):
         self.model = model
         self.options = options = options or model.scoring
         first, *others = model.machine.layers
+        self._weight_rule = FOR_TIED_STATES if others else FOR_ONE_TIED_LAYER
         self._layers: list[LayerFunction] = [self._first_layer]
         self._layers += [layer.bottlenecks for layer in others]
         if rough:
@@ -81,11 +82,16 @@ class LowRankScorer(Scorer):
 
     @cached_property
     def score_range(self) -> float:
-        """How far the best score lies above the median, on the stand-in frames."""
+        """How far the best score lies above the median, on the stand-in frames.
+
+        Sequence training sets the scale of several layers, so only a flatter range counts there.
+        """
+        usual = USUAL_TIED_RANGE * self.options.per_nat * self.options.softmax_scale
         if not len(frames := self.stand_in_frames()):
-            return USUAL_TIED_RANGE
+            return usual
         rows = self.bottlenecks(frames)[:: 1 + len(frames) // PROBE_FRAMES]
-        return score_range(self.output_layer.every_state(rows))
+        measured = score_range(self.output_layer.every_state(rows))
+        return measured if len(self.model.machine.layers) == 1 else min(measured, usual)
 
     def for_alignment(self) -> LowRankScorer:
         return LowRankScorer(self.model, self.options, rough=True)

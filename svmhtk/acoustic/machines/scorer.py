@@ -66,7 +66,7 @@ class Scorer(ABC):
     Its methods take ``resources`` for one utterance, and a ``source`` that names it in messages.
     """
 
-    _weight_rule: ClassVar[Rule]
+    _weight_rule: Rule
     _usual_grammar_scale: ClassVar[float]  # for natural logs at an acoustic scale of 1
 
     model: "AnyModel"
