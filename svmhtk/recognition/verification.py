@@ -24,7 +24,7 @@ from svmhtk.hmm.topology import Topology
 from svmhtk.recognition.aligner import frame_columns
 
 # tools/live/calibrate.py prints these two. The first is the misfit whose confidence is a half.
-EVEN_MISFIT = 0.40
+EVEN_MISFIT = 0.31
 MISFIT_PER_NAT = 0.045
 _STRETCH_FRAMES, _STRETCH_SHARE = 40, 0.3
 _EVEN_CONTRAST, _CONTRAST_PER_NAT = 0.08, 0.01
