@@ -16,7 +16,7 @@ from svmhtk.formats.alignments import AlignedPhone, AlignedWord
 from svmhtk.formats.audio import Audio
 from svmhtk.frontend.extraction import extract_statics
 from svmhtk.frontend.reader import UNKNOWN_RATE
-from svmhtk.frontend.spectral_change import moved_to_changes
+from svmhtk.frontend.spectral_change import refined_boundaries
 from svmhtk.hmm.garbage import STEP_FRAMES
 from svmhtk.hmm.speaker_transforms import SpeakerTransform
 from svmhtk.hmm.state_scores import Scores
@@ -181,11 +181,13 @@ class RecordingAligner:
     ) -> TextAlignment:
         """Search, and turn the frames into times that the signal has refined."""
         in_frames, fit = self.text_aligner.align(scores, words, anchors, name)
-        phones = (phone for word in in_frames for phone in word.phones)
+        phones = [phone for word in in_frames for phone in word.phones]
         edges = sorted({0, len(scores)}.union(frame for phone in phones for frame in phone[1:3]))
         times = sound.times.boundary(np.array(edges))
         times[[0, -1]] = 0, sound.end - sound.start
-        moved = (sound.start + moved_to_changes(times, sound.samples, sound.rate)).round(4)
+        is_pause = ~np.isin(edges[:-1], [phone.start for phone in phones])
+        refined = refined_boundaries(times, is_pause, sound.samples, sound.rate)
+        moved = (sound.start + refined).round(4)
         moved[[0, -1]] = sound.start, sound.end
         time_of = dict(zip(edges, moved.tolist(), strict=True))
         return TextAlignment([_in_seconds(word, time_of) for word in in_frames], fit)

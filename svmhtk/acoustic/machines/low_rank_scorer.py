@@ -30,13 +30,15 @@ if TYPE_CHECKING:
 _BLOCK_FRAMES = 512
 _SPAN_ROWS = 1024  # that the layers take at once, with their context
 _STEADY_ROWS = 3  # of the layers, for which a stand-in sound is held
+_SILENCE_BOOST = 3.0  # nats, in alignment; layers that see a word coming start it in the pause
 
 
 class LowRankScorer(Scorer):
     """The scorer of a low-rank machine, whose output layer has the scale and priors built in.
 
     A state's output differs from its weighted log posterior by an amount that is the same for all
-    the states of a frame, and so changes no path's rank. ``rough`` takes h from 16-bit products.
+    the states of a frame, and so changes no path's rank. A scorer that ``aligns`` takes h from
+    16-bit products, and boosts silence as Kaldi's aligners do.
     """
 
     _usual_grammar_scale = SCALE_FOR_TIED_STATES
@@ -45,7 +47,7 @@ class LowRankScorer(Scorer):
     output_layer: OutputLayer
 
     def __init__(
-        self, model: LowRankModel, options: ScoringOptions | None = None, *, rough: bool = False
+        self, model: LowRankModel, options: ScoringOptions | None = None, *, aligns: bool = False
     ) -> None:
         self.model = model
         self.options = options = options or model.scoring
@@ -53,12 +55,14 @@ class LowRankScorer(Scorer):
         self._weight_rule = FOR_TIED_STATES if others else FOR_ONE_TIED_LAYER
         self._layers: list[LayerFunction] = [self._first_layer]
         self._layers += [layer.bottlenecks for layer in others]
-        if rough:
+        if aligns:
             self._layers = [RoughLayer(first, model.normalisation).bottlenecks]
             self._layers += [RoughLayer(layer).bottlenecks for layer in others]
         gain = options.per_nat * options.softmax_scale
         self._offsets = Weighting(model, options).offsets
         bias = (gain * model.machine.bias + self._offsets).astype(np.float32)
+        if aligns and others and model.speaker_targets:
+            bias[model.speaker_targets.occupancies == 0] += gain * _SILENCE_BOOST
         self.output_layer = OutputLayer(gain * model.machine.weights, bias)
 
     @property
@@ -94,7 +98,7 @@ class LowRankScorer(Scorer):
         return measured if len(self.model.machine.layers) == 1 else min(measured, usual)
 
     def for_alignment(self) -> LowRankScorer:
-        return LowRankScorer(self.model, self.options, rough=True)
+        return LowRankScorer(self.model, self.options, aligns=True)
 
     def compact(self, features: np.ndarray, source: str, resources: Resources) -> ClassScores:
         rows = self.bottlenecks(features, source, resources=resources, are_projected=False)
