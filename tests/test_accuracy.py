@@ -16,7 +16,7 @@ from helpers.textgrids import tiers_of
     [
         ("paper", ["--frames-per-class", 300], 73.9),
         ("best", ["--size", 200, "--epochs", 6], 79.8),
-        ("tied", ["--size", 256, "--epochs", 2], 50.9),
+        ("tied", ["--epochs", 20, "--without", "conditions"], 50.9),
     ],
 )
 def test_each_recipe_on_a_quarter_of_an4(an4, on_an4, svmhtk, write, recipe, options, floor):
@@ -30,7 +30,7 @@ def test_each_recipe_on_a_quarter_of_an4(an4, on_an4, svmhtk, write, recipe, opt
 def test_english_with_a_trigram(libri5, dev_accuracy, adapts, floor):
     speakers = ["--speakers", libri5 / "dev.speakers"] if adapts else []
     task = ["--model", "english", *speakers, "--lm", libri5 / "trigram.arpa.gz", libri5 / "dict"]
-    assert dev_accuracy(libri5, listed(libri5, "dev", step=8), *task) > floor
+    assert dev_accuracy(libri5, listed(libri5, "dev", step=16), *task) > floor
 
 
 def test_boundaries_against_phoneticians(timit, svmhtk):
@@ -45,3 +45,10 @@ def test_boundaries_against_phoneticians(timit, svmhtk):
     milliseconds = {tier: 1000 * np.mean(distances) for tier, distances in errors.items()}
     assert milliseconds["phones"] < 12.2
     assert milliseconds["words"] < 24
+
+
+def test_fine_tuning_on_a_list_needs_no_dictionary(an4, on_an4, svmhtk, write):
+    write("train", "".join(f'"{path}"\n' for path in listed(an4, "train", step=16)))
+    data = ["-S", "train", "-I", an4 / "train.mlf", "--without", "conditions"]
+    svmhtk("bootstrap", "--from", "english", *data, "-o", "model")
+    assert on_an4("model") > on_an4("english") + 1

@@ -17,7 +17,7 @@ from svmhtk.lexicon.pronouncer import Origin
 _BELOW_USUAL = 0.27  # the threshold lies so far below the lead that is usual in the utterance,
 _THRESHOLDS = (-0.45, -0.1)  # but within these
 _SLOPE = 2.0
-_PRIOR_LOG_ODDS = 2.0
+_PRIOR_LOG_ODDS = 3.0
 _BY_CHANCE = 0.4  # the most for words that could lie over any speech
 _FEW_PHONES, _APART_FRAMES = 14, 60
 _MOST_EVIDENCE = 5.0

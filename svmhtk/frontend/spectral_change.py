@@ -50,7 +50,9 @@ def _with_wider_pauses(places: np.ndarray, is_pause: np.ndarray, spectra: np.nda
         start, at, end = np.ceil(places[edge - 1 : edge + 2]).clip(0).astype(int)
         earlier, later = spectra[start:at][::-1], spectra[at:end]  # both from the edge outwards
         pause, phone = (earlier, later) if is_pause[edge - 1] else (later, earlier)
-        if len(pause) >= _LEAST_PAUSE_STEPS:
+        # A short pause between words may be only a faint part of them.
+        is_outer = edge in (1, len(places) - 2) and is_pause[0 if edge == 1 else -1]
+        if len(pause) >= (_LEAST_PAUSE_STEPS if is_outer else _PAUSE_STEPS):
             usual = np.median(pause[:_PAUSE_STEPS], axis=0)
             distances = np.abs(phone[:-_LEAST_PHONE_STEPS] - usual).mean(axis=1)
             taken = np.append(0, np.cumsum(_PAUSE_DISTANCE - distances)).argmax()

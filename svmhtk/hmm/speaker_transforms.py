@@ -116,7 +116,9 @@ class SpeakerTargets:
         if len(syllables) < 2 * _SYLLABLE_FRAMES:
             return False
         means = syllables.reshape(-1, _SYLLABLE_FRAMES, frames.shape[1]).mean(axis=1)
-        return bool(np.max(means.std(axis=0) / self._moments[1]) > _LEAST_WANDERING)
+        # Differences leave out the slow drift that causal normalisation gives a steady sound.
+        deviations = np.sqrt(np.mean(np.diff(means, axis=0) ** 2, axis=0) / 2)
+        return bool(np.max(deviations / self._moments[1]) > _LEAST_WANDERING)
 
     def with_variance_restored(self, frames: np.ndarray) -> np.ndarray:
         """Stretch an utterance's features towards the variances of speech, which noise shrinks.

@@ -11,8 +11,10 @@ from svmhtk.acoustic.machines.low_rank import LowRankMachine
 from svmhtk.acoustic.model import AnyModel, LowRankModel
 from svmhtk.corpus.feature_view import FeatureView
 from svmhtk.corpus.manifest import Manifest
-from svmhtk.errors import mismatch
+from svmhtk.errors import listing, mismatch
+from svmhtk.formats.labels import strip_context
 from svmhtk.hmm.silence import listed_silence
+from svmhtk.hmm.topology import SHORT_PAUSE
 from svmhtk.lexicon.dictionary_fit import in_phones_of
 from svmhtk.recipes.settings import RecipeSettings
 from svmhtk.recognition.system import ModelSystem
@@ -83,7 +85,10 @@ def _aligned_by(
         config=system.config,
         silence=settings.silence or listed_silence(dictionary, model.topology),
     )
-    aligner = lexicon.aligner(system.source)  # which refuses other phones before any long work
+    known = {*map(strip_context, model.topology.physical_of), SHORT_PAUSE}
+    if foreign := sorted(dictionary.phones() - known):
+        raise mismatch(dictionary.path, f"the phones of {system.name}", listing(foreign))
+    aligner = lexicon.aligner(system.source)
     corpus = StoredCorpus.of(manifest, replace(settings.copies, background_share=0.0), resources)
     system.reader.read(corpus.store.utterances[0].entry)  # which refuses another kind of features
     log.info("aligning with %s", system.name)

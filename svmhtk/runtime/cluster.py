@@ -39,7 +39,8 @@ class _Resident(distributed.WorkerPlugin):  # type: ignore[misc]
         self.limits = threadpool_limits(1)  # the worker's threads already fill its processors
 
     def teardown(self, worker: Any) -> None:
-        self.limits.restore_original_limits()
+        if not self.pickled:  # so it was set up, and not refused
+            self.limits.restore_original_limits()
 
 
 def _call(name: str, item: Any) -> Any:

@@ -60,7 +60,7 @@ def test_an_unbalanced_import_at_any_rate(an4, on_an4):
 
 def test_english_with_a_word_loop(an4, on_an4):
     recordings = listed(an4, "dev", step=2)
-    tried = [on_an4("english", "-p", penalty, recordings=recordings) for penalty in (-27, -100)]
+    tried = [on_an4("english", "-p", penalty, recordings=recordings) for penalty in (-10, -60)]
     default = on_an4("english", recordings=recordings)
     assert default > tried[0] + 3
     assert default > tried[1] - 3

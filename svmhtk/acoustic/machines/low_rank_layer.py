@@ -6,6 +6,7 @@ RBF kernel value exp(-|x - p|^2 / 2) of each is divided by the sum over its grou
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -59,10 +60,7 @@ class LowRankLayer:
         return len(self.bottleneck)
 
     def bottlenecks(self, frames: np.ndarray) -> np.ndarray:
-        """Return a row of B k for each row of the groups' features.
-
-        Every block has the same shape, so that a row's result depends on no other row.
-        """
+        """Return a row of B k for each row of the groups' features. It depends on no other row."""
         columns = aligned_matrix(self.dimension, _BLOCK_FRAMES)
         shares = aligned_matrix(self.bottleneck.shape[1], _BLOCK_FRAMES)
         columns[:], norms = 0, halved_norms(self.prototypes)
@@ -71,5 +69,10 @@ class LowRankLayer:
             block = frames[first : first + _BLOCK_FRAMES]
             columns[:, : len(block)] = block.T
             kernels.kernel_shares(self.prototypes, norms, columns, shares)
-            rows[first : first + len(block)] = (shares.T @ self.bottleneck.T)[: len(block)]
+            rows[first : first + len(block)] = self._narrowing.apply(shares.T[: len(block)])
         return rows
+
+    @cached_property
+    def _narrowing(self) -> Projection:
+        """B in our own kernel. BLAS would wake its threads for a stream's few rows."""
+        return Projection((0,), self.bottleneck.T)

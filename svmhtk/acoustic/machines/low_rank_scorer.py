@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 _BLOCK_FRAMES = 512
 _SPAN_ROWS = 1024  # that the layers take at once, with their context
 _STEADY_ROWS = 3  # of the layers, for which a stand-in sound is held
-_SILENCE_BOOST = 3.0  # nats, in alignment; layers that see a word coming start it in the pause
+_SILENCE_BOOST = 3.5  # nats, in alignment; layers that see a word coming start it in the pause
 
 
 class LowRankScorer(Scorer):

@@ -2,11 +2,13 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import numpy as np
 
 from svmhtk.acoustic.posteriors.options import ScoringOptions
+from svmhtk.frontend.projection import Projection
 from svmhtk.hmm.state_scores import Scores, ScoresOnDemand, UtteranceScores
 from svmhtk.hmm.word_weights import ChosenWeights, NetworkKind, Rule, WordWeights, derived_weights
 from svmhtk.runtime.instruction_sets import kernels
@@ -14,6 +16,8 @@ from svmhtk.runtime.resources import ONE_THREAD, Resources
 
 if TYPE_CHECKING:
     from svmhtk.acoustic.model import AnyModel
+
+_FEW_ROWS = 48  # as a stream has; BLAS would wake its threads for them, which then spin
 
 
 class ClassScores(NamedTuple):
@@ -46,9 +50,15 @@ class OutputLayer:
 
     def every_state(self, rows: np.ndarray) -> np.ndarray:
         """Return all the (frames, states) scores."""
+        if 0 < len(rows) <= _FEW_ROWS:
+            return np.asarray(self._as_projection.apply(rows) + self.bias)
         scores: np.ndarray = rows @ self.weights.T
         scores += self.bias
         return scores
+
+    @cached_property
+    def _as_projection(self) -> Projection:
+        return Projection((0,), self.weights.T)
 
     def of_states(self, states: np.ndarray) -> "OutputLayer":
         """Return the layer of only some states."""
