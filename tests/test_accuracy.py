@@ -16,7 +16,7 @@ from helpers.textgrids import tiers_of
     [
         ("paper", ["--frames-per-class", 300], 73.9),
         ("best", ["--size", 200, "--epochs", 6], 79.8),
-        ("tied", ["--epochs", 20, "--without", "conditions"], 50.9),
+        ("tied", ["--epochs", 20, "--without", "conditions"], 77.0),
     ],
 )
 def test_each_recipe_on_a_quarter_of_an4(an4, on_an4, svmhtk, write, recipe, options, floor):
@@ -26,7 +26,7 @@ def test_each_recipe_on_a_quarter_of_an4(an4, on_an4, svmhtk, write, recipe, opt
     assert on_an4("model") > floor
 
 
-@pytest.mark.parametrize(("adapts", "floor"), [(False, 68.8), (True, 74.1)])
+@pytest.mark.parametrize(("adapts", "floor"), [(False, 77.2), (True, 78.3)])
 def test_english_with_a_trigram(libri5, dev_accuracy, adapts, floor):
     speakers = ["--speakers", libri5 / "dev.speakers"] if adapts else []
     task = ["--model", "english", *speakers, "--lm", libri5 / "trigram.arpa.gz", libri5 / "dict"]
@@ -43,12 +43,13 @@ def test_boundaries_against_phoneticians(timit, svmhtk):
             marked, found = (np.unique([interval[:2] for interval in grid[tier]]) for grid in grids)
             distances += list(np.abs(np.subtract.outer(marked, found)).min(axis=1))
     milliseconds = {tier: 1000 * np.mean(distances) for tier, distances in errors.items()}
-    assert milliseconds["phones"] < 12.2
-    assert milliseconds["words"] < 24
+    assert milliseconds["phones"] < 11.3
+    assert milliseconds["words"] < 20
 
 
 def test_fine_tuning_on_a_list_needs_no_dictionary(an4, on_an4, svmhtk, write):
     write("train", "".join(f'"{path}"\n' for path in listed(an4, "train", step=16)))
-    data = ["-S", "train", "-I", an4 / "train.mlf", "--without", "conditions"]
+    data = ["-S", "train", "-I", an4 / "train.mlf", "--without", "conditions", "--epochs", 10]
     svmhtk("bootstrap", "--from", "english", *data, "-o", "model")
-    assert on_an4("model") > on_an4("english") + 1
+    recordings = listed(an4, "dev", step=2)
+    assert on_an4("model", recordings=recordings) > on_an4("english", recordings=recordings) + 1

@@ -24,10 +24,10 @@ from svmhtk.hmm.topology import Topology
 from svmhtk.recognition.aligner import frame_columns
 
 # tools/live/calibrate.py prints these two. The first is the misfit whose confidence is a half.
-EVEN_MISFIT = 0.31
+EVEN_MISFIT = 0.36
 MISFIT_PER_NAT = 0.045
 _STRETCH_FRAMES, _STRETCH_SHARE = 40, 0.3
-_EVEN_CONTRAST, _CONTRAST_PER_NAT = 0.2, 0.015
+_EVEN_CONTRAST, _CONTRAST_PER_NAT = 0.22, 0.015
 _AROUND_FRAMES = 30
 _NEIGHBOURS = 2  # on each side
 _BLOCK_FRAMES = 512

@@ -65,8 +65,6 @@ class Experiment:
         source = [self.work / "train1.svmhtk", "--size", 400, "--epochs", 30]
         yield "`compress` to 400", self._made("compressed", "compress", *source, *aligned)
         yield from self._unbalanced_models()
-        if self.has_htk_system:
-            yield "`english`", "english"
 
     def accuracy(self, model: Path | str, *options: object) -> float:
         """Return the word accuracy on dev."""

@@ -4,21 +4,16 @@ import re
 
 from htk_system import GRAMMAR_SCALE, PENALTY, Libri5System, run_svmhtk
 
-ENGLISH_WEIGHTS = ("-s", 13, "-p", -27)  # which `svmhtk tune` chose on dev
-
 
 def main() -> None:
     system = Libri5System.from_arguments(__doc__)
     mlf = system.work / "weights.mlf"
     task = ["--lm", system.trigram, "-S", system.fifth, "-l", "*", "-i", mlf, "-T", 2]
     gaussians = ["-H", system.mmf, system.dictionary, system.tied_list]
-    english = ["--model", "english", system.dictionary]
     print("| System | Settings | Word errors |\n|---|---|---|")
     for title, arguments in (
         ("HTK's triphones, default", gaussians),
         ("HTK's triphones, tuned", [*gaussians, "-s", GRAMMAR_SCALE, "-p", PENALTY]),
-        ("`english`, default", english),
-        ("`english`, tuned", [*english, *ENGLISH_WEIGHTS]),
     ):
         messages = run_svmhtk("decode", *task, *arguments).messages
         errors, words = system.errors(mlf)

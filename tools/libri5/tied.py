@@ -6,7 +6,7 @@ hvite      real HVite on that model's files, if HVite is on PATH
 ablations  short trainings from nothing, each with one ingredient changed
 cluster    a short training on two Dask workers, beside one in a single process
 scale      the time and memory of each kind of pass, on the speech and on ten times as much
-test       the errors of the first two parts on test
+test       the errors of the first part on test, and of the second if it was run
 """
 
 import argparse
@@ -26,14 +26,14 @@ from svmhtk.formats.dictionary import read_dictionary
 from svmhtk.formats.mlf import read_mlf
 
 HERE = Path(__file__).parent
-SHORT = ["--epochs", 2, "--size", 1536]
+SHORT = ["--epochs", 3]
 # Long enough that every step has a block for each worker, so that both sides see as many frames.
 FOR_CLUSTER = ["--epochs", 5, "--size", 768]
 ABLATIONS: dict[str, list[object]] = {
     "The whole recipe": [],
     "MCE in place of MMI": ["--sequence-loss", "mce"],
     "No sequence training": ["--sequence-loss", "none"],
-    "No realignment": ["--without", "realignment"],
+    "No simulated conditions": ["--without", "conditions"],
     "No speed copies": ["--without", "speed"],
     "No splicing": ["--without", "splicing"],
 }
@@ -191,8 +191,9 @@ def at_scale(experiment: Experiment) -> None:
 
 def on_test(experiment: Experiment) -> None:
     heading("System", "Test")
-    for title, name in ON_HTK_STATES.items():
-        row(title, experiment.errors(name, "test")[0])
+    if (experiment.work / "htk.svmhtk").exists():
+        for title, name in ON_HTK_STATES.items():
+            row(title, experiment.errors(name, "test")[0])
     row("From nothing, in one pass", experiment.errors("nothing", "test")[0])
     row("From nothing, with speakers", experiment.errors("nothing", "test", speakers=True)[0])
 

@@ -36,10 +36,9 @@ def compare(
     decoder_of: Callable[[svmhtk.Model], svmhtk.Decoder],
     stream_at: Callable[[float], svmhtk.Stream],
 ) -> None:
-    for title, model in (("decode", svmhtk.load(task.name)), ("decode, CAUSALNORM", task.model)):
-        decoder = decoder_of(model)
-        found = (decoder.decode(model.score(model.features(one.path))) for one in said)
-        print(f"  {title}: {accuracy(said, ([word.text for word in own] for own in found))}")
+    decoder = decoder_of(task.model)
+    found = (decoder.decode(task.model.score(task.model.features(one.path))) for one in said)
+    print(f"  decode: {accuracy(said, ([word.text for word in own] for own in found))}")
     for threshold in (0, 0.5):
         stream = stream_at(threshold)
         results = [finals(stream, one.samples) for one in said]
