@@ -25,6 +25,7 @@ _LEAST_POWER = 100.0  # on the 16-bit scale; changes below this are rounding
 _MOST_SHRINKING = 0.4  # of an interval, from each end
 _PAUSE_STEPS, _LEAST_PAUSE_STEPS = 20, 4  # beside a phone, which show the pause's spectrum
 _PAUSE_DISTANCE = 1.8  # from that spectrum, in nats a band, within which a step is like it
+_ONE_BAND_SHARE = 0.4  # of its distance, which counts alone, since a tone fills few bands
 _LEAST_PHONE_STEPS = 8  # that a phone keeps
 
 
@@ -54,7 +55,8 @@ def _with_wider_pauses(places: np.ndarray, is_pause: np.ndarray, spectra: np.nda
         is_outer = edge in (1, len(places) - 2) and is_pause[0 if edge == 1 else -1]
         if len(pause) >= (_LEAST_PAUSE_STEPS if is_outer else _PAUSE_STEPS):
             usual = np.median(pause[:_PAUSE_STEPS], axis=0)
-            distances = np.abs(phone[:-_LEAST_PHONE_STEPS] - usual).mean(axis=1)
+            by_band = np.abs(phone[:-_LEAST_PHONE_STEPS] - usual)
+            distances = np.maximum(by_band.mean(axis=1), _ONE_BAND_SHARE * by_band.max(axis=1))
             taken = np.append(0, np.cumsum(_PAUSE_DISTANCE - distances)).argmax()
             places[edge] += taken if is_pause[edge - 1] else -taken
     return places
