@@ -12,10 +12,10 @@ from svmhtk.acoustic.model import AnyModel, LowRankModel
 from svmhtk.corpus.feature_view import FeatureView
 from svmhtk.corpus.manifest import Manifest
 from svmhtk.errors import listing, mismatch
-from svmhtk.formats.labels import strip_context
 from svmhtk.hmm.silence import listed_silence
 from svmhtk.hmm.topology import SHORT_PAUSE
 from svmhtk.lexicon.dictionary_fit import in_phones_of
+from svmhtk.lexicon.phone_names import PhoneNames
 from svmhtk.recipes.settings import RecipeSettings
 from svmhtk.recognition.system import ModelSystem
 from svmhtk.runtime.resources import Resources
@@ -85,7 +85,7 @@ def _aligned_by(
         config=system.config,
         silence=settings.silence or listed_silence(dictionary, model.topology),
     )
-    known = {*map(strip_context, model.topology.physical_of), SHORT_PAUSE}
+    known = PhoneNames(model.topology.physical_of).phones | {SHORT_PAUSE}
     if foreign := sorted(dictionary.phones() - known):
         raise mismatch(dictionary.path, f"the phones of {system.name}", listing(foreign))
     aligner = lexicon.aligner(system.source)

@@ -63,14 +63,19 @@ class LowRankLayer:
         """Return a row of B k for each row of the groups' features. It depends on no other row."""
         columns = aligned_matrix(self.dimension, _BLOCK_FRAMES)
         shares = aligned_matrix(self.bottleneck.shape[1], _BLOCK_FRAMES)
-        columns[:], norms = 0, halved_norms(self.prototypes)
+        columns[:] = 0
         rows = np.empty((len(frames), self.rank), np.float32)
         for first in range(0, len(frames), _BLOCK_FRAMES):
             block = frames[first : first + _BLOCK_FRAMES]
             columns[:, : len(block)] = block.T
-            kernels.kernel_shares(self.prototypes, norms, columns, shares)
+            kernels.kernel_shares(self.prototypes, self.halved_norms, columns, shares)
             rows[first : first + len(block)] = self._narrowing.apply(shares.T[: len(block)])
         return rows
+
+    @cached_property
+    def halved_norms(self) -> np.ndarray:
+        """|p|^2 / 2 for each prototype."""
+        return halved_norms(self.prototypes)
 
     @cached_property
     def _narrowing(self) -> Projection:

@@ -53,11 +53,12 @@ class LowRankScorer(Scorer):
         self.options = options = options or model.scoring
         first, *others = model.machine.layers
         self._weight_rule = FOR_TIED_STATES if others else FOR_ONE_TIED_LAYER
-        self._layers: list[LayerFunction] = [self._first_layer]
-        self._layers += [layer.bottlenecks for layer in others]
+        self._layers: list[LayerFunction]
         if aligns:
             self._layers = [RoughLayer(first, model.normalisation).bottlenecks]
             self._layers += [RoughLayer(layer).bottlenecks for layer in others]
+        else:
+            self._layers = [self._first_layer, *(layer.bottlenecks for layer in others)]
         gain = options.per_nat * options.softmax_scale
         self._offsets = Weighting(model, options).offsets
         bias = (gain * model.machine.bias + self._offsets).astype(np.float32)

@@ -6,7 +6,7 @@ its scores are to be those that HVite is given.
 
 import numpy as np
 
-from svmhtk.acoustic.machines.low_rank_layer import LowRankLayer, halved_norms
+from svmhtk.acoustic.machines.low_rank_layer import LowRankLayer
 from svmhtk.frontend.normalisation import Normalisation
 from svmhtk.runtime.instruction_sets import kernels
 
@@ -19,7 +19,7 @@ class RoughLayer:
     def __init__(self, layer: LowRankLayer, scaling: Normalisation | None = None) -> None:
         groups, size, _ = layer.prototypes.shape
         scaling = scaling or Normalisation.identity(layer.dimension)
-        self.prototypes, self.halved_norms = layer.prototypes, halved_norms(layer.prototypes)
+        self.prototypes, self.halved_norms = layer.prototypes, layer.halved_norms
         self.gains = scaling.gain.astype(np.float32)
         self.offsets = (scaling.offset - scaling.origin * scaling.gain).astype(np.float32)
 
