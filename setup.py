@@ -22,6 +22,7 @@ PORTABLE_MODULES = (
     "frontend/running_norm",
     "scoring/bundling",
     "scoring/finishing",
+    "search/chain_sums",
     "search/lattice_sums",
     "search/rough_search",
     "search/viterbi",

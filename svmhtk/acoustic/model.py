@@ -1,7 +1,7 @@
 """The acoustic model: all that scoring and decoding need."""
 
 from dataclasses import dataclass, field, replace
-from typing import Generic, TypeVar, cast
+from typing import TYPE_CHECKING, Generic, TypeVar, cast
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from svmhtk.formats.config import Config, Setting
 from svmhtk.frontend.resampling import stated_period
 from svmhtk.hmm.speaker_transforms import SpeakerTargets
 from svmhtk.hmm.word_weights import ChosenWeights, NetworkKind
+
+if TYPE_CHECKING:
+    from svmhtk.acoustic.boundary_machine import BoundaryMachine
 
 M = TypeVar("M", bound=Machine, covariant=True)
 
@@ -30,6 +33,7 @@ class AcousticModel(ModelOutline, Generic[M]):
     scoring: ScoringOptions  # the defaults
     context_keys: dict[str, bool] = field(default_factory=dict)  # such as FORCECXTEXP
     speaker_targets: SpeakerTargets | None = None  # if it can adapt to speakers
+    boundary_machine: "BoundaryMachine | None" = None  # from learn-boundaries, for align
     # The decoder's -p and -s, as far as they were chosen. The latest choice comes last.
     chosen_weights: dict[NetworkKind, ChosenWeights] = field(default_factory=dict)
 

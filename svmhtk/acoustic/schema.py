@@ -75,6 +75,7 @@ _DESCRIPTION: dict[str, Form] = {
         "kind": _TEXT,
         "splicing": Each(list, Each(list, _LABEL)),
     },
+    "boundaries": {"notation": _TEXT, "phones": Each(list, _TEXT)},
     "normalisation": _TEXT,
     "splicing": Each(list, _LABEL),
     "hmms": Each(

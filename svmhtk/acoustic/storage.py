@@ -41,6 +41,9 @@ def save_model(model: AnyModel, path: str) -> None:
     if model.speaker_targets:
         for name, values in asdict(model.speaker_targets).items():
             arrays[_TARGETS_PREFIX + name] = values.astype(np.float32)
+    if model.boundary_machine:
+        description["boundaries"], own_arrays = model.boundary_machine.stored()
+        arrays |= own_arrays
     write_model_file(path, description, machine.arrays | arrays)
 
 
@@ -54,12 +57,18 @@ def load_model(path: str) -> AnyModel:
         if _TARGETS_PREFIX + "means" in arrays:
             names = [part.name for part in fields(SpeakerTargets)]
             targets = SpeakerTargets(**{name: arrays[_TARGETS_PREFIX + name] for name in names})
+        boundary_machine = None
+        if "boundaries" in description:
+            from svmhtk.acoustic.boundary_machine import BoundaryMachine
+
+            boundary_machine = BoundaryMachine.restored(description["boundaries"], arrays)
         return AcousticModel(
             **_restored_outline(description, arrays).parts(),
             machine=machine_kind.restored(StoredMachine(description["machine"], arrays)),
             scoring=ScoringOptions(**description["scoring"]),
             context_keys=dict(description["context_keys"]),
             speaker_targets=targets,
+            boundary_machine=boundary_machine,
             chosen_weights={
                 kind: ChosenWeights(**weights) for kind, weights in description["decoding"].items()
             },

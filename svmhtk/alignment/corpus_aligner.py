@@ -87,12 +87,16 @@ class CorpusAligner:
                 return self._turn_aligner.align(timed, channels)._replace(recording=recording)
         return result
 
+    def channel_of(self, recording: Recording, tier: str | None) -> int | None:
+        """Return the channel on which a speaker is aligned, or None for the mean of all."""
+        return self._channels.get(recording.name, {}).get(tier)
+
     def _has_choice(self, recording: Recording) -> bool:
         return self._may_choose and recording.channels > 1
 
     def _excerpts(self, turns: list[tuple[Recording, Turn]]) -> list[Entry]:
         return [
-            entry._replace(channel=self._channels.get(recording.name, {}).get(turn.tier))
+            entry._replace(channel=self.channel_of(recording, turn.tier))
             for recording, turn in turns
             for entry in excerpts_of(recording, turn)
         ]

@@ -4,7 +4,6 @@ import glob
 import logging
 import math
 import os
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, cached_property
@@ -13,13 +12,14 @@ from svmhtk.alignment.fit_table import FitRow, fit_lines, fit_rows
 from svmhtk.alignment.journal import AlignmentJournal, alignment_journal
 from svmhtk.alignment.output_formats import CORPUS_FILES, DOUBTS_TABLE, RECORDING_FILES, CorpusFile
 from svmhtk.alignment.results import RecordingResult
+from svmhtk.alignment.unknown_words import UnknownWords
 from svmhtk.batch.jobs import Shard
 from svmhtk.corpus.folders import FolderCorpus
 from svmhtk.errors import describe, listing, mismatch
 from svmhtk.formats.alignments import AlignedRecording
 from svmhtk.formats.doubts import DoubtCounts
-from svmhtk.formats.spreadsheets import tsv_line
-from svmhtk.lexicon.pronouncer import Origin, Pronouncer, SpokenWord, WrittenWord
+from svmhtk.formats.phone_table import phone_table_lines
+from svmhtk.lexicon.pronouncer import Pronouncer, WrittenWord
 from svmhtk.storage.locks import sole_writer
 from svmhtk.storage.output import encode_lines
 from svmhtk.storage.output_record import RECORD, OutputRecord
@@ -29,6 +29,7 @@ log = logging.getLogger(__name__)
 
 FIT_TABLE = "fit.tsv"
 UNKNOWN_TABLE = "unknown_words.tsv"
+PHONE_TABLE = "phone_map.tsv"
 TRAINED_MODEL = "model.svmhtk"
 _UNKNOWN_TABLES = "unknown_words*.tsv"  # with the shards' parts, and the new ones beside kept ones
 
@@ -85,7 +86,7 @@ class AlignmentFiles:
             own_files = [
                 file.name_for(found.name) for found in self.share.found for file in RECORDING_FILES
             ]
-            tables = [FIT_TABLE, UNKNOWN_TABLE, *(file.name for file in CORPUS_FILES)]
+            tables = [FIT_TABLE, UNKNOWN_TABLE, PHONE_TABLE, *(file.name for file in CORPUS_FILES)]
             self._record.remove_partials([*own_files, *map(self._shard_name, tables)])
             self._hand_over_inputs(own_files)
             with alignment_journal(
@@ -103,24 +104,21 @@ class AlignmentFiles:
         yield path
         self._record.adopt(TRAINED_MODEL)
 
-    def write_unknown_words(
-        self, transcripts: Iterable[list[WrittenWord]], pronouncer: Pronouncer
-    ) -> None:
-        """List the words that the dictionary lacks, the commonest first."""
-        counts: Counter[SpokenWord] = Counter(
-            part for words in transcripts for word in words for part in word.unknown_parts
-        )
-        rows = [("word", "count", "aligned_as", "phones", "near_matches")]
-        for word, count in counts.most_common():
-            phones = " ".join(word.variants[0].phones)
-            near_matches = " ".join(pronouncer.near_matches(word.spelling))
-            rows.append((word.spelling, str(count), str(word.origin), phones, near_matches))
-        path = self._write_shared(UNKNOWN_TABLE, encode_lines(map(tsv_line, rows)))
-        if counts:
-            names = listing([word.spelling for word, _ in counts.most_common()])
-            message = "the dictionary lacks %d words, of which %d were guessed: %s (see %s)"
-            guessed = sum(word.origin == Origin.GUESSED for word in counts)
-            log.warning(message, len(counts), guessed, names, path)
+    def edited_phone_map(self) -> str | None:
+        """Return the path of the folder's phone map, if someone has changed it or put it there."""
+        if self._record.may_replace(PHONE_TABLE):
+            return None
+        log.info("%s has been edited, and is used", self._path(PHONE_TABLE))
+        return self._path(PHONE_TABLE)
+
+    def write_word_tables(self, words: Sequence[WrittenWord], pronouncer: Pronouncer) -> None:
+        """List the words that the dictionary lacks, and the phones that the model lacks."""
+        unknown = UnknownWords(words, pronouncer)
+        unknown.report(self._write_shared(UNKNOWN_TABLE, encode_lines(unknown.lines())))
+        rows = pronouncer.phone_map.table_for(words) if pronouncer.phone_map else []
+        if rows and self._record.may_replace(PHONE_TABLE):
+            path = self._write_shared(PHONE_TABLE, encode_lines(phone_table_lines(rows)))
+            log.info("%d phones are aligned by the model's own, as %s lists", len(rows), path)
 
     @contextmanager
     def collecting(self, *, silence: str) -> Iterator[None]:
@@ -139,7 +137,7 @@ class AlignmentFiles:
         }
         self.doubts_table = paths[DOUBTS_TABLE]
         self.fit_table = self._write_shared(FIT_TABLE, encode_lines(fit_lines(self.rows)))
-        self._conclude([FIT_TABLE, UNKNOWN_TABLE, *paths])
+        self._conclude([FIT_TABLE, UNKNOWN_TABLE, PHONE_TABLE, *paths])
 
     def add(self, result: RecordingResult) -> str | None:
         """Write one recording's own files, and keep its part of the others.
@@ -183,7 +181,7 @@ class AlignmentFiles:
         """An earlier output that is now read, as a word list or a transcript, is the user's own."""
         word_lists = glob.glob(_UNKNOWN_TABLES, root_dir=self.folder)
         transcripts = filter(self._record.was_written, filter(self._is_beside_audio, own_files))
-        for name in (*word_lists, *transcripts):
+        for name in (*word_lists, PHONE_TABLE, *transcripts):
             if self._is_input(name):
                 self._record.hand_over(name)
 

@@ -12,7 +12,6 @@ from svmhtk.alignment.pieces import Piece, pieces_of
 from svmhtk.alignment.sounds import BLOCK_FRAMES, Sound
 from svmhtk.alignment.text_aligner import TextAligner, TextAlignment
 from svmhtk.errors import SvmhtkError, mismatch
-from svmhtk.formats.alignments import AlignedPhone, AlignedWord
 from svmhtk.formats.audio import Audio
 from svmhtk.frontend.extraction import extract_statics
 from svmhtk.frontend.reader import UNKNOWN_RATE
@@ -180,17 +179,19 @@ class RecordingAligner:
         name: str,
     ) -> TextAlignment:
         """Search, and turn the frames into times that the signal has refined."""
-        in_frames, fit = self.text_aligner.align(scores, words, anchors, name)
-        phones = [phone for word in in_frames for phone in word.phones]
+        in_frames = self.text_aligner.align(scores, words, anchors, name)
+        phones = [phone for word in in_frames.words for phone in word.phones]
         edges = sorted({0, len(scores)}.union(frame for phone in phones for frame in phone[1:3]))
         times = sound.times.boundary(np.array(edges))
         times[[0, -1]] = 0, sound.end - sound.start
-        is_pause = ~np.isin(edges[:-1], [phone.start for phone in phones])
-        refined = refined_boundaries(times, is_pause, sound.samples, sound.rate)
+        starting = {phone.start: phone.text for phone in phones}
+        labels = [starting.get(edge, "") for edge in edges[:-1]]
+        refined = refined_boundaries(times, np.array(labels) == "", sound.samples, sound.rate)
+        if machine := self.system.boundary_machine:
+            refined = machine.moved(refined, labels, sound.samples, sound.rate)
         moved = (sound.start + refined).round(4)
         moved[[0, -1]] = sound.start, sound.end
-        time_of = dict(zip(edges, moved.tolist(), strict=True))
-        return TextAlignment([_in_seconds(word, time_of) for word in in_frames], fit)
+        return in_frames.retimed(dict(zip(edges, moved.tolist(), strict=True)))
 
     def _features(self, sound: Sound, is_speech: np.ndarray | None, name: str) -> _Features:
         """Take the cepstral mean from the frames that are speech, if they are not nearly all."""
@@ -219,13 +220,3 @@ def wrong_text(name: str) -> SvmhtkError:
     """Return the error for a recording in which its text cannot be found."""
     found = "none that does (is the text another recording's? --exact places it regardless)"
     return mismatch(name, "speech that fits its transcript", found)
-
-
-def _in_seconds(word: AlignedWord, time_of: dict[float, float]) -> AlignedWord:
-    if not word.phones:
-        return word
-    phones = [
-        AlignedPhone(text, time_of[start], time_of[end], confidence)
-        for text, start, end, confidence in word.phones
-    ]
-    return word._replace(start=phones[0].start, end=phones[-1].end, phones=phones)

@@ -1,18 +1,19 @@
 """Find the frames of a typed transcript's words and phones, passing over what it lacks or adds."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import accumulate, pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from svmhtk.alignment.anchors import AnchorFinder, Anchors
 from svmhtk.alignment.confidence import confidences, doubted, with_strays_doubted
-from svmhtk.alignment.text_networks import TextNetwork, TextNetworks
+from svmhtk.alignment.median_boundaries import median_boundaries
+from svmhtk.alignment.text_networks import SpokenForm, TextNetwork, TextNetworks
 from svmhtk.alignment.tolerance import Tolerance, words_to_search
 from svmhtk.decoding.path_finder import NoPathError
-from svmhtk.decoding.paths import Path
+from svmhtk.decoding.paths import ModelVisit, Path
 from svmhtk.decoding.settings import SearchSettings
 from svmhtk.errors import Parameter, mismatch
 from svmhtk.formats.alignments import DOUBTFUL_BELOW, AlignedPhone, AlignedWord
@@ -30,6 +31,9 @@ from svmhtk.recognition.score_sources import ScoreSource
 
 _NO_WORDS = Dictionary("no dictionary", {})
 _WORST_FIT = -999.0  # a number, since tables and JSON have no infinity
+# For boundaries, in spreads (see hmm/garbage.py).
+_CLEAR_LEAD, _MOST_HANDICAP = 0.3, 0.5  # in each frame
+_NATS_A_SPREAD = 1.6
 
 
 class TextAlignment(NamedTuple):
@@ -50,6 +54,19 @@ class TextAlignment(NamedTuple):
         is_wanted = not all(word.is_annotation for word in self.words)
         return is_wanted and not any(word.phones for word in self.words)
 
+    def retimed(self, time_of: Mapping[Any, float]) -> "TextAlignment":
+        """Return the same words, with a new time for each start and end of a phone."""
+        words = []
+        for word in self.words:
+            phones = [
+                AlignedPhone(text, time_of[start], time_of[end], confidence)
+                for text, start, end, confidence in word.phones
+            ]
+            if phones:
+                word = word._replace(start=phones[0].start, end=phones[-1].end, phones=phones)
+            words.append(word)
+        return self._replace(words=words)
+
     def split(self, counts: Sequence[int]) -> list["TextAlignment"]:
         """Share the words out, so many to each part."""
         edges = pairwise(accumulate(counts, initial=0))
@@ -65,6 +82,14 @@ class _Phone(NamedTuple):
     end: int
     score: float
     has_twin: bool
+
+
+class _Found(NamedTuple):
+    """The outcome of a search."""
+
+    path: Path
+    phones: list[_Phone]
+    scores: Scores  # with the garbage model's
 
 
 def _unspoken(word: WrittenWord) -> AlignedWord:
@@ -116,9 +141,10 @@ class TextAligner:
         """Align one utterance. The times are in frames."""
         background = self._garbage.background(scores)
         numbers = np.arange(len(words)) if self.are_exact else words_to_search(anchors)
-        path, phones = self._search(scores, background, words, numbers, anchors, name)
-        aligned = self._judged(_words_of(phones, words, background), anchors)
-        return TextAlignment(aligned, _fit(path, background, anchors.best_state_lead))
+        found = self._search(scores, background, words, numbers, anchors, name)
+        aligned = self._judged(_words_of(found.phones, words, background), anchors)
+        fit = _fit(found.path, background, anchors.best_state_lead)
+        return TextAlignment(aligned, fit).retimed(self._median_times(found, background))
 
     def states(self, scores: Scores, words: Sequence[WrittenWord], name: str) -> np.ndarray:
         """Return the score column of each frame, or ``UNFIT`` outside the words that are sure."""
@@ -128,7 +154,7 @@ class TextAligner:
             return states
         background = self._garbage.background(scores)
         numbers = np.flatnonzero(anchors.is_found)
-        path, phones = self._search(
+        path, phones, _ = self._search(
             scores, background, words, numbers, anchors, name, for_states=True
         )
         columns = frame_columns(path, self._topology)
@@ -148,7 +174,7 @@ class TextAligner:
         name: str,
         *,
         for_states: bool = False,
-    ) -> tuple[Path, list[_Phone]]:
+    ) -> _Found:
         """Search for the words that ``numbers`` lists."""
         scale, spread = self.source.usual_grammar_scale, background.usual_spread
         settings = SearchSettings(grammar_scale=scale, pronunciation_scale=scale)
@@ -163,18 +189,28 @@ class TextAligner:
             settings = replace(settings, beam=beam, wider_beams=(4 * beam, np.inf))
         network = self._networks.of(wanted, lane, name)
         path = self._best_path(network, scores, settings, name)
-        phones = [
-            _Phone(numbers[form.word], phone, model.start, model.end, model.score, form.has_twin)
-            for visit in path.words
-            if (
-                form := network.spellings.get(
-                    (visit.pronunciation.word, visit.pronunciation.variant)
-                )
-            )
-            for phone, model in zip(form.phones, visit.models, strict=False)
-            if model.end > model.start
-        ]
-        return path, phones
+        phones: list[_Phone] = []
+        for visit in path.words:
+            if form := network.spellings.get(
+                (visit.pronunciation.word, visit.pronunciation.variant)
+            ):
+                phones += _phones_of(form, visit.models, numbers[form.word])
+        return _Found(path, phones, scores)
+
+    def _median_times(self, found: _Found, background: Background) -> dict[int, float]:
+        """Phones that suit the model badly would lose frames to pauses, unless those lost as much."""
+        spread, best = background.usual_spread, np.cumsum(np.append(0.0, background.best))
+        phones = [phone for phone in found.phones if phone.name != SPOKEN_NOISE]
+        lead = sum(phone.score - best[phone.end] + best[phone.start] for phone in phones)
+        lead /= spread * max(1, sum(phone.end - phone.start for phone in phones))
+        handicap = spread * min(max(0.0, _CLEAR_LEAD - lead), _MOST_HANDICAP)
+        return median_boundaries(
+            [model for word in found.path.words for model in word.models],
+            found.scores,
+            self._topology,
+            scale=_NATS_A_SPREAD / spread,
+            offsets=dict.fromkeys([*self._networks.pauses, GARBAGE], -handicap),
+        )
 
     def _judged(self, words: list[AlignedWord], anchors: Anchors) -> list[AlignedWord]:
         """A few words can be laid over any speech, so they are doubtful unless they fit clearly."""
@@ -194,6 +230,18 @@ class TextAligner:
                 raise mismatch(name, "enough speech for its words", found) from None
             found = "no way through all the words"
             raise mismatch(name, "speech that fits its transcript", found) from None
+
+
+def _phones_of(form: SpokenForm, models: Sequence[ModelVisit], word: int) -> Iterator[_Phone]:
+    """Yield a pronunciation's phones, each with the frames of the HMMs that stand for it."""
+    first = 0
+    for name, count in form.phones:
+        start, end, score = models[first].start, models[first].end, models[first].score
+        for model in models[first + 1 : first + count]:
+            end, score = model.end, score + model.score
+        first += count
+        if end > start:
+            yield _Phone(word, name, start, end, score, form.has_twin)
 
 
 def _words_of(

@@ -8,7 +8,6 @@ path that enters it may pass over any sound, and over words by going along it::
            garbage ------------ garbage -------
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -23,16 +22,24 @@ from svmhtk.hmm.topology import SHORT_PAUSE
 from svmhtk.lexicon.phone_names import PhoneNames
 from svmhtk.lexicon.pronouncer import SpokenWord, WrittenWord
 
-_PAUSE_SCORE = math.log(0.25)  # the odds of a pause between two words
+_PAUSE_SCORE = -0.3  # unscaled, for a pause between two words
+_EDGE_PAUSE_SCORE = 2.0  # without one, a faint start or end has nothing to be told from
 _SOUNDLESS_SCORE = 3.0  # so that an annotation takes a sound, and not just any frames
 _States = tuple[int, int, int]  # the score columns of a phone's first, middle and last state
+
+
+class OwnPhone(NamedTuple):
+    """A phone as the dictionary names it."""
+
+    name: str
+    models: int  # the number of HMMs that stand for it
 
 
 class SpokenForm(NamedTuple):
     """What a pronunciation in the network stands for."""
 
     word: int  # the number of the written word
-    phones: tuple[str, ...]  # as the dictionary names them, and without any final pause
+    phones: tuple[OwnPhone, ...]  # without any final pause
     has_twin: bool  # whether the dictionary has another that the HMMs cannot tell from it
 
 
@@ -53,7 +60,7 @@ class LaneScores(NamedTuple):
 
 class _Variant(NamedTuple):
     entry: Pronunciation  # in the HMM list's phones
-    own_names: tuple[str, ...]
+    own_phones: tuple[OwnPhone, ...]
     has_twin: bool
 
 
@@ -65,7 +72,7 @@ class TextNetworks:
         self._contexts = contexts
         self.has_contexts = contexts.expansion is not ContextExpansion.NONE
         self.garbage_column = topology.hmms[GARBAGE].columns[0]
-        self._names = PhoneNames(topology.physical_of)
+        self._names = PhoneNames(topology.phones)
         self._silence = silence
         self._word_ending: tuple[str, ...] = ()
         if SHORT_PAUSE in topology.physical_of:
@@ -88,7 +95,9 @@ class TextNetworks:
         garbage: int | None = None
         for number in range(len(words) + 1):
             is_edge = number in (0, len(words))
-            reached = self._with_pause(graph, reached, 0.0 if is_edge else _PAUSE_SCORE)
+            reached = self._with_pause(
+                graph, reached, _EDGE_PAUSE_SCORE if is_edge else _PAUSE_SCORE
+            )
             if lane:
                 previous = garbage
                 garbage = graph.add(GARBAGE, after=reached, score=lane.entering[number])
@@ -105,12 +114,12 @@ class TextNetworks:
                 for part, spoken in enumerate(reading):
                     key = f"{spoken.spelling} ({len(entries)})"
                     entries[key] = []
-                    for entry, own_names, has_twin in self._variants_of(spoken, place):
+                    for entry, own_phones, has_twin in self._variants_of(spoken, place):
                         own = Pronunciation(
                             key, key, entry.probability, entry.phones, place, entry.variant
                         )
                         entries[key].append(own)
-                        spellings[key, entry.variant] = SpokenForm(number, own_names, has_twin)
+                        spellings[key, entry.variant] = SpokenForm(number, own_phones, has_twin)
                     before = self._with_pause(graph, before, _PAUSE_SCORE) if part else before
                     before = [graph.add(key, after=before)]
                 ends += before
@@ -157,23 +166,29 @@ class TextNetworks:
         if word in self._variants:
             return self._variants[word]
         distinct: dict[tuple[str, ...], _Variant] = {}
-        for own_names, probability in sorted(word.variants, key=lambda one: -one.probability):
-            if len(own_names) > 1 and own_names[-1] in (self._silence, SHORT_PAUSE):
-                own_names = own_names[:-1]
-            phones = tuple(self._listed_name(phone, word, place) for phone in own_names)
+        for variant in sorted(word.variants, key=lambda one: -one.probability):
+            mapping = [(name, models) for name, models in variant.mapping if models]
+            if len(mapping) > 1 and mapping[-1][0] in (self._silence, SHORT_PAUSE):
+                del mapping[-1]
+            own = tuple(OwnPhone(name, len(models)) for name, models in mapping)
+            phones = tuple(
+                self._listed_name(phone, word, place) for _, models in mapping for phone in models
+            )
             if phones[-1] not in self.pauses:
                 phones += self._word_ending
-            entry = Pronunciation(word.spelling, "", probability, phones, place, len(distinct) + 1)
-            first = distinct.setdefault(phones, _Variant(entry, own_names, has_twin=False))
-            if first.own_names != own_names:
+            entry = Pronunciation(
+                word.spelling, "", variant.probability, phones, place, len(distinct) + 1
+            )
+            first = distinct.setdefault(phones, _Variant(entry, own, has_twin=False))
+            if first.own_phones != own:
                 distinct[phones] = first._replace(has_twin=True)
         return self._variants.setdefault(word, list(distinct.values()))
 
     def _listed_name(self, phone: str, word: SpokenWord, place: str) -> str:
         name = self._names.find(phone)
         if name is None:
-            found = f"{phone!r} in {word.spelling!r} (is the dictionary the model's own?)"
-            raise mismatch(place, "phones that the model has", found)
+            found = f"{phone!r} in {word.spelling!r} (--phone-map can say which stand for it)"
+            raise mismatch(place, "phones that the model has, or in IPA or X-SAMPA", found)
         return name
 
 

@@ -113,8 +113,10 @@ class Aligner:
         else:
             name, opened = "samples", nullcontext(audio_of(audio, rate))
         with opened as recording:
+            written = self._pronouncer.read(text)
+            self._pronouncer.require_readable([written], name)
             (words, fit), untranscribed = self._aligner.align_text(
-                recording, self._pronouncer.read(text), name=name, speaker=self._speaker
+                recording, written, name=name, speaker=self._speaker
             )
         return Alignment(words, fit, recording.seconds, untranscribed)
 

@@ -107,25 +107,28 @@ class Model:
         *,
         add_words: FileName | Sequence[FileName] = (),
         language: str | None = None,
+        phones: bool = False,
+        phone_map: FileName | None = None,
     ) -> Aligner:
-        """Prepare to align typed text. These are ``align``'s --dict, --add-words and --language.
+        """Prepare to align typed text. ``dictionary`` is ``align``'s --dict, and the rest its flags.
 
         ``dictionary`` and ``add_words`` are each a file, or several.
         """
-        from svmhtk.alignment.model_phones import ModelPhones
         from svmhtk.alignment.recording_aligner import RecordingAligner
-        from svmhtk.bundled import english_dictionary_path, is_bundled
-        from svmhtk.lexicon.pronouncer import Pronouncer
+        from svmhtk.lexicon.text_options import TextOptions
 
-        paths = paths_of(dictionary or ())
-        if is_bundled(self._system.name):
-            paths, language = paths or [english_dictionary_path()], language or "en"
-        if not paths:
-            raise TypeError("a dictionary is required, except with the model english")
-        aligner, phones = RecordingAligner(self._system), ModelPhones(self._system)
+        text = TextOptions(
+            dictionaries=paths_of(dictionary or ()),
+            additions=paths_of(add_words),
+            language=language,
+            is_phonetic=phones,
+            phone_map=os.fspath(phone_map) if phone_map else None,
+        )
+        if not text.suffice_for(own_phones := self._system.source.topology.phones):
+            raise TypeError("a dictionary or a language is required, except with an English model")
         return Aligner(
-            aligner,
-            Pronouncer(paths, additions=paths_of(add_words), language=language, phones=phones),
+            RecordingAligner(self._system),
+            text.pronouncer(own_phones),
             speaker=self._speaker,
             model_stamp=self._stamp,
         )

@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
-from svmhtk.api.arguments import FileName, config_of, matrix_of, resources_of
+from svmhtk.api.arguments import FileName, config_of, matrix_of, paths_of, resources_of
 from svmhtk.api.model import Model
 from svmhtk.errors import mismatch
 
@@ -29,11 +29,10 @@ def bootstrap(
 
     This is ``svmhtk bootstrap FOLDER``, and the keywords are its flags. ``start`` is ``--from``.
     """
-    from svmhtk.bundled import english_dictionary_path, is_bundled
     from svmhtk.corpus.kaldi_folders import read_corpus
     from svmhtk.corpus.manifest import manifest_of_folder
     from svmhtk.frontend.settings import with_front_end
-    from svmhtk.lexicon.pronouncer import Pronouncer
+    from svmhtk.lexicon.text_options import TextOptions
     from svmhtk.recipes.fine_tuning import require_tied
     from svmhtk.recipes.run import run_recipe
     from svmhtk.recipes.settings import RecipeSettings
@@ -42,18 +41,18 @@ def bootstrap(
     recipes = ("tied",) if start else ("best", "tied")
     if recipe and recipe not in recipes:
         raise mismatch("recipe", " or ".join(map(repr, recipes)), repr(recipe))
-    if dictionary is None:
-        if not (start and is_bundled(os.fspath(start))):
-            raise TypeError("a dictionary is required, except with start='english'")
-        dictionary, language = english_dictionary_path(), language or "en"
     front_end, system = config_of(config), None
     if start:
         system = ModelSystem.load(os.fspath(start), front_end)
         front_end = with_front_end(front_end, require_tied(system).front_end, system.name)
-    pronouncer = Pronouncer(os.fspath(dictionary), language=language)
+    text = TextOptions(dictionaries=paths_of(dictionary or ()), language=language)
+    phones = system.source.topology.phones if system else None
+    if not text.suffice_for(phones):
+        raise TypeError("a dictionary or a language is required, except with start='english'")
+    pronouncer = text.pronouncer(phones)
     corpus = read_corpus(os.fspath(folder))
     manifest = manifest_of_folder(corpus, pronouncer, config=front_end, skip_bad=False)
-    _require_apart(path, [*corpus.paths, dictionary, start, *manifest.config.paths])
+    _require_apart(path, [*corpus.paths, *pronouncer.paths, start, *manifest.config.paths])
     settings = RecipeSettings(recipe=recipe or recipes[0])
     run_recipe(manifest, settings, os.fspath(path), resources_of(threads), start=system)
     return Model(path)

@@ -6,16 +6,15 @@ import time
 
 from svmhtk.alignment.files import TRAINED_MODEL, AlignmentFiles
 from svmhtk.alignment.journal import AlignmentJournal
-from svmhtk.alignment.model_phones import ModelPhones
 from svmhtk.alignment.output_formats import FORMATS
 from svmhtk.alignment.recording_aligner import RecordingAligner
-from svmhtk.bundled import ENGLISH, english_dictionary_path, is_bundled
+from svmhtk.bundled import ENGLISH
 from svmhtk.cli.options.audio import add_sample_rate_option
 from svmhtk.cli.options.batch import add_batch_options
 from svmhtk.cli.options.declaration import Options
 from svmhtk.cli.options.resources import chosen_list_resources, chosen_resources
 from svmhtk.cli.options.standard import exact_arguments
-from svmhtk.cli.options.text import add_language_option, chosen_pronouncer
+from svmhtk.cli.options.text import add_text_options, chosen_text_options, pronouncer_for
 from svmhtk.cli.reporting import log
 from svmhtk.corpus.kaldi_folders import read_corpus
 from svmhtk.errors import UsageError
@@ -32,21 +31,19 @@ NOTE = (
     "OUT/doubts.tsv lists the places to check. A rerun aligns only what has changed."
 )
 USAGE = (
-    "CORPUS OUT [--dict DICTIONARY] [--add-words FILE] [options]\n"
+    "CORPUS OUT [--dict DICTIONARY | --language CODE | --phones] [options]\n"
     "       [--model MODEL | --train | -H MMF --hmmlist FILE -C CONFIG]"
 )
 
 
 def add_options(add: Options) -> None:
     """Add this verb's own flags."""
-    dictionary = "pronunciations in HTK's, CMU's or MFA's format; repeatable (CMUdict for english)"
-    add.input("--dict FILE", dictionary, repeats=True)
-    additions = "words to add or correct, such as an edited unknown_words.tsv; repeatable"
-    add.input("--add-words FILE", additions, repeats=True)
     tier = "align only this tier or speaker of the transcripts; repeatable (all)"
     add.text("--tier NAME", tier, dest="tiers", repeats=True)
     add.input("--model MODEL", f"the acoustic model ({ENGLISH}, which is bundled)")
-    add.switch("--train", f"train a model on CORPUS itself, and keep it as OUT/{TRAINED_MODEL}")
+    add.switch(
+        "--train", f"go on training on CORPUS itself, and keep the model as OUT/{TRAINED_MODEL}"
+    )
     add.input("-H MMF", "align with these HTK HMMs; repeatable", dest="mmfs", repeats=True)
     add.input("--hmmlist FILE", "with -H: the list of those HMMs")
     add_sample_rate_option(add)
@@ -55,10 +52,8 @@ def add_options(add: Options) -> None:
     add.switch("--no-adapt", "do not adapt the model to the speakers")
     add.choice("--format", FORMATS, f"output format; repeatable ({FORMATS[0]})", repeats=True)
     add.switch("--overwrite", "align everything afresh, and replace the files that people edited")
-    unknown = "what to do with a word that the dictionary lacks (guess)"
-    add.choice("--unknown", ("guess", "noise"), unknown, default="guess")
-    add_language_option(add, default=f"en for {ENGLISH}")
     add_batch_options(add, resume="with --overwrite: still align only what has changed")
+    add_text_options(add)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -107,15 +102,14 @@ def run(args: argparse.Namespace) -> int:
 def _system_and_pronouncer(
     args: argparse.Namespace, files: AlignmentFiles, journal: AlignmentJournal
 ) -> tuple[System, Pronouncer]:
-    """A dictionary is read with the model's phones in mind, unless it is to decide them."""
     config, resources = args.config, chosen_resources(args)
     for_each = resources.for_each_of(len(files.corpus.recordings))
+    text = chosen_text_options(args, phone_map=files.edited_phone_map())
     if args.train:
         from svmhtk.jobs.alignment_model import train_for_alignment
 
-        pronouncer = _chosen_pronouncer(args, phones=None)
-        path = train_for_alignment(
-            pronouncer, files, journal, config=config, silence=args.silence, resources=resources
+        path, pronouncer = train_for_alignment(
+            text, files, journal, config=config, silence=args.silence, resources=resources
         )
         return ModelSystem.load(path, config, resources=for_each), pronouncer
     system: System
@@ -123,22 +117,7 @@ def _system_and_pronouncer(
         system = HtkSystem(args.mmfs, args.hmmlist, resampling(config))
     else:
         system = ModelSystem.load(args.model or ENGLISH, config, resources=for_each)
-    return system, _chosen_pronouncer(args, phones=ModelPhones(system))
-
-
-def _chosen_pronouncer(args: argparse.Namespace, *, phones: ModelPhones | None) -> Pronouncer:
-    return chosen_pronouncer(
-        args,
-        args.dict or english_dictionary_path(),
-        additions=args.add_words,
-        language="en" if _is_english(args) else None,
-        guesses=args.unknown == "guess",
-        phones=phones,
-    )
-
-
-def _is_english(args: argparse.Namespace) -> bool:
-    return not (args.train or args.mmfs) and is_bundled(args.model or ENGLISH)
+    return system, pronouncer_for(system, text)
 
 
 def _check_usage(args: argparse.Namespace) -> None:
@@ -148,5 +127,3 @@ def _check_usage(args: argparse.Namespace) -> None:
         raise UsageError("-H and --hmmlist go together")
     if args.train and args.shard:
         raise UsageError("--train needs the whole corpus; train once, and give the shards --model")
-    if not (args.dict or _is_english(args)):
-        raise UsageError(f"--dict DICTIONARY is required, except with the model {ENGLISH}")

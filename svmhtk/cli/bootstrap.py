@@ -3,7 +3,7 @@
 import argparse
 from dataclasses import replace
 
-from svmhtk.bundled import ENGLISH, english_dictionary_path, is_bundled
+from svmhtk.bundled import ENGLISH
 from svmhtk.cli.options.audio import add_sample_rate_option
 from svmhtk.cli.options.declaration import Options
 from svmhtk.cli.options.label import add_label_options
@@ -59,10 +59,7 @@ def add_options(add: Options) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Read the recordings and their words, run a recipe, and write the model."""
-    takes_english_words = bool(not args.dict and args.start and is_bundled(args.start))
-    if takes_english_words:
-        args.dict, args.language = [english_dictionary_path()], args.language or "en"
-    if not args.output or not args.dict:
+    if not args.output or not (args.dict or args.language or args.start):
         raise UsageError("-o MODEL and --dict DICTIONARY are required")
     if (args.states or 0) > _MOST_STATES:
         raise UsageError(f"--states: expected at most {_MOST_STATES}, found {args.states}")
@@ -84,7 +81,7 @@ def run(args: argparse.Namespace) -> int:
     if args.start:
         start = ModelSystem.load(args.start, args.config)
         args.config = with_front_end(args.config, require_tied(start).front_end, args.start)
-    manifest = chosen_manifest(args, labels_are_typed=takes_english_words)
+    manifest = chosen_manifest(args, start.source.topology.phones if start else None)
     resources = chosen_resources(args, args.work)
     run_recipe(
         manifest, settings, args.output, resources, start=start, alignment_path=args.alignment

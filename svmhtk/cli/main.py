@@ -12,6 +12,8 @@ from svmhtk.version import __version__
 VERBS = {
     "demo": "train and test a small recogniser on bundled synthetic speech",
     "align": "find the words and phones in a folder of recordings, and write TextGrids",
+    "compare": "measure the boundary errors between two folders of TextGrids",
+    "learn-boundaries": "learn from corrected TextGrids where a person puts boundaries",
     "features": "extract features from audio, or convert them, like HCopy",
     "bootstrap": "train a recogniser from recordings and transcripts alone",
     "table": "write balanced, standardised frames for svm-train or another trainer",
@@ -36,7 +38,7 @@ VERBS = {
 
 def usage() -> str:
     """Return the list of verbs."""
-    verbs = "".join(f"  {verb:11}{summary}\n" for verb, summary in VERBS.items())
+    verbs = "".join(f"  {verb:18}{summary}\n" for verb, summary in VERBS.items())
     return (
         "usage: svmhtk VERB [options] [arguments]\n"
         "       svmhtk --help | --version\n\n"

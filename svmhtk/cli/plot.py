@@ -1,15 +1,13 @@
 """svmhtk plot: an utterance's posteriors under its decoded words, or an alignment."""
 
 import argparse
-import os
 
 from svmhtk.cli.options.audio import add_sample_rate_option
 from svmhtk.cli.options.declaration import Options
 from svmhtk.cli.options.standard import input_entries
-from svmhtk.cli.options.values import finite
+from svmhtk.cli.options.values import PICTURE_FORMATS, finite, picture_format
 from svmhtk.errors import UsageError
 from svmhtk.evaluation.alignment_plot import plot_alignment
-from svmhtk.evaluation.pictures import FORMATS
 from svmhtk.evaluation.posterior_plot import plot_posteriors
 from svmhtk.formats.script import Entry
 from svmhtk.formats.slf import read_slf
@@ -25,7 +23,9 @@ USAGE = (
 
 def add_options(add: Options) -> None:
     """Add this verb's own flags."""
-    add.output("-o PICTURE", f"the file to write, ending in {', '.join(FORMATS)}", dest="output")
+    add.output(
+        "-o PICTURE", f"the file to write, ending in {', '.join(PICTURE_FORMATS)}", dest="output"
+    )
     add.input("-w NETWORK", "decode with this word network, and draw the words", dest="network")
     add.input("--dict FILE", "with -w: the pronunciation dictionary", once=True)
     add_sample_rate_option(add)
@@ -38,10 +38,7 @@ def run(args: argparse.Namespace) -> int:
     entry, *others = input_entries(args, "MODEL")
     if others:
         raise UsageError(f"expected one FILE, found {1 + len(others)}")
-    _, extension = os.path.splitext(args.output or "")
-    file_format = extension.removeprefix(".").lower()
-    if file_format not in FORMATS:
-        raise UsageError(f"expected -o PICTURE, ending in {', '.join(FORMATS)}")
+    file_format = picture_format(args.output)
     if bool(args.network) != bool(args.dict):
         raise UsageError("-w and --dict go together")
     path = args.arguments[0]

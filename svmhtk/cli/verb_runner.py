@@ -121,4 +121,4 @@ def _files_of(args: argparse.Namespace, parser: argparse.ArgumentParser) -> RunF
 
 
 def _module_of(verb: str) -> ModuleType:
-    return import_module(f"svmhtk.cli.{verb}")
+    return import_module("svmhtk.cli." + verb.replace("-", "_"))

@@ -45,14 +45,15 @@ class Manifest:
     config: Config
     skip_bad: bool = False  # whether those that cannot be read are left out
 
-    def with_default_front_end(self, *, causal: bool = False) -> "Manifest":
+    def with_default_front_end(self, *, for_tied_states: bool = False) -> "Manifest":
         """Return the manifest with the usual features, if it is of audio and has no others."""
         reader = FeatureReader.from_config(self.config)
         for utterance in self.utterances:
             with suppress(SvmhtkError, OSError):  # reported when the file is read
                 if not reader.holds_audio(utterance.entry):
                     return self
-                return replace(self, config=with_default_features(self.config, causal=causal))
+                config = with_default_features(self.config, for_tied_states=for_tied_states)
+                return replace(self, config=config)
         return self
 
     def with_prior_mean(self) -> "Manifest":
@@ -200,8 +201,8 @@ def _name_among(spoken: dict[str, SpokenWord], word: SpokenWord) -> str:
 def _dictionary_of(spoken: Iterable[tuple[str, SpokenWord]], path: str) -> Dictionary:
     words = {
         name: [
-            Pronunciation(name, name, probability, phones, place=path, variant=number)
-            for number, (phones, probability) in enumerate(word.variants, start=1)
+            Pronunciation(name, name, variant.probability, variant.to_align, path, number)
+            for number, variant in enumerate(word.variants, start=1)
         ]
         for name, word in spoken
     }

@@ -1,10 +1,10 @@
-"""The drawings of ``plot`` and ``report``."""
+"""The drawings of ``plot``, ``compare`` and ``report``."""
 
 import io
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,12 +21,20 @@ try:
 except ImportError:
     raise SvmhtkError("pictures need matplotlib: pip install 'svmhtk[plot]'") from None
 
-FORMATS = ("png", "svg", "pdf")
 _BLUE = "#1f5fa8"
 _PALE_BLUE = "#e3ecf7"
 _GREY = "#777777"
 _MOST_ROWS = 60
 _FAINT = 0.1  # a row whose posterior never rises above this is left out
+_MOST_ERROR = 100  # ms; larger ones are drawn in the outer bins
+
+
+class Excerpt(NamedTuple):
+    """A stretch of some tiers."""
+
+    title: str
+    seconds: tuple[float, float]
+    tiers: Sequence[Tier]
 
 
 @contextmanager
@@ -108,17 +116,52 @@ def draw_alignment(
         above.imshow(spectrogram.T, cmap="Greys", aspect="auto", origin="lower", extent=extent)
         above.set(title=legible(title), ylabel="kHz")
         for axes, tier in zip(rows, tiers, strict=True):
-            axes.set_yticks([0.5], [tier.name])
-            for text, *times in tier.intervals:
-                start, end = np.clip(times, first_second, last_second)
-                if start < end:
-                    axes.axvspan(start, end, facecolor=_PALE_BLUE, edgecolor=_GREY, linewidth=0.6)
-                    label = axes.text((start + end) / 2, 0.5, text, ha="center", va="center")
-                    label.set(in_layout=False, fontsize=7 if tier.name.endswith("phones") else 9)
-                    for edge in (start, end):
-                        above.axvline(edge, color=_BLUE, linewidth=0.5)
+            for edge in _draw_tier(axes, tier, seconds):
+                above.axvline(edge, color=_BLUE, linewidth=0.5)
         figure.axes[-1].set_xlabel("Seconds")
     return file.getvalue()
+
+
+def draw_boundary_errors(
+    by_tier: Mapping[str, Mapping[str, Sequence[float]]],
+    excerpts: Sequence[Excerpt],
+    *,
+    file_format: str,
+) -> bytes:
+    """Draw a histogram of each kind of error in each tier, and under those some excerpts."""
+    heights = [2.6] + [1.2] * len(excerpts)
+    bins = np.arange(-_MOST_ERROR - 2.5, _MOST_ERROR + 5, 5)
+    file = io.BytesIO()
+    with _drawing(file, width=10, height=sum(heights), file_format=file_format) as figure:
+        top, *others = figure.subfigures(len(heights), height_ratios=heights, squeeze=False).ravel()
+        histograms = top.subplots(1, len(by_tier), squeeze=False).ravel()
+        for axes, (tier, by_kind) in zip(histograms, by_tier.items(), strict=True):
+            for kind, errors in filter(lambda pair: pair[1], by_kind.items()):
+                counts, _ = np.histogram(np.clip(errors, -_MOST_ERROR, _MOST_ERROR), bins)
+                axes.stairs(100 * counts / len(errors), bins, label=f"{kind} ({len(errors)})")
+            axes.axvline(0, color=_GREY, linewidth=0.5)
+            axes.set(title=legible(tier), xlabel="Found less reference, ms", ylabel="% of edges")
+            axes.legend(frameon=False)
+        for panel, excerpt in zip(others, excerpts, strict=True):
+            rows = panel.subplots(len(excerpt.tiers), sharex=True)
+            for axes, own in zip(rows, excerpt.tiers, strict=True):
+                _draw_tier(axes, own, excerpt.seconds)
+            rows[0].set(title=legible(excerpt.title), xlim=excerpt.seconds)
+    return file.getvalue()
+
+
+def _draw_tier(axes: Any, tier: Tier, seconds: tuple[float, float]) -> list[float]:
+    """Draw a row of labels, and return the edges of those that show."""
+    axes.set_yticks([0.5], [tier.name])
+    edges = []
+    for text, *times in tier.intervals:
+        start, end = np.clip(times, *seconds)
+        if start < end:
+            axes.axvspan(start, end, facecolor=_PALE_BLUE, edgecolor=_GREY, linewidth=0.6)
+            label = axes.text((start + end) / 2, 0.5, text, ha="center", va="center")
+            label.set(in_layout=False, fontsize=7 if tier.name.endswith("phones") else 9)
+            edges += start, end
+    return edges
 
 
 def draw_accuracies(systems: Mapping[str, Tally]) -> bytes:

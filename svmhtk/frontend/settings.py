@@ -23,6 +23,15 @@ _DEFAULT_FEATURES = {
     "WINDOWSIZE": "250000.0",
     "NUMCHANS": "26",
 }
+# Layers of kernels find their own accelerations, and gain from a finer spectrum in their place.
+_FEATURES_FOR_TIED_STATES = _DEFAULT_FEATURES | {
+    "TARGETKIND": "MFCC_0_D_Z",
+    "NUMCHANS": "32",
+    "NUMCEPS": "19",
+    "LOFREQ": "60",
+    "USEPOWER": "T",
+    "CAUSALNORM": "T",
+}
 _LIMITS = {
     "targetrate": (1, 1e6),
     "sourcerate": (1, 1e6),
@@ -128,11 +137,11 @@ class FrontEnd:
         return values
 
 
-def with_default_features(config: Config, *, causal: bool = False) -> Config:
+def with_default_features(config: Config, *, for_tied_states: bool = False) -> Config:
     """Return ``config`` with settings for feature extraction, if it has none."""
     if FrontEnd.from_config(config).extracts_features:
         return config
-    values = _DEFAULT_FEATURES | ({"CAUSALNORM": "T"} if causal else {})
+    values = _FEATURES_FOR_TIED_STATES if for_tied_states else _DEFAULT_FEATURES
     return config.with_defaults(values, "the default features")
 
 

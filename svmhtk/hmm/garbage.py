@@ -6,15 +6,13 @@ unit, wrong words score about 0.3 a frame below the loop, whatever the model and
 Right ones score up to 0.3 above it, and less as the model suits the speech less.
 """
 
-from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 import numpy as np
 from svmhtk_kernels.rough_search import phone_loop
 
-from svmhtk.formats.labels import strip_context
-from svmhtk.hmm.state_scores import Scores, every_state
+from svmhtk.hmm.state_scores import Scores, every_state, some_states
 from svmhtk.hmm.topology import HmmShape, Topology
 
 GARBAGE = "any sound"  # the name of its HMM, which no HMM list can have
@@ -70,11 +68,7 @@ class GarbageModel:
     """The typical states of some HMMs: those that the most contexts of each phone share."""
 
     def __init__(self, topology: Topology, pauses: Collection[str]) -> None:
-        uses: dict[tuple[str, int], Counter[int]] = defaultdict(Counter)
-        for physical, contexts in Counter(topology.physical_of.values()).items():
-            phone = strip_context(physical)
-            for place, column in enumerate(topology.hmms[physical].columns):
-                uses[phone, place][column] += contexts
+        uses = topology.monophone_states
         self._columns = np.array([counts.most_common(1)[0][0] for counts in uses.values()])
         self._is_silence = np.array([phone in pauses for phone, _ in uses])
 
@@ -97,10 +91,7 @@ class GarbageModel:
         tokens, blocks = np.zeros(len(self._columns)), []
         for first in range(0, len(scores), _BLOCK_FRAMES):
             block = scores[first : first + _BLOCK_FRAMES]
-            if isinstance(block, np.ndarray):
-                typical = np.ascontiguousarray(block[:, self._columns], np.float32)
-            else:
-                typical = np.ascontiguousarray(block.some_states(self._columns), np.float32)
+            typical = np.ascontiguousarray(some_states(block, self._columns), np.float32)
             ranked = np.sort(typical, axis=1)
             best = ranked[:, -1].copy()
             spread = np.maximum(best - ranked[:, len(self._columns) // 2], _LEAST_SPREAD)

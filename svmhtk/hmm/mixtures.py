@@ -49,6 +49,11 @@ class Mixtures:
         return int(self.terms.shape[1])
 
     @property
+    def state_count(self) -> int:
+        """The number of states."""
+        return len(self.starts) - 1
+
+    @property
     def means(self) -> np.ndarray:
         """The mean of each component."""
         return np.asarray(self.terms[:, :, 1] / self.terms[:, :, 0])
@@ -83,6 +88,10 @@ class Mixtures:
             constants=self.constants[components],
             terms=self.terms[components],
         )
+
+    def smoothed(self) -> "Mixtures":
+        """Return themselves, since a frame's density knows nothing of its neighbours."""
+        return self
 
     def block(self, frames: int) -> tuple[object, np.ndarray]:
         """Return a compiled block that fills columns on demand, and the scores that it fills."""

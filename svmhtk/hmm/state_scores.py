@@ -13,11 +13,18 @@ class StateScorer(Protocol):
 
     input_type: ClassVar[type]
 
+    @property
+    def state_count(self) -> int:
+        """The number of states."""
+
     def every_state(self, rows: np.ndarray) -> np.ndarray:
         """Return all the (frames, states) scores, perhaps only roughly."""
 
     def of_states(self, states: np.ndarray) -> "StateScorer":
         """Return the scorer of only some states."""
+
+    def smoothed(self) -> "StateScorer":
+        """Return a scorer that heeds a phone's neighbours less, or itself."""
 
     def block(self, frames: int) -> tuple[Any, np.ndarray]:
         """Return a compiled block that fills columns on demand, and the scores that it fills.
@@ -50,9 +57,18 @@ class ScoresOnDemand:
         """Return these scores with a column after the states' own."""
         return ScoresOnDemand(self._scorer, self._rows, values)
 
+    def smoothed(self) -> "ScoresOnDemand":
+        """Return the scores by which boundaries are best placed."""
+        return ScoresOnDemand(self._scorer.smoothed(), self._rows, self._last_column)
+
     def some_states(self, states: np.ndarray) -> np.ndarray:
         """Return the scores of ``states`` in every frame, perhaps only roughly."""
-        return self._scorer.of_states(states).every_state(self._rows)
+        if self._last_column is None:
+            return self._scorer.of_states(states).every_state(self._rows)
+        is_last = states == self._scorer.state_count
+        scores = self._scorer.of_states(np.where(is_last, 0, states)).every_state(self._rows)
+        scores[:, is_last] = self._last_column[:, None]
+        return scores
 
     def every_state(self) -> np.ndarray:
         """Return all the (frames, states) scores, perhaps only roughly."""
@@ -76,6 +92,11 @@ Scores = np.ndarray | ScoresOnDemand  # an array is (frames, columns)
 def every_state(scores: Scores) -> np.ndarray:
     """Return some scores as an array."""
     return scores if isinstance(scores, np.ndarray) else scores.every_state()
+
+
+def some_states(scores: Scores, states: np.ndarray) -> np.ndarray:
+    """Return some columns of the scores, as a new array."""
+    return scores[:, states] if isinstance(scores, np.ndarray) else scores.some_states(states)
 
 
 def with_column(scores: Scores, values: np.ndarray) -> Scores:

@@ -1,7 +1,7 @@
 """HMM topology: states, transitions and ties, with a score column for each state."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +11,7 @@ import numpy as np
 from svmhtk.errors import listing, mismatch
 from svmhtk.formats.classes import are_few
 from svmhtk.formats.hmmlist import Listed, read_hmmlist
+from svmhtk.formats.labels import strip_context
 from svmhtk.formats.mmf import HmmSet, State, read_mmf
 from svmhtk.storage.cache import pack_names, unpack_names
 from svmhtk.storage.store import Arrays
@@ -116,6 +117,21 @@ class Topology:
     def width(self) -> int:
         """The number of score columns that the states need."""
         return 1 + max(max(shape.columns) for shape in self.hmms.values())
+
+    @cached_property
+    def phones(self) -> frozenset[str]:
+        """The listed names without their contexts."""
+        return frozenset(map(strip_context, self.physical_of))
+
+    @cached_property
+    def monophone_states(self) -> dict[tuple[str, int], Counter[int]]:
+        """For each phone and place in it, the number of contexts that have each column there."""
+        uses: dict[tuple[str, int], Counter[int]] = defaultdict(Counter)
+        for physical, contexts in Counter(self.physical_of.values()).items():
+            phone = strip_context(physical)
+            for place, column in enumerate(self.hmms[physical].columns):
+                uses[phone, place][column] += contexts
+        return dict(uses)
 
     def under_list(self, listed: dict[str, Listed] | None) -> "Topology":
         """Return the same HMMs under another HMM list, which may use this one's logical names.

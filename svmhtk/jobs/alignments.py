@@ -2,6 +2,7 @@
 
 import errno
 import os
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -10,12 +11,13 @@ from svmhtk.alignment.files import AlignmentFiles
 from svmhtk.alignment.journal import AlignmentJournal, AudioIdentity, causes_of
 from svmhtk.alignment.recording_aligner import RecordingAligner
 from svmhtk.alignment.results import RecordingResult
+from svmhtk.alignment.turn_aligner import Transcripts
 from svmhtk.batch.jobs import Done, Job, JobList, Task
 from svmhtk.batch.planning import BatchOptions, plan_batch
 from svmhtk.batch.runner import Outcome, run_batch
-from svmhtk.corpus.folders import Recording
+from svmhtk.corpus.folders import FolderCorpus, Recording
 from svmhtk.errors import SvmhtkError, describe
-from svmhtk.lexicon.pronouncer import Pronouncer
+from svmhtk.lexicon.pronouncer import Pronouncer, WrittenWord
 from svmhtk.runtime.resources import Resources
 from svmhtk.storage.digests import digest, file_digest
 from svmhtk.storage.output import is_stream
@@ -42,9 +44,11 @@ def align_corpus(
     """
     corpus, share = files.corpus, files.share
     transcripts = {turn.entry.name: pronouncer.read(turn.text) for turn in corpus.turns}
-    files.write_unknown_words((transcripts[turn.entry.name] for turn in share.turns), pronouncer)
+    own_words = [word for turn in share.turns for word in transcripts[turn.entry.name]]
+    files.write_word_tables(own_words, pronouncer)
 
-    recordings = {recording.name: recording for recording in share.recordings}
+    unreadable = dict(share.failures) | _in_another_script(share, transcripts, pronouncer)
+    recordings = {one.name: one for one in share.recordings if one.name not in unreadable}
     settings, keys = _settings_key(aligner, adapts=adapts), {}
     for name, recording in recordings.items():
         words = [transcripts[turn.entry.name] for turn in recording.turns]
@@ -65,7 +69,7 @@ def align_corpus(
             resources=resources,
         ),
         recordings=wanted,
-        unreadable=dict(share.failures),
+        unreadable=unreadable,
         root=resources.working_folder,
     )
     jobs = JobList(
@@ -97,6 +101,22 @@ def align_corpus(
 
     with files.collecting(silence=aligner.text_aligner.silence or "sil"):
         return run_batch(task, jobs, plan, resources, recall=recall, collect=collect).done_earlier
+
+
+def _in_another_script(
+    corpus: FolderCorpus, transcripts: Transcripts, pronouncer: Pronouncer
+) -> dict[str, str]:
+    """Return the failure of each recording whose text cannot be read."""
+    failures = {}
+    for recording in corpus.recordings:
+        by_tier: dict[str | None, list[WrittenWord]] = defaultdict(list)
+        for turn in recording.turns:
+            by_tier[turn.tier] += transcripts[turn.entry.name]
+        try:
+            pronouncer.require_readable(by_tier.values(), recording.path)
+        except SvmhtkError as error:
+            failures[recording.name] = describe(error)
+    return failures
 
 
 def _settings_key(aligner: RecordingAligner, *, adapts: bool) -> str:

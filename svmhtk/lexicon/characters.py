@@ -43,6 +43,11 @@ def is_in_word(character: str) -> bool:
     return unicodedata.category(character)[0] in "LMN"
 
 
+def script_of(letter: str) -> str:
+    """Return the first word of its name in Unicode, such as LATIN or CJK."""
+    return unicodedata.name(letter, "").partition(" ")[0]
+
+
 def has_only_consonants(word: str) -> bool:
     """Tell whether a word has only the Latin consonants, so that a dictionary would spell it."""
     return bool(re.fullmatch("y?[b-df-hj-np-tv-xz]*", word.lower()))

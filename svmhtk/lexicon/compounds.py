@@ -49,7 +49,7 @@ class Compounds:
         readings = []
         for number, phrase in enumerate(phrases):
             words = [word for one in phrase.split() for word in self._segmenter.split(one)]
-            if number == 0 or all(map(self._is_known, words)):
+            if number == 0 or self._vocabulary.rules or all(map(self._is_known, words)):
                 readings.append(tuple(chain.from_iterable(map(self._vocabulary.spoken, words))))
         return readings
 

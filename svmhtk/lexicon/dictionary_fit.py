@@ -99,7 +99,7 @@ def _listed_names(phones: set[str], topology: Topology) -> dict[str, str]:
     unlisted = phones - topology.physical_of.keys()
     if 2 * len(unlisted) <= len(phones):
         return {}
-    listed = PhoneNames(topology.physical_of)
+    listed = PhoneNames(topology.phones)
     names = {phone: name for phone in unlisted if (name := listed.find(phone)) and name != phone}
     return names if 2 * len(names) > len(phones) else {}
 

@@ -7,10 +7,11 @@ from itertools import chain, islice
 
 from svmhtk.errors import mismatch
 from svmhtk.formats.dictionary import NUMBERED_VARIANT, read_dictionary
-from svmhtk.lexicon.characters import folded, normalised
+from svmhtk.lexicon.characters import folded, normalised, script_of
 from svmhtk.lexicon.words import Variant
 
 _RECENT_WORDS = 10_000  # whose lines need not be parsed again
+_SAMPLE_WORDS = 200
 _MOST_NEAR_MATCHES = 5
 _MOST_LETTERS_TO_MATCH = 40
 
@@ -30,9 +31,9 @@ class Lexicon:
     ) -> None:
         self._pooled = [_File(path, phones) for path in paths]
         self._additions = [_File(path, phones) for path in additions]
-        first, *others = [file.spellings for file in (*self._pooled, *self._additions)]
+        first, *others = [file.spellings for file in (*self._pooled, *self._additions)] or [{}]
         self.spellings: Collection[str] = dict.fromkeys(chain(first, *others)) if others else first
-        if not self.spellings:
+        if paths and not self.spellings:
             raise mismatch(paths[0], "at least one word with phones", "none")
         self.variants = lru_cache(_RECENT_WORDS)(self._variants)
 
@@ -55,6 +56,20 @@ class Lexicon:
         variants = self.variants(word)
         phones = variants[0].phones if variants else ()
         return tuple(phone for phone in phones if phone not in ("sp", "sil"))
+
+    def sample_of_phones(self) -> list[str]:
+        """Return those of some words from all over the first dictionary."""
+        spellings = self._pooled[0].spellings
+        words = islice(spellings, 0, None, 1 + len(spellings) // _SAMPLE_WORDS)
+        return [phone for word in words for phone in self.first_phones(word)]
+
+    def has_script_of(self, word: str) -> bool:
+        """Tell whether any letter of a word is from a script that the dictionaries use."""
+        return not self._scripts.isdisjoint(map(script_of, filter(str.isalpha, word)))
+
+    @cached_property
+    def _scripts(self) -> set[str]:
+        return set(map(script_of, set("".join(self.spellings))))
 
     def near_matches(self, word: str) -> list[str]:
         """Return some of the words that are at edit distance 1."""

@@ -85,7 +85,7 @@ class _Speller:
         # Here, so that a command whose dictionary has every word does not wait for it.
         from svmhtk.lexicon.pronouncer import Pronouncer
 
-        self._names, self._path = PhoneNames(topology.physical_of), sources.paths[0]
+        self._names, self._path = PhoneNames(topology.phones), sources.paths[0]
         self._pronouncer = Pronouncer(
             self._path,
             additions=sources.additions,

@@ -1,6 +1,7 @@
 """The ways in which a number may be read aloud. The speech decides among them."""
 
 import re
+from contextlib import suppress
 from decimal import Decimal
 from functools import lru_cache
 
@@ -11,17 +12,28 @@ MOST_DIGITS = 12  # a longer number is read digit by digit
 _WITH_THOUSANDS = re.compile(r"([1-9][0-9]{0,2}([.,])[0-9]{3}(?:\2[0-9]{3})*)((?!\2)[.,][0-9]+)?")
 
 
+def is_english(language: str) -> bool:
+    """Tell whether a code is that of English, with any region."""
+    return re.split("[-_]", language.lower())[0] in ("en", "eng")
+
+
 class Numerals:
     """The numbers of one language, which is named by a code of num2words such as en or es."""
 
     def __init__(self, language: str) -> None:
-        self._language = language
-        self.is_english = language.partition("_")[0] == "en"
+        self._language = language.replace("-", "_")
+        self.is_english = is_english(language)
         self.spelt = lru_cache(maxsize=None, typed=True)(self._spelt)  # 1 equals Decimal("1.0")
 
     def require_support(self) -> None:
         """Find out early that numbers cannot be read in this language."""
         self.spelt(1)
+
+    def is_supported(self) -> bool:
+        """Tell whether numbers can be read in this language."""
+        with suppress(SvmhtkError):
+            return bool(self.spelt(1))
+        return False
 
     def readings(self, digits: str) -> list[str]:
         """Return the readings of a match of ``DIGITS``, the likeliest first."""

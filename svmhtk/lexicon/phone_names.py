@@ -2,14 +2,12 @@
 
 from collections.abc import Iterable
 
-from svmhtk.formats.labels import strip_context
-
 
 class PhoneNames:
     """The phones of an HMM list, which a dictionary may spell in another case or with stress."""
 
-    def __init__(self, listed: Iterable[str]) -> None:
-        self.phones = set(map(strip_context, listed))
+    def __init__(self, phones: Iterable[str]) -> None:
+        self.phones = set(phones)
         self._by_small_letters = {phone.lower(): phone for phone in sorted(self.phones)}
 
     def find(self, phone: str) -> str | None:

@@ -1,17 +1,22 @@
 """Find how each typed word may be said: from the dictionary, from its parts, or by a guess."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cache
 
+from svmhtk.errors import mismatch
 from svmhtk.lexicon.characters import folded, has_only_consonants
 from svmhtk.lexicon.compounds import Compounds, likeliest
 from svmhtk.lexicon.english_context import AS_ALONE, may_depend_on_context, readings_in_context
 from svmhtk.lexicon.fragments import fragment_readings, spoken_letters
 from svmhtk.lexicon.lookup import Lexicon
 from svmhtk.lexicon.marks import words_if_prose
-from svmhtk.lexicon.numerals import Numerals
+from svmhtk.lexicon.notations import Notation
+from svmhtk.lexicon.numerals import Numerals, is_english
+from svmhtk.lexicon.phone_map import PhoneMap
+from svmhtk.lexicon.phone_transcripts import phonetic_words
 from svmhtk.lexicon.segmentation import Segmenter
+from svmhtk.lexicon.spelling_rules import SpellingRules
 from svmhtk.lexicon.tokens import Kind, Token, Tokenizer
 from svmhtk.lexicon.vocabulary import Vocabulary, as_noise
 from svmhtk.lexicon.words import SPOKEN_NOISE, Origin, Reading, SpokenWord, Variant, WrittenWord
@@ -26,6 +31,7 @@ __all__ = [
     "WrittenWord",
 ]
 
+_ENGLISH_WORDS = ("three", "which")
 _NO_TOKEN = Token(Kind.PUNCTUATION, "")
 _LOOK_AHEAD = 3  # words in which a false start may be completed
 _DASH = re.compile("--|\u2014")
@@ -36,8 +42,11 @@ class Pronouncer:
     """The dictionaries at ``paths``, and the language of their numbers if that is known.
 
     The pronunciations of a word are pooled, but those in ``additions`` replace the others. A word
-    that all lack is guessed if ``guesses`` allows that, and is otherwise spoken noise. ``phones``
-    are the model's, which tell the X-SAMPA vowel 1 from a probability.
+    that all lack is guessed if ``guesses`` allows that, and is otherwise spoken noise. With no
+    dictionary, the language's rules pronounce every word, unless the text ``is_phonetic``.
+
+    ``phones`` are the model's, to which other phones are mapped, first by the table ``phone_map``.
+    With ``prefers_english``, that is the language of a dictionary that does not look foreign.
     """
 
     def __init__(
@@ -46,17 +55,30 @@ class Pronouncer:
         *,
         additions: Sequence[str] = (),
         language: str | None = None,
+        prefers_english: bool = False,
         guesses: bool = True,
+        is_phonetic: bool = False,
         phones: Collection[str] | None = None,
+        phone_map: str | None = None,
     ) -> None:
         paths = [paths] if isinstance(paths, str) else paths
-        self.paths = [*paths, *additions]  # every file that is read
+        self.paths = [*paths, *additions, *filter(None, [phone_map])]  # every file that is read
         self._lexicon = lexicon = Lexicon(paths, additions=additions, phones=phones)
-        self.spellings = lexicon.spellings
+        self.spellings, self._is_phonetic = lexicon.spellings, is_phonetic
+        self.rules = SpellingRules(language) if language and not (paths or is_phonetic) else None
+        self.phone_map = None if phones is None else PhoneMap(phones, phone_map)
+        self._notation: Notation | None = Notation.IPA
+        if self.phone_map and paths:
+            self._notation = self.phone_map.notation_of(lexicon.sample_of_phones())
+        if prefers_english and (not self._notation or any(map(lexicon.variants, _ENGLISH_WORDS))):
+            language = language or "en"
+
         numerals, segmenter = Numerals(language) if language else None, Segmenter(self.spellings)
-        may_be_english = not numerals or numerals.is_english
+        if self.rules and numerals and not numerals.is_supported():
+            numerals = None
+        may_be_english = not language or is_english(language)
         self._tokenizer = Tokenizer(lexicon, segmenter, may_be_english=may_be_english)
-        self._vocabulary = Vocabulary(lexicon, guesses=guesses)
+        self._vocabulary = Vocabulary(lexicon, guesses=guesses, rules=self.rules)
         self._compounds = Compounds(self._vocabulary, segmenter, numerals)
         self._alone = cache(self._read_alone)
         self._is_alike_everywhere = cache(self._needs_no_context)
@@ -65,6 +87,36 @@ class Pronouncer:
 
     def read(self, text: str) -> list[WrittenWord]:
         """Return the words and annotations of a transcript. Its marks for pauses are left out."""
+        phone_map, notation = self.phone_map, self._notation
+        if self._is_phonetic:
+            words = phonetic_words(text, phone_map.has if phone_map else lambda _: False)
+            phones = [phone for word in words for phone in word.readings[0][0].variants[0].phones]
+            notation = phone_map.notation_of(phones) if phone_map else None
+        else:
+            words = self._spelt_words(text)
+        return [phone_map.applied(word, notation) for word in words] if phone_map else words
+
+    def require_readable(self, texts: Iterable[list[WrittenWord]], name: str) -> None:
+        """Refuse a recording if most words of each of its speakers are in another script."""
+        foreign: list[str] = []
+        for words in texts:
+            lettered = [w for w in words if not w.is_annotation and any(map(str.isalpha, w.text))]
+            own = [word.text for word in lettered if self._is_in_another_script(word)]
+            if lettered and 2 * len(own) <= len(lettered):
+                return
+            foreign += own
+        if foreign and self.rules:
+            expected = f"text that the rules of {self.rules.name} can read"
+            raise mismatch(name, expected, f"{foreign[0]!r} (give another --language, or a --dict)")
+        if foreign:
+            found = f"{foreign[0]!r} (give --language CODE and no dictionary, or another --dict)"
+            raise mismatch(name, "text in the dictionary's script", found)
+
+    def _is_in_another_script(self, word: WrittenWord) -> bool:
+        is_noise = word.origin == Origin.NOISE
+        return is_noise and (bool(self.rules) or not self._lexicon.has_script_of(word.text))
+
+    def _spelt_words(self, text: str) -> list[WrittenWord]:
         tokens, typed = self._tokenizer.split(text)
         words = []
         for place, token in enumerate(tokens):

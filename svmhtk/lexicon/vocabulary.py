@@ -6,15 +6,22 @@ from svmhtk.lexicon.characters import folded, is_in_word, without_accents
 from svmhtk.lexicon.clitics import Clitics
 from svmhtk.lexicon.guessing import Guesser
 from svmhtk.lexicon.lookup import Lexicon
+from svmhtk.lexicon.spelling_rules import SpellingRules
 from svmhtk.lexicon.words import SPOKEN_NOISE, Origin, Reading, SpokenWord, Variant
 
 _LEAST_WORDS_TO_GUESS_FROM = 100
 
 
 class Vocabulary:
-    """A dictionary's words, and any others: guessed if ``guesses`` allows that, or else noise."""
+    """A dictionary's words, and any others: guessed if ``guesses`` allows that, or else noise.
 
-    def __init__(self, lexicon: Lexicon, *, guesses: bool) -> None:
+    A language's ``rules`` guess in place of the dictionary's.
+    """
+
+    def __init__(
+        self, lexicon: Lexicon, *, guesses: bool, rules: SpellingRules | None = None
+    ) -> None:
+        self.rules = rules
         self._lexicon, self._clitics = lexicon, Clitics(lexicon)
         self._guesses = guesses
         self.spoken = cache(self._spoken)
@@ -42,7 +49,7 @@ class Vocabulary:
     @cached_property
     def guesser(self) -> Guesser | None:
         """The dictionary's spelling rules, if guesses are allowed and it has words enough."""
-        if not self._guesses:
+        if self.rules or not self._guesses:
             return None
         words = [word for word in self._lexicon.spellings if is_in_word(word[:1] or " ")]
         if len(words) < _LEAST_WORDS_TO_GUESS_FROM:
@@ -65,7 +72,11 @@ class Vocabulary:
         return tuple(words)
 
     def _guessed(self, word: str) -> SpokenWord | None:
-        if any(map(str.isdigit, word)) or not self.guesser:
+        if any(map(str.isdigit, word)):
+            return None
+        if self.rules and (variants := self.rules.variants(word)):
+            return SpokenWord(word, variants, Origin.GUESSED)
+        if not self.guesser:
             return None
         phones = self.guesser.guess(word) or self.guesser.guess(without_accents(word))
         return SpokenWord(word, (Variant(phones),), Origin.GUESSED) if phones else None

@@ -22,6 +22,18 @@ class Variant(NamedTuple):
 
     phones: tuple[str, ...]
     probability: float = 1.0
+    # Those that align each phone, unless it is the model's own. A tone has none.
+    model_phones: tuple[tuple[str, ...], ...] = ()
+
+    @property
+    def mapping(self) -> list[tuple[str, tuple[str, ...]]]:
+        """Each phone, with those that align it."""
+        return list(zip(self.phones, self.model_phones or zip(self.phones), strict=True))
+
+    @property
+    def to_align(self) -> tuple[str, ...]:
+        """The phones as the model has them."""
+        return sum(self.model_phones, ()) or self.phones
 
 
 class SpokenWord(NamedTuple):

@@ -15,7 +15,6 @@ from svmhtk.errors import listing, mismatch
 from svmhtk.hmm.silence import listed_silence
 from svmhtk.hmm.topology import SHORT_PAUSE
 from svmhtk.lexicon.dictionary_fit import in_phones_of
-from svmhtk.lexicon.phone_names import PhoneNames
 from svmhtk.recipes.settings import RecipeSettings
 from svmhtk.recognition.system import ModelSystem
 from svmhtk.runtime.resources import Resources
@@ -48,7 +47,7 @@ def fine_tuned(
     model = require_tied(system)
     assert model.speaker_targets
     assert model.priors is not None
-    aligned = _aligned_by(system, manifest, settings, resources)
+    aligned = _aligned_by(system, manifest, settings, resources).with_edges_at_the_sound()
     corpus, alignment = aligned.corpus, aligned.alignment
     adapted = None
     if corpus.store.has_speakers:
@@ -85,7 +84,7 @@ def _aligned_by(
         config=system.config,
         silence=settings.silence or listed_silence(dictionary, model.topology),
     )
-    known = PhoneNames(model.topology.physical_of).phones | {SHORT_PAUSE}
+    known = model.topology.phones | {SHORT_PAUSE}
     if foreign := sorted(dictionary.phones() - known):
         raise mismatch(dictionary.path, f"the phones of {system.name}", listing(foreign))
     aligner = lexicon.aligner(system.source)

@@ -43,7 +43,7 @@ def run_recipe(
             model, aligned = tied_recipe(manifest, settings, resources, start)
         else:
             recipe = _RECIPES[settings.recipe]
-            manifest = manifest.with_default_front_end(causal=settings.recipe == "tied")
+            manifest = manifest.with_default_front_end(for_tied_states=settings.recipe == "tied")
             model, aligned = recipe(manifest.with_prior_mean(), settings, resources)
         save_model(model, model_path)
         if alignment_path:

@@ -36,6 +36,7 @@ def tied_recipe(
         triphones = stages.triphones(stages.monophones(stages.shortest_utterances()), adapted=False)
         aligned = stages.aligned(stages.triphones(triphones, adapted=True))
 
+    aligned = aligned.with_edges_at_the_sound()
     log.info("speaker transforms")
     targets, adapted = train_speakers(corpus, aligned.alignment, aligned.silent_states)
     plain = FeatureView.by_utterance(corpus.store)

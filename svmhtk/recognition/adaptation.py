@@ -17,7 +17,6 @@ from svmhtk.decoding.word_networks import loop_network
 from svmhtk.errors import SvmhtkError, listing
 from svmhtk.formats.config import Config
 from svmhtk.formats.dictionary import Dictionary, Pronunciation
-from svmhtk.formats.labels import strip_context
 from svmhtk.formats.parameters import Parameters
 from svmhtk.formats.script import Entry
 from svmhtk.hmm.garbage import GarbageModel
@@ -53,7 +52,7 @@ def garbage_model(topology: Topology) -> GarbageModel:
 
 def phone_loop(source: ScoreSource, config: Config) -> FirstPass:
     """Return a first pass that needs no dictionary: any phone may follow any other."""
-    phones = sorted({strip_context(name) for name in source.topology.physical_of} - {SHORT_PAUSE})
+    phones = sorted(source.topology.phones - {SHORT_PAUSE})
     words = {
         phone: [Pronunciation(phone, phone, probability=1.0, phones=(phone,), place="phone loop")]
         for phone in phones

@@ -20,6 +20,7 @@ from svmhtk.recognition.score_sources import ModelSource, ScoreSource, default_s
 from svmhtk.runtime.resources import ONE_THREAD, Resources
 
 if TYPE_CHECKING:
+    from svmhtk.acoustic.boundary_machine import BoundaryMachine
     from svmhtk.acoustic.model import AnyModel
     from svmhtk.acoustic.posteriors.options import ScoringOptions
     from svmhtk.batch.jobs import JobList
@@ -47,6 +48,7 @@ class System:
     reader: AudioInput
     config: Config  # with the keys that its HMM list needs for contexts
     speaker_targets: SpeakerTargets | None = None  # without which it cannot adapt
+    boundary_machine: BoundaryMachine | None = None
 
     def behaves_as_hvite(self, kind: NetworkKind) -> bool:
         """Tell whether a search of this kind of network must keep HVite's defaults and syntax."""
@@ -160,7 +162,7 @@ class ModelSystem(System):
         self.source = ModelSource(self.scorer, topology=topology, resources=resources)
         self.reader = ModelInput(model, config)
         self.config = model.completed(config)
-        self.speaker_targets = model.speaker_targets
+        self.speaker_targets, self.boundary_machine = model.speaker_targets, model.boundary_machine
 
     @classmethod
     def load(cls, path: str, config: Config, *, resources: Resources = ONE_THREAD) -> ModelSystem:

@@ -25,7 +25,8 @@ from svmhtk.hmm.topology import FIRST_EMITTING_STATE, SHORT_PAUSE, Topology
 from svmhtk.recognition.score_sources import ModelSource
 from svmhtk.storage.digests import digest
 from svmhtk.storage.output import growing_output
-from svmhtk.training.stored_corpus import StoredCorpus, TrainingLexicon
+from svmhtk.training.speech_edges import level_column, with_wider_pauses
+from svmhtk.training.stored_corpus import Aligned, StoredCorpus, TrainingLexicon
 
 log = logging.getLogger(__name__)
 
@@ -56,6 +57,28 @@ class AlignedCorpus:
             lambda: corpus.align(view or FeatureView.by_utterance(corpus.store), aligner),
         )
         return replace(self, alignment=alignment)
+
+    def with_edges_at_the_sound(self) -> "AlignedCorpus":
+        """Give the pauses what the phones beside them took, if the features have a level."""
+        store, alignment = self.corpus.store, self.alignment
+        if (column := level_column(store.kind, store.dimension)) is None:
+            return self
+        first_states = [hmm.columns[0] for hmm in self.topology.hmms.values() if hmm.columns]
+        is_silent, starts_phone = (
+            np.isin(np.arange(alignment.states), states)
+            for states in (self.silent_states, first_states)
+        )
+
+        def trim() -> Aligned:
+            for number in alignment.utterances.tolist():
+                levels = store.recording(number * store.versions)[:, column]
+                yield (
+                    number,
+                    with_wider_pauses(alignment.of(number), levels, is_silent, starts_phone),
+                )
+
+        key = digest(alignment.key, "edges")
+        return replace(self, alignment=self.corpus.alignment(key, alignment.states, trim))
 
     def pooled(self, utterances: np.ndarray) -> LabelledFrames:
         """Join the frames of some aligned utterances, in a mapped file."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -30,7 +31,8 @@ if TYPE_CHECKING:
 _BLOCK_FRAMES = 512
 _SPAN_ROWS = 1024  # that the layers take at once, with their context
 _STEADY_ROWS = 3  # of the layers, for which a stand-in sound is held
-_SILENCE_BOOST = 3.5  # nats, in alignment; layers that see a word coming start it in the pause
+# Sequence training tells words apart by a phone's neighbours, and blurs where one gives way to them.
+_MONOPHONE_SHARE = 0.4
 
 
 class LowRankScorer(Scorer):
@@ -38,7 +40,7 @@ class LowRankScorer(Scorer):
 
     A state's output differs from its weighted log posterior by an amount that is the same for all
     the states of a frame, and so changes no path's rank. A scorer that ``aligns`` takes h from
-    16-bit products, and boosts silence as Kaldi's aligners do.
+    16-bit products, and has a layer for boundaries.
     """
 
     _usual_grammar_scale = SCALE_FOR_TIED_STATES
@@ -62,9 +64,11 @@ class LowRankScorer(Scorer):
         gain = options.per_nat * options.softmax_scale
         self._offsets = Weighting(model, options).offsets
         bias = (gain * model.machine.bias + self._offsets).astype(np.float32)
-        if aligns and others and model.speaker_targets:
-            bias[model.speaker_targets.occupancies == 0] += gain * _SILENCE_BOOST
-        self.output_layer = OutputLayer(gain * model.machine.weights, bias)
+        self.output_layer = layer = OutputLayer(gain * model.machine.weights, bias)
+        if aligns and model.priors is not None:
+            groups = map(list, model.topology.monophone_states.values())
+            smoothed = layer.towards_monophones(groups, model.priors, _MONOPHONE_SHARE)
+            self.output_layer = replace(layer, for_boundaries=smoothed)
 
     @property
     def context(self) -> Context:

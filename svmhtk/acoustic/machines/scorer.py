@@ -1,6 +1,7 @@
 """What the scorers of all the machines have in common."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
@@ -47,6 +48,12 @@ class OutputLayer:
 
     weights: np.ndarray
     bias: np.ndarray
+    for_boundaries: "OutputLayer | None" = None
+
+    @property
+    def state_count(self) -> int:
+        """The number of states."""
+        return len(self.bias)
 
     def every_state(self, rows: np.ndarray) -> np.ndarray:
         """Return all the (frames, states) scores."""
@@ -63,6 +70,21 @@ class OutputLayer:
     def of_states(self, states: np.ndarray) -> "OutputLayer":
         """Return the layer of only some states."""
         return OutputLayer(self.weights[states], self.bias[states])
+
+    def smoothed(self) -> "OutputLayer":
+        """Return the layer by which boundaries are placed."""
+        return self.for_boundaries or self
+
+    def towards_monophones(
+        self, groups: Iterable[list[int]], priors: np.ndarray, share: float
+    ) -> "OutputLayer":
+        """Give each state a ``share`` of the mean score of its group, by the states' priors."""
+        weights, bias = self.weights.copy(), self.bias.copy()
+        for states in groups:
+            shares = priors[states] / priors[states].sum()
+            for new, old in ((weights, self.weights), (bias, self.bias)):
+                new[states] = old[states] + share * (shares @ old[states] - old[states])
+        return OutputLayer(weights, bias)
 
     def block(self, frames: int) -> tuple[object, np.ndarray]:
         """Return a compiled block that fills columns on demand, and the scores that it fills."""

@@ -2,10 +2,13 @@
 
 import argparse
 import math
+import os
 import re
 from collections.abc import Iterable
 
 from svmhtk.errors import UsageError
+
+PICTURE_FORMATS = ("png", "svg", "pdf")
 
 
 def finite(text: str) -> float:
@@ -81,3 +84,11 @@ class OutputFile(str):
 def plain_text(value: str) -> str:
     """Take anything else: a word, a mask, an address, or a part of many files' names."""
     return value
+
+
+def picture_format(path: str | None) -> str:
+    """Return the format that a picture's name asks for."""
+    file_format = os.path.splitext(path or "")[1].removeprefix(".").lower()
+    if file_format not in PICTURE_FORMATS:
+        raise UsageError(f"expected -o PICTURE, ending in {', '.join(PICTURE_FORMATS)}")
+    return file_format

@@ -119,7 +119,7 @@ class LowRankTrainer:
         That may empty a state whose posterior the machine has learnt. Over a prior of nothing, its
         score would win everywhere, so each prior keeps at least half of its frames.
         """
-        aligned = self.aligned.realigned(self.model(state), self.adapted)
+        aligned = self.aligned.realigned(self.model(state), self.adapted).with_edges_at_the_sound()
         return replace(self, aligned=aligned, least_frames=self.alignment.counts[0] / 2)
 
     def on_sequences(self, state: TrainingState) -> TrainingState:

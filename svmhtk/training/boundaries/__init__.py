@@ -1,0 +1,1 @@
+"""Learn a boundary machine from alignments that someone has corrected."""
