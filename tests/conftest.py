@@ -33,8 +33,9 @@ def pytest_collection_modifyitems(items):
 
     Start the slowest folders first, so that no worker is left with one of them at the end.
     """
+    slow = {"an4", "libri5", "timit", "voxangeles", "uci", "cluster", "aligned"}
     for item in items:
-        if {"an4", "libri5", "timit", "uci", "cluster", "aligned"} & set(item.fixturenames):
+        if slow & set(item.fixturenames):
             item.add_marker(pytest.mark.slow)
     items.sort(key=lambda item: item.path.parent.name not in ("recipes", "tools"))
 
@@ -113,6 +114,13 @@ def timit():
     if not os.environ.get("SVMHTK_TIMIT"):
         pytest.skip("set SVMHTK_TIMIT to a folder with corpus/ and the TextGrids of reference/")
     return Path(os.environ["SVMHTK_TIMIT"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def voxangeles():
+    if not os.environ.get("SVMHTK_VOXANGELES"):
+        pytest.skip("set SVMHTK_VOXANGELES to a folder with corpus/, reference/ and dict")
+    return Path(os.environ["SVMHTK_VOXANGELES"]).resolve()
 
 
 @pytest.fixture(scope="session")

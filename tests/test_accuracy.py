@@ -5,10 +5,12 @@ more, since another processor's rounding acts as another seed. A fixed model's i
 below its value. Raise a floor when accuracy improves.
 """
 
-import numpy as np
+import shutil
+from pathlib import Path
+
 import pytest
 from helpers.speech import listed
-from helpers.textgrids import tiers_of
+from helpers.textgrids import compared
 
 
 @pytest.mark.parametrize(
@@ -34,17 +36,31 @@ def test_english_with_a_trigram(libri5, dev_accuracy, adapts, floor):
 
 
 def test_boundaries_against_phoneticians(timit, svmhtk):
-    """Each marked boundary is measured to the nearest that was found."""
     svmhtk("align", timit / "corpus", "out")
-    errors = {"words": [], "phones": []}
-    for path in sorted((timit / "reference").rglob("*.TextGrid")):
-        grids = tiers_of(path), tiers_of("out" / path.relative_to(timit / "reference"))
-        for tier, distances in errors.items():
-            marked, found = (np.unique([interval[:2] for interval in grid[tier]]) for grid in grids)
-            distances += list(np.abs(np.subtract.outer(marked, found)).min(axis=1))
-    milliseconds = {tier: 1000 * np.mean(distances) for tier, distances in errors.items()}
-    assert milliseconds["phones"] < 11.3
-    assert milliseconds["words"] < 20
+    errors = compared(svmhtk, timit / "reference", "out")
+    assert errors["phones", "all"].mean < 11.6
+    assert errors["words", "all"].mean < 16
+    for edge in ("start", "end"):
+        assert abs(errors["phones", f"{edge} of speech"].bias) < 10
+
+
+def test_boundaries_that_are_learnt_serve_other_speakers(timit, svmhtk):
+    speakers = sorted((timit / "reference").iterdir())
+    for number, speaker in enumerate(speakers):
+        shutil.copytree(speaker, Path("held-out" if number % 2 else "corrected", speaker.name))
+        if number % 2:
+            shutil.copytree(timit / "corpus" / speaker.name, Path("others", speaker.name))
+    svmhtk("learn-boundaries", timit / "corpus", "corrected", "-o", "model")
+    svmhtk("align", "others", "out", "--model", "model")
+    assert compared(svmhtk, "held-out", "out")["phones", "all"].mean < 9.6
+
+
+def test_boundaries_in_other_languages(voxangeles, svmhtk):
+    for language in sorted((voxangeles / "corpus").iterdir())[1::4]:
+        for part in ("corpus", "reference"):
+            shutil.copytree(voxangeles / part / language.name, Path(part, language.name))
+    svmhtk("align", "corpus", "out", "--dict", voxangeles / "dict")
+    assert compared(svmhtk, "reference", "out")["phones", "all"].mean < 19
 
 
 def test_fine_tuning_on_a_list_needs_no_dictionary(an4, on_an4, svmhtk, write):

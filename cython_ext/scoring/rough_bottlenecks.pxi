@@ -6,6 +6,8 @@
 cdef extern from "simd.h" nogil:
     ctypedef int vi
     vi splat_i(int32_t x)
+    vi load_i(const int32_t* source)
+    vf as_floats(vi x)
     vi paired(vf first, vf second)
     vi pair_products(vi a, vi b)
     void keep_i "KEEP_IN_REGISTER"(vi x)
@@ -48,11 +50,12 @@ def rough_bottlenecks(rough, const float[:, :] frames, float[:, ::1] out):
             for group in range(prototypes.shape[0]):
                 for feature in range(width):
                     column = group * width + feature
-                    for frame in range(tile):  # spare lanes repeat the last frame
-                        (<float*>x)[feature * tile + frame] = (
-                            frames[first + min(frame, count - 1), column] * gains[column]
-                            + offsets[column]
-                        )
+                    for frame in range(count):
+                        (<float*>x)[feature * tile + frame] = frames[first + frame, column]
+                    for frame in range(count, tile):  # spare lanes
+                        (<float*>x)[feature * tile + frame] = 0
+                    for v in range(feature * TILE_VECTORS, (feature + 1) * TILE_VECTORS):
+                        x[v] = x[v] * gains[column] + offsets[column]
                 share_tile(
                     &prototypes[group, 0, 0], &halved_norms[group, 0], size, width,
                     x, shares, TILE_VECTORS, work,

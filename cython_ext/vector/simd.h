@@ -130,6 +130,12 @@ static inline vd sqrt_d(vd x) { return (vd){sqrt(x[0]), sqrt(x[1])}; }
 /* Each lane of a vi holds a sum, or a pair of 16-bit numbers with the first in its low half. */
 typedef int32_t vi VECTOR(VECTOR_BYTES);
 static inline vi splat_i(int32_t x) { return x - (vi){0}; }
+static inline vi load_i(const int32_t *from) {
+    vi x;
+    __builtin_memcpy(&x, from, sizeof x);
+    return x;
+}
+static inline vf as_floats(vi x) { return __builtin_convertvector(x, vf); }
 /* Round two vectors of values from 0 to 32767. */
 static inline vi paired(vf first, vf second) {
     return __builtin_convertvector(first + 0.5f, vi)

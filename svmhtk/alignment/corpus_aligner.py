@@ -2,25 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-
-import numpy as np
 
 from svmhtk.alignment.channels import ChannelChooser, Channels, with_found_times
 from svmhtk.alignment.excerpts import excerpts_of
 from svmhtk.alignment.recording_aligner import RecordingAligner
 from svmhtk.alignment.results import RecordingResult
-from svmhtk.alignment.text_aligner import TextAligner
+from svmhtk.alignment.speaker_adaptation import speaker_transforms
 from svmhtk.alignment.turn_aligner import Transcripts, TurnAligner, main_speaker
 from svmhtk.batch.passes import run_pass
 from svmhtk.corpus.folders import FolderCorpus, Recording, Turn
 from svmhtk.formats.script import Entry
 from svmhtk.hmm.speaker_transforms import SpeakerTransform
-from svmhtk.hmm.state_scores import UtteranceScores
 from svmhtk.runtime.resources import Resources
 
 _LEAST_SECONDS_TO_ADAPT = 20.0  # with less, a second pass costs more than it gives
-_ENOUGH_FRAMES = 1000  # since the words are known, a transform needs few
 
 
 class CorpusAligner:
@@ -60,20 +55,15 @@ class CorpusAligner:
 
         transforms: dict[str, SpeakerTransform | None] = {}
         if turns_of:
-            scripts = {
+            texts = transcripts | {
                 one.turns[0].entry.name: [
                     word for turn in one.turns for word in transcripts[turn.entry.name]
                 ]
                 for one in needed.values()
                 if _is_script(one)
             }
-            adapter = aligner.system.adapter(
-                _FirstPass(aligner.text_aligner, transcripts | scripts), marks_unfit=True
-            )
             entries_of = {speaker: self._excerpts(own) for speaker, own in turns_of.items()}
-            transforms = replace(adapter, enough_frames=_ENOUGH_FRAMES).for_speakers(
-                entries_of, resources
-            )
+            transforms = speaker_transforms(aligner, texts, entries_of, resources)
         self._turn_aligner = TurnAligner(
             aligner=aligner, transcripts=transcripts, transforms=transforms, root=root
         )
@@ -100,15 +90,6 @@ class CorpusAligner:
             for recording, turn in turns
             for entry in excerpts_of(recording, turn)
         ]
-
-
-@dataclass(frozen=True)
-class _FirstPass:
-    aligner: TextAligner
-    transcripts: Transcripts
-
-    def __call__(self, entry: Entry, scores: UtteranceScores) -> np.ndarray:
-        return self.aligner.states(scores.values, self.transcripts[entry.name], entry.name)
 
 
 def _is_script(recording: Recording) -> bool:

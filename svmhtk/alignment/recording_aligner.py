@@ -23,6 +23,7 @@ from svmhtk.lexicon.pronouncer import WrittenWord
 from svmhtk.limits import require_speakable, require_within_limit
 from svmhtk.recognition.system import System
 
+_FITTING_CLARITY, _FRAMES_TO_TELL = 0.45, 100
 _MOSTLY_SPEECH = 0.75
 _SHARE_WORTH_TRIMMING = 0.3  # of a short passage, which must then be scored again
 
@@ -122,6 +123,12 @@ class RecordingAligner:
     def rough_gain(self, sound: Sound, words: Sequence[WrittenWord], name: str) -> float:
         """Tell quickly how well some words fit, as the ``gain`` of their anchors."""
         return self._listened(sound, words, None, name, roughly=True)[1].gain
+
+    def fits_as_it_is(self, sound: Sound, words: Sequence[WrittenWord], name: str) -> bool:
+        """Tell quickly whether speech suits the model so well that adaptation would add nothing."""
+        _, anchors = self.without_adaptation()._listened(sound, words, None, name, roughly=True)
+        frames = int((anchors.ends - anchors.starts).sum())
+        return anchors.is_clear and anchors.clarity > _FITTING_CLARITY and frames >= _FRAMES_TO_TELL
 
     def _aligned_piece(
         self,

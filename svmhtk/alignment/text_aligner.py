@@ -198,7 +198,7 @@ class TextAligner:
         return _Found(path, phones, scores)
 
     def _median_times(self, found: _Found, background: Background) -> dict[int, float]:
-        """Phones that suit the model badly would lose frames to pauses, unless those lost as much."""
+        """Where the phones fit badly, pauses are marked down as much, lest they take frames."""
         spread, best = background.usual_spread, np.cumsum(np.append(0.0, background.best))
         phones = [phone for phone in found.phones if phone.name != SPOKEN_NOISE]
         lead = sum(phone.score - best[phone.end] + best[phone.start] for phone in phones)

@@ -110,7 +110,7 @@ class Model:
         phones: bool = False,
         phone_map: FileName | None = None,
     ) -> Aligner:
-        """Prepare to align typed text. ``dictionary`` is ``align``'s --dict, and the rest its flags.
+        """Prepare to align typed text. ``dictionary`` is --dict, and the rest are flags too.
 
         ``dictionary`` and ``add_words`` are each a file, or several.
         """

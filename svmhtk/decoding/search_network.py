@@ -98,7 +98,7 @@ class NetworkBuilder:
         if not may_merge:
             self._never_merging.append(node)
         for source in after:
-            self.link(source, node)
+            self._links[source].append((node, 0.0, NO_BRANCH))
         return node
 
     def add_null_word(self) -> int:

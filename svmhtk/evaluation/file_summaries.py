@@ -83,6 +83,8 @@ def _model_rows(model: AnyModel) -> Rows:
     if model.untrained_classes:
         rows["Untrained"] = " ".join(model.untrained_classes)
     rows |= model.machine.summary()
+    if boundaries := model.boundary_machine:
+        rows["Boundaries"] = f"learnt, with {len(boundaries.prototypes)} prototypes"
     rows["Priors"] = "no" if model.priors is None else "yes"
     rows["Dimension"] = model.input_dimension
     if model.projection:

@@ -60,7 +60,7 @@ def segment_tiers(tiers: Sequence[Tier]) -> dict[str, list[Interval]]:
 
 
 def paired_intervals(reference: Sequence[Interval], found: Sequence[Interval]) -> list[Pair]:
-    """Return the cheapest pairing in order, by labels and times. Capitals and stress do not count."""
+    """Return the cheapest pairing in order, by times and by labels without case or stress."""
     labels = [[folded(one.text).rstrip("012") for one in tier] for tier in (reference, found)]
     if labels[0] == labels[1]:
         return list(zip(reference, found, strict=True))

@@ -68,7 +68,7 @@ def place_in(path: str, text: str, offset: int) -> str:
 
 def legible(text: str) -> str:
     """Return text fit for a picture or a page: bytes that are not UTF-8 show as numbers."""
-    return to_bytes(text).decode(errors="backslashreplace")
+    return text if text.isascii() else to_bytes(text).decode(errors="backslashreplace")
 
 
 def split_fields(text: str) -> list[str]:

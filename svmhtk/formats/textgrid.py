@@ -116,7 +116,7 @@ def _labelled(intervals: list[Interval], place: str) -> list[Interval]:
 
 
 def format_textgrid(tiers: Sequence[Tier], seconds: float) -> Iterator[str]:
-    """Yield the lines of Praat's long form. Every tier covers the whole of ``seconds``."""
+    """Yield Praat's long form, a few lines at a time. Every tier covers all of ``seconds``."""
     yield from ('File type = "ooTextFile"', 'Object class = "TextGrid"', "")
     yield from ("xmin = 0", f"xmax = {_time(seconds)}", "tiers? <exists>")
     yield from (f"size = {len(tiers)}", "item []:")
@@ -128,22 +128,24 @@ def format_textgrid(tiers: Sequence[Tier], seconds: float) -> Iterator[str]:
         yield "        xmin = 0"
         yield f"        xmax = {_time(seconds)}"
         yield f"        intervals: size = {len(intervals)}"
-        for number, interval in enumerate(intervals, start=1):
-            yield f"        intervals [{number}]:"
-            yield f"            xmin = {_time(interval.start)}"
-            yield f"            xmax = {_time(interval.end)}"
-            yield f"            text = {_quoted(interval.text)}"
+        for number, (text, start, end) in enumerate(intervals, start=1):
+            yield (
+                f"        intervals [{number}]:\n"
+                f"            xmin = {start}\n"
+                f"            xmax = {end}\n"
+                f"            text = {_quoted(text)}"
+            )
 
 
-def _without_gaps(intervals: Sequence[Interval], seconds: float) -> Iterator[Interval]:
-    reached = 0.0
-    for interval in intervals:
-        if _time(interval.start) != _time(reached):
-            yield Interval("", reached, interval.start)
-        yield interval
-        reached = interval.end
-    if _time(reached) != _time(seconds):
-        yield Interval("", reached, seconds)
+def _without_gaps(intervals: Sequence[Interval], seconds: float) -> Iterator[tuple[str, str, str]]:
+    """Yield each label with its times as they are written."""
+    reached = _time(0.0)
+    for text, start, end in intervals:
+        if (own_start := _time(start)) != reached:
+            yield "", reached, own_start
+        yield text, own_start, (reached := _time(end))
+    if reached != _time(seconds):
+        yield "", reached, _time(seconds)
 
 
 def _time(seconds: float) -> str:

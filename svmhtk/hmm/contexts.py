@@ -51,11 +51,7 @@ class Spelling(NamedTuple):
     # What the word shows to its neighbours. None for a word that they look through, such as sp.
     first_context: str | None
     last_context: str | None
-
-    @property
-    def tail_follows_previous_word(self) -> bool:
-        """Whether the tail's models depend on the previous word too."""
-        return any(phone.left is None for phone in self.tail)
+    tail_follows_previous_word: bool  # whether the tail's models depend on that too
 
 
 class ListedContexts:
@@ -193,6 +189,7 @@ class PhoneContexts:
             tail=placed[tail_start:],
             first_context=first_context,
             last_context=last_context,
+            tail_follows_previous_word=any(phone.left is None for phone in placed[tail_start:]),
         )
 
     def _placed(self, left: str | None, phone: str, right: str | None) -> PhoneInWord:

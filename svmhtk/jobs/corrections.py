@@ -1,4 +1,4 @@
-"""The first job of ``learn-boundaries``: align recordings, and set their corrections beside that."""
+"""The job of ``learn-boundaries``: align recordings, and set their corrections beside that."""
 
 import logging
 import os

@@ -1,7 +1,7 @@
 """Guess a pronunciation by analogy with a dictionary's words (Dedina and Nusbaum, 1991).
 
 Each letter is said as it is in the words that share the longest stretches of letters around it.
-All that is learnt is which phones go with which letter, and that takes a tenth of a second.
+All that is learnt is which phones go with which letter, and that is kept in the cache.
 """
 
 import random
@@ -13,6 +13,8 @@ from functools import cache
 from itertools import accumulate, chain, islice
 
 import numpy as np
+
+from svmhtk.storage.cache import cached
 
 Phones = tuple[str, ...]
 
@@ -135,6 +137,9 @@ class _LetterSounds:
         self._phone_numbers = {phone: n for n, phone in enumerate(phones, start=1)}
         self._silent = len(phones) + 1  # the columns after the phones'
         self._double = len(phones) + 2
+        self._logs = cached("letter-sounds", [pairs], lambda: {"logs": self._learnt(pairs)})["logs"]
+
+    def _learnt(self, pairs: Sequence[tuple[str, Phones]]) -> np.ndarray:
         # At first, a letter goes with whatever lies at about its own place in the phones.
         guesses = [
             [sounds[place * len(sounds) // len(word) :][:1] for place in range(len(word))]
@@ -144,6 +149,7 @@ class _LetterSounds:
         self._logs[:, self._silent], self._logs[:, self._double] = np.log(0.1), np.log(0.1)
         for _ in range(_ROUNDS):
             self._learn(pairs, self.by_letter(pairs), rare=_RARE)
+        return self._logs
 
     def by_letter(self, pairs: Sequence[tuple[str, Phones]]) -> list[list[Phones]]:
         """Share out each word's phones among its letters. One with too many gets no list."""

@@ -30,7 +30,8 @@ Segment = Consonant | Vowel
 # The steps follow the sound: sibilants are alike, and a palatal is nearer to a velar than to them.
 PLACES = {
     "bilabial": 0.0, "labiodental": 0.5, "dental": 2.0, "alveolar": 3.0, "postalveolar": 4.0,
-    "retroflex": 4.2, "palatal": 5.5, "velar": 7.0, "uvular": 7.5, "pharyngeal": 8.5, "glottal": 9.0,
+    "retroflex": 4.2, "palatal": 5.5, "velar": 7.0, "uvular": 7.5, "pharyngeal": 8.5,
+    "glottal": 9.0,
 }  # fmt: skip
 # For each manner and place, the voiceless letters and then the voiced ones.
 _CHART = {
@@ -100,7 +101,7 @@ def segments_of(phone: str) -> list[Segment] | None:
 
 
 def split_phones(word: str) -> list[str]:
-    """Divide a word in IPA. A phone keeps its diacritics and tones, and an affricate stays whole."""
+    """Divide a word in IPA. A phone keeps its diacritics and tones, and an affricate is one."""
     phones: list[str] = []
     pending = ""  # marks before the first letter of a phone, as in ⁿd
     may_join = False

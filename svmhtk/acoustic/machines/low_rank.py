@@ -5,13 +5,12 @@ layers may run on only every few frames, and then a linear map gives the frames 
 own bottleneck h. Class j has the output u_j . h + b_j.
 """
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from svmhtk.acoustic.machines.low_rank_layer import LowRankLayer
+from svmhtk.acoustic.machines.low_rank_layer import LowRankLayer, Steps
 from svmhtk.acoustic.machines.low_rank_scorer import LowRankScorer
 from svmhtk.acoustic.machines.protocol import StoredMachine
 from svmhtk.acoustic.machines.scorer import Context
@@ -23,7 +22,6 @@ if TYPE_CHECKING:
     from svmhtk.acoustic.model import LowRankModel
 
 INTERPOLATION_OFFSETS = (0, 1)
-LayerFunction = Callable[[np.ndarray], np.ndarray]  # as ``LowRankLayer.bottlenecks``
 
 
 def in_layer(name: str, number: int) -> str:
@@ -101,21 +99,25 @@ class LowRankMachine:
         """Return the scorer of the model that has this machine."""
         return LowRankScorer(model, options)
 
-    def bottlenecks(
-        self, frames: np.ndarray, functions: Sequence[LayerFunction] | None = None
-    ) -> np.ndarray:
+    def bottlenecks(self, frames: np.ndarray, steps: Steps | None = None) -> np.ndarray:
         """Take every ``step``-th frame of an utterance, and return ``step`` rows of h for each.
 
-        ``functions`` stand in for the layers' own kernels.
+        ``steps`` stand in for the machine's own.
         """
-        first, *others = functions or [layer.bottlenecks for layer in self.layers]
+        (first, *others), projections, interpolation = steps or self.steps
         rows = first(frames)
-        for layer, function in zip(self.layers[1:], others, strict=True):
-            assert layer.projection
-            rows += function(layer.projection.apply(rows))
-        if self.interpolation:
-            return self.interpolation.apply(rows).reshape(-1, self.rank)
-        return rows
+        for layer, projection in zip(others, projections, strict=True):
+            rows += layer(projection(rows))
+        return interpolation(rows).reshape(-1, self.rank) if interpolation else rows
+
+    @property
+    def steps(self) -> Steps:
+        """Its own arithmetic."""
+        return Steps(
+            layers=[layer.bottlenecks for layer in self.layers],
+            projections=[layer.projection.apply for layer in self.layers if layer.projection],
+            interpolation=self.interpolation.apply if self.interpolation else None,
+        )
 
     def summary(self) -> dict[str, object]:
         """Return the machine's rows in the output of ``info``."""

@@ -5,8 +5,10 @@ RBF kernel value exp(-|x - p|^2 / 2) of each is divided by the sum over its grou
 *share*. With all the shares k, the bottleneck is B k.
 """
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +18,15 @@ from svmhtk.runtime.aligned import aligned_matrix
 from svmhtk.runtime.instruction_sets import kernels
 
 _BLOCK_FRAMES = 64
+RowFunction = Callable[[np.ndarray], np.ndarray]
+
+
+class Steps(NamedTuple):
+    """The functions that a machine's rows pass through."""
+
+    layers: Sequence[RowFunction]  # as ``LowRankLayer.bottlenecks``
+    projections: Sequence[RowFunction]  # before each layer but the first
+    interpolation: RowFunction | None
 
 
 def kernel_shares(prototypes: np.ndarray, columns: np.ndarray, out: np.ndarray) -> np.ndarray:

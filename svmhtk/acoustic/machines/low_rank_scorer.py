@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from svmhtk.acoustic.machines.rough_layer import RoughLayer
+from svmhtk.acoustic.machines.rough_layer import RoughOutputLayer, rough_steps
 from svmhtk.acoustic.machines.scorer import ClassScores, Context, OutputLayer, Scorer
 from svmhtk.acoustic.machines.weighting import Weighting
 from svmhtk.acoustic.posteriors.options import ScoringOptions
@@ -25,13 +24,12 @@ from svmhtk.hmm.word_weights import (
 from svmhtk.runtime.resources import ONE_THREAD, Resources
 
 if TYPE_CHECKING:
-    from svmhtk.acoustic.machines.low_rank import LayerFunction
     from svmhtk.acoustic.model import LowRankModel
 
 _BLOCK_FRAMES = 512
 _SPAN_ROWS = 1024  # that the layers take at once, with their context
 _STEADY_ROWS = 3  # of the layers, for which a stand-in sound is held
-# Sequence training tells words apart by a phone's neighbours, and blurs where one gives way to them.
+# A triphone's score rises with its neighbours too, which blurs where one gives way to the next.
 _MONOPHONE_SHARE = 0.4
 
 
@@ -53,14 +51,13 @@ class LowRankScorer(Scorer):
     ) -> None:
         self.model = model
         self.options = options = options or model.scoring
-        first, *others = model.machine.layers
-        self._weight_rule = FOR_TIED_STATES if others else FOR_ONE_TIED_LAYER
-        self._layers: list[LayerFunction]
+        machine = model.machine
+        self._weight_rule = FOR_TIED_STATES if len(machine.layers) > 1 else FOR_ONE_TIED_LAYER
         if aligns:
-            self._layers = [RoughLayer(first, model.normalisation).bottlenecks]
-            self._layers += [RoughLayer(layer).bottlenecks for layer in others]
+            self._steps = rough_steps(machine.layers, machine.interpolation, model.normalisation)
         else:
-            self._layers = [self._first_layer, *(layer.bottlenecks for layer in others)]
+            steps = machine.steps
+            self._steps = steps._replace(layers=[self._first_layer, *steps.layers[1:]])
         gain = options.per_nat * options.softmax_scale
         self._offsets = Weighting(model, options).offsets
         bias = (gain * model.machine.bias + self._offsets).astype(np.float32)
@@ -68,7 +65,7 @@ class LowRankScorer(Scorer):
         if aligns and model.priors is not None:
             groups = map(list, model.topology.monophone_states.values())
             smoothed = layer.towards_monophones(groups, model.priors, _MONOPHONE_SHARE)
-            self.output_layer = replace(layer, for_boundaries=smoothed)
+            self.output_layer = RoughOutputLayer(layer.weights, layer.bias, for_boundaries=smoothed)
 
     @property
     def context(self) -> Context:
@@ -140,7 +137,7 @@ class LowRankScorer(Scorer):
         def of_span(start: int) -> np.ndarray:
             span = slice(max(0, start - before), start + size + after, own_step)
             inputs = projection.apply(frames, span) if projection else frames[span]
-            rows = machine.bottlenecks(inputs, self._layers)
+            rows = machine.bottlenecks(inputs, self._steps)
             if not before + after:
                 return rows
             return rows[start - span.start :][: min(size, len(frames) - start) : step]

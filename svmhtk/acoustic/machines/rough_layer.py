@@ -1,13 +1,19 @@
-"""A layer of kernels with its bottleneck in 16-bit integers, for alignment.
+"""A machine's layers with their products in 16-bit integers, for alignment.
 
 That is twice as fast, and moves a score by some thousandths. Recognition does not use it, since
 its scores are to be those that HVite is given.
 """
 
+from collections.abc import Sequence
+from functools import cached_property
+
 import numpy as np
 
-from svmhtk.acoustic.machines.low_rank_layer import LowRankLayer
+from svmhtk.acoustic.machines.low_rank_layer import LowRankLayer, Steps
+from svmhtk.acoustic.machines.rough_projection import RoughProjection
+from svmhtk.acoustic.machines.scorer import OutputLayer
 from svmhtk.frontend.normalisation import Normalisation
+from svmhtk.frontend.projection import Projection
 from svmhtk.runtime.instruction_sets import kernels
 
 _BATCH_PROTOTYPES = 96  # whose products are summed in registers
@@ -44,3 +50,27 @@ class RoughLayer:
         rows = np.empty((len(frames), len(self.steps)), np.float32)
         kernels.rough_bottlenecks(self, frames, rows)
         return rows
+
+
+def rough_steps(
+    layers: Sequence[LowRankLayer], interpolation: Projection | None, scaling: Normalisation
+) -> Steps:
+    """Return a machine's steps in 16 bits. ``scaling`` is that of the first layer's input."""
+    return Steps(
+        layers=[
+            RoughLayer(one, None if n else scaling).bottlenecks for n, one in enumerate(layers)
+        ],
+        projections=[RoughProjection(one.projection).apply for one in layers if one.projection],
+        interpolation=RoughProjection(interpolation).apply if interpolation else None,
+    )
+
+
+class RoughOutputLayer(OutputLayer):
+    """An output layer whose scores of all the states at once come from 16-bit products."""
+
+    def every_state(self, rows: np.ndarray) -> np.ndarray:
+        return np.asarray(self._rough.apply(rows) + self.bias)
+
+    @cached_property
+    def _rough(self) -> RoughProjection:
+        return RoughProjection(Projection((0,), self.weights.T))

@@ -17,6 +17,7 @@ from scipy.special import log_softmax
 from svmhtk.acoustic.machines.low_rank_layer import LowRankLayer
 from svmhtk.acoustic.machines.low_rank_scorer import LowRankScorer
 from svmhtk.acoustic.machines.rough_layer import RoughLayer
+from svmhtk.acoustic.machines.rough_projection import RoughProjection
 from svmhtk.acoustic.model import AcousticModel
 from svmhtk.acoustic.posteriors.options import ScoringOptions
 from svmhtk.acoustic.storage import load_model, save_model
@@ -221,3 +222,19 @@ def test_combined_models_give_the_mean_of_their_scores(svmhtk, refused, shape):
     save_model(replace(other, classes=other.classes[::-1]), "other")
     refused(["combine", "a", "other", "-o", "new"], "other", "tied states")
     refused(["combine", "a", "b", "-o", "b"], "apart from the inputs")
+
+
+@pytest.mark.parametrize("shape", [(1, 7, 5), (50, 144, 100)])
+def test_a_rough_projection_is_nearly_the_projection(simd, shape):
+    frames, inputs, outputs = shape
+    rng = np.random.default_rng(0)
+    rows, matrix = rng.normal(size=(frames, inputs)), rng.normal(size=(3 * inputs, outputs))
+    spliced = rows[np.clip(np.arange(frames)[:, None] + [-2, 0, 1], 0, frames - 1)]
+    expected = spliced.reshape(frames, -1) @ matrix
+    found = RoughProjection(Projection((-2, 0, 1), matrix)).apply(rows.astype(np.float32))
+    assert np.abs(found - expected).max() < 0.003 * expected.std()
+
+
+def test_a_rough_projection_cannot_overflow(simd):
+    rough = RoughProjection(Projection((0,), np.ones((5000, 2))))
+    assert rough.apply(np.ones((1, 5000), np.float32)) == pytest.approx(5000, rel=0.01)

@@ -1,0 +1,54 @@
+# projection.pxi's map from 16-bit products. Each int32 of the frames and of the panels holds the
+# values of two neighbouring features.
+
+
+def project_roughly(
+    const int32_t[:, ::1] frames, const Py_ssize_t[::1] offsets, const int32_t[:, :, ::1] panels,
+    float gain, float[:, ::1] out,
+):
+    """Fill a row of ``out`` for each frame, with its sums times ``gain``."""
+    cdef Py_ssize_t panel, strip, group, row, strip_floats = STRIP_VECTORS * FLOATS
+    cdef float* targets[PROJECTED_ROWS]
+    cdef Py_ssize_t centres[PROJECTED_ROWS]
+    if offsets.shape[0] * frames.shape[1] != panels.shape[1] or out.shape[0] != frames.shape[0]:
+        raise ValueError("the frames do not fit the projection")
+    with nogil:
+        for panel in range(panels.shape[0]):
+            for strip in range(PANEL // strip_floats):  # whose weights stay in the L1 cache
+                for group in range((out.shape[0] + PROJECTED_ROWS - 1) // PROJECTED_ROWS):
+                    for row in range(PROJECTED_ROWS):  # spare rows repeat the last
+                        centres[row] = min(group * PROJECTED_ROWS + row, out.shape[0] - 1)
+                        targets[row] = &out[centres[row], panel * PANEL + strip * strip_floats]
+                    rough_strip(
+                        &frames[0, 0], frames.shape[0], frames.shape[1], centres,
+                        &offsets[0], offsets.shape[0],
+                        &panels[panel, 0, strip * strip_floats], gain, targets,
+                    )
+
+
+cdef inline void rough_strip(
+    const int32_t* frames, Py_ssize_t count, Py_ssize_t pairs, const Py_ssize_t* centres,
+    const Py_ssize_t* offsets, Py_ssize_t neighbours, const int32_t* weights, float gain,
+    float** targets,
+) noexcept nogil:
+    cdef vi sums[PROJECTED_ROWS][STRIP_VECTORS]
+    cdef vi value, total
+    cdef const int32_t* sources[PROJECTED_ROWS]
+    cdef Py_ssize_t neighbour, pair, row, v
+    for row in range(PROJECTED_ROWS):
+        for v in range(STRIP_VECTORS):
+            sums[row][v] = splat_i(0)
+    for neighbour in range(neighbours):
+        for row in range(PROJECTED_ROWS):  # the first and last frames are repeated
+            sources[row] = frames + pairs * max(0, min(centres[row] + offsets[neighbour], count - 1))
+        for pair in range(pairs):
+            for row in range(PROJECTED_ROWS):
+                value = splat_i(sources[row][pair])
+                for v in range(STRIP_VECTORS):
+                    total = sums[row][v] + pair_products(value, load_i(weights + v * FLOATS))
+                    keep_i(total)
+                    sums[row][v] = total
+            weights += PANEL
+    for row in range(PROJECTED_ROWS):
+        for v in range(STRIP_VECTORS):
+            store_f(as_floats(sums[row][v]) * gain, targets[row] + v * FLOATS)
