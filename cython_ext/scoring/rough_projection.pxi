@@ -34,13 +34,14 @@ cdef inline void rough_strip(
     cdef vi sums[PROJECTED_ROWS][STRIP_VECTORS]
     cdef vi value, total
     cdef const int32_t* sources[PROJECTED_ROWS]
-    cdef Py_ssize_t neighbour, pair, row, v
+    cdef Py_ssize_t neighbour, frame, pair, row, v
     for row in range(PROJECTED_ROWS):
         for v in range(STRIP_VECTORS):
             sums[row][v] = splat_i(0)
     for neighbour in range(neighbours):
         for row in range(PROJECTED_ROWS):  # the first and last frames are repeated
-            sources[row] = frames + pairs * max(0, min(centres[row] + offsets[neighbour], count - 1))
+            frame = max(0, min(centres[row] + offsets[neighbour], count - 1))
+            sources[row] = frames + pairs * frame
         for pair in range(pairs):
             for row in range(PROJECTED_ROWS):
                 value = splat_i(sources[row][pair])

@@ -37,7 +37,8 @@ def median_entries(
                 total += alphas[t - 1, state + 1]
             gain = 1 / total
             for state in range(count):
-                value = alphas[t - 1, state + 1] * stays[state] + alphas[t - 1, state] * moves[state]
+                value = alphas[t - 1, state + 1] * stays[state]
+                value += alphas[t - 1, state] * moves[state]
                 value *= gain * likelihoods[t, state]
                 alphas[t, state + 1] = value if value > NEGLIGIBLE else 0
 

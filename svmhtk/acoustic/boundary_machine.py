@@ -96,7 +96,8 @@ class BoundaryMachine:
             )
             rows.append([0, left, right, left * len(BROAD_CLASSES) + right, *own])
         counts = row_counts(self.phones)
-        return np.reshape(rows, (-1, len(counts))).astype(int) + np.cumsum([0, *counts[:-1]])
+        firsts = np.cumsum([0, *counts[:-1]])
+        return np.asarray(np.reshape(rows, (-1, len(counts))) + firsts, int)
 
     def stored(self) -> tuple[dict[str, Any], Arrays]:
         """Return its description and its arrays, for a model file."""

@@ -153,7 +153,7 @@ def draw_boundary_errors(
 def _draw_tier(axes: Any, tier: Tier, seconds: tuple[float, float]) -> list[float]:
     """Draw a row of labels, and return the edges of those that show."""
     axes.set_yticks([0.5], [tier.name])
-    edges = []
+    edges: list[float] = []
     for text, *times in tier.intervals:
         start, end = np.clip(times, *seconds)
         if start < end:

@@ -18,6 +18,7 @@ from libri5_folders import folder_arguments, print_table, run_svmhtk
 
 LANGUAGES = ("es", "fr", "it", "ru")
 TRAINING_SECONDS = 300
+POINTS = 21  # in each phone
 
 
 def prompts_of(share: Path, language: str) -> list[tuple[Path, str]]:
@@ -43,16 +44,17 @@ def write_corpus(prompts: list[tuple[Path, str]], corpus: Path) -> Path:
 
 
 def voiced_shares(corpus: Path, out: Path) -> list[str]:
-    """Return how often Praat finds a pitch at the midpoint of /s/, and of /a/."""
-    voiced: dict[str, list[bool]] = {"s": [], "a": []}
+    """Return how often Praat finds a pitch at the midpoint of /s/, all through it, and in /a/."""
+    voiced: dict[str, list[np.ndarray]] = {"s": [], "a": []}
     for path in out.rglob("*.json"):
         aligned = json.loads(path.read_text(encoding="utf-8"))
         pitch = parselmouth.Sound(str(corpus / aligned["recording"])).to_pitch()
         for phone in (phone for word in aligned["words"] for phone in word["phones"]):
             if phone["text"] in voiced:
-                hertz = pitch.get_value_at_time((phone["start"] + phone["end"]) / 2)
-                voiced[phone["text"]].append(not np.isnan(hertz))
-    return [f"{np.mean(own):.1%} of {len(own)}" for own in voiced.values()]
+                times = np.linspace(phone["start"], phone["end"], POINTS)
+                voiced[phone["text"]].append(np.isfinite(list(map(pitch.get_value_at_time, times))))
+    s, a = map(np.array, voiced.values())
+    return [f"{np.mean(one):.1%}" for one in (s[:, POINTS // 2], s.all(axis=1), a[:, POINTS // 2])]
 
 
 def measured(corpus: Path, language: str, *options: str) -> list[object]:
@@ -72,8 +74,8 @@ def main() -> None:
     ends = np.cumsum([soundfile.info(path).duration for path, _ in spanish])
     short = write_corpus(spanish[: np.searchsorted(ends, TRAINING_SECONDS)], work / "es-5-minutes")
     rows += [measured(short, "es"), measured(short, "es", "--train")]
-    titles = ["Prompts", "Aligned", "Failed", "Doubtful words", "Unspoken", "Voiced /s/", "/a/"]
-    print_table([*titles], *rows)
+    titles = ["Prompts", "Aligned", "Failed", "Doubtful words", "Unspoken"]
+    print_table([*titles, "/s/ voiced at its midpoint", "All through", "/a/ voiced"], *rows)
 
 
 if __name__ == "__main__":

@@ -98,7 +98,7 @@ def held_out_errors(examples: Sequence[Examples], resources: Resources) -> dict[
     def fitted_without(fold: list[Examples]) -> BoundaryMachine:
         return fitted([own for other in folds if other is not fold for own in other])
 
-    errors = defaultdict(list)
+    errors: dict[str, list[tuple[float, float]]] = defaultdict(list)
     for fold, machine in zip(folds, resources.map_in_order(fitted_without, folds), strict=True):
         for own in fold:
             moves = np.zeros(len(own.times))
