@@ -42,9 +42,11 @@ _CHANCE_ADVANTAGE = 1.8  # times the root of the number of frames
 _MONOPHONE_SHARE = 0.4  # of those, since monophones tell right words from wrong ones less well
 _LEAST_WORDS_TO_REJECT = 6
 _FRAMES_A_PHONE = 8
+_TRACE = 0.05
 
 _WORDS_BEHIND, _WORDS_AHEAD = 60, 200  # in the band
 _LOST_GAIN = 0.05  # for each frame of a block
+_LOST_SHARE, _FOLLOWING = 0.4, 0.2  # of the usual gain, which follows each block's by so much
 _WORDS_A_BLOCK = 3000  # the budget for looking through the whole text
 _FIRST_LOOKS = 30  # which cost nothing, since a recording may start anywhere in its text
 
@@ -60,6 +62,7 @@ class Anchors:
     clarity: float  # the same, for each frame of the words that were found
     steady_level: np.ndarray  # for each frame, below which the garbage model must not lie
     best_state_lead: float  # the mean score of the best state, less that of the best typical one
+    has_sound: bool  # whether the model hears more than a trace of what the words would take
     is_clear: bool  # whether the speech plainly fits the text
     is_confirmed: bool  # whether the words fit better than they do in the wrong order
     is_its_text: bool  # the same, or the evidence is too weak to tell
@@ -160,6 +163,7 @@ class AnchorFinder:
             clarity=clarity,
             steady_level=np.repeat(found.steady_level, STEP_FRAMES),
             best_state_lead=found.best_state_lead,
+            has_sound=sound_frames >= _TRACE * _FRAMES_A_PHONE * phones,
             is_clear=is_clear,
             is_confirmed=is_confirmed,
             is_its_text=is_its_text,
@@ -181,7 +185,7 @@ def _search(steps: Scores, background: Background, chain: _Chain, settings: _Set
     unit = background.usual_spread / STEP_FRAMES  # a spread in one frame, since a step has more
     search = RoughSearch(chain.columns, chain.starts, settings.return_cost * unit)
     count, steady_levels, lead = len(chain.numbers), [], 0.0
-    position, is_lost, budget = 0, True, _FIRST_LOOKS * count
+    position, is_lost, budget, usual_gain = 0, True, _FIRST_LOOKS * count, 0.0
     for scores, own in blocks_of(steps, background):
         lead += float((scores.max(axis=1) - own.best)[own.is_sound].sum())
         steady_levels.append(own.steady_level(scores) + settings.steady_offset)
@@ -191,11 +195,14 @@ def _search(steps: Scores, background: Background, chain: _Chain, settings: _Set
         first, end = max(0, position - _WORDS_BEHIND), min(count, position + _WORDS_AHEAD)
         budget += _WORDS_A_BLOCK
         # Below the plain level any words gain, so a search cannot tell that it is lost.
-        may_be_lost = is_lost or settings.level < _PLAIN.level
+        may_be_lost = is_lost or settings.level < _PLAIN.level or count <= _WORDS_A_BLOCK
         if may_be_lost and budget >= count and own.is_sound.any():
             first, end, budget = 0, count, budget - count
         gains = search.feed(scores, garbage, pause, first, end) / unit
-        is_lost = gains.max() <= _LOST_GAIN * STEP_FRAMES * own.is_sound.sum()
+        sound_frames = STEP_FRAMES * own.is_sound.sum()
+        is_lost = gains.max() <= max(_LOST_GAIN, _LOST_SHARE * usual_gain) * sound_frames
+        if not is_lost and sound_frames:
+            usual_gain += _FOLLOWING * (gains.max() / max(sound_frames, len(scores)) - usual_gain)
         if not is_lost:  # where a text repeats itself, the paths that are behind gain too
             totals = np.where(gains >= gains.max() / 2, search.totals(first, end), -np.inf)
             position = first + int(totals.argmax())

@@ -174,6 +174,8 @@ class RecordingAligner:
         first, targets = attempt(lambda own: own.adapted(speaker)), self.speaker_targets
         if targets is None or (first[1].is_clear and first[1].clarity > CLEAR_WORDS):
             return first
+        if not first[1].has_sound:  # a hiss that is stretched to the variance of speech has words
+            return first
         second = attempt(lambda own: targets.with_variance_restored(own.frames))
         return max(first, second, key=lambda one: (one[1].is_its_text, one[1].gain))
 

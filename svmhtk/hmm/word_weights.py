@@ -60,8 +60,8 @@ FOR_ONE_TIED_LAYER: Rule = {
 }
 FOR_TIED_STATES: Rule = {
     "loop": WordWeights(penalty=-4.3, grammar_scale=1.0),
-    "weighted": WordWeights(penalty=-2.5, grammar_scale=1.0),
-    "ngram": WordWeights(penalty=-2.5, grammar_scale=1.0),
+    "weighted": WordWeights(penalty=-3.0, grammar_scale=0.92),
+    "ngram": WordWeights(penalty=-3.0, grammar_scale=0.92),
 }
 
 

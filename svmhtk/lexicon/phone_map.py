@@ -19,10 +19,10 @@ class PhoneMap:
 
     def __init__(self, phones: Collection[str], path: str | None = None) -> None:
         self._names = PhoneNames(phones)
-        self._given = self._read(path) if path else {}
         self._nearest = cache(self._find_nearest)
         self._mapped = cache(self._map)
         self.has = cache(self._has)
+        self._given = self._read(path) if path else {}
 
     def notation_of(self, phones: Collection[str]) -> Notation | None:
         """Return the alphabet of a sample of phones, or None if it is the model's own."""

@@ -29,6 +29,7 @@ from svmhtk.training.stored_corpus import StoredCorpus, TrainingLexicon
 log = logging.getLogger(__name__)
 
 _FRAMES_FOR_THE_WHOLE_RATE = 4_000_000  # with fewer, the rate falls as their root
+_MOST_EPOCHS = 40  # on a minute or so
 _LENGTH_SHARE = 0.4  # of a training from nothing
 
 
@@ -116,6 +117,7 @@ def _settings_for(model: LowRankModel, settings: LowRankSettings, frames: int) -
         step=model.machine.step,
         splicing=model.machine.splicing,
         length_share=_LENGTH_SHARE,
+        least_frames_seen=min(settings.least_frames_seen, _MOST_EPOCHS * frames),
         rate=rate,
         sequence_share=1.0,
     )

@@ -246,10 +246,14 @@ def test_the_bundled_model_serves_every_verb_unless_a_file_has_its_name(svmhtk, 
 
 def test_wrong_usage(svmhtk, refused, record, write):
     record("one.wav")
-    for options in (["--train"], ["--model", "other"], ["-H", "mmf", "--dict", "dict"]):
+    for options in (
+        ["--train", "--model", "other"],
+        ["--phones", "--language", "es"],
+        ["-H", "mmf", "--dict", "dict"],
+    ):
         svmhtk("align", "corpus", "out", *options, status=2)
     refused(["align", "absent", "out"], "absent: No such file")
     refused(["align", "corpus/one.wav", "out"], "Not a directory")
-    refused(["align", "corpus", "out", "--language", "xx"], "num2words", "'xx'")
-    result = svmhtk("align", "corpus", "out", "--dict", write("dict", "he x i\n"), status=1)
-    assert "phones that the model has, found 'x' in 'he'" in result.err
+    refused(["align", "corpus", "out", "--language", "xx"], "--language: expected the code", "'xx'")
+    result = svmhtk("align", "corpus", "out", "--dict", write("dict", "he xyz i\n"), status=1)
+    assert "or in IPA or X-SAMPA, found 'xyz' in 'he'" in result.err

@@ -155,7 +155,7 @@ def test_only_a_failure_of_the_machine_is_tried_again(add_books, redone, monkeyp
 def test_training_is_repeated_only_for_other_data(add_books, redone, svmhtk, write, monkeypatch):
     trainings = []
 
-    def train(manifest, settings, path, resources):
+    def train(manifest, settings, path, resources, start):
         trainings.append(shutil.copy(model_path("english"), path))
 
     monkeypatch.setattr(alignment_model, "run_recipe", train)

@@ -59,13 +59,14 @@ def test_speakers_who_overlap_on_their_own_channels(readings, align, extension):
         assert np.mean(np.abs(starts_of(found.words_of[name]) - starts) < 0.1) > 0.95
 
 
-def test_a_tier_of_notes_gets_no_times(readings, align):
+def test_a_tier_of_notes_gets_no_times(readings, align, tmp_path):
     sentence, notes = readings.ana[0], " ".join(readings.bo[0].text.split()[:4])
     seconds = len(sentence.samples) / RATE
     tiers = {"Ana": [(0, seconds, sentence.text)], "seen": [(0.5, 2.5, notes)]}
     found = align(sentence.samples, short_textgrid(seconds, tiers), "TextGrid")
     assert np.isnan(starts_of(found.words_of["seen"])).all()
-    np.testing.assert_allclose(starts_of(found.words_of["Ana"]), alone(readings, sentence))
+    without_notes = readings.aligner.align(tmp_path / "corpus/a.wav", sentence.text).words
+    np.testing.assert_allclose(starts_of(found.words_of["Ana"]), starts_of(without_notes))
 
 
 def test_words_past_the_end_are_not_squeezed_in(add_books, write):

@@ -77,7 +77,7 @@ def test_what_is_refused(svmhtk, refused, correct, write):
     refused(command, "a tier named phones or words, found 'notes'")
     correct("corrected", [0], lambda phone: 0)
     assert "have been corrected" in svmhtk(*command, status=1).err
-    svmhtk("learn-boundaries", "corpus", "corrected", "-o", "corrected/0.TextGrid", status=2)
+    refused([*command[:-1], "corrected/0.TextGrid"], "an output apart from the inputs")
 
 
 def test_moves_keep_the_order_and_the_ends():

@@ -72,15 +72,17 @@ def test_an_odd_file_in_a_folder_is_as_it_is_alone(readings, put, odd_one):
     np.testing.assert_allclose(starts_of(found.words), starts_of(alone.words), atol=0.06)
 
 
-def test_a_flag_turns_it_off(readings, put):
+@pytest.mark.parametrize("is_clear", [True, False])
+def test_only_unclear_speech_is_adapted_to_and_a_flag_turns_that_off(readings, put, is_clear):
     for number, sentence in enumerate(readings.ana):
-        put(f"corpus/ana/{number}", sentence.samples, sentence.text)
+        samples = sentence.samples if is_clear else soxr.resample(sentence.samples, 1, 0.75)
+        put(f"corpus/ana/{number}", samples, sentence.text)
     alone = [
         readings.aligner.align(f"corpus/ana/{n}.wav", one.text).words
         for n, one in enumerate(readings.ana)
     ]
     assert [own.words for own in align(readings, "corpus", adapt=False).values()] == alone
-    assert [own.words for own in align(readings, "corpus").values()] != alone
+    assert ([own.words for own in align(readings, "corpus").values()] == alone) == is_clear
 
 
 def test_recognition_is_guarded_too(readings, put):

@@ -167,7 +167,8 @@ def test_gaussians_carry_more_classes_than_htk_has_columns():
     model, frames = random_model(rng, classes=3000), rng.normal(size=(10, 12))
     scorer = LowRankScorer(model)
     coded = encode_bottlenecks(scorer.bottlenecks(frames))
-    means = np.array([each.mean for each in low_rank_gaussians(**vars(scorer.output_layer))])
+    layer = scorer.output_layer
+    means = np.array([each.mean for each in low_rank_gaussians(layer.weights, layer.bias)])
     densities = -((coded[:, None] - means) ** 2).sum(axis=2) / 2
     differences = densities - reference_scores(model, frames)
     assert coded.shape == (10, 6)

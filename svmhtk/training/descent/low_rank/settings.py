@@ -10,7 +10,6 @@ SEQUENCE_ROWS = 48  # the times at which the layers run
 BLOCK_ROWS = BLOCK_SEQUENCES * SEQUENCE_ROWS
 _EPOCHS_BY_ROOT = 30_000  # over the root of the corpus's frames
 _MOST_EPOCHS = 40
-_LEAST_FRAMES_SEEN = 400_000
 _LEAST_FRAMES_TO_REALIGN = 4_000_000  # before which the Gaussians align better than the machine
 _MOST_PROTOTYPES = 4608
 _FRAMES_A_PROTOTYPE = 100  # at least
@@ -45,6 +44,7 @@ class LowRankSettings:
 
     epochs: int | None = None  # of both phases, in passes over as many frames as the corpus has
     length_share: float = 1.0  # of the usual epochs, if their number is not given
+    least_frames_seen: int = 400_000  # likewise
     rate: float = 0.016  # a step, as a share of its parameter's first size
     weight_decay: float = 0.15  # a step takes so many times the rate from each matrix
     perturbation: Perturbation = Perturbation()
@@ -70,7 +70,7 @@ class LowRankSettings:
         if self.epochs:
             return self.epochs * frames
         epochs = min(_MOST_EPOCHS, max(2, _EPOCHS_BY_ROOT / math.sqrt(frames)))
-        return max(_LEAST_FRAMES_SEEN, round(self.length_share * epochs * frames))
+        return max(self.least_frames_seen, round(self.length_share * epochs * frames))
 
     def is_long_enough_to_realign(self, frames: int) -> bool:
         """Tell whether a second phase follows a first one that leaves a good machine."""
