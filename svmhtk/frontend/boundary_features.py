@@ -12,10 +12,11 @@ _REACHES = np.concatenate(
 MOVES = np.concatenate([-_REACHES[::-1], [0], _REACHES])
 _SPANS = (2, 5, 12)  # steps on each side of a time, whose mean spectra are compared
 _MOVE_SCALES = (0.005, 0.015, 0.05)  # seconds
+_RANGE = 9.0  # nats below the loudest time nearby, beyond which all is alike
 _MOST_OF_A_PHONE = 40  # steps beside the boundary, from which its spectrum is taken
 
 SPECTRAL_FEATURES = BANDS * (len(_SPANS) + 2)
-FEATURES = SPECTRAL_FEATURES + 2 * len(_SPANS) + 7 + 2 * len(_MOVE_SCALES) + 2
+FEATURES = SPECTRAL_FEATURES + 2 * len(_SPANS) + 7 + 2 * len(_MOVE_SCALES) + 4
 
 
 class BoundaryFeatures:
@@ -53,13 +54,20 @@ class BoundaryFeatures:
             np.sqrt(passed - passed.min(axis=1, keepdims=True)),
         ]
 
+        powers = [np.log(np.exp(side).mean(axis=2)) for side in sides[1]]
+        loudness = [
+            np.maximum(own - powers[0].max(axis=1, keepdims=True), -_RANGE) for own in powers
+        ]
+
         moves = np.broadcast_to(MOVES, rows.shape)
         by_move = [
             np.tanh(move / scale) for scale in _MOVE_SCALES for move in (moves, np.abs(moves))
         ]
         lengths = [times[:, None] + MOVES - starts[:, None], ends[:, None] - times[:, None] - MOVES]
         durations = [np.log(np.clip(length, 0.005, 0.2)) for length in lengths]
-        scalars = np.stack([*sizes, *along, *peaks, *progress, *by_move, *durations], axis=2)
+        scalars = np.stack(
+            [*sizes, *along, *peaks, *progress, *by_move, *durations, *loudness], axis=2
+        )
         levels = [side - np.maximum(earlier, later) for side in sides[1]]
         return np.concatenate([*changes, *levels, scalars], axis=2, dtype=np.float32)
 

@@ -27,11 +27,11 @@ from svmhtk.runtime.resources import Resources
 from svmhtk.training.boundaries.examples import Examples
 
 # These were chosen on the sample of TIMIT, by speakers that were held out.
-_PRECISIONS = (30, 100, 100, 150, 600, 600)  # of the prior, for each kind of row
-_SPECTRAL_GAIN = 0.8  # of a single band's features, beside the others
+_PRECISIONS = (45, 150, 150, 200, 600, 600)  # of the prior, for each kind of row
+_SPECTRAL_GAIN = 0.55  # of a single band's features, beside the others
 _KERNEL_GAIN = 10.0
 _PROTOTYPES, _COMPONENTS = 128, 24
-_GAMMA = 1.0  # times the total variance
+_GAMMA = 0.5  # times the total variance
 _BLUR = 0.004  # seconds, of a corrected time
 _COST_A_SECOND = 100.0  # of the expected error, in nats
 _NEAR = 0.03  # seconds, within which moves show the features' spread
