@@ -25,6 +25,7 @@ _OPEN_QUOTE = re.compile(r'"(.*[^"])?')  # as in CMUdict's "QUOTE, where it open
 # X-SAMPA's backslash follows a symbol, and comes before nothing that HTK would need to escape.
 _SAMPA_WORD = re.compile(r"""[^\s\\]+\\(?![0-3][0-7]{2}|["'\\.<>#-]| [^\W\d_]{3})""")
 _LAST_PHONE_IS_HASH = re.compile(r"#(?<=[ \t]#)[ \t]*$", re.MULTILINE)
+_PHRASE = re.compile(r"""^[^\s"\\]+(?: +[^\s\d[][^\s]*)+\t\S""", re.MULTILINE)  # before a tab
 _MFA_NUMBERS = 3  # after the probability
 
 
@@ -106,8 +107,9 @@ class _Lines(Mapping[str, list[Pronunciation]]):
         self._has_comments = not (as_htk or _LAST_PHONE_IS_HASH.search(text))
         # Tuples, since the garbage collector would keep going over a hundred thousand lists.
         numbers: dict[str, tuple[int, ...]] = {}
+        has_phrases = not as_htk and _has_phrases(text, self._lines)
         for number, line in enumerate(self._lines):
-            if fields := line.split(None, 1):
+            if (fields := line.split(None, 1)) and not (has_phrases and _PHRASE.match(line)):
                 word = fields[0]
                 if as_htk or word[0] in "\"'" or "\\" in word:
                     word = self._word_and_rest(number)[0]
@@ -192,6 +194,12 @@ class _Lines(Mapping[str, list[Pronunciation]]):
             for row in rows
             for before, field in pairwise(takewhile("#".__ne__, row))
         )
+
+
+def _has_phrases(text: str, lines: list[str]) -> bool:
+    """Tell whether tabs end the words, as in WikiPron's files, and some are several words."""
+    is_tabbed = all("\t" in line for line in lines if line.strip())
+    return is_tabbed and bool(_PHRASE.search(text))
 
 
 def _phone(field: str) -> str:

@@ -51,21 +51,24 @@ _CHART = {
 # For each height: front, central and back, with the unrounded letters and then the rounded ones.
 _QUADRILATERAL = {
     6: "i/y ɨɿʅ/ʉ ɯ/u", 5: "/ʏ ᵻ/ᵿ /", 4: "e/ø ɘ/ɵ ɤ/o", 3: "/ ə/ /",
-    2: "ɛ/œ ɜ/ɞ ʌ/ɔ", 1: "æ/ ɐ/ /", 0: "/ɶ a/ ɑ/ɒ",
+    2: "ɛ/œ ɜ/ɞ /ɔ", 1: "æ/ ɐ/ /", 0: "/ɶ a/ ɑ/ɒ",
 }  # fmt: skip
 _OTHER_VOWELS = {
     "ɪ": Vowel(4.7, 0.3, False),
     "ʊ": Vowel(4.7, 1.6, True),
+    "ʌ": Vowel(2, 1.4, False),  # as it is written for English
     "ɚ": Vowel(3, 1, False, is_rhotic=True),
     "ɝ": Vowel(2, 1, False, is_rhotic=True),
 }
-_LIGATURES = str.maketrans(
-    {"ʦ": "t͡s", "ʣ": "d͡z", "ʧ": "t͡ʃ", "ʤ": "d͡ʒ", "ʨ": "t͡ɕ", "ʥ": "d͡ʑ", "ε": "ɛ", "ǝ": "ə", "γ": "ɣ"}
-)
+# Ligatures, look-alikes, and the letters of older or American practice.
+_OTHER_SPELLINGS = str.maketrans({
+    "ʦ": "ts", "ʣ": "dz", "ʧ": "tʃ", "ʤ": "dʒ", "ʨ": "tɕ", "ʥ": "dʑ", "ε": "ɛ", "ǝ": "ə", "γ": "ɣ",
+    "š": "ʃ", "ž": "ʒ", "č": "tʃ", "ǰ": "dʒ", "ñ": "ɲ", "ł": "ɬ", "ɩ": "ɪ", "ɷ": "ʊ", "ʆ": "ɕ",
+})  # fmt: skip
 _TIES = "\u0361\u035c"
 _VOICELESS, _VOICED, _SYLLABIC, _GLIDE = "\u0325\u030a", "\u032c", "\u0329\u030d", "\u032f\u0311"
 _STRESS_AND_BREAKS = "ˈˌ.‿|‖"  # which belong to no phone
-_MARKS = re.compile(r"[':~^0-9²³¹\u2070-\u2079\u2080-\u2089↗↘↑↓()⁽⁾⁻*-]")  # besides modifiers
+_MARKS = re.compile(r"[':~^0-9²³¹\u2070-\u2079\u2080-\u2089↗↘↑↓◌()⁽⁾⁻*-]")  # besides modifiers
 
 
 def _letters() -> dict[str, Segment]:
@@ -90,7 +93,7 @@ def segments_of(phone: str) -> list[Segment] | None:
     An affricate or a diphthong has two, and a tone or a stress has none.
     """
     segments: list[Segment] = []
-    for character in _decomposed(phone).translate(_LIGATURES):
+    for character in _decomposed(phone):
         if character in _LETTERS:
             segments.append(_LETTERS[character])
         elif not (_is_mark(character) or character in _STRESS_AND_BREAKS):
@@ -135,6 +138,7 @@ def _continues(phone: str, letter: str) -> bool:
 
 def _decomposed(phone: str) -> str:
     """The cedilla is the one accent that makes another letter."""
+    phone = unicodedata.normalize("NFC", phone).translate(_OTHER_SPELLINGS)
     return unicodedata.normalize("NFD", phone).replace("c\u0327", "ç")
 
 

@@ -30,7 +30,7 @@ def mapped(write, phones, model=ENGLISH, **options):
 @pytest.mark.parametrize(
     ("phones", "expected"),
     [
-        ("i ɪ ɛ æ ɑ ɔ ʊ u ə ɚ", "iy, ih, eh, ae, aa, ao, uh, uw, ah, er"),
+        ("i ɪ ɛ æ ɑ ɔ ʊ u ə ɚ ɐ č", "iy, ih, eh, ae, aa, ao, uh, uw, ah, er, ah, ch"),
         ("aj aw ej ow ɔj aɪ̯ oʊ", "ay, aw, ey, ow, oy, ay, ow"),  # MFA's, and others'
         ("y j ø r x ʁ ɲ", "iy, y, ey, r, hh, hh, n y"),
         ("t͡ʃ tʃ ʧ dʒ t͡s tɕʰ k͡p", "ch, ch, ch, jh, t s, ch, k p"),
@@ -49,6 +49,11 @@ def test_the_nearest_phones(write, phones, expected, form):
 def test_the_whole_dictionary_tells_the_alphabet(write):
     path = write("dict", "du\td y\nchat\tʃ a\nbeau\tb o\n")
     assert mappings("du", dictionaries=[path]) == [("d", "d"), ("y", "iy")]
+
+
+def test_a_phrase_of_wikiprons_is_no_pronunciation_of_its_first_word(write):
+    path = write("dict", "a priori\ta p ɾ j o ɾ i\na\ta\n")
+    assert mappings("a", dictionaries=[path]) == [("a", "aa")]
 
 
 def test_an_added_word_may_be_in_another_alphabet(write):
