@@ -17,7 +17,7 @@ from svmhtk.errors import require_shapes
 _LEAST_FRAMES = 100  # of speech; with fewer, the features are left as they are
 ENOUGH_FRAMES = 15_000  # more would change a transform little
 _PRIOR_FRAMES = 300  # from the targets themselves, which draw a transform towards the identity
-_SWEEPS = 12  # over the rows of the matrix
+_SWEEPS = 12  # over the rows of the matrix; enough for training, which has many speakers
 _BLOCK_FRAMES = 256
 _PAUSE_SHARE = 0.2  # of the frames of speech
 _SYLLABLE_FRAMES = 15
@@ -58,12 +58,12 @@ class TransformSums(NamedTuple):
             self.frames + other.frames, self.quadratic + other.quadratic, self.linear + other.linear
         )
 
-    def best_transform(self) -> np.ndarray:
+    def best_transform(self, sweeps: int = _SWEEPS) -> np.ndarray:
         """Maximise frames ln|det A| + sum_i (w_i . linear_i - w_i' quadratic_i w_i / 2) by rows."""
         inverses = np.linalg.inv(self.quadratic)
         transform = identity_transform(len(self.linear))
         rests = np.einsum("rij,rj->ri", inverses, self.linear)
-        for _ in range(_SWEEPS):
+        for _ in range(sweeps):
             cofactors = np.linalg.inv(transform[:, :-1]).T.copy()  # to within a factor
             for row, rest in enumerate(rests):
                 cofactor = cofactors[row]
@@ -161,7 +161,9 @@ class SpeakerTargets:
         weights = np.hstack([means / variances, -0.5 / variances]).T
         return np.ascontiguousarray(weights, np.float32), constants.astype(np.float32)
 
-    def transform_for(self, frames: np.ndarray, states: np.ndarray) -> np.ndarray:
+    def transform_for(
+        self, frames: np.ndarray, states: np.ndarray, sweeps: int = _SWEEPS
+    ) -> np.ndarray:
         """Return the best transform of one speaker's features, which are aligned to ``states``."""
         if not self.has_enough_speech(states):
             return identity_transform(len(self.basis))
@@ -169,7 +171,7 @@ class SpeakerTargets:
         points, states = transformed(frames[is_speech], self.basis), states[is_speech]
         sums = self._weighted_sums(points, states, np.ones(len(states), np.float32))
         basis = square(self.basis)
-        in_basis = square(sums.plus(self.prior_sums).best_transform())
+        in_basis = square(sums.plus(self.prior_sums).best_transform(sweeps))
         return np.asarray(np.linalg.solve(basis, in_basis @ basis)[:-1])
 
     @cached_property

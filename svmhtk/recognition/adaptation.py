@@ -33,6 +33,7 @@ log = logging.getLogger(__name__)
 UNFIT = -1  # the state that a first pass gives a frame which it does not trust
 _PHONE_PENALTY = -0.8  # times the usual grammar scale
 NEAR_FRAMES = 40  # the pauses so near to speech count in its mean, as they do in an utterance's
+_SWEEPS = 30  # of the estimation, which converges slowly
 _MOST_READ = 8  # times the frames that are wanted
 
 
@@ -121,7 +122,7 @@ class Adapter:
         step = max(1, len(states) // (2 * ENOUGH_FRAMES))  # for one long recording
         frames = np.vstack([part.frames for part in parts])[::step] - mean
         return SpeakerTransform(
-            mean, self.targets.transform_for(frames, states[::step]), self.targets
+            mean, self.targets.transform_for(frames, states[::step], _SWEEPS), self.targets
         )
 
     def _speech_in(
