@@ -51,7 +51,7 @@ class Levels:
         if len(self.decibels) * self.step < _LEAST_SECONDS:
             return bool(self.decibels.max(initial=0) > 0)
         smooth = np.convolve(self.decibels, np.ones(3) / 3, "valid")
-        return bool(smooth.max() - np.percentile(smooth, 5) >= _LEAST_RANGE)
+        return bool(smooth.max() - _percentile(smooth, 5) >= _LEAST_RANGE)
 
     def untranscribed(self, words: Iterable[AlignedWord]) -> list[tuple[float, float]]:
         """Return the stretches of sound that none of the ``words`` covers."""
@@ -65,8 +65,8 @@ class Levels:
         gaps.append((reached, len(in_word) * self.step))
         if not in_word.any():
             return []
-        speech = np.percentile(self.decibels[in_word], 75)
-        noise = min(np.percentile(self.decibels[in_word], 5), np.percentile(self.decibels, 10))
+        speech = _percentile(self.decibels[in_word], 75)
+        noise = min(_percentile(self.decibels[in_word], 5), _percentile(self.decibels, 10))
         thresholds = [max(speech - below, noise + _ABOVE_NOISE) for below, _ in _SOUNDS]
         return [
             stretch
@@ -94,3 +94,8 @@ class Levels:
                 own_end = end if end - own_end < _LONGEST_PAUSE else own_end
                 stretches.append((round(float(own_start), 4), round(float(own_end), 4)))
         return stretches
+
+
+def _percentile(values: np.ndarray, percent: float) -> float:
+    """NumPy's takes longer to start than a sentence's levels take to sort."""
+    return float(np.sort(values)[round(percent / 100 * (len(values) - 1))])

@@ -17,6 +17,7 @@ from svmhtk.hmm.speaker_transforms import SpeakerTransform
 from svmhtk.hmm.state_scores import UtteranceScores
 from svmhtk.runtime.resources import Resources
 
+_SECONDS_TO_JUDGE = 5.0
 _ENOUGH_FRAMES = 1000  # since the words are known, a transform needs few
 
 
@@ -53,5 +54,7 @@ class _FirstPass:
         for entry in spread_out(entries)[:1]:
             with suppress(SvmhtkError, OSError), open_recording(entry.under(self.root)) as audio:
                 sound = self.aligner.sound_of(audio, entry.name, channel=entry.channel)
-                return self.aligner.fits_as_it_is(sound, self.transcripts[entry.name], entry.name)
+                return self.aligner.fits_as_it_is(
+                    sound.between(0, _SECONDS_TO_JUDGE), self.transcripts[entry.name], entry.name
+                )
         return False

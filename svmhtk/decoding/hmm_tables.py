@@ -83,10 +83,14 @@ def starts_of(sizes: list[int]) -> np.ndarray:
     return np.cumsum(np.array([0, *sizes], np.int32), dtype=np.int32)
 
 
-@lru_cache(maxsize=1024)
 def _arrivals(shape: HmmShape) -> list[Arcs]:
     """Return the arcs into each state but the entry."""
-    into = shape.transitions[:-1, 1:].T.tolist()
+    return _arrivals_by(shape.transitions.astype(float).tobytes(), len(shape.transitions))
+
+
+@lru_cache(maxsize=1024)  # since all the contexts of a phone have the same transitions
+def _arrivals_by(transitions: bytes, size: int) -> list[Arcs]:
+    into = np.frombuffer(transitions).reshape(size, size)[:-1, 1:].T.tolist()
     return [[(source, math.log(p)) for source, p in enumerate(row) if p > 0] for row in into]
 
 

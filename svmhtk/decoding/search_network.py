@@ -111,12 +111,13 @@ class NetworkBuilder:
         if not names:
             node = self.add_node()
             return node, node
-        chains = [(name,) for name in names] if self._keep_phones else [names]
-        nodes: list[int] = []
-        for chain in chains:
-            hmm = self._hmm_numbers.setdefault(chain, len(self._hmm_numbers))
-            nodes.append(self.add_node(hmm, after=nodes[-1:]))
-        return nodes[0], nodes[-1]
+        first = len(self._types)
+        for chain in zip(names) if self._keep_phones else [names]:
+            self._types.append(self._hmm_numbers.setdefault(chain, len(self._hmm_numbers)))
+            self._words.append(NO_WORD)
+            self._links.append([(len(self._types), 0.0, NO_BRANCH)])
+        self._links[-1] = []
+        return first, len(self._types) - 1
 
     def append_models(self, source: int, names: tuple[str, ...]) -> int:
         """Add physical HMMs in a row after ``source``, and return the node that is then last."""

@@ -189,7 +189,7 @@ class Recogniser:
 
     def _verify(self, scores: Scores, path: Path) -> Verification:
         traced = self.details(scores).added_to(path, self.settings.grammar_scale)
-        return Verification.of_utterance(traced, scores, self.free_loop, self.source.topology)
+        return Verification.of_utterance(traced, scores, self.free_loop, self.source)
 
     def _finder(self, network: Lattice | None = None) -> PathFinder:
         if network is not None:

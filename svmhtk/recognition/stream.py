@@ -233,7 +233,8 @@ class Stream:
     def _verification(self, path: Path) -> Verification:
         traced = self._details.added_to(path, self._recogniser.settings.grammar_scale)
         columns = frame_columns(traced, self._recogniser.source.topology)
-        return Verification(traced, scores_along(self._buffer, columns), self._held_loop_scores())
+        own_scores, source = scores_along(self._buffer, columns), self._recogniser.source
+        return Verification(traced, own_scores, self._held_loop_scores(), source)
 
     def _time(self, frame: int) -> float:
         return round((self._first + frame) * self._frame_seconds, 3)

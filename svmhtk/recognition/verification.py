@@ -20,12 +20,12 @@ import numpy as np
 from svmhtk.decoding.paths import Path, WordVisit
 from svmhtk.hmm.free_loop import FreeLoop, LoopScores
 from svmhtk.hmm.state_scores import Scores, every_state
-from svmhtk.hmm.topology import Topology
 from svmhtk.recognition.aligner import frame_columns
+from svmhtk.recognition.score_sources import ScoreSource
 
 # tools/live/calibrate.py prints these two. The first is the misfit whose confidence is a half.
 EVEN_MISFIT = 0.36
-MISFIT_PER_NAT = 0.045
+MISFIT_PER_NAT = 0.06
 _STRETCH_FRAMES, _STRETCH_SHARE = 40, 0.3
 _EVEN_CONTRAST, _CONTRAST_PER_NAT = 0.22, 0.015
 _AROUND_FRAMES = 30
@@ -49,24 +49,28 @@ class Evidence(NamedTuple):
 class Verification:
     """A path whose states were traced, its score in each frame, and the loop's scores."""
 
-    def __init__(self, path: Path, own_scores: np.ndarray, loop: LoopScores) -> None:
+    def __init__(
+        self, path: Path, own_scores: np.ndarray, loop: LoopScores, source: ScoreSource
+    ) -> None:
         self._words, self._loop = path.words, loop
         self._unit = float(np.mean(loop.spread[loop.is_sound if loop.is_sound.any() else ...]))
+        # Noise has flat scores, and in its own spreads a swell would look like a word.
+        self._contrast_unit = max(self._unit, source.usual_grammar_scale)
         deficits = (loop.gains[: len(own_scores)] - own_scores) / self._unit
         self._sums = np.append(0.0, np.cumsum(deficits, dtype=float))
 
     @classmethod
     def of_utterance(
-        cls, path: Path, scores: Scores, loop: FreeLoop, topology: Topology
+        cls, path: Path, scores: Scores, loop: FreeLoop, source: ScoreSource
     ) -> "Verification":
         """Run the loop over a whole utterance. Only a block of its scores is held at a time."""
-        columns = frame_columns(path, topology)
+        columns = frame_columns(path, source.topology)
         tokens, own_scores, parts = loop.start(), [], []
         for first in range(0, len(scores), _BLOCK_FRAMES):
             block = every_state(scores[first : first + _BLOCK_FRAMES])
             own_scores.append(scores_along(block, columns[first : first + _BLOCK_FRAMES]))
             parts.append(loop.feed(block, tokens))
-        return cls(path, np.concatenate(own_scores), LoopScores.joined(parts))
+        return cls(path, np.concatenate(own_scores), LoopScores.joined(parts), source)
 
     def of_path(self) -> Evidence:
         """Return the evidence for all the words, and for the pauses among them."""
@@ -108,7 +112,7 @@ class Verification:
     def _contrast(self, word: WordVisit) -> float:
         around = slice(max(0, word.start - _AROUND_FRAMES), word.end + _AROUND_FRAMES)
         gains, states = self._loop.gains[around], self._loop.states[around]
-        return float(gains.mean() - states.mean(axis=0).max()) / self._unit
+        return float(gains.mean() - states.mean(axis=0).max()) / self._contrast_unit
 
 
 def scores_along(scores: np.ndarray, columns: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Print the two constants of svmhtk/recognition/verification.py that suit a model.
 
 A stream with a grammar of digits hears the digit strings of AN4's training set, and half of its
-other utterances. A confidence of a half is put where 8% of those others are accepted. The slope is
+other utterances. A confidence of a half is put where 6.5% of those others are accepted. The slope is
 that of a logistic regression in which both kinds weigh the same.
 """
 
@@ -11,7 +11,7 @@ from live_tasks import Task, finals, parser_for, utterances
 from svmhtk.recognition import verification
 
 WIDE = 0.5  # a misfit for each nat, at which no confidence is rounded to 0 or 1
-MOST_ACCEPTED = 0.08
+MOST_ACCEPTED = 0.065
 
 
 def main() -> None:

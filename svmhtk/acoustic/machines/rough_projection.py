@@ -15,7 +15,7 @@ class RoughProjection:
     def __init__(self, projection: Projection) -> None:
         self._offsets, (_, self._outputs) = np.array(projection.offsets), projection.matrix.shape
         by_offset = projection.matrix.reshape(len(self._offsets), -1, self._outputs)
-        sizes, width = np.abs(projection.matrix), kernels.PANEL_OUTPUTS
+        sizes, width = np.abs(projection.matrix), kernels.ROUGH_PANEL_OUTPUTS
         most_sum = 0.9 * 2**31 / _MOST_INPUT  # the rest is for rounding up
         self._step = max(sizes.sum(axis=0).max() / most_sum, sizes.max() / 32767, 1e-30)
         padding = ((0, 0), (0, by_offset.shape[1] % 2), (0, -self._outputs % width))
