@@ -114,7 +114,7 @@ class Pronouncer:
 
     def _is_in_another_script(self, word: WrittenWord) -> bool:
         is_noise = word.origin == Origin.NOISE
-        return is_noise and (bool(self.rules) or not self._lexicon.has_script_of(word.text))
+        return is_noise and not (self.rules or self._lexicon).has_script_of(word.text)
 
     def _spelt_words(self, text: str) -> list[WrittenWord]:
         tokens, typed = self._tokenizer.split(text)

@@ -4,7 +4,7 @@ import logging
 from contextlib import suppress
 
 from svmhtk.errors import Parameter, SvmhtkError, mismatch
-from svmhtk.lexicon.characters import without_accents
+from svmhtk.lexicon.characters import script_of, without_accents
 from svmhtk.lexicon.ipa import split_phones
 from svmhtk.lexicon.words import Variant
 
@@ -39,6 +39,7 @@ class SpellingRules:
             expected = "the code of a language, such as es or pt-BR"
             raise mismatch(Parameter("language"), expected, repr(language)) from None
         self.name: str = self._rules.spec.name
+        self._scripts = set(map(script_of, "".join(self._rules.spec.graphemes)))
         entries = _EXCEPTIONS.get(self._rules.spec.code.partition("-")[0], "").split(",")
         self._exceptions = {fields[0]: fields[1:] for fields in map(str.split, entries) if fields}
 
@@ -46,6 +47,10 @@ class SpellingRules:
         """Return the ways to say a word in small letters. It has none if a letter is foreign."""
         ways = self._exceptions.get(word) or [self._transcribed(word)]
         return tuple(Variant(phones) for way in ways if (phones := tuple(split_phones(way))))
+
+    def has_script_of(self, word: str) -> bool:
+        """Tell whether all of a word's letters are from the scripts that the rules read."""
+        return self._scripts.issuperset(map(script_of, filter(str.isalpha, word)))
 
     def _transcribed(self, word: str) -> str:
         from orthography2ipa.exceptions import UnmappedScriptError

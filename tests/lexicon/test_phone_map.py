@@ -123,6 +123,13 @@ def test_a_language_needs_no_dictionary(language, text, phones):
     assert " ".join(phone for phone, _ in mappings(text, language=language)) == phones
 
 
+def test_only_another_script_is_unreadable():
+    spanish, japanese = (TextOptions(language=code).pronouncer(ENGLISH) for code in ("es", "ja"))
+    spanish.require_readable([spanish.read("h")], "a letter that has no sound")
+    with pytest.raises(SvmhtkError, match="rules of Japanese"):
+        japanese.require_readable([japanese.read("私は学生です")], "Chinese characters")
+
+
 def test_an_unknown_language():
     with pytest.raises(SvmhtkError, match="the code of a language"):
         mappings("hola", language="Spanish!")
