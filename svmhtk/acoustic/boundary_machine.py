@@ -2,17 +2,18 @@
 
 It ranks the times near a boundary. A time with the features x scores w . (x, k(x)), where k has
 the RBF kernel's value at each prototype. The weights w are a sum of rows: one for all boundaries,
-and one for the phone on each side, for its broad class, and for the pair of classes. The boundary
-moves to the median of the softmax of the scores.
+and one for the phone on each side, for its broad class, for the pair of classes, and for whether a
+word starts or ends there. The boundary moves to the median of the softmax of the scores.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from svmhtk.errors import require_shapes
+from svmhtk.formats.alignments import AlignedWord
 from svmhtk.frontend.boundary_features import FEATURES, MOVES, BoundaryFeatures
 from svmhtk.lexicon.broad_classes import BROAD_CLASSES, broad_classes
 from svmhtk.lexicon.notations import Notation
@@ -27,6 +28,25 @@ LOG_PRIOR = (np.log(WIDTHS) - 1.5 * np.log1p((MOVES / _USUAL_MOVE) ** 2)).astype
 _LEAST_LENGTH = 0.01  # seconds, of an interval that was no shorter
 _BLOCK_BOUNDARIES = 256
 _PREFIX = "boundary_"
+
+
+class Boundary(NamedTuple):
+    """The phones on its two sides, where a pause has ''."""
+
+    before: str
+    after: str
+    parts_words: bool
+
+
+def boundaries_at(times: Sequence[float], words: Sequence[AlignedWord]) -> list[Boundary]:
+    """Describe some times, at each of which a phone of the words starts or ends."""
+    phones = [phone for word in words for phone in word.phones]
+    ending, starting = (
+        {one.end: one.text for one in phones},
+        {one.start: one.text for one in phones},
+    )
+    edges = {time for word in words for time in (word.start, word.end)}
+    return [Boundary(ending.get(time, ""), starting.get(time, ""), time in edges) for time in times]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,14 +71,14 @@ class BoundaryMachine:
         )
 
     def moved(
-        self, times: np.ndarray, labels: Sequence[str], samples: np.ndarray, rate: float
+        self, times: np.ndarray, boundaries: Sequence[Boundary], samples: np.ndarray, rate: float
     ) -> np.ndarray:
         """Move some rising ``times``, in seconds from the first sample. The two outer ones stay.
 
-        ``labels`` has the phone of each interval between them, or '' for a pause.
+        ``boundaries`` describes the others.
         """
         sound, moves = BoundaryFeatures(samples, rate), np.zeros(len(times))
-        rows = self.rows_of(labels[:-1], labels[1:])
+        rows = self.rows_of(boundaries)
         for first in range(0, len(rows), _BLOCK_BOUNDARIES):
             own = times[first : first + _BLOCK_BOUNDARIES + 2]
             expanded = self.expanded(sound.of(own[:-2], own[1:-1], own[2:]))
@@ -84,17 +104,17 @@ class BoundaryMachine:
         exponents = 2 * points @ self.prototypes.T - np.sum(self.prototypes**2, axis=1)
         return np.asarray(np.exp(exponents - np.sum(points**2, axis=-1, keepdims=True)))
 
-    def rows_of(self, befores: Sequence[str], afters: Sequence[str]) -> np.ndarray:
-        """Return the rows of weights for each boundary, given the phones on its two sides."""
+    def rows_of(self, boundaries: Sequence[Boundary]) -> np.ndarray:
+        """Return the rows of weights for each boundary."""
         numbers = {phone: number for number, phone in enumerate(self.phones)}
         rows = []
-        for before, after in zip(befores, afters, strict=True):
+        for before, after, parts_words in boundaries:
             left = BROAD_CLASSES.index(broad_classes(before, self.notation)[1])
             right = BROAD_CLASSES.index(broad_classes(after, self.notation)[0])
             own = (
                 numbers.get(self.notation.unstressed(one), len(numbers)) for one in (before, after)
             )
-            rows.append([0, left, right, left * len(BROAD_CLASSES) + right, *own])
+            rows.append([0, left, right, left * len(BROAD_CLASSES) + right, *own, parts_words])
         counts = row_counts(self.phones)
         firsts = np.cumsum([0, *counts[:-1]])
         return np.asarray(np.reshape(rows, (-1, len(counts))) + firsts, int)
@@ -118,9 +138,9 @@ class BoundaryMachine:
 
 
 def row_counts(phones: Sequence[str]) -> list[int]:
-    """Return the number of rows of each kind: for all, for classes, for pairs and for phones."""
+    """Return the number of rows of each kind: for all, classes, pairs, phones and words."""
     classes = len(BROAD_CLASSES)
-    return [1, classes, classes, classes**2, len(phones) + 1, len(phones) + 1]
+    return [1, classes, classes, classes**2, len(phones) + 1, len(phones) + 1, 2]
 
 
 def in_order(times: np.ndarray, moves: np.ndarray) -> np.ndarray:

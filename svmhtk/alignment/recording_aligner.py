@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from svmhtk.acoustic.boundary_machine import boundaries_at
 from svmhtk.alignment.anchors import CLEAR_WORDS, Anchors
 from svmhtk.alignment.levels import Levels
 from svmhtk.alignment.pieces import Piece, pieces_of
@@ -193,11 +194,11 @@ class RecordingAligner:
         edges = sorted({0, len(scores)}.union(frame for phone in phones for frame in phone[1:3]))
         times = sound.times.boundary(np.array(edges))
         times[[0, -1]] = 0, sound.end - sound.start
-        starting = {phone.start: phone.text for phone in phones}
-        labels = [starting.get(edge, "") for edge in edges[:-1]]
-        refined = refined_boundaries(times, np.array(labels) == "", sound.samples, sound.rate)
+        is_pause = ~np.isin(edges[:-1], [phone.start for phone in phones])
+        refined = refined_boundaries(times, is_pause, sound.samples, sound.rate)
         if machine := self.system.boundary_machine:
-            refined = machine.moved(refined, labels, sound.samples, sound.rate)
+            boundaries = boundaries_at(edges[1:-1], in_frames.words)
+            refined = machine.moved(refined, boundaries, sound.samples, sound.rate)
         moved = (sound.start + refined).round(4)
         moved[[0, -1]] = sound.start, sound.end
         return in_frames.retimed(dict(zip(edges, moved.tolist(), strict=True)))

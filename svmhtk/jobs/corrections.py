@@ -11,7 +11,6 @@ from svmhtk.batch.passes import run_pass
 from svmhtk.corpus.folders import FolderCorpus, Recording
 from svmhtk.errors import SvmhtkError, describe, listing, mismatch
 from svmhtk.evaluation.interval_pairs import namesakes, segment_tiers
-from svmhtk.formats.alignments import spoken_intervals
 from svmhtk.formats.sources import open_recording
 from svmhtk.formats.textgrid import Interval, read_textgrid
 from svmhtk.frontend.boundary_features import BoundaryFeatures
@@ -109,17 +108,12 @@ class _ExampleFinder:
             return f"{recording.path}: none of its utterances could be aligned"
         examples = []
         for speaker in aligned.speaking_tiers:
-            words = aligned.words_of[speaker]
-            found = {
-                "words": spoken_intervals(words),
-                "phones": [Interval(*phone[:3]) for word in words for phone in word.phones],
-            }
             if corrected := _tiers_of(speaker, aligned.speaking_tiers, tiers):
                 sound = self._sound(recording, speaker)
                 examples.append(
                     Examples.of(
                         recording.name,
-                        found,
+                        aligned.words_of[speaker],
                         corrected,
                         sound,
                         seconds=recording.seconds,

@@ -30,6 +30,7 @@ class ScoreSource(Protocol):
 
     topology: Topology
     usual_grammar_scale: float  # for scores of this kind; no beam has a smaller unit
+    least_spread: float  # that speech gives its scores, if that is known; noise gives less
 
     def word_weights(self, kind: NetworkKind) -> WordWeights:
         """Return the penalty and the grammar scale that suit the scores, for a kind of network."""
@@ -53,6 +54,7 @@ class ModelSource:
         self.scorer = scorer
         self.topology = topology or scorer.model.topology
         self.usual_grammar_scale = scorer.usual_grammar_scale
+        self.least_spread = scorer.least_spread
         self._resources = resources
 
     def word_weights(self, kind: NetworkKind) -> WordWeights:
@@ -84,7 +86,7 @@ class GaussianSource:
 
     def __init__(self, topology: Topology, mixtures: Mixtures) -> None:
         self.topology = topology
-        self.usual_grammar_scale = SCALE_FOR_GAUSSIANS
+        self.usual_grammar_scale, self.least_spread = SCALE_FOR_GAUSSIANS, 0.0
         if mixtures.pass_scores_through:
             self.usual_grammar_scale = SCALE_FOR_POSTERIORS
         self.mixtures = mixtures

@@ -55,7 +55,7 @@ class Verification:
         self._words, self._loop = path.words, loop
         self._unit = float(np.mean(loop.spread[loop.is_sound if loop.is_sound.any() else ...]))
         # Noise has flat scores, and in its own spreads a swell would look like a word.
-        self._contrast_unit = max(self._unit, source.usual_grammar_scale)
+        self._contrast_unit = max(self._unit, source.least_spread)
         deficits = (loop.gains[: len(own_scores)] - own_scores) / self._unit
         self._sums = np.append(0.0, np.cumsum(deficits, dtype=float))
 

@@ -55,6 +55,7 @@ def test_align_trains_its_own_model(said, svmhtk, write):
     del said["who 0/0"]
     result = svmhtk("align", "corpus", "grids", "--train", "--dict", "cmu")
     assert "not trained on" in result.err
+    assert "from nothing" in result.err  # since notes are no phones
     assert_aligned(said)
     assert Path("grids/who 0/0.TextGrid").exists()
     assert accuracy(svmhtk, "grids/model.svmhtk", "-p", -5) > 90

@@ -25,7 +25,7 @@ pytestmark = pytest.mark.slow
 DATA = shlex.split("-S train.scp -I words.mlf --dict dict --size 200")
 TIED = ["bootstrap", "--recipe", "tied", *DATA, "--tied-states", 30]
 DECODE = ["-w", "net", "-l", "*", "-p", -5]
-MFCC_E_D_A_Z = 2886
+MFCC_0_D_Z = 10502
 UNIGRAM = "\\data\\\nngram 1=6\n\\1-grams:\n-1 <s>\n-1 </s>\n"
 UNIGRAM += "".join(f"-1 {word}\n" for word in WORDS) + "\\end\\\n"
 
@@ -85,9 +85,9 @@ def test_every_first_pass_undoes_much_of_a_distortion(trained, svmhtk, write):
     paths = [f"train{number}.mfc" for number in range(0, 30, 3)]
     clean = [model.features(path.replace("mfc", "wav")) for path in paths]
     deviations = np.vstack(clean).std(axis=0)
-    distortion = np.eye(39) + rng.normal(size=(39, 39)) * deviations / deviations[:, None] / 12
+    distortion = np.eye(40) + rng.normal(size=(40, 40)) * deviations / deviations[:, None] / 12
     for path, frames in zip(paths, clean, strict=True):
-        oracles.write_htk(path, frames @ distortion, kind=MFCC_E_D_A_Z)
+        oracles.write_htk(path, frames @ distortion, kind=MFCC_0_D_Z)
     write("test.scp", "\n".join(paths))
 
     def error(speaker):
@@ -128,16 +128,17 @@ def test_speakers_who_say_too_little_or_are_missing(trained, svmhtk, write):
 
 
 def test_a_state_that_realignment_empties_keeps_half_its_prior(corpus, svmhtk, monkeypatch):
-    align, frames = AlignedCorpus.realigned, []
+    fit_edges, frames = AlignedCorpus.with_edges_at_the_sound, []
 
-    def emptying(aligned, *arguments):
-        after = align(aligned, *arguments)
-        for counts in after.alignment.counts:
+    def emptying(aligned):
+        """It ends the first alignment, and then the realignment."""
+        after = fit_edges(aligned)
+        for counts in after.alignment.counts if frames else ():
             counts[0] = 0
-        frames.extend([aligned.alignment.counts[0], after.alignment.counts[0]])
+        frames.append(after.alignment.counts[0])
         return after
 
-    monkeypatch.setattr(AlignedCorpus, "realigned", emptying)
+    monkeypatch.setattr(AlignedCorpus, "with_edges_at_the_sound", emptying)
     monkeypatch.setattr(settings, "_LEAST_FRAMES_TO_REALIGN", 0)
     svmhtk(*TIED, "--epochs", 2, "-o", "model")
     (before, after), priors = frames, load_model("model").priors

@@ -67,11 +67,6 @@ def phone_boundaries(json_path: Path) -> np.ndarray:
     return np.asarray(times[(times > 0) & (times < aligned["seconds"])])
 
 
-def distances(times: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """Return how far each of ``times`` lies from the nearest of the ``others``, in ms."""
-    return np.asarray(1000 * np.abs(times[:, None] - others).min(axis=1))
-
-
 def print_table(*rows: list[object]) -> None:
     """Print a heading and the rows under it."""
     lines = ["| " + " | ".join(map(str, row)) + " |" for row in rows]

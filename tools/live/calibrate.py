@@ -1,8 +1,8 @@
 """Print the two constants of svmhtk/recognition/verification.py that suit a model.
 
 A stream with a grammar of digits hears the digit strings of AN4's training set, and half of its
-other utterances. A confidence of a half is put where 6.5% of those others are accepted. The slope is
-that of a logistic regression in which both kinds weigh the same.
+other utterances. A confidence of a half is put where 6.5% of those others are accepted. The slope
+is that of a logistic regression in which both kinds weigh the same.
 """
 
 import numpy as np

@@ -59,6 +59,8 @@ class LowRankScorer(Scorer):
             steps = machine.steps
             self._steps = steps._replace(layers=[self._first_layer, *steps.layers[1:]])
         gain = options.per_nat * options.softmax_scale
+        if len(machine.layers) > 1:  # whose scale sequence training sets
+            self.least_spread = gain * USUAL_TIED_RANGE
         self._offsets = Weighting(model, options).offsets
         bias = (gain * model.machine.bias + self._offsets).astype(np.float32)
         self.output_layer = layer = OutputLayer(gain * model.machine.weights, bias)

@@ -98,6 +98,7 @@ class Scorer(ABC):
     Its methods take ``resources`` for one utterance, and a ``source`` that names it in messages.
     """
 
+    least_spread = 0.0  # that speech gives the scores, if that is known
     _weight_rule: Rule
     _usual_grammar_scale: ClassVar[float]  # for natural logs at an acoustic scale of 1
 

@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from svmhtk.acoustic.boundary_machine import Boundary, boundaries_at
 from svmhtk.evaluation.interval_pairs import paired_intervals
+from svmhtk.formats.alignments import AlignedWord, spoken_intervals
 from svmhtk.formats.textgrid import Interval
 from svmhtk.frontend.boundary_features import BoundaryFeatures
 
@@ -19,9 +21,9 @@ class Examples(NamedTuple):
 
     name: str  # of the recording
     times: np.ndarray  # as they were aligned, with the recording's start and end
-    labels: list[str]  # of the intervals between those; '' for a pause
     edges: dict[str, tuple[np.ndarray, np.ndarray]]  # by tier: places in times, and the right times
     places: np.ndarray  # in times, of the boundaries that are learnt from
+    boundaries: list[Boundary]
     moves: np.ndarray  # the right one of each of those
     features: np.ndarray
 
@@ -29,7 +31,7 @@ class Examples(NamedTuple):
     def of(
         cls,
         name: str,
-        aligned: Mapping[str, Sequence[Interval]],
+        words: Sequence[AlignedWord],
         corrected: Mapping[str, Sequence[Interval]],
         sound: BoundaryFeatures,
         *,
@@ -37,9 +39,9 @@ class Examples(NamedTuple):
         most: int,
     ) -> "Examples":
         """Pair the tiers. Where the words and the phones disagree, the one that moved is right."""
-        phones = aligned["phones"]
+        phones = [Interval(*phone[:3]) for word in words for phone in word.phones]
+        aligned = {"phones": phones, "words": spoken_intervals(words)}
         times = np.unique([0.0, seconds, *(time for phone in phones for time in phone[1:])])
-        starting = {phone.start: phone.text for phone in phones}
         edges, moves_at = {}, defaultdict(list)
         for tier in (tier for tier in TIERS if tier in corrected):
             pairs = paired_intervals(corrected[tier], aligned[tier])
@@ -51,23 +53,20 @@ class Examples(NamedTuple):
         places = places[:: 1 + len(places) // most]
         moves = np.array([_agreed(moves_at[place]) for place in places.tolist()])
         features = sound.of(times[places - 1], times[places], times[places + 1])
-        labels = [starting.get(time, "") for time in times[:-1].tolist()]
-        return cls(name, times, labels, edges, places, moves, features)
+        boundaries = boundaries_at(times[places].tolist(), words)
+        return cls(name, times, edges, places, boundaries, moves, features)
 
     @property
     def is_corrected(self) -> bool:
         """Whether any boundary was moved."""
         return bool((np.abs(self.moves) > _LEAST_MOVE).any())
 
-    @property
-    def sides(self) -> tuple[list[str], list[str]]:
-        """The labels before and after each boundary that is learnt from."""
-        return [self.labels[at - 1] for at in self.places], [self.labels[at] for at in self.places]
-
     def part(self, span: slice) -> "Examples":
         """Return those of only some of the boundaries."""
         places, moves, features = self.places[span], self.moves[span], self.features[span]
-        return self._replace(places=places, moves=moves, features=features.copy())
+        return self._replace(
+            places=places, boundaries=self.boundaries[span], moves=moves, features=features.copy()
+        )
 
     def errors(self, times: np.ndarray) -> dict[str, np.ndarray]:
         """Return for each tier the absolute errors of other ``times``, at these boundaries."""

@@ -27,7 +27,7 @@ from svmhtk.runtime.resources import Resources
 from svmhtk.training.boundaries.examples import Examples
 
 # These were chosen on the sample of TIMIT, by speakers that were held out.
-_PRECISIONS = (45, 150, 150, 200, 600, 600)  # of the prior, for each kind of row
+_PRECISIONS = (45, 150, 150, 200, 600, 600, 150)  # of the prior, for each kind of row
 _SPECTRAL_GAIN = 0.55  # of a single band's features, beside the others
 _KERNEL_GAIN = 10.0
 _PROTOTYPES, _COMPONENTS = 128, 24
@@ -50,8 +50,8 @@ class HeldOutError(NamedTuple):
 def fitted(examples: Sequence[Examples]) -> BoundaryMachine:
     """Return the machine that is likeliest, given the examples."""
     features = np.concatenate([own.features for own in examples])
-    befores, afters = ([one for own in examples for one in own.sides[side]] for side in (0, 1))
-    machine = _with_no_weights(features, [*befores, *afters])
+    boundaries = [boundary for own in examples for boundary in own.boundaries]
+    machine = _with_no_weights(features, [label for one in boundaries for label in one[:2]])
     moves = np.concatenate([own.moves for own in examples])
     is_within_reach = np.abs(moves) <= MOVES[-1]
 
@@ -60,7 +60,7 @@ def fitted(examples: Sequence[Examples]) -> BoundaryMachine:
     basis = np.eye(machine.weights.shape[1], dtype=np.float32)
     basis[FEATURES:, FEATURES:] = _KERNEL_GAIN * vectors / np.sqrt(values + 0.01)
     deviations = np.repeat(np.array(_PRECISIONS) ** -0.5, row_counts(machine.phones))
-    rows = machine.rows_of(befores, afters)[is_within_reach]
+    rows = machine.rows_of(boundaries)[is_within_reach]
     starts = np.arange(len(rows) + 1) * rows.shape[1]
     summing = csr_array(
         (deviations[rows.ravel()], rows.ravel(), starts), (len(rows), len(deviations)), np.float32
@@ -102,7 +102,7 @@ def held_out_errors(examples: Sequence[Examples], resources: Resources) -> dict[
     for fold, machine in zip(folds, resources.map_in_order(fitted_without, folds), strict=True):
         for own in fold:
             moves = np.zeros(len(own.times))
-            rows = machine.rows_of(*own.sides)
+            rows = machine.rows_of(own.boundaries)
             moves[own.places] = machine.moves(machine.expanded(own.features), rows)
             before, after = own.errors(own.times), own.errors(in_order(own.times, moves))
             for tier in before:
