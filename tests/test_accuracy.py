@@ -8,9 +8,10 @@ below its value. Raise a floor when accuracy improves.
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from helpers.speech import listed
-from helpers.textgrids import compared
+from helpers.textgrids import compared, tiers_of
 
 
 @pytest.mark.parametrize(
@@ -42,6 +43,17 @@ def test_boundaries_against_phoneticians(timit, svmhtk):
     assert errors["words", "all"].mean < 16
     for edge in ("start", "end"):
         assert abs(errors["phones", f"{edge} of speech"].bias) < 10
+
+    # Each marked boundary is also measured to the nearest that was found, paired or not.
+    nearest = {"words": [], "phones": []}
+    for path in sorted((timit / "reference").rglob("*.TextGrid")):
+        grids = tiers_of(path), tiers_of("out" / path.relative_to(timit / "reference"))
+        for tier, distances in nearest.items():
+            marked, found = (np.unique([interval[:2] for interval in grid[tier]]) for grid in grids)
+            distances += list(np.abs(np.subtract.outer(marked, found)).min(axis=1))
+    milliseconds = {tier: 1000 * np.mean(distances) for tier, distances in nearest.items()}
+    assert milliseconds["phones"] < 11.3
+    assert milliseconds["words"] < 20
 
 
 def test_boundaries_that_are_learnt_serve_other_speakers(timit, svmhtk):
