@@ -42,10 +42,11 @@ def namesakes(names: Sequence[str], others: Sequence[str]) -> dict[str, str]:
     by_base = defaultdict(list)
     for other in others:
         by_base[os.path.basename(other)].append(other)
+    listed = set(names)
     pairs = {}
     for name in names:
         own = by_base[os.path.basename(name)]
-        if name in own or (len(own) == 1 and own[0] not in names):
+        if name in own or (len(own) == 1 and own[0] not in listed):
             pairs[name] = name if name in own else own[0]
     return pairs
 
@@ -82,7 +83,7 @@ def _cheapest(reference: np.ndarray, found: np.ndarray) -> list[tuple[int, int]]
         rows = range(len(reference) // 2, len(reference))[:50]
         costs = np.array([_costs(reference[row], found) for row in rows])
         at, column = divmod(int(costs.argmin()), len(found))
-        later = _cheapest(reference[rows[at] :], found[column:]) if rows[at] else []
+        later = _cheapest(reference[rows[at] :], found[column:])
         earlier = _cheapest(reference[: rows[at]], found[:column])
         return earlier + [(rows[at] + one, column + other) for one, other in later]
 

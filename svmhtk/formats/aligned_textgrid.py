@@ -3,7 +3,12 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from svmhtk.formats.alignments import AlignedRecording, AlignedTurn, spoken_intervals
+from svmhtk.formats.alignments import (
+    AlignedRecording,
+    AlignedTurn,
+    phone_intervals,
+    spoken_intervals,
+)
 from svmhtk.formats.doubts import Doubt, find_doubts
 from svmhtk.formats.text import legible
 from svmhtk.formats.textgrid import Interval, Tier, format_textgrid
@@ -21,7 +26,7 @@ def textgrid_lines(recording: AlignedRecording) -> Iterator[str]:
     tiers = []
     for tier in recording.speaking_tiers:
         words = recording.words_of[tier]
-        phones = [Interval(*phone[:3]) for word in words for phone in word.phones]
+        phones = phone_intervals(words)
         tiers.append(Tier(name_of(tier, "words"), spoken_intervals(words)))
         tiers.append(Tier(name_of(tier, "phones"), phones))
     for tier, utterances in _utterances_of(recording).items():

@@ -43,6 +43,11 @@ def spoken_intervals(words: Iterable[AlignedWord]) -> list[Interval]:
     ]
 
 
+def phone_intervals(words: Iterable[AlignedWord]) -> list[Interval]:
+    """Return the labels and times of the words' phones."""
+    return [Interval(*phone[:3]) for word in words for phone in word.phones]
+
+
 @dataclass(frozen=True, kw_only=True)
 class AlignedTurn:
     """One utterance of a transcript, or the whole of a transcript that has no utterances."""

@@ -46,12 +46,13 @@ class BoundaryFeatures:
         place = np.sum(((sides[0][0] + sides[0][1]) - (earlier + later)) / 2 * axis, axis=2)
         passed = np.cumsum(np.clip(place, -0.5, 0.5) * np.gradient(MOVES), axis=1)
         peaks = [size / (size.max(axis=1, keepdims=True) + 0.1) for size in sizes[:2]]
+        above_least = passed - passed.min(axis=1, keepdims=True)
         progress = [
             place,
             np.abs(place),
             np.minimum(place**2, 0.25),
-            passed - passed.min(axis=1, keepdims=True),
-            np.sqrt(passed - passed.min(axis=1, keepdims=True)),
+            above_least,
+            np.sqrt(above_least),
         ]
 
         powers = [np.log(np.exp(side).mean(axis=2)) for side in sides[1]]

@@ -32,6 +32,7 @@ _LETTERS = re.compile(r"[^\W\d_]+")
 _LONGEST_PAUSE_MARK = 40
 PLAIN_PAUSES = frozenset(["sil", "SIL", "sp", "SP", "pau", "PAU", "#", "##", "###"])  # or words
 PLAIN_ANNOTATIONS = frozenset(["xxx", "spn"])  # CHAT's and Kaldi's
+SILENT_PHONES = frozenset(["sil", "sp", "silence", "pau", "<sil>", "<p:>"])  # in lower case
 
 # These are seldom in the parentheses of prose.
 _SOUNDS = re.compile(

@@ -6,12 +6,13 @@ from functools import cache, cached_property
 
 from svmhtk.errors import mismatch
 from svmhtk.formats.phone_table import MappedPhone, read_phone_table
+from svmhtk.lexicon.marks import SILENT_PHONES
 from svmhtk.lexicon.nearest_phones import Inventory, nearest_phones
 from svmhtk.lexicon.notations import Notation, is_nearly_all
 from svmhtk.lexicon.phone_names import PhoneNames
 from svmhtk.lexicon.words import SPOKEN_NOISE, Reading, SpokenWord, Variant, WrittenWord
 
-_NO_SOUNDS = frozenset(["sil", "sp", "silence", "pau", "<sil>", "<p:>", SPOKEN_NOISE])
+_NO_SOUNDS = SILENT_PHONES | {SPOKEN_NOISE}
 
 
 class PhoneMap:

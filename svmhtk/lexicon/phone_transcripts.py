@@ -39,7 +39,7 @@ def phonetic_words(text: str, is_the_models: Callable[[str], bool]) -> list[Writ
 
 
 def _symbols(text: str) -> list[str]:
-    symbols = (one for one in text.split() if not (is_pause(one) or one in (*PLAIN_PAUSES, "sil")))
+    symbols = (one for one in text.split() if not (is_pause(one) or one in PLAIN_PAUSES))
     return [stripped for symbol in symbols if (stripped := symbol.strip(_ENCLOSING))]
 
 

@@ -9,7 +9,13 @@ from typing import NamedTuple
 
 from svmhtk.lexicon.characters import APOSTROPHES, HYPHENS, folded, is_in_word, normalised, visible
 from svmhtk.lexicon.lookup import Lexicon
-from svmhtk.lexicon.marks import PLAIN_ANNOTATIONS, PLAIN_PAUSES, find_marks, is_pause
+from svmhtk.lexicon.marks import (
+    PLAIN_ANNOTATIONS,
+    PLAIN_PAUSES,
+    SILENT_PHONES,
+    find_marks,
+    is_pause,
+)
 from svmhtk.lexicon.segmentation import Segmenter
 
 _CHUNK = re.compile(r"(\S*)(\s*)")
@@ -34,7 +40,6 @@ _SPOKEN_SIGNS = frozenset(
     "%&@$+\u00a2\u00a3\u00a5\u00a7\u00b0\u00b1\u00d7\u00f7\u20ac\u20b9\u2103\u2109"
 )
 _SIGN_OF_NUMBER = re.compile(rf"(?:[{HYPHENS}#~<>\u2013]?\.|[{HYPHENS}#~<>\u2013])$")
-_SILENT_PHONES = frozenset(["sil", "sp", "silence", "pau", "<sil>", "<p:>"])
 
 
 class Kind(IntEnum):
@@ -167,7 +172,7 @@ class Tokenizer:
 
     def _is_listed_as_silence(self, word: str) -> bool:
         phones = {phone.lower() for one in self._lexicon.variants(word) for phone in one.phones}
-        return bool(phones) and phones <= _SILENT_PHONES
+        return bool(phones) and phones <= SILENT_PHONES
 
 
 def _cut_at(separator: re.Pattern[str], text: str) -> list[str]:

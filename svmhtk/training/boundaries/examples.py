@@ -8,7 +8,7 @@ import numpy as np
 
 from svmhtk.acoustic.boundary_machine import Boundary, boundaries_at
 from svmhtk.evaluation.interval_pairs import paired_intervals
-from svmhtk.formats.alignments import AlignedWord, spoken_intervals
+from svmhtk.formats.alignments import AlignedWord, phone_intervals, spoken_intervals
 from svmhtk.formats.textgrid import Interval
 from svmhtk.frontend.boundary_features import BoundaryFeatures
 
@@ -39,7 +39,7 @@ class Examples(NamedTuple):
         most: int,
     ) -> "Examples":
         """Pair the tiers. Where the words and the phones disagree, the one that moved is right."""
-        phones = [Interval(*phone[:3]) for word in words for phone in word.phones]
+        phones = phone_intervals(words)
         aligned = {"phones": phones, "words": spoken_intervals(words)}
         times = np.unique([0.0, seconds, *(time for phone in phones for time in phone[1:])])
         edges, moves_at = {}, defaultdict(list)
