@@ -2,69 +2,189 @@
 
 import os
 import platform
+import shutil
+import subprocess
+import sys
+import sysconfig
+from concurrent.futures import ThreadPoolExecutor
 from glob import glob
+from pathlib import Path
 
-from Cython.Build import cythonize
 from setuptools import Extension, find_packages, setup
+from setuptools.command.build_ext import build_ext
+from setuptools.command.build_py import build_py
 
-# -ffp-contract fuses a * b + c. The kernels' sums stay in registers only if their loops
-# are inlined and wholly unrolled. Nothing here depends on the building machine's own processor.
-COMMON_FLAGS = [
-    "-O3",
-    "-g0",
-    "-ffp-contract=fast",
-    "--param=max-completely-peeled-insns=4000",
-    "-DCYTHON_INLINE=inline __attribute__((always_inline))",
+# The kernels install under a name of their own, so that Python started in a checkout, which finds
+# the uncompiled svmhtk/ there first, still finds them.
+PACKAGE = "svmhtk_kernels"
+CYTHON_RUNTIME = "cython_runtime"  # its support for memoryviews, which every module shares
+C_FOLDER = Path("build", "cython")
+
+CHECKS_BOUNDS = bool(os.environ.get("SVMHTK_BOUNDSCHECK"))
+# One build serves every later Python. Memoryviews need buffers, which joined that ABI in 3.11.
+STABLE_ABI = sys.version_info >= (3, 11) and not sysconfig.get_config_var("Py_GIL_DISABLED")
+
+if sys.platform == "darwin":  # or a universal Python would compile AVX for ARM too
+    os.environ.setdefault("ARCHFLAGS", f"-arch {platform.machine()}")
+    IS_X86 = "x86_64" in os.environ["ARCHFLAGS"]
+else:
+    IS_X86 = sysconfig.get_platform().endswith(("x86_64", "amd64"))
+
+# -ffp-contract fuses a * b + c. Nothing depends on the building machine's own processor.
+COMMON_FLAGS = ["-g0", "-ffp-contract=fast", "-fno-math-errno"]
+# Sums stay in registers only if their loops are inlined and wholly unrolled.
+INLINED = ["-DCYTHON_INLINE=inline __attribute__((always_inline))"]
+UNROLLED = {
+    "gcc": ["--param=max-completely-peeled-insns=4000"],
+    "clang": ["-mllvm", "-unroll-threshold=1000"],
+}
+HEAVY, PLAIN, LIGHT = ["-O3", *INLINED], ["-O2"], ["-O1"]
+
+
+def kernel(source: str, flags: list[str], *, name: str = "") -> Extension:
+    """Describe the module of a .pyx file. Under another ``name``, it can be compiled again."""
+    stem = Path(source).name
+    macros = [(f"PyInit_{stem}", f"PyInit_{name}")] if name else []
+    if STABLE_ABI:
+        macros.append(("Py_LIMITED_API", "0x030B0000"))
+    return Extension(
+        f"{PACKAGE}.{name or stem}",
+        [] if source == CYTHON_RUNTIME else [f"cython_ext/{source}.pyx"],
+        include_dirs=["cython_ext/vector"],
+        define_macros=macros,
+        extra_compile_args=COMMON_FLAGS + flags,
+        py_limited_api=STABLE_ABI,
+    )
+
+
+def vector_kernels() -> list[Extension]:
+    """On x86-64, the baseline serves only processors from before 2013, and so gets less time."""
+    flags = {"baseline": HEAVY}
+    if IS_X86:
+        flags = {
+            "avx2": [*HEAVY, "-mavx2", "-mfma"],
+            "avx512": [*HEAVY, "-mavx512f", "-mavx512dq", "-mavx512bw", "-mfma"],
+            "baseline": [*LIGHT, "-fpeel-loops", *INLINED],
+        }
+    return [kernel("vector/simd", flags[name], name=f"simd_{name}") for name in flags]
+
+
+# The slowest come first, so that no processor waits for one of them at the end.
+KERNELS = [
+    *vector_kernels(),
+    kernel("search/viterbi", HEAVY),
+    kernel(CYTHON_RUNTIME, LIGHT),
+    kernel("search/rough_search", HEAVY),
+    kernel("search/chain_sums", HEAVY),
+    kernel("scoring/bundling", HEAVY),
+    kernel("scoring/finishing", HEAVY),
+    kernel("training/moments", HEAVY),
+    kernel("training/platt", PLAIN),
+    kernel("frontend/running_norm", LIGHT),
+    kernel("search/lattice_sums", LIGHT),
+    kernel("vector/cpu", LIGHT),
 ]
-PORTABLE_MODULES = (
-    "vector/simd_baseline",
-    "vector/cpu",
-    "frontend/running_norm",
-    "scoring/bundling",
-    "scoring/finishing",
-    "search/chain_sums",
-    "search/lattice_sums",
-    "search/rough_search",
-    "search/viterbi",
-    "training/moments",
-    "training/platt",
-)
-MODULE_FLAGS = {source: [] for source in PORTABLE_MODULES}
-if platform.machine().lower() in ("x86_64", "amd64"):
-    MODULE_FLAGS["vector/simd_avx2"] = ["-mavx2", "-mfma"]
-    MODULE_FLAGS["vector/simd_avx512"] = ["-mavx512f", "-mavx512dq", "-mavx512bw", "-mfma"]
 
-# Cython's support for memoryviews is compiled once, and not into every module.
-CYTHON_RUNTIME = "svmhtk_kernels.cython_runtime"
 
-checked = bool(os.environ.get("SVMHTK_BOUNDSCHECK"))
+class BuildKernels(build_ext):
+    """Compiles each module while Cython translates the next, and only if it is out of date."""
+
+    def build_extensions(self) -> None:
+        unrolled = UNROLLED[self.compiler_family()]
+        depends = [self.settings_file(), *glob("cython_ext/vector/*.h")]
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            builds = []
+            for module in self.extensions:
+                module.sources, module.depends = [self.translated(module)], depends
+                module.extra_compile_args += unrolled
+                builds.append(pool.submit(self.build_extension, module))
+            for build in builds:
+                build.result()
+
+    def run(self) -> None:
+        super().run()
+        # Python would prefer an earlier build's module for one version to that for the stable ABI.
+        built = [Path(self.get_ext_fullpath(module.name)) for module in self.extensions]
+        for path in built[0].parent.iterdir():
+            if path.suffix in (".so", ".pyd") and path not in built:
+                path.unlink()
+
+    def compiler_family(self) -> str:
+        if sys.platform == "win32":
+            return "clang"
+        command = [*self.compiler.compiler_so, "--version"]
+        return "clang" if "clang" in subprocess.check_output(command, text=True) else "gcc"
+
+    def settings_file(self) -> str:
+        """Start afresh if this file, the compiler or its flags changed. Return a record of them."""
+        path = C_FOLDER / "settings"
+        compiler = getattr(self.compiler, "compiler_so", None)
+        settings = ascii([compiler, CHECKS_BOUNDS, sys.version, Path(__file__).read_bytes()])
+        if not path.exists() or path.read_text() != settings:
+            shutil.rmtree(C_FOLDER, ignore_errors=True)
+            C_FOLDER.mkdir(parents=True)
+            path.write_text(settings)
+        return str(path)
+
+    def translated(self, module: Extension) -> str:
+        """Return a module's own C file. Cython skips a source that it has translated already."""
+        from Cython.Build import cythonize
+
+        name = module.name.rpartition(".")[2]
+        stem = Path(module.sources[0]).stem if module.sources else name
+        (result,) = cythonize(
+            [Extension(f"{PACKAGE}.{stem}", module.sources)],
+            shared_utility_qualified_name=f"{PACKAGE}.{CYTHON_RUNTIME}",
+            build_dir=str(C_FOLDER),
+            compiler_directives={
+                "language_level": 3,
+                "auto_pickle": False,
+                "binding": False,
+                "boundscheck": CHECKS_BOUNDS,
+                "initializedcheck": CHECKS_BOUNDS,
+                "wraparound": False,
+                "cdivision": True,
+                "emit_code_comments": False,
+            },
+        )
+        c_file = Path(result.sources[0])
+        return str(c_file if name == stem else shutil.copy2(c_file, c_file.with_stem(name)))
+
+    def build_extension(self, module: Extension) -> None:
+        if sys.platform != "win32":
+            super().build_extension(module)
+            return
+        # MSVC has no vector types, and GCC cannot align them on Windows' stack. Zig's package
+        # holds Clang and the system's headers, so nothing else need be installed.
+        target = Path(self.get_ext_fullpath(module.name))
+        inputs = [*module.sources, *module.depends]
+        if target.exists() and target.stat().st_mtime > max(map(os.path.getmtime, inputs)):
+            return
+        target.parent.mkdir(parents=True, exist_ok=True)
+        library = "python3" if STABLE_ABI else f"python3{sys.version_info.minor}"
+        command = [sys.executable, "-m", "ziglang", "cc", "-shared", "-s", "-fwrapv"]
+        command += ["-target", f"{'x86_64' if IS_X86 else 'aarch64'}-windows-gnu"]
+        command += ["-DMS_WIN64", "-DNDEBUG", *module.extra_compile_args]
+        command += [f"-D{name}={value}" for name, value in module.define_macros]
+        command += [f"-I{folder}" for folder in (*module.include_dirs, *self.include_dirs)]
+        command += [*module.sources, str(Path(sys.base_prefix, "libs", f"{library}.lib"))]
+        linked = Path(self.build_temp, target.name)  # the linker leaves other files beside it
+        subprocess.run([*command, "-o", linked], check=True)
+        shutil.copyfile(linked, target)
+
+
+class BuildPython(build_py):
+    """Leaves out the modules that an earlier build had, and that have since been removed."""
+
+    def run(self) -> None:
+        shutil.rmtree(Path(self.build_lib, "svmhtk"), ignore_errors=True)
+        super().run()
+
 
 setup(
-    # The kernels install under a name of their own, so that Python started in a checkout,
-    # which finds the uncompiled svmhtk/ there first, still finds them.
-    packages=[*find_packages(include=["svmhtk", "svmhtk.*"]), "svmhtk_kernels"],
-    package_dir={"svmhtk": "svmhtk", "svmhtk_kernels": "cython_ext"},
-    ext_modules=cythonize(
-        [
-            Extension(
-                f"svmhtk_kernels.{os.path.basename(source)}",
-                [f"cython_ext/{source}.pyx"],
-                include_dirs=["cython_ext/vector"],
-                depends=glob("cython_ext/vector/*.h"),
-                extra_compile_args=COMMON_FLAGS + flags,
-            )
-            for source, flags in MODULE_FLAGS.items()
-        ]
-        + [Extension(CYTHON_RUNTIME, sources=[], extra_compile_args=["-O1", "-g0"])],
-        shared_utility_qualified_name=CYTHON_RUNTIME,
-        build_dir="build/cython-checked" if checked else "build/cython",
-        compiler_directives={
-            "language_level": 3,
-            "boundscheck": checked,
-            "initializedcheck": checked,
-            "wraparound": False,
-            "cdivision": True,
-        },
-    ),
-    options={"build_ext": {"parallel": os.cpu_count(), "force": True}},
+    packages=[*find_packages(include=["svmhtk", "svmhtk.*"]), PACKAGE],
+    package_dir={"svmhtk": "svmhtk", PACKAGE: "cython_ext"},
+    ext_modules=KERNELS,
+    cmdclass={"build_ext": BuildKernels, "build_py": BuildPython},
+    options={"bdist_wheel": {"py_limited_api": "cp311"}} if STABLE_ABI else {},
 )

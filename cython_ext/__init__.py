@@ -1,7 +1,7 @@
 """The compiled kernels of svmhtk, installed as ``svmhtk_kernels``. Private.
 
 The sources are in folders by their job, and a ``.pyi`` file here types each module. The vector
-kernels of every folder are compiled together, by ``vector/simd_*.pyx``.
+kernels of every folder are compiled together, from ``vector/simd.pyx``.
 
 They neither print nor open files, release the GIL while they work, and trust their
 caller to have checked the arrays.

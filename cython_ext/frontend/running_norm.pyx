@@ -1,4 +1,7 @@
-"""Cepstral mean and energy normalisation from the past alone. docs/methods.md has the formulas."""
+"""Energy normalisation, and that of the cepstral mean from the past alone.
+
+docs/methods.md has the formulas.
+"""
 
 from libc.math cimport INFINITY, exp
 
@@ -46,3 +49,18 @@ cdef class RunningNorm:
                         / (self.count + self.prior_count)
                     )
                 log_energies[frame] = -below
+
+
+def store_energies(
+    float[:, ::1] frames, const double[::1] log_energies, bint finds_peak, double floor,
+    double scale,
+):
+    """ENORMALISE: end each frame with 1 + scale max(energy - peak, floor). The peak may be 0."""
+    cdef Py_ssize_t frame
+    cdef double peak = 0
+    if finds_peak:
+        peak = -INFINITY
+        for frame in range(frames.shape[0]):
+            peak = max(peak, log_energies[frame])
+    for frame in range(frames.shape[0]):
+        frames[frame, frames.shape[1] - 1] = 1 + scale * max(log_energies[frame] - peak, floor)

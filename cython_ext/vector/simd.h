@@ -12,6 +12,8 @@
 #include <stdint.h>
 #if defined(__SSE2__)
 #include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
 #endif
 
 #if defined(__AVX512DQ__)
@@ -55,14 +57,6 @@ typedef uint64_t vd_bits VECTOR(VECTOR_BYTES);
 static inline vf splat_f(float x) { return x - (vf){0}; }
 static inline vd splat_d(double x) { return x - (vd){0}; }
 
-#if defined(__AVX2__)
-static inline vd widen(const float *x) { return X86(cvtps_pd)(*(const vf_half *)x); }
-static inline void narrow(vd x, float *out) { *(vf_half *)out = X86(cvtpd_ps)(x); }
-#else
-static inline vd widen(const float *x) { return (vd){x[0], x[1]}; }
-static inline void narrow(vd x, float *out) { out[0] = (float)x[0], out[1] = (float)x[1]; }
-#endif
-
 /* These take any address, where plain vectors need their own alignment. */
 typedef float vf_anywhere __attribute__((vector_size(VECTOR_BYTES), may_alias, aligned(4)));
 typedef double vd_anywhere __attribute__((vector_size(VECTOR_BYTES), may_alias, aligned(8)));
@@ -70,6 +64,18 @@ static inline vf load_f(const float *x) { return *(const vf_anywhere *)x; }
 static inline vd load_d(const double *x) { return *(const vd_anywhere *)x; }
 static inline void store_f(vf x, float *out) { *(vf_anywhere *)out = x; }
 static inline void store_d(vd x, double *out) { *(vd_anywhere *)out = x; }
+
+typedef float half_anywhere __attribute__((vector_size(VECTOR_BYTES / 2), may_alias, aligned(4)));
+#if defined(__AVX2__)
+static inline vd widen(const float *x) { return X86(cvtps_pd)(*(const half_anywhere *)x); }
+static inline void narrow(vd x, float *out) { *(half_anywhere *)out = X86(cvtpd_ps)(x); }
+#elif defined(__aarch64__)
+static inline vd widen(const float *x) { return vcvt_f64_f32(*(const half_anywhere *)x); }
+static inline void narrow(vd x, float *out) { *(half_anywhere *)out = vcvt_f32_f64(x); }
+#else
+static inline vd widen(const float *x) { return (vd){x[0], x[1]}; }
+static inline void narrow(vd x, float *out) { out[0] = (float)x[0], out[1] = (float)x[1]; }
+#endif
 
 #if VECTOR_BYTES == 64
 #define EACH_LANE(f) {f(0), f(1), f(2), f(3), f(4), f(5), f(6), f(7)}

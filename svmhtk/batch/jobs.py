@@ -1,13 +1,13 @@
 """A batch's inputs and outputs, kept on disk so that a list of any length fits in memory."""
 
 import glob
-import json
+import marshal
 import os
 import re
 import tempfile
 from array import array
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -17,6 +17,7 @@ from svmhtk.formats.script import Entry, format_entry
 from svmhtk.storage.run_files import FileIdentities
 
 _IN_MEMORY_BYTES = 4 * 2**20
+_JOBS_A_RECORD = 512  # of the spool
 
 
 class Job(NamedTuple):
@@ -30,7 +31,7 @@ class Done(NamedTuple):
     """What a task reports of a job that it got through."""
 
     seconds: float  # of speech
-    files: Sequence[str] = ()  # that were written, which the runner fills in
+    files: Sequence[str] = ()  # that were written, which the runner fills in for the journal
     lines: Sequence[Sequence[str]] = ()  # for each of the batch's listings
     fallbacks: int = 0  # frames left to cvxpy
     trace: str = ""  # for -T
@@ -100,9 +101,11 @@ class JobList:
         self.shard = shard
         identity = identity or FileIdentities()
         hashes = array("q")  # 8 bytes a job, where a set of the names would take a hundred
-        for entry, output in jobs:
-            self._spool.write(json.dumps([*entry, output]).encode() + b"\n")
-            hashes.append(hash(identity(output)))
+        self._record_sizes: list[int] = []
+        rows = ((*entry, output) for entry, output in jobs)
+        while record := list(islice(rows, _JOBS_A_RECORD)):
+            self._record_sizes.append(self._spool.write(marshal.dumps(record)))
+            hashes.extend([hash(identity(row[-1])) for row in record])
         self.total = len(hashes)  # of all shards
         ordered = np.sort(hashes)
         if repeated := set(ordered[1:][ordered[1:] == ordered[:-1]].tolist()):
@@ -133,9 +136,9 @@ class JobList:
 
     def _read(self, numbers: range) -> Iterator[Job]:
         self._spool.seek(0)
-        for line in islice(self._spool, numbers.start, None, numbers.step):
-            name, path, segment, *others, output = json.loads(line)
-            yield Job(Entry(name, path, tuple(segment) if segment else None, *others), output)
+        records = (marshal.loads(self._spool.read(size)) for size in self._record_sizes)
+        for row in islice(chain.from_iterable(records), numbers.start, None, numbers.step):
+            yield Job(Entry._make(row[:-1]), row[-1])
 
     def _refuse_clashes(
         self, repeated: set[int], identity: Callable[[str], Hashable], advice: str

@@ -17,7 +17,7 @@ from svmhtk.batch.journal import Journal
 from svmhtk.batch.planning import Plan
 from svmhtk.batch.signatures import signing
 from svmhtk.errors import SvmhtkError, WorkerLost, describe
-from svmhtk.runtime.parallel import Workers, finished_future, in_order
+from svmhtk.runtime.parallel import Finished, Workers, in_order
 from svmhtk.runtime.resources import Resources
 from svmhtk.storage.digests import digest, stamp
 from svmhtk.storage.locks import sole_writer
@@ -132,7 +132,8 @@ def run_batch(
             for append, lines in zip(appenders, outcome.lines, strict=True):
                 append(lines)
             if journal and not started.done_earlier:
-                journal.add(started.journal_key, outcome)
+                files = list(task.files(started.job).values())
+                journal.add(started.journal_key, outcome._replace(files=files))
             if trace:
                 trace(outcome.trace)
             else:
@@ -162,14 +163,14 @@ def _start(
             key = digest(plan.settings_key, job, stamp(job.entry.path), task.needs(job))
             done = journal.finished(key)
         if done:
-            yield _Started(job, key, done_earlier=True), finished_future(done)
+            yield _Started(job, key, done_earlier=True), Finished(done)
         else:
             yield _Started(job, key, done_earlier=False), pool.submit(job)
 
 
 def _attempt(task: Task, job: Job) -> Outcome:
     try:
-        return task(job)._replace(files=list(task.files(job).values()))
+        return task(job)
     except (SvmhtkError, OSError) as error:
         return describe(error)
     except MemoryError:

@@ -68,7 +68,7 @@ def audio_in(
     file: BinaryIO, path: str, segment: tuple[int, int] | None, headerless: RawLayout | None = None
 ) -> Iterator[Audio]:
     """Do the same for a file that is open already."""
-    if not (headerless or segment) and (plain := _plain_wav(file, path)):
+    if not (headerless or segment) and (plain := plain_wav(file, path)):
         yield plain
         return
     import soundfile
@@ -120,26 +120,30 @@ def read_timit(file: BinaryIO, path: str, segment: tuple[int, int] | None) -> Au
     return Audio.of(samples.astype(np.float32)[:, None], period=2.5 * period)
 
 
-def _plain_wav(file: BinaryIO, path: str) -> Audio | None:
+def plain_wav(file: BinaryIO, path: str) -> Audio | None:
     """Read a short mono WAV of 16 bits that has the usual header and nothing else, or return None.
 
-    It needs no decoding, and libsndfile would take as long to open it as we take to code it.
+    It needs no decoding, and libsndfile would take as long to open it as the front end takes.
     """
-    size, header = size_of(file), bytes_at(file, 0, _WAV_HEADER.size)
-    length, rate = (size - _WAV_HEADER.size) // 2, int.from_bytes(header[24:28], "little")
-    if not (0 < length <= BLOCK_SAMPLES and 0 < rate < 2**30):
+    header = bytes_at(file, 0, _WAV_HEADER.size)
+    if len(header) < _WAV_HEADER.size:
         return None
+    fields = _WAV_HEADER.unpack(header)
+    rate, length = fields[7], fields[-1] // 2
     format_chunk = (b"fmt ", 16, 1, 1, rate, 2 * rate, 2, 16)  # PCM, and one channel
-    if header != _WAV_HEADER.pack(b"RIFF", size - 8, b"WAVE", *format_chunk, b"data", 2 * length):
+    size = _WAV_HEADER.size + 2 * length
+    if fields != (b"RIFF", size - 8, b"WAVE", *format_chunk, b"data", 2 * length):
         return None
+    if not (0 < length <= BLOCK_SAMPLES and 0 < rate < 2**30 and size_of(file) == size):
+        return None
+    return Audio(blocks=_plain_blocks(file, path, length), period=1e7 / rate, length=length)
 
-    def blocks() -> Iterator[np.ndarray]:
-        samples = bytes_at(file, _WAV_HEADER.size, 2 * length)
-        if len(samples) < 2 * length:
-            raise mismatch(f"{path}: end of file", f"{length} samples", "fewer (truncated file)")
-        yield np.frombuffer(samples, "<i2").astype(np.float32)[:, None]
 
-    return Audio(blocks=blocks(), period=1e7 / rate, length=length)
+def _plain_blocks(file: BinaryIO, path: str, length: int) -> Iterator[np.ndarray]:
+    samples = bytes_at(file, _WAV_HEADER.size, 2 * length)
+    if len(samples) < 2 * length:
+        raise mismatch(f"{path}: end of file", f"{length} samples", "fewer (truncated file)")
+    yield np.ndarray((length, 1), "<i2", samples).astype(np.float32)
 
 
 _Contents = list[Piece] | tuple[np.ndarray, int]  # for libsndfile, or samples and their rate

@@ -3,16 +3,18 @@
 import io
 import os
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import BinaryIO
 
+_BUFFER_BYTES = 4096  # to state it spares a system call, which asks if the file is a terminal
 
-@contextmanager
-def open_seekable(path: str) -> Iterator[BinaryIO]:
-    """Yield the file, or for a pipe all its contents. A pipe can be opened only once."""
-    with open(path, "rb") as file:
-        yield file if file.seekable() else io.BytesIO(file.read())
+
+def open_seekable(path: str) -> BinaryIO:
+    """Open a file, or for a pipe return all its contents. A pipe can be opened only once."""
+    file = open(path, "rb", _BUFFER_BYTES)  # noqa: SIM115
+    if file.seekable():
+        return file
+    with file:
+        return io.BytesIO(file.read())
 
 
 def descriptor_of(file: BinaryIO) -> int:

@@ -44,6 +44,10 @@ class Kind:
     def code(self) -> int:
         return _BASES.index(self.base) + sum(_BITS[q] for q in self.qualifiers)
 
+    def stored_code(self, *, compressed: bool, checksum: bool) -> int:
+        """Return the header field of a file, with _C and _K as it is stored."""
+        return self.code | _BITS["C"] * compressed | _BITS["K"] * checksum
+
     @cached_property
     def differences(self) -> int:
         """The number of blocks of differences that follow the static values."""

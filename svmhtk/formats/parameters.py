@@ -10,7 +10,7 @@ import numpy as np
 from svmhtk.errors import mismatch
 from svmhtk.formats.binary import bytes_at, open_seekable, size_of
 from svmhtk.formats.kinds import Kind
-from svmhtk.storage.output import atomic_output
+from svmhtk.storage.output import write_bytes
 
 HEADER_BYTES = 12
 HTK_MAX_COLUMNS = 1250  # HTK refuses rows of more than 5000 bytes
@@ -154,17 +154,10 @@ def write_parameters(
         body = memoryview(_compress(frames, order))
     else:
         body = np.ascontiguousarray(frames, order + "f4").view(np.uint8).ravel().data
-    kind = parameters.kind
-    if compressed:
-        kind = kind.adding("C")
-    if checksum:
-        kind = kind.adding("K")
-    rows = len(body) // row_bytes
-    with atomic_output(path) as file:
-        file.write(struct.pack(order + "iihH", rows, parameters.period, row_bytes, kind.code))
-        file.write(body)
-        if checksum:
-            file.write(struct.pack(order + "H", _checksum(body, little_endian)))
+    code = parameters.kind.stored_code(compressed=compressed, checksum=checksum)
+    header = struct.pack(order + "iihH", len(body) // row_bytes, parameters.period, row_bytes, code)
+    end = struct.pack(order + "H", _checksum(body, little_endian)) if checksum else b""
+    write_bytes(path, b"".join([header, body, end]))
 
 
 def require_finite(frames: np.ndarray, path: str, first_frame: int = 0) -> None:

@@ -22,14 +22,9 @@ def with_command_allowed(entry: Entry, place: str, *, allowed: bool) -> Entry:
     return entry._replace(is_command=True)
 
 
-@contextmanager
-def open_entry(entry: Entry) -> Iterator[BinaryIO]:
-    """Yield all the bytes of an entry's source, whatever its segment."""
-    if entry.is_command:
-        yield io.BytesIO(_output_of(entry.path))
-        return
-    with open_seekable(entry.path) as file:
-        yield file
+def open_entry(entry: Entry) -> BinaryIO:
+    """Open all the bytes of an entry's source, whatever its segment."""
+    return io.BytesIO(_output_of(entry.path)) if entry.is_command else open_seekable(entry.path)
 
 
 @contextmanager

@@ -38,6 +38,9 @@ class _Extraction(NamedTuple):
     extractor: Any  # the compiled one
     kind: Kind  # of the statics
     columns: int
+    length: int  # of a window, in samples
+    shift: int
+    frame_period: int
 
 
 _prepared: dict[tuple[FrontEnd, float, ModuleType], _Extraction] = {}
@@ -55,30 +58,16 @@ def extract_statics(
 
     The parts of one recording share a ``normaliser``.
     """
-    target = settings.targetkind
-    if target is None or settings.targetrate is None:
-        found = (
-            "audio, and no TARGETKIND and TARGETRATE to extract features (give a config with -C)"
-        )
-        raise mismatch(path, "HTK features", found)
-    if target.base not in EXTRACTED_BASES or ("0" in target and target.base not in CEPSTRAL_BASES):
-        expected = "TARGETKIND MFCC or PLP, or FBANK or MELSPEC without _0, to extract from audio"
-        raise mismatch(path, expected, target)
-    length, shift = window_and_shift(settings, period)
-    if length < 2 or shift < 1:
-        expected = f"WINDOWSIZE and TARGETRATE (in 100 ns) above the sample period {period:g}"
-        raise mismatch(path, expected, f"{settings.windowsize:g} and {settings.targetrate:g}")
+    extractor, kind, columns, length, shift, frame_period = _extraction_for(
+        settings, period, path
+    )
     if len(samples) < length:
         raise mismatch(path, f"at least one window of {length} samples", len(samples))
-
-    extraction = _extraction_for(target, period, settings, path)
-    frames = np.empty((1 + (len(samples) - length) // shift, extraction.columns), np.float32)
-    log_energies = np.empty(len(frames))
-    extraction.extractor.extract(np.ascontiguousarray(samples, np.float32), frames, log_energies)
+    count = 1 + (len(samples) - length) // shift
+    frames, log_energies = np.empty((count, columns), np.float32), np.empty(count)
+    extractor.extract(np.ascontiguousarray(samples, np.float32), frames, log_energies)
     (normaliser or Normaliser(settings, path)).apply(frames, log_energies)
-    return Parameters(
-        frames, period=int(settings.targetrate), kind=extraction.kind, sample_period=period
-    )
+    return Parameters(frames, frame_period, kind, sample_period=period)
 
 
 def change_base(
@@ -93,12 +82,26 @@ def change_base(
     return np.asarray(values @ _cosine_transform(values.shape[1], settings, path).T)
 
 
-def _extraction_for(target: Kind, period: float, settings: FrontEnd, path: str) -> _Extraction:
-    """Make the tables only once. ``path`` is no part of the key, since only errors name it."""
+def _extraction_for(settings: FrontEnd, period: float, path: str) -> _Extraction:
+    """Check the settings and make the tables only once. Only errors name ``path``."""
     simd = vector_kernels()
     key = (settings, period, simd)
     if extraction := _prepared.get(key):
         return extraction
+    target = settings.targetkind
+    if target is None or settings.targetrate is None:
+        found = (
+            "audio, and no TARGETKIND and TARGETRATE to extract features (give a config with -C)"
+        )
+        raise mismatch(path, "HTK features", found)
+    if target.base not in EXTRACTED_BASES or ("0" in target and target.base not in CEPSTRAL_BASES):
+        expected = "TARGETKIND MFCC or PLP, or FBANK or MELSPEC without _0, to extract from audio"
+        raise mismatch(path, expected, target)
+    length, shift = window_and_shift(settings, period)
+    if length < 2 or shift < 1:
+        expected = f"WINDOWSIZE and TARGETRATE (in 100 ns) above the sample period {period:g}"
+        raise mismatch(path, expected, f"{settings.windowsize:g} and {settings.targetrate:g}")
+
     if len(_prepared) >= _MOST_PREPARED:
         _prepared.clear()
     analysis = _analysis_for(target, period, settings, path)
@@ -107,6 +110,9 @@ def _extraction_for(target: Kind, period: float, settings: FrontEnd, path: str) 
         extractor=simd.FeatureExtractor(analysis),
         kind=Kind(target.base, frozenset([*target.extras, *"Z" * is_centred])),
         columns=analysis.columns + ("E" in target),
+        length=length,
+        shift=shift,
+        frame_period=int(settings.targetrate),
     )
     return extraction
 

@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from svmhtk_kernels.running_norm import RunningNorm
+from svmhtk_kernels.running_norm import RunningNorm, store_energies
 
 from svmhtk.errors import mismatch
 from svmhtk.frontend.settings import CEPSTRAL_BASES, FrontEnd
@@ -28,14 +28,12 @@ class Normaliser:
 
     def apply(self, frames: np.ndarray, log_energies: np.ndarray) -> None:
         """Change the statics in place, and fill in their column for _E."""
-        settings = self._settings
+        settings, levels = self._settings, log_energies
         if self._running:
-            from_peak = log_energies.copy()
-            self._running.apply(frames, from_peak)
-        else:
-            from_peak = log_energies - log_energies.max()
+            levels = log_energies.copy()
+            self._running.apply(frames, levels)
         if self._has_energy and settings.enormalise:
             floor = -settings.silfloor * math.log(10) / 10
-            frames[:, -1] = 1 + settings.escale * np.maximum(from_peak, floor)
+            store_energies(frames, levels, not self._running, floor, settings.escale)
         elif self._has_energy:
             frames[:, -1] = log_energies

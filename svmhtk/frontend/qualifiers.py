@@ -1,6 +1,7 @@
 """HTK's conversion on load: add or drop differences, energy and mean removal."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -9,28 +10,28 @@ from svmhtk.formats.kinds import Kind
 from svmhtk.formats.parameters import Parameters
 from svmhtk.frontend.extraction import change_base
 from svmhtk.frontend.settings import CHAINED_BASES, FrontEnd
-from svmhtk.runtime.instruction_sets import kernels
+from svmhtk.runtime.instruction_sets import vector_kernels
 
 
 def convert_kind(stored: Parameters, settings: FrontEnd, path: str) -> Parameters:
     """Convert features to the target kind of ``settings``. ``path`` names them in messages."""
-    source, target = stored.kind, settings.targetkind
+    source, target, given = stored.kind, settings.targetkind, stored.frames
     if target is None or target == source:
         return stored
     if obstacle := _obstacle(source, target):
         raise mismatch(f"{path}: header", f"parameter kind {target}", f"{source} ({obstacle})")
-    width, remainder = divmod(stored.frames.shape[1], 1 + source.differences)
+    width, remainder = divmod(given.shape[1], 1 + source.differences)
     coefficients = width - len(source.extras)
     if remainder or coefficients < 1:
         expected = f"a number of columns that suits {source}"
-        raise mismatch(f"{path}: header", expected, stored.frames.shape[1])
+        raise mismatch(f"{path}: header", expected, given.shape[1])
 
     # A row is one block of statics and a block for each order of difference.
     if (source.base, source.extras) == (target.base, target.extras):
         reused = min(source.differences, target.differences)
-        given = stored.frames[:, : (1 + reused) * width]
+        given = given[:, : (1 + reused) * width]
     else:  # HTK starts afresh
-        statics = stored.frames[:, :width].astype(np.float64)
+        statics = given[:, :width].astype(np.float64)
         based = change_base(statics[:, :coefficients], source.base, target.base, settings, path)
         kept = [coefficients + source.extras.index(extra) for extra in target.extras]
         reused, given = 0, np.hstack([based, statics[:, kept]])
@@ -40,12 +41,11 @@ def convert_kind(stored: Parameters, settings: FrontEnd, path: str) -> Parameter
     if "Z" in target and "Z" not in source:
         centred = width - ("E" in target)  # C0 too, never energy
     frames = np.empty((len(given), (1 + target.differences) * width), np.float32)
-    kernels.qualify(
-        given, width, windows[reused : target.differences], settings.simplediffs, centred, frames
-    )
+    given, windows = np.ascontiguousarray(given, np.float64), windows[reused : target.differences]
+    vector_kernels().qualify(given, width, windows, settings.simplediffs, centred, frames)
     if "N" in target:
         frames = np.delete(frames, width - 1, axis=1)
-    return replace(stored, frames=frames, kind=target)
+    return Parameters(frames, stored.period, target, stored.sample_period)
 
 
 def removed_mean(stored: Parameters, settings: FrontEnd, path: str) -> np.ndarray:
@@ -62,6 +62,7 @@ def removed_mean(stored: Parameters, settings: FrontEnd, path: str) -> np.ndarra
     return np.asarray(with_mean.frames[0] - converted.frames[0])
 
 
+@cache
 def _obstacle(source: Kind, target: Kind) -> str | None:
     """Say why ``source`` cannot become ``target``, or return None if it can."""
     if source.base != target.base and not (

@@ -10,7 +10,7 @@ from typing import BinaryIO
 import numpy as np
 
 from svmhtk.errors import mismatch
-from svmhtk.formats.audio import Audio, audio_in, read_timit
+from svmhtk.formats.audio import Audio, audio_in, plain_wav, read_timit
 from svmhtk.formats.binary import bytes_at, size_of
 from svmhtk.formats.config import Config
 from svmhtk.formats.containers import RawLayout, has_audio_signature
@@ -104,10 +104,15 @@ class FeatureReader:
 
     def read_unconverted(self, entry: Entry, alter: Alteration = np.asarray) -> Parameters:
         """Return stored parameters as they are, or the statics extracted from audio."""
-        with open_entry(entry) as file, self._contents(file, entry) as contents:
-            if isinstance(contents, Audio):
-                return self.for_channel(entry.channel).extract(contents, entry.path, alter)
-            return contents
+        reader = self.for_channel(entry.channel)
+        with open_entry(entry) as file:
+            is_whole_file = entry.segment is None and entry.offset is None
+            if is_whole_file and (audio := plain_wav(file, entry.path)):  # the commonest input
+                return reader.extract(audio, entry.path, alter)
+            with self._contents(file, entry) as contents:
+                if isinstance(contents, Audio):
+                    return reader.extract(contents, entry.path, alter)
+                return contents
 
     def for_channel(self, channel: int | None) -> "FeatureReader":
         """Return a reader of one channel of the audio, or with None this reader."""

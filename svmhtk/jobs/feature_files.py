@@ -17,6 +17,7 @@ from svmhtk.formats.script import format_entry, quote_argument
 from svmhtk.frontend.config_keys import flag, lookup
 from svmhtk.frontend.reader import FeatureReader
 from svmhtk.runtime.resources import Resources
+from svmhtk.storage.paths import link_status
 
 
 class Span(NamedTuple):
@@ -68,7 +69,7 @@ def write_feature_files(
 
 def is_recording(path: str) -> bool:
     """Tell whether a target is an audio file, which features must never replace."""
-    if not os.path.isfile(path):
+    if not (link_status(path) and os.path.isfile(path)):
         return False
     with open(path, "rb") as file:
         return has_audio_signature(file.read(12))

@@ -36,11 +36,17 @@ class Workers(Generic[Item, Result]):
     count: int = 1  # how many items can be worked on at once
 
 
-def finished_future(result: Result) -> Future[Result]:
-    """Return a future that has its result already."""
-    future: Future[Result] = Future()
-    future.set_result(result)
-    return future
+class Finished(Future[Result]):
+    """A result that is ready, without the locks of a real future, which cost microseconds."""
+
+    def __init__(self, result: Result) -> None:
+        self._value = result
+
+    def done(self) -> bool:
+        return True
+
+    def result(self, timeout: float | None = None) -> Result:
+        return self._value
 
 
 @contextmanager
@@ -54,7 +60,7 @@ def workers(
         with cluster_workers(work, scheduler) as (submit, count):
             yield Workers(submit, max(_LEAST_CLUSTER_WINDOW, _WINDOW_PER_THREAD * count), count)
     elif threads <= 1:
-        yield Workers(lambda item: finished_future(work(item)), window=1)
+        yield Workers(lambda item: Finished(work(item)), window=1)
     else:
         pool = ThreadPoolExecutor(threads)
         try:

@@ -86,6 +86,9 @@ class Resources:
         ``cancelled`` is set when the generator is closed, to end any work still under way.
         """
         waiting = iter(items)
+        if self.threads <= 1 and not self.scheduler:
+            yield from ((item, work(item)) for item in waiting)
+            return
         pending: dict[Future[Result], Item] = {}
         with parallel.workers(work, self.threads, self.scheduler) as pool:
             try:

@@ -1,62 +1,117 @@
 """Output files that appear whole or not at all."""
 
-import glob
+import errno
 import os
+import stat
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from typing import BinaryIO
 
 from svmhtk.storage.encoding import to_bytes
+from svmhtk.storage.paths import link_status, longest_name, split_name
 
 _BUFFER_BYTES = 1 << 16  # so that a short file is one write
 _SPOOL_BYTES = 1 << 22  # that wait in memory
 _STALE_SUFFIX = ".stale"
-_USUAL_NAME_BYTES = 255
+_WRITING = os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0)  # else Windows changes newlines
 
 
 @contextmanager
 def atomic_output(path: str) -> Iterator[BinaryIO]:
     """Write beside ``path`` and rename on success, making its folder if need be."""
-    # Following every link of a path is slow, and needless for a new file in a folder that exists.
-    is_plain = not os.path.lexists(path) and os.path.isdir(os.path.dirname(path) or ".")
-    target = path if is_plain else os.path.realpath(path)
-    folder, name = os.path.split(target)
-    partial = os.path.join(folder, f"{_partial_stem(name)}-{os.urandom(6).hex()}.partial")
+    target, partial = _target_and_partial(path)
     try:
-        if not is_plain and is_stream(path):
-            with open(path, "ab") as file:
-                yield file
-            return
-        if not is_plain:
-            with suppress(FileExistsError):  # open() then says "Not a directory", which is clearer
-                os.makedirs(folder, exist_ok=True)
-        with open(partial, "wb", buffering=_BUFFER_BYTES) as file:
+        with open(_created(partial, target), "wb", _BUFFER_BYTES) as file:
             yield file
-        os.replace(partial, target)
+        if partial:
+            os.replace(partial, target)
     except BaseException as error:
-        with suppress(OSError):
-            os.unlink(partial)
-        if isinstance(error, OSError) and error.filename in (None, partial):
-            error.filename = path
+        _abandon(partial, path, error)
         raise
 
 
+def write_bytes(path: str, contents: bytes) -> None:
+    """Do the same with contents that are ready, at half the cost for a short file."""
+    target, partial = _target_and_partial(path)
+    try:
+        descriptor = _created(partial, target)
+        try:
+            written = os.write(descriptor, contents)
+            while written < len(contents):
+                written += os.write(descriptor, memoryview(contents)[written:])
+        finally:
+            os.close(descriptor)
+        if partial:
+            os.replace(partial, target)
+    except BaseException as error:
+        _abandon(partial, path, error)
+        raise
+
+
+def _target_and_partial(path: str) -> tuple[str, str | None]:
+    """Return the file to replace, and the one to write first. A stream is written directly."""
+    # Following every link of a path is slow, and needless for a new file or a plain one.
+    status = link_status(path)
+    is_plain = stat.S_ISREG(status.st_mode) if status else ".." not in path
+    if not is_plain or path.startswith("/dev/"):
+        if is_stream(path):
+            return path, None
+        path = os.path.realpath(path)
+    folder, name = split_name(path)
+    if not name:
+        raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), path)
+    return path, f"{folder}{_partial_stem(name)}-{os.urandom(6).hex()}.partial"
+
+
+def _created(partial: str | None, target: str) -> int:
+    if partial is None:
+        return os.open(target, _WRITING | os.O_APPEND, 0o666)
+    try:
+        return os.open(partial, _WRITING, 0o666)
+    except FileNotFoundError:
+        with suppress(FileExistsError):  # open() then says what is wrong
+            os.makedirs(os.path.realpath(os.path.dirname(partial)), exist_ok=True)
+        return os.open(partial, _WRITING, 0o666)
+
+
+def _abandon(partial: str | None, path: str, error: BaseException) -> None:
+    if partial:
+        with suppress(OSError):
+            os.unlink(partial)
+    if isinstance(error, OSError) and error.filename in (None, partial):
+        error.filename, error.filename2 = path, None
+
+
 def _partial_stem(name: str) -> str:
-    return f".{name[-40:]}.{zlib.crc32(os.fsencode(name)):08x}"
+    return f".{name[-40:]}.{zlib.crc32(to_bytes(name)):08x}"
 
 
 def remove_partials(paths: Iterable[str]) -> None:
     """Remove what killed runs left of these outputs, and nothing of any other's."""
-    left: dict[str, list[str]] = {}  # by folder, so that each is listed once
+    listing = cache(_partials_and_links)  # so that each folder is listed once
     for path in paths:
-        folder, name = os.path.split(os.path.realpath(path) if os.path.islink(path) else path)
-        if folder not in left:
-            left[folder] = glob.glob(".*.partial", root_dir=folder or os.curdir)
-        for partial in left[folder]:
+        folder, name = split_name(path)
+        partials, links = listing(folder)
+        if name in links:
+            folder, name = split_name(os.path.realpath(path))
+            partials, _ = listing(folder)
+        for partial in partials:
             if partial.rpartition("-")[0] == _partial_stem(name):
                 with suppress(OSError):
-                    os.unlink(os.path.join(folder, partial))
+                    os.unlink(folder + partial)
+
+
+def _partials_and_links(folder: str) -> tuple[list[str], set[str]]:
+    partials, links = [], set()
+    with suppress(OSError, ValueError), os.scandir(folder or os.curdir) as entries:
+        for entry in entries:
+            if entry.is_symlink():
+                links.add(entry.name)
+            elif entry.name.endswith(".partial"):
+                partials.append(entry.name)
+    return partials, links
 
 
 def set_aside(path: str) -> str | None:
@@ -75,9 +130,7 @@ def set_aside(path: str) -> str | None:
 def with_suffix_added(path: str, suffix: str) -> str:
     """Return ``path + suffix``. Where that name would be too long, a checksum replaces its end."""
     folder, name = os.path.split(path)
-    most_bytes = _USUAL_NAME_BYTES
-    with suppress(OSError):
-        most_bytes = max(os.pathconf(folder or os.curdir, "PC_NAME_MAX"), 0) or most_bytes
+    most_bytes = longest_name(folder)
     if len(os.fsencode(name + suffix)) <= most_bytes:
         return path + suffix
     suffix = f"~{zlib.crc32(os.fsencode(name)):08x}{suffix}"

@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from svmhtk.errors import mismatch
 from svmhtk.storage.output import is_stream
+from svmhtk.storage.paths import folded, link_status, split_name
 
 
 class FileIdentities:
@@ -17,28 +18,32 @@ class FileIdentities:
     """
 
     def __init__(self) -> None:
-        self._real_folder = lru_cache(maxsize=1024)(os.path.realpath)
+        self._real_folder = lru_cache(maxsize=1024)(_real_folder)
 
     def __call__(self, path: str) -> int:
-        try:
-            status = os.lstat(path)
-        except OSError:  # it is yet to be written
-            folder, name = os.path.split(path)
-            real = os.path.join(self._real_folder(folder), name)
+        return self.of(path, link_status(path))
+
+    def of(self, path: str, status: os.stat_result | None) -> int:
+        """Return the number, given the path's ``link_status``."""
+        if status is None:  # it is yet to be written
+            folder, name = split_name(path)
+            real = self._real_folder(folder) + name
             # A way through a missing folder, as in new/../file, may still lead to a file.
-            if name in ("", ".", "..") or (".." in folder and os.path.lexists(real)):
-                return self._of_real_path(os.path.realpath(path))
-            return hash(real)
-        if stat.S_ISLNK(status.st_mode):
-            return self._of_real_path(os.path.realpath(path))
-        return _identity_of(status)
-
-    @staticmethod
-    def _of_real_path(path: str) -> int:
-        return _identity_of(os.stat(path)) if os.path.exists(path) else hash(path)
+            if name not in ("", ".", "..") and not (".." in folder and os.path.lexists(real)):
+                return hash(folded(real))
+        elif not stat.S_ISLNK(status.st_mode):
+            return _identity_of(path, status)
+        real = os.path.realpath(path)
+        return _identity_of(real, os.stat(real)) if os.path.exists(real) else hash(folded(real))
 
 
-def _identity_of(status: os.stat_result) -> int:
+def _real_folder(folder: str) -> str:
+    return os.path.join(os.path.realpath(folder), "")
+
+
+def _identity_of(path: str, status: os.stat_result) -> int:
+    if not status.st_ino:  # some network drives on Windows do not number their files
+        return hash(folded(os.path.realpath(path)))
     return hash((status.st_dev, status.st_ino))
 
 
@@ -61,7 +66,7 @@ class RunFiles:
             except (OSError, ValueError):
                 continue  # reading it will say why
             if stat.S_ISREG(status.st_mode):
-                identity = _identity_of(status)
+                identity = _identity_of(path, status)
                 if identity in self._outputs:
                     raise _over_an_input(path, self._outputs[identity])
                 self._inputs.add(identity)
@@ -69,9 +74,10 @@ class RunFiles:
     def writes(self, paths: Iterable[str], role: str) -> None:
         """Declare some outputs. Those of one ``role``, such as a flag, may be declared again."""
         for path in paths:
-            if is_stream(path):
+            status = link_status(path)
+            if status and is_stream(path):
                 continue
-            identity = self._identity(path)
+            identity = self._identity.of(path, status)
             if identity in self._inputs:
                 raise _over_an_input(path, role)
             if (other := self._outputs.setdefault(identity, role)) != role:
@@ -99,7 +105,7 @@ def require_writable(path: str) -> None:
     if is_stream(path):
         return
     folder = os.path.dirname(real)
-    while not os.path.exists(folder):
+    while not os.path.exists(folder) and folder != os.path.dirname(folder):  # a drive may be absent
         folder = os.path.dirname(folder)
     if not (os.path.isdir(folder) and os.access(folder, os.W_OK)):
         code = errno.EACCES if os.path.isdir(folder) else errno.ENOTDIR

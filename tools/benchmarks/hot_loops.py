@@ -80,8 +80,9 @@ def loops(benchmark_model: Path, recipe_model: Path) -> Iterator[Loop]:
     yield expansion_loop("Margins of the benchmark model", benchmark_model)
     yield expansion_loop("Margins of the default model", recipe_model)
 
-    english, features = cast(LowRankModel, load_model("english")), noise(FRAMES, 39)
+    english = cast(LowRankModel, load_model("english"))
     assert english.projection
+    features = noise(FRAMES, english.input_dimension)
     size, first = english.projection.matrix.size, english.machine.layers[0]
     yield Loop("Projection", 2 * size, np.float32, lambda: english.projected(features))
     projected = english.projected(features)

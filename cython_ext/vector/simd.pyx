@@ -1,8 +1,9 @@
-# All the vector kernels. Each simd_*.pyx compiles them for one instruction set.
+"""All the vector kernels. setup.py compiles them as simd_baseline, simd_avx2 and simd_avx512."""
 
 include "vector.pxi"
 include "../frontend/spectra.pxi"
 include "../frontend/front_end.pxi"
+include "../frontend/qualifiers.pxi"
 include "../frontend/projection.pxi"
 include "../scoring/margins.pxi"
 include "../scoring/coupling.pxi"

@@ -1,3 +1,0 @@
-"""The vector kernels for AVX2 with FMA."""
-
-include "kernels.pxi"
