@@ -80,6 +80,7 @@ KERNELS = [
     kernel("scoring/finishing", HEAVY),
     kernel("training/moments", HEAVY),
     kernel("training/platt", PLAIN),
+    kernel("training/sparse_rows", PLAIN),
     kernel("frontend/running_norm", LIGHT),
     kernel("search/lattice_sums", LIGHT),
     kernel("vector/cpu", LIGHT),

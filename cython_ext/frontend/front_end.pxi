@@ -88,10 +88,9 @@ cdef class FeatureExtractor:
         if (frames - 1) * self.shift + self.taper.shape[0] > samples.shape[0]:
             raise ValueError("too few samples")
         cdef Py_ssize_t most = 2 * self.channels + 2  # values that any later step has
-        cdef Scratch room = Scratch(3 * self.points + 3 * most)
+        cdef Scratch room = Scratch(2 * self.points + 3 * most)
         cdef Complex* z = <Complex*>room.vectors
-        cdef vd* spectrum = room.vectors + 2 * self.points
-        cdef vd* values = spectrum + self.points
+        cdef vd* values = room.vectors + 2 * self.points
         cdef const Root* roots = <const Root*>&self.roots[0, 0]
         cdef const float* windows[LANES]
         cdef vd energy
@@ -103,8 +102,8 @@ cdef class FeatureExtractor:
                 energy = self.load(windows, <vd*>z)
                 energy = if_above(energy, splat_d(0), log_d(energy), splat_d(LOG_ZERO))
                 transform(z, self.points, roots)
-                split_spectrum(z, self.points, roots, self.uses_power, spectrum)
-                self.filter(spectrum, values)
+                split_spectrum(z, self.points, roots, self.uses_power)
+                self.filter(z, values)
                 features = self.convert(values, values + most, values + 2 * most)
                 for lane in range(min(LANES, frames - first)):
                     log_energies[first + lane] = lanes(&energy)[lane]
@@ -140,7 +139,7 @@ cdef class FeatureExtractor:
                 energy += z[n] * z[n]
         return energy
 
-    cdef inline void filter(self, const vd* spectrum, vd* channels) noexcept nogil:
+    cdef inline void filter(self, const Complex* spectrum, vd* channels) noexcept nogil:
         """A bin between two centres rises into the upper channel, and falls from the lower."""
         cdef Py_ssize_t span, k
         cdef const double* rises = &self.rises[0]
@@ -148,8 +147,8 @@ cdef class FeatureExtractor:
         for span in range(self.channels + 1):
             rising = total = splat_d(0)
             for k in range(self.edges[span], self.edges[span + 1]):
-                rising += spectrum[k] * rises[k]
-                total += spectrum[k]
+                rising += spectrum[k].re * rises[k]
+                total += spectrum[k].re
             channels[span] = rising
             if span:
                 channels[span - 1] += total - rising

@@ -67,9 +67,9 @@ cdef inline vd strength(Complex doubled, bint squared) noexcept nogil:
 
 
 cdef void split_spectrum(
-    const Complex* z, Py_ssize_t count, const Root* roots, bint squared, vd* out
+    Complex* z, Py_ssize_t count, const Root* roots, bint squared
 ) noexcept nogil:
-    """Fill out[k] with |X_k| or its square, for 0 < k < count.
+    """Replace z[k].re with |X_k| or its square, for 0 < k < count.
 
     With E = Z_k + conj Z_(count-k) and O = -i (Z_k - conj Z_(count-k)), 2 X_k = E + w^k O, and
     the bin opposite has the magnitude of E - w^k O.
@@ -79,5 +79,5 @@ cdef void split_spectrum(
     for k in range(1, count // 2 + 1):
         even = Complex(z[k].re + z[count - k].re, z[k].im - z[count - k].im)
         odd = turned(Complex(z[k].im + z[count - k].im, z[count - k].re - z[k].re), roots[k])
-        out[k] = strength(plus(even, odd), squared)
-        out[count - k] = strength(minus(even, odd), squared)
+        z[k].re = strength(plus(even, odd), squared)
+        z[count - k].re = strength(minus(even, odd), squared)

@@ -42,7 +42,7 @@ enum { LANES = VECTOR_BYTES / 8 };
 /* Use a value from its register, where the compiler would load it afresh for each use. */
 #ifdef X86
 #define KEEP_IN_REGISTER(x) __asm__("" : "+v"(x))
-#else
+#else /* where arithmetic cannot read memory anyway */
 #define KEEP_IN_REGISTER(x) (void)(x)
 #endif
 
@@ -151,6 +151,11 @@ static inline vi paired(vf first, vf second) {
 #ifdef X86
 typedef long long vi_x86 VECTOR(VECTOR_BYTES);
 static inline vi pair_products(vi a, vi b) { return (vi)X86(madd_epi16)((vi_x86)a, (vi_x86)b); }
+#elif defined(__aarch64__)
+static inline vi pair_products(vi a, vi b) {
+    int16x8_t x = (int16x8_t)a, y = (int16x8_t)b;
+    return vpaddq_s32(vmull_s16(vget_low_s16(x), vget_low_s16(y)), vmull_high_s16(x, y));
+}
 #else
 static inline vi low_half(vi x) { return (vi)((vf_bits)x << 16) >> 16; }
 static inline vi pair_products(vi a, vi b) {

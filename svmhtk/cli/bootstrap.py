@@ -5,8 +5,10 @@ from dataclasses import replace
 
 from svmhtk.bundled import ENGLISH
 from svmhtk.cli.options.audio import add_sample_rate_option
+from svmhtk.cli.options.data import add_language_option
 from svmhtk.cli.options.declaration import Options
 from svmhtk.cli.options.label import add_label_options
+from svmhtk.cli.options.manifest import chosen_manifest
 from svmhtk.cli.options.recipe import (
     INGREDIENTS,
     SVM_FLAGS,
@@ -15,7 +17,6 @@ from svmhtk.cli.options.recipe import (
     chosen_recipe_settings,
 )
 from svmhtk.cli.options.resources import add_scheduler_option, chosen_resources
-from svmhtk.cli.options.text import add_language_option, chosen_manifest
 from svmhtk.cli.options.training import add_run_options, add_training_options
 from svmhtk.cli.options.values import given_flags, positive_int, refuse_given
 from svmhtk.cli.reporting import log

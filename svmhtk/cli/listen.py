@@ -90,11 +90,18 @@ def _relay(source: PcmStream, stream: Stream) -> None:
 @contextmanager
 def _interrupts_deferred() -> Iterator[None]:
     """A stream that was interrupted within a step could not be finished."""
-    earlier = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
+    caught: list[int] = []
+    handlers = {
+        number: signal.signal(number, lambda number, _: caught.append(number))
+        for number in (signal.SIGINT, signal.SIGTERM)
+    }
     try:
         yield
     finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, earlier)
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        if caught:
+            signal.raise_signal(caught[0])
 
 
 def _language(args: argparse.Namespace) -> Lattice | ArpaFile | Sequence[str]:

@@ -7,7 +7,9 @@ from svmhtk.acoustic.storage import save_model
 from svmhtk.cli.options.audio import add_sample_rate_option
 from svmhtk.cli.options.data import (
     add_data_options,
+    add_language_option,
     add_topology_options,
+    names_a_folder,
     read_alignment,
     read_rows,
     read_valid,
@@ -21,7 +23,6 @@ from svmhtk.cli.options.recipe import (
     chosen_recipe_settings,
 )
 from svmhtk.cli.options.resources import add_scheduler_option, chosen_resources
-from svmhtk.cli.options.text import add_language_option, chosen_manifest, names_a_folder
 from svmhtk.cli.options.training import add_run_options, add_training_options, chosen_training
 from svmhtk.cli.options.values import refuse_given
 from svmhtk.corpus.labelled_frames import LabelledFrames
@@ -100,7 +101,9 @@ def _read_table(args: argparse.Namespace) -> LabelledFrames:
 
 
 def _run_tied(args: argparse.Namespace) -> int:
-    from svmhtk.recipes.run import run_recipe  # here, since other trainings can be very short
+    # These are imported here, since other trainings can be very short.
+    from svmhtk.cli.options.manifest import chosen_manifest
+    from svmhtk.recipes.run import run_recipe
     from svmhtk.recognition.htk_system import HtkSystem
 
     unsuited = ["table", "valid", "label_column", "classes", "no_scaling"]

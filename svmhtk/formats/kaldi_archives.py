@@ -4,10 +4,13 @@ It gives no offsets, so the headers are read here to list an archive. That also 
 library any matrix that claims more than its file holds.
 """
 
+import os
 import re
 import struct
 import tempfile
 from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -15,7 +18,7 @@ import numpy as np
 from svmhtk.errors import SvmhtkError, mismatch
 from svmhtk.formats.binary import bytes_at, size_of
 from svmhtk.storage.encoding import from_bytes, to_bytes
-from svmhtk.storage.output import atomic_output
+from svmhtk.storage.output import write_bytes
 
 MATRIX_SIGNATURE = re.compile(rb"\0B[FDC]M|\s*\[\s*\n")
 _KEY = re.compile(rb"\s*([^\s\0]+) ")
@@ -46,22 +49,32 @@ def read_matrix(file: BinaryIO, path: str, offset: int) -> np.ndarray:
     place = f"{path}:{offset}"
     stored = bytes_at(file, offset, _end_of_matrix(file, offset, place) - offset)
     # The library takes only names, and would run one that looks like a command.
-    with tempfile.NamedTemporaryFile(suffix=".mat") as copy:
-        copy.write(stored + b"\n")
-        copy.flush()
+    with _temporary_path() as copy:
+        copy.write_bytes(stored + b"\n")
         try:
-            return np.array(_library().FloatMatrix.read(copy.name).numpy())
+            return np.array(_library().FloatMatrix.read(str(copy)).numpy())
         except RuntimeError:
             raise mismatch(place, "one of Kaldi's matrices", "a damaged one") from None
 
 
 def write_archive(path: str, key: str, matrix: np.ndarray) -> int:
     """Write an archive of one float32 matrix, and return its offset."""
-    with atomic_output(path) as file, tempfile.NamedTemporaryFile(suffix=".mat") as copy:
-        _library().FloatMatrix(np.ascontiguousarray(matrix, np.float32)).write(copy.name, True)
-        offset = file.write(to_bytes(f"{key} "))
-        file.write(copy.read())
-    return offset
+    start = to_bytes(f"{key} ")
+    with _temporary_path() as copy:
+        _library().FloatMatrix(np.ascontiguousarray(matrix, np.float32)).write(str(copy), True)
+        write_bytes(path, start + copy.read_bytes())
+    return len(start)
+
+
+@contextmanager
+def _temporary_path() -> Iterator[Path]:
+    """Windows lets nothing else open a temporary file that is open, so this one is closed."""
+    descriptor, name = tempfile.mkstemp(suffix=".mat")
+    os.close(descriptor)
+    try:
+        yield Path(name)
+    finally:
+        os.unlink(name)
 
 
 def require_library() -> None:

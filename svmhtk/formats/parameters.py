@@ -162,7 +162,7 @@ def write_parameters(
 
 def require_finite(frames: np.ndarray, path: str, first_frame: int = 0) -> None:
     """Refuse NaN and infinity, naming the first frame and column that has one."""
-    if not np.isfinite(frames).all():
+    if np.count_nonzero(np.isfinite(frames)) < frames.size:
         row, column = np.argwhere(~np.isfinite(frames))[0]
         place = f"{path}: frame {first_frame + row}, column {column}"
         found = frames[row, column]

@@ -86,5 +86,6 @@ def derived_name(name: str, folder: str | None, extension: str) -> str:
 
 def mirrored_name(name: str, folder: str, extension: str) -> str:
     """Name a related file under ``folder``, keeping the folders that ``name`` has."""
-    parts = [part for part in os.path.normpath(name).split(os.sep) if part not in ("", "..")]
+    _, rest = os.path.splitdrive(os.path.normpath(name))  # a drive would lead out of the folder
+    parts = [part for part in rest.split(os.sep) if part not in ("", "..")]
     return derived_name(os.path.join(folder, *parts), None, extension)

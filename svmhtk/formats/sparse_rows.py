@@ -1,10 +1,10 @@
 """LIBSVM's lines of numbers and then ``index:value`` pairs, which its models and tables share."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from svmhtk_kernels.sparse_rows import parse
 
 from svmhtk.errors import mismatch
 from svmhtk.formats.text import Line, parse_float
@@ -24,47 +24,25 @@ class SparseRows(NamedTuple):
 
 def parse_rows(lines: Sequence[Line], *, coefficients: int, path: str) -> SparseRows:
     """Parse lines that have ``coefficients`` plain numbers before their pairs."""
-    lengths = [line.text.count(":") for line in lines]
-    rows_by_length: dict[int, list[int]] = defaultdict(list)
-    for row, length in enumerate(lengths):
-        rows_by_length[length].append(row)
-    try:
-        groups = [
-            (rows, _in_bulk([lines[row].text for row in rows], coefficients, length))
-            for length, rows in rows_by_length.items()
-        ]
-    except ValueError:  # one at a time, so that the first bad line is named
-        groups = [([row], _of_line(line, coefficients)[None]) for row, line in enumerate(lines)]
+    texts = [line.text for line in lines]
+    lengths = [text.count(":") for text in texts]
+    starts = np.cumsum([0, *lengths], dtype=np.int64)
+    leading = np.empty((len(lines), coefficients))
+    indices, values = np.empty(starts[-1], np.int64), np.empty(starts[-1])
+    for row in parse(texts, starts, MAX_INDEX, leading, indices, values):
+        numbers, pairs = _of_line(lines[row], coefficients), slice(starts[row], starts[row + 1])
+        leading[row] = numbers[:coefficients]
+        indices[pairs], values[pairs] = numbers[coefficients:].reshape(-1, 2).T
 
-    indices = [numbers[:, coefficients::2] for _, numbers in groups]
-    width = 1 + int(max((group.max() for group in indices if group.size), default=1))
+    width = 1 + int(indices.max(initial=0 if len(indices) else 1))
     require_within_limit(len(lines) * width, "values in the vectors", path)
-    leading, vectors = np.empty((len(lines), coefficients)), np.zeros((len(lines), width))
-    for (rows, numbers), columns in zip(groups, indices, strict=True):
-        leading[rows] = numbers[:, :coefficients]
-        vectors[np.array(rows)[:, None], columns.astype(int)] = numbers[:, coefficients + 1 :: 2]
-    return SparseRows(
-        leading, vectors, lengths, any((columns[:, :1] == 0).any() for columns in indices)
-    )
-
-
-def _in_bulk(texts: list[str], coefficients: int, pairs: int) -> np.ndarray:
-    """Return a row for each of some lines that have equally many pairs, or raise ``ValueError``."""
-    # A number before each line keeps NumPy from passing over one that is empty.
-    spaced = ("0 " + text.replace(":", " ") for text in texts)
-    pair = [("index", int), ("value", float)]  # whole numbers are far quicker to parse
-    layout = [("leading", float, (1 + coefficients,)), ("pairs", pair, (pairs,))]
-    records = np.loadtxt(spaced, np.dtype(layout), comments=None, ndmin=1)
-    numbers = np.empty((len(texts), coefficients + 2 * pairs))
-    numbers[:, :coefficients] = records["leading"][:, 1:]
-    numbers[:, coefficients::2] = records["pairs"]["index"]
-    numbers[:, coefficients + 1 :: 2] = records["pairs"]["value"]
-    if not (np.isfinite(numbers).all() and _are_indices(numbers[:, coefficients::2])):
-        raise ValueError("some line is bad")
-    return numbers
+    vectors = np.zeros((len(lines), width))
+    vectors.reshape(-1)[indices + np.repeat(width * np.arange(len(lines)), lengths)] = values
+    return SparseRows(leading, vectors, lengths, uses_index_zero=not indices.all())
 
 
 def _of_line(line: Line, coefficients: int) -> np.ndarray:
+    """Read a line that is oddly written, or say what is wrong with it."""
     fields = line.text.replace(":", " ").split()
     try:
         numbers = np.array(fields, np.float64)

@@ -58,9 +58,7 @@ def extract_statics(
 
     The parts of one recording share a ``normaliser``.
     """
-    extractor, kind, columns, length, shift, frame_period = _extraction_for(
-        settings, period, path
-    )
+    extractor, kind, columns, length, shift, frame_period = _extraction_for(settings, period, path)
     if len(samples) < length:
         raise mismatch(path, f"at least one window of {length} samples", len(samples))
     count = 1 + (len(samples) - length) // shift

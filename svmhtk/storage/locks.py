@@ -1,11 +1,13 @@
 """Keep two live runs from sharing an output. The lock of a run that dies blocks nothing."""
 
 import os
+import platform
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 
 from svmhtk.errors import SvmhtkError
 from svmhtk.storage.output import is_stream, remove_partials, with_suffix_added
+from svmhtk.storage.paths import IS_WINDOWS
 
 
 def hidden_beside(path: str, extension: str) -> str:
@@ -28,27 +30,30 @@ def sole_writer(path: str) -> Iterator[None]:
     lock_path = hidden_beside(os.path.realpath(path), "lock")
     folder = os.path.dirname(lock_path)
     folder_is_new = not os.path.exists(folder)
-    with ExitStack() as stack:
-        lock = InterProcessLock(lock_path)
-        try:
-            if not lock.acquire(blocking=False):
-                raise _taken(path)
-            stack.callback(lock.release)
-        except RuntimeError:  # some file systems of clusters have no locks
-            _sign_as_owner(lock_path, path)
-        try:
-            remove_partials([path])
-            yield
-        finally:
-            with suppress(OSError):
-                os.unlink(lock_path)
-                if folder_is_new:
-                    os.rmdir(folder)  # unless something was written
+    lock = InterProcessLock(lock_path)
+    try:
+        if not lock.acquire(blocking=False):
+            raise _taken(path)
+    except RuntimeError:  # some file systems of clusters have no locks
+        _sign_as_owner(lock_path, path)
+    try:
+        remove_partials([path])
+        yield
+    finally:
+        # Windows cannot remove an open file. Elsewhere, it must go before another run locks it.
+        if IS_WINDOWS and lock.acquired:
+            lock.release()
+        with suppress(OSError):
+            os.unlink(lock_path)
+            if folder_is_new:
+                os.rmdir(folder)  # unless something was written
+        if lock.acquired:
+            lock.release()
 
 
 def _sign_as_owner(lock_path: str, path: str) -> None:
     """Append our host and process to the lock file. The first that is still alive owns it."""
-    ours = f"{os.uname().nodename} {os.getpid()}"
+    ours = f"{platform.node()} {os.getpid()}"
     with open(lock_path, "a+", errors="replace") as file:
         file.seek(0)
         if not any(map(_may_be_alive, file.read().splitlines())):
@@ -64,7 +69,7 @@ def _may_be_alive(owner: str) -> bool:
     host, _, process = owner.rpartition(" ")
     if not process.isdecimal():
         return False
-    if host == os.uname().nodename:
+    if host == platform.node() and not IS_WINDOWS:  # where signal 0 is Ctrl-C
         try:
             os.kill(int(process), 0)
         except (ProcessLookupError, OverflowError):

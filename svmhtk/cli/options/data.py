@@ -1,6 +1,7 @@
 """The flags that give table, train and compress their labelled frames."""
 
 import argparse
+import os
 
 from svmhtk.acoustic.outline import ModelOutline
 from svmhtk.acoustic.storage import description_path
@@ -42,6 +43,17 @@ def add_hmm_options(add: Options) -> None:
     """Add the flags for the user's HMMs."""
     add.input("-H MMF", "copy the HMMs' topology from here; repeatable", dest="mmfs", repeats=True)
     add.input("--hmmlist FILE", "the HMMs to keep, with their logical names")
+
+
+def add_language_option(add: Options, default: str = "none") -> None:
+    """Add --language. ``default`` is for its help."""
+    meaning = "the language of a folder's digits, and with no --dict of its words, as es"
+    add.text("--language CODE", f"{meaning} ({default})")
+
+
+def names_a_folder(args: argparse.Namespace) -> bool:
+    """Tell whether the training data is a folder, and not a list."""
+    return any(map(os.path.isdir, args.arguments))
 
 
 def training_entries(args: argparse.Namespace, *leading: str, required: bool = True) -> list[Entry]:

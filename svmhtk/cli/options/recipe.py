@@ -10,7 +10,6 @@ from svmhtk.cli.options.declaration import Options
 from svmhtk.cli.options.speakers import add_speaker_options
 from svmhtk.cli.options.training import chosen_training, shared_training, warn_of_unused_memory
 from svmhtk.cli.options.values import refuse_given
-from svmhtk.corpus.folder_files import audio_files_under
 from svmhtk.errors import UsageError, mismatch
 from svmhtk.limits import require_within_limit
 from svmhtk.recipes.settings import BEST_FRAMES_PER_CLASS, RecipeSettings
@@ -77,6 +76,8 @@ def chosen_recipe_settings(args: argparse.Namespace, recipe: str) -> RecipeSetti
 
 
 def _responses_in(path: str) -> list[str]:
+    from svmhtk.corpus.folder_files import audio_files_under  # which is slow to import
+
     if not os.path.isdir(path):
         return [os.path.abspath(path)]
     if not (paths := audio_files_under(path)):

@@ -1,6 +1,7 @@
 """Train all the two-class machines of a multi-class one, in parallel, and join them."""
 
 import logging
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from itertools import combinations
 
@@ -21,6 +22,9 @@ from svmhtk.training.svm.problem import Fitted, Problem
 from svmhtk.training.svm.two_class import ClassPair, PairSolution, TwoClassTrainer
 
 log = logging.getLogger(__name__)
+
+_KERNEL_VALUES_A_BATCH = 10_000_000  # about a hundredth of a second's work
+_LEAST_BATCHES_A_THREAD = 16
 
 
 def fit(problem: Problem, options: TrainingOptions, resources: Resources) -> Fitted:
@@ -79,21 +83,32 @@ def _solve_all(
         log.info(message, len(solutions), len(pairs), resources.work_path)
     # The largest go first, so that no thread is left with a long one at the end.
     waiting = sorted((pair for pair in pairs if pair not in solutions), key=size_of, reverse=True)
-    with (
-        resources.progress(len(waiting), "machines", in_logs=True) as advance,
-        closing(resources.map_as_finished(trainer.train, waiting, trainer.cancelled)) as results,
-    ):
+    batches = _in_batches(waiting, size_of, resources.threads)
+    results = resources.map_as_finished(trainer.train_each, batches, trainer.cancelled)
+    with resources.progress(len(waiting), "machines", in_logs=True) as advance, closing(results):
         try:
-            for pair, solution in results:
-                solutions[pair] = solution
-                if checkpoint:
-                    checkpoint.add(number_of[pair], solution)
-                advance()
+            for batch, solved in results:
+                for pair, solution in zip(batch, solved, strict=True):
+                    solutions[pair] = solution
+                    if checkpoint:
+                        checkpoint.add(number_of[pair], solution)
+                    advance()
         except BaseException:  # after a success, the last second's work is not worth writing
             if checkpoint:
                 checkpoint.save()
             raise
     return [solutions[pair] for pair in pairs]
+
+
+def _in_batches(
+    pairs: list[ClassPair], size_of: Callable[[ClassPair], int], threads: int
+) -> Iterator[list[ClassPair]]:
+    """Group the small machines, since each hand-over to a thread holds up the others."""
+    first, most = 0, len(pairs) // (_LEAST_BATCHES_A_THREAD * threads)
+    while first < len(pairs):
+        count = max(1, min(most, _KERNEL_VALUES_A_BATCH // size_of(pairs[first]) ** 2))
+        yield pairs[first : first + count]
+        first += count
 
 
 def _join(problem: Problem, solutions: list[PairSolution], options: TrainingOptions) -> Calibrated:

@@ -88,6 +88,10 @@ class TwoClassTrainer:
         )
         return remake, (self._samples, self._kernel)
 
+    def train_each(self, pairs: Sequence[ClassPair]) -> list[PairSolution]:
+        """Train some machines in turn."""
+        return [self.train(pair) for pair in pairs]
+
     def train(self, pair: ClassPair) -> PairSolution:
         """Solve the dual for one pair, and fit its sigmoid if that is wanted."""
         rows, signs = self._rows_and_signs(pair)

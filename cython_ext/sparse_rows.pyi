@@ -1,0 +1,10 @@
+import numpy as np
+
+def parse(
+    lines: list[str],
+    starts: np.ndarray,
+    most_index: int,
+    leading: np.ndarray,
+    indices: np.ndarray,
+    values: np.ndarray,
+) -> list[int]: ...
