@@ -34,10 +34,7 @@ else:
 COMMON_FLAGS = ["-g0", "-ffp-contract=fast", "-fno-math-errno"]
 # Sums stay in registers only if their loops are inlined and wholly unrolled.
 INLINED = ["-DCYTHON_INLINE=inline __attribute__((always_inline))"]
-UNROLLED = {
-    "gcc": ["--param=max-completely-peeled-insns=4000"],
-    "clang": ["-mllvm", "-unroll-threshold=1000"],
-}
+UNROLLED_BY_GCC = ["--param=max-completely-peeled-insns=4000"]  # Clang needs no telling
 HEAVY, PLAIN, LIGHT = ["-O3", *INLINED], ["-O2"], ["-O1"]
 
 
@@ -91,7 +88,7 @@ class BuildKernels(build_ext):
     """Compiles each module while Cython translates the next, and only if it is out of date."""
 
     def build_extensions(self) -> None:
-        unrolled = UNROLLED[self.compiler_family()]
+        unrolled = UNROLLED_BY_GCC if self.uses_gcc() else []
         depends = [self.settings_file(), *glob("cython_ext/vector/*.h")]
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             builds = []
@@ -110,11 +107,10 @@ class BuildKernels(build_ext):
             if path.suffix in (".so", ".pyd") and path not in built:
                 path.unlink()
 
-    def compiler_family(self) -> str:
+    def uses_gcc(self) -> bool:
         if sys.platform == "win32":
-            return "clang"
-        command = [*self.compiler.compiler_so, "--version"]
-        return "clang" if "clang" in subprocess.check_output(command, text=True) else "gcc"
+            return False
+        return b"clang" not in subprocess.check_output([*self.compiler.compiler_so, "--version"])
 
     def settings_file(self) -> str:
         """Start afresh if this file, the compiler or its flags changed. Return a record of them."""
@@ -161,7 +157,8 @@ class BuildKernels(build_ext):
         inputs = [*module.sources, *module.depends]
         if target.exists() and target.stat().st_mtime > max(map(os.path.getmtime, inputs)):
             return
-        target.parent.mkdir(parents=True, exist_ok=True)
+        for folder in (target.parent, self.build_temp):
+            os.makedirs(folder, exist_ok=True)
         library = "python3" if STABLE_ABI else f"python3{sys.version_info.minor}"
         command = [sys.executable, "-m", "ziglang", "cc", "-shared", "-s", "-fwrapv"]
         command += ["-target", f"{'x86_64' if IS_X86 else 'aarch64'}-windows-gnu"]

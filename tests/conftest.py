@@ -26,10 +26,21 @@ from svmhtk.runtime import instruction_sets
 
 gc.set_threshold(100_000)  # as the command does
 
+OF_PORTABLE_KERNELS = {
+    "test_causal_normalisation",
+    "test_lattices",
+    "test_median_boundaries",
+    "test_prefix_tree",
+    "test_rough_search",
+    "test_search",
+    "test_sparse_rows",
+    "test_stubs",
+}
+
 
 @pytest.hookimpl(tryfirst=True)  # before -m chooses
 def pytest_collection_modifyitems(items):
-    """Mark the tests of real corpora, clusters and trained whistles as slow.
+    """Mark the tests of real corpora, clusters and trained whistles as slow, and those of kernels.
 
     Start the slowest folders first, so that no worker is left with one of them at the end.
     """
@@ -37,6 +48,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if slow & set(item.fixturenames):
             item.add_marker(pytest.mark.slow)
+        elif "simd" in item.fixturenames or item.path.stem in OF_PORTABLE_KERNELS:
+            item.add_marker(pytest.mark.kernels)
     items.sort(key=lambda item: item.path.parent.name not in ("recipes", "tools"))
 
 

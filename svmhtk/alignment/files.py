@@ -23,6 +23,7 @@ from svmhtk.lexicon.pronouncer import Pronouncer, WrittenWord
 from svmhtk.storage.locks import sole_writer
 from svmhtk.storage.output import encode_lines
 from svmhtk.storage.output_record import RECORD, OutputRecord
+from svmhtk.storage.paths import way_to
 from svmhtk.storage.run_files import RunFiles
 
 log = logging.getLogger(__name__)
@@ -75,7 +76,7 @@ class AlignmentFiles:
 
         Unless it ``recalls`` them, the earlier runs' results are not used.
         """
-        source = os.path.relpath(os.path.realpath(self.corpus.root), os.path.realpath(self.folder))
+        source = way_to(self.corpus.root, start=self.folder)
         with sole_writer(self.fit_table):
             self._record = OutputRecord(
                 self.folder,

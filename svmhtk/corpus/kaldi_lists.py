@@ -16,6 +16,7 @@ from svmhtk.formats.kaldi_tables import Segment, name_of_key, read_scp, read_seg
 from svmhtk.formats.script import Entry
 from svmhtk.formats.sources import open_recording
 from svmhtk.storage.output import is_stream
+from svmhtk.storage.paths import IS_WINDOWS
 
 _TABLE = re.compile(r"(?P<form>ark|scp)(,(n?[opsc]|n?cs|[bt]|bg))*:(?P<path>.+)", re.DOTALL)
 _DIRECTORY_FILES = ("wav.scp", "feats.scp", "segments", "text", "utt2spk")
@@ -45,7 +46,8 @@ def kaldi_entries(listed: str, *, allows_commands: bool) -> Iterator[Entry]:
     (path,) = kaldi_files(listed)
     if path.rstrip().endswith("|"):
         raise mismatch(listed, "a file", "a command (pipe it in yourself, with ark:- or scp:-)")
-    path = "/dev/stdin" if path == "-" else path
+    if path == "-":
+        path = _spooled(os.dup(0)) if IS_WINDOWS else "/dev/stdin"
     if listed.startswith("scp"):
         yield from read_scp(path, allows_commands=allows_commands).values()
         return
@@ -87,9 +89,9 @@ def _samples_of(segment: Segment, period: float, length: int) -> tuple[int, int]
     return first, max(end, first + 1)
 
 
-def _spooled(path: str) -> str:
+def _spooled(source: str | int) -> str:
     """Copy a pipe to a file that lasts as long as the run, since workers read it by offsets."""
-    with open(path, "rb") as pipe, tempfile.NamedTemporaryFile(delete=False) as copy:
+    with open(source, "rb") as pipe, tempfile.NamedTemporaryFile(delete=False) as copy:
         atexit.register(os.unlink, copy.name)
         shutil.copyfileobj(pipe, copy)
     return copy.name

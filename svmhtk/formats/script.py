@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from svmhtk.errors import mismatch
 from svmhtk.formats.text import read_lines
+from svmhtk.storage.paths import with_slashes
 
 # Quotes may wrap a whole argument, and a backslash is an ordinary character.
 _ARGUMENT = re.compile(r""""([^"]*)"(?!\S)|'([^']*)'(?!\S)|(\S+)""", re.ASCII)
@@ -81,7 +82,7 @@ def derived_name(name: str, folder: str | None, extension: str) -> str:
     stem = os.path.splitext(name)[0]
     if folder is not None:
         stem = os.path.join(folder, os.path.basename(stem))
-    return f"{stem}.{extension}" if extension else stem
+    return with_slashes(f"{stem}.{extension}" if extension else stem)
 
 
 def mirrored_name(name: str, folder: str, extension: str) -> str:

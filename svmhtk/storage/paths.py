@@ -40,6 +40,14 @@ def with_slashes(path: str) -> str:
     return path.replace("\\", "/") if IS_WINDOWS else path
 
 
+def way_to(path: str, *, start: str) -> str:
+    """Return the real path from a folder, which is the whole path if their drives differ."""
+    try:
+        return os.path.relpath(os.path.realpath(path), os.path.realpath(start))
+    except ValueError:
+        return os.path.realpath(path)
+
+
 def longest_name(folder: str) -> int:
     """Return the bytes that a name in a folder may have."""
     if sys.platform != "win32":
