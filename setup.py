@@ -34,7 +34,7 @@ else:
 COMMON_FLAGS = ["-g0", "-ffp-contract=fast", "-fno-math-errno"]
 # Sums stay in registers only if their loops are inlined and wholly unrolled.
 INLINED = ["-DCYTHON_INLINE=inline __attribute__((always_inline))"]
-UNROLLED_BY_GCC = ["--param=max-completely-peeled-insns=4000"]  # Clang needs no telling
+UNROLLED_BY_GCC = ["-fpeel-loops", "--param=max-completely-peeled-insns=4000"]
 HEAVY, PLAIN, LIGHT = ["-O3", *INLINED], ["-O2"], ["-O1"]
 
 
@@ -61,7 +61,7 @@ def vector_kernels() -> list[Extension]:
         flags = {
             "avx2": [*HEAVY, "-mavx2", "-mfma"],
             "avx512": [*HEAVY, "-mavx512f", "-mavx512dq", "-mavx512bw", "-mfma"],
-            "baseline": [*LIGHT, "-fpeel-loops", *INLINED],
+            "baseline": [*LIGHT, *INLINED],
         }
     return [kernel("vector/simd", flags[name], name=f"simd_{name}") for name in flags]
 

@@ -26,6 +26,7 @@ from svmhtk.runtime import instruction_sets
 
 gc.set_threshold(100_000)  # as the command does
 
+C_LIBRARY = ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None)
 OF_PORTABLE_KERNELS = {
     "test_causal_normalisation",
     "test_lattices",
@@ -170,7 +171,7 @@ def train(tmp_path_factory):
         clusters = np.tile(np.arange(len(labels)), size)
         rows = [{i: v for i, v in enumerate(row, 1) if v} for row in sample(clusters).tolist()]
         path = tmp_path_factory.mktemp("svm") / "libsvm.model"
-        ctypes.CDLL(None).srand(1)  # or the folds for -b 1 would depend on the tests before
+        C_LIBRARY.srand(1)  # or the folds for -b 1 would depend on the tests before
         model = svmutil.svm_train([labels[own] for own in clusters], rows, f"-q {options}")
         svmutil.svm_save_model(str(path), model)
         return SimpleNamespace(

@@ -48,3 +48,4 @@ def run_recipe(
         save_model(model, model_path)
         if alignment_path:
             aligned.write_mlf(alignment_path)
+        del model, aligned  # which map stages that are about to be removed

@@ -55,6 +55,7 @@ else:
     kernels = _ChosenKernels()
 
 
+@cache
 def use_winograd() -> bool:
     """Tell whether trading multiplications for additions pays here (margins.pxi)."""
     return bool(cpu.has_separate_adders())

@@ -4,6 +4,7 @@ It is a folder with a file for each key. A file ends in a checksum of its key an
 damage is noticed, and one file is never taken for another. What fails the check is made again.
 """
 
+import gc
 import io
 import logging
 import os
@@ -18,6 +19,7 @@ from glob import glob
 import numpy as np
 
 from svmhtk.storage.output import atomic_output, is_stream
+from svmhtk.storage.paths import IS_WINDOWS
 
 log = logging.getLogger(__name__)
 
@@ -137,7 +139,14 @@ class Store:
 
     def remove(self) -> None:
         """Remove our own files, and then the folder if nothing else is in it."""
-        self._remove_files(f"*{_SUFFIX}")
+        if IS_WINDOWS:  # which cannot remove a file that is still mapped
+            gc.collect()
+        try:
+            self._remove_files(f"*{_SUFFIX}")
+        except PermissionError:
+            log.warning(
+                "%s is no longer needed, but something keeps it from being removed", self.path
+            )
         with suppress(OSError):
             os.rmdir(self.path)
 

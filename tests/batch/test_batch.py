@@ -2,7 +2,6 @@
 
 import os
 import random
-import resource
 import shutil
 import subprocess
 import tracemalloc
@@ -167,6 +166,7 @@ def test_kills_at_random_moments_lose_nothing(svmhtk, digits, verb):
 @pytest.mark.parametrize("most_bytes", [0, 700, 3000])
 def test_a_full_disk_corrupts_nothing(svmhtk, digits, most_bytes):
     """A limit on file size makes writes fail part way, as a full disk does."""
+    resource = pytest.importorskip("resource")
     make_list(30)
 
     def limit():

@@ -1,6 +1,5 @@
 """Random contents survive each format, and damaged files raise only our own error."""
 
-import resource
 import signal
 import struct
 from contextlib import contextmanager
@@ -166,6 +165,8 @@ def capped(seconds=20, more_bytes=1 << 30):
 
     if not Path("/proc/self/statm").exists():
         pytest.skip("the memory cap needs Linux")
+    import resource
+
     used = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
     limits, handler = (
         resource.getrlimit(resource.RLIMIT_AS),

@@ -3,7 +3,6 @@
 import _multiprocessing
 import errno
 import os
-import pwd
 from pathlib import Path
 
 import numpy as np
@@ -39,7 +38,7 @@ def test_with_no_home_nothing_is_cached(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     for name in ("HOME", "XDG_CACHE_HOME"):
         monkeypatch.delenv(name, raising=False)
-    monkeypatch.setattr(pwd, "getpwuid", {}.__getitem__)
+    monkeypatch.setattr(pytest.importorskip("pwd"), "getpwuid", {}.__getitem__)
     assert cached("test", [b""], lambda: {"a": np.arange(3)})["a"].tolist() == [0, 1, 2]
     assert not os.listdir()
 

@@ -1,7 +1,6 @@
 """Journals, checkpoints, stages and locks: what is damaged or stale is never taken for good."""
 
 import errno
-import fcntl
 import os
 import shutil
 import subprocess
@@ -71,7 +70,7 @@ def no_locks(monkeypatch, tmp_path):
     def unsupported(*arguments):
         raise OSError(errno.ENOLCK, "No locks available")
 
-    monkeypatch.setattr(fcntl, "lockf", unsupported)
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "lockf", unsupported)
     monkeypatch.chdir(tmp_path)
 
 

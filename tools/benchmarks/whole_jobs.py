@@ -17,6 +17,7 @@ from hot_loops import print_shares
 from side_by_side import Cost, medians, print_ratio
 from smallest import smallest
 
+from svmhtk.acoustic.machines.expansion_scorer import ExpansionScorer
 from svmhtk.acoustic.storage import load_model
 from svmhtk.formats.mlf import read_mlf
 from svmhtk.runtime import instruction_sets
@@ -34,9 +35,10 @@ def features(bench: Bench) -> None:
     for title, wavs in lists.items():
         arguments = [*config, "-S", bench.pairs(wavs)]
         ours = ["svmhtk", "features", *arguments]
-        costs = medians([bench.job(["HCopy", *arguments]), bench.job([*ours, *ONE])], 1)
-        print_ratio(f"`features`, {title}", "HCopy", costs[0].wall, costs[1].wall)
-        bench.with_a_second_thread("The same", ours, costs[1])
+        jobs = [bench.job(["HCopy", *arguments]), bench.job([*ours, *ONE]), bench.job(ours)]
+        theirs, alone, by_default = medians(jobs, bench.runs)
+        print_ratio(f"`features`, {title}", "HCopy", theirs.wall, alone.wall)
+        print_ratio("The same by default, on every core", "HCopy", theirs.wall, by_default.wall)
     arguments = [*config, "-S", bench.pairs(bench.as_wav(bench.libri5, "dev"))]
     jobs = [bench.job(["HCopy", *arguments]), bench.job(["svmhtk", "features", *arguments, *ONE])]
     theirs, cost = medians(jobs, bench.runs)
@@ -46,12 +48,19 @@ def features(bench: Bench) -> None:
 def score(bench: Bench) -> None:
     model, frames = bench.benchmark / "model.svmhtk", training_frames(bench)
     rows = load_model(str(model)).normalisation.apply(frames[:: len(frames) // LIBSVM_FRAMES])
-    theirs = seconds_a_row(bench.work, rows, bench.benchmark / "libsvm.model", "-b", 1) * len(
-        frames
-    )
+    a_row = seconds_a_row(bench.work, rows, bench.benchmark / "libsvm.model", "-b", 1)
+    scorer = ExpansionScorer(load_model(str(model)).require_expansion(str(model), "timing"))
+
+    def kernel_alone() -> Cost:
+        started = time.perf_counter()
+        scorer.score(frames)
+        return Cost(time.perf_counter() - started, processor=0)
+
     ours = ["svmhtk", "score", model, "-S", bench.benchmark / "train.scp", "-l", bench.out]
-    (alone,) = medians([bench.job([*ours, *ONE])], bench.runs)
-    print_ratio("`score`, the benchmark model", "`svm-predict -b 1`", theirs, alone.wall)
+    alone, in_memory = medians([bench.job([*ours, *ONE]), kernel_alone], bench.runs)
+    title = "`score`, the benchmark model"
+    print_ratio(title, "`svm-predict -b 1`", a_row * len(frames), alone.wall)
+    print_ratio(title, "Its kernel, on all the frames in one array", in_memory.wall, alone.wall)
     bench.with_a_second_thread("The same", ours, alone)
 
 
@@ -68,7 +77,8 @@ def table(bench: Bench) -> None:
         return Cost(time.perf_counter() - started, processor=0)
 
     ours: list[object] = ["svmhtk", "train", "--table", bench.benchmark / "table", "--no-scaling"]
-    ours += ["--cost", COST, "--gamma", GAMMA, "--threads", 2, "-o", bench.out / "model"]
+    ours += ["--cost", COST, "--gamma", GAMMA, "--calibrate", "none"]
+    ours += ["--threads", 2, "-o", bench.out / "model"]
     theirs, cost = medians([solve, bench.job(ours)], bench.runs)
     print_ratio("`train --table`, two cores", "LIBSVM's solver alone", theirs.wall, cost.wall)
 
