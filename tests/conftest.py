@@ -47,6 +47,8 @@ def pytest_collection_modifyitems(items):
     """
     slow = {"an4", "libri5", "timit", "voxangeles", "uci", "cluster", "aligned"}
     for item in items:
+        if sys.platform == "win32" and (marker := item.get_closest_marker("posix")):
+            item.add_marker(pytest.mark.skip(f"Windows lacks {marker.args[0]}"))
         if slow & set(item.fixturenames):
             item.add_marker(pytest.mark.slow)
         elif "simd" in item.fixturenames or item.path.stem in OF_PORTABLE_KERNELS:
@@ -71,6 +73,8 @@ def svmhtk(capfdbinary, tmp_path, monkeypatch):
         capfdbinary.readouterr()
         code = main([str(argument) for argument in arguments])
         out, err = (text.decode(errors="replace") for text in capfdbinary.readouterr())
+        if sys.platform == "win32":
+            err = err.replace("\\", "/").replace("Path not found", "No such file")
         assert code == status, err
         return SimpleNamespace(out=out, err=err)
 

@@ -23,7 +23,7 @@ from svmhtk.lexicon.pronouncer import Pronouncer, WrittenWord
 from svmhtk.storage.locks import sole_writer
 from svmhtk.storage.output import encode_lines
 from svmhtk.storage.output_record import RECORD, OutputRecord
-from svmhtk.storage.paths import way_to
+from svmhtk.storage.paths import way_to, with_slashes
 from svmhtk.storage.run_files import RunFiles
 
 log = logging.getLogger(__name__)
@@ -239,7 +239,7 @@ class AlignmentFiles:
         missing = [name for name in self._missing if not self._is_input(name)]
         stale = self._record.finish(failed=missing, still_good=[TRAINED_MODEL])
         for path in self._record.kept:
-            if self._is_beside_audio(os.path.relpath(path, self.folder)):
+            if self._is_beside_audio(with_slashes(os.path.relpath(path, self.folder))):
                 log.warning("kept %s, which may be a transcript (give another OUT)", path)
             else:
                 message = "kept %s, which align did not write or has been edited (see --overwrite)"

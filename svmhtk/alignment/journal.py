@@ -17,6 +17,7 @@ from svmhtk.lexicon.pronouncer import WrittenWord
 from svmhtk.storage.digests import digest
 from svmhtk.storage.locks import hidden_beside
 from svmhtk.storage.output import remove_partials
+from svmhtk.storage.paths import IS_WINDOWS
 
 _SOURCE_DIGITS = 8  # at the start of a key, which tell the corpora that share a folder apart
 
@@ -41,8 +42,9 @@ def status_of(entry: Entry) -> str:
     """Return a file's inode, size and times, or nothing for a command.
 
     The time of the last change of status is among them, since no program can set that back.
+    Windows does not give it, and so gets nothing too.
     """
-    if entry.is_command:
+    if entry.is_command or IS_WINDOWS:
         return ""
     status = os.stat(entry.path)
     return f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"

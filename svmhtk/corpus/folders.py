@@ -16,6 +16,7 @@ from svmhtk.formats.script import Entry
 from svmhtk.formats.transcripts.cues import Media, NotATranscript
 from svmhtk.formats.transcripts.reading import EXTENSIONS, Transcript, read_transcript
 from svmhtk.limits import require_speakable
+from svmhtk.storage.paths import with_slashes
 
 log = logging.getLogger(__name__)
 
@@ -181,7 +182,7 @@ class _FolderReader:
         self.corpus.found.append(found)
 
     def _name_of(self, path: str) -> str:
-        return os.path.relpath(path, self.corpus.root)
+        return with_slashes(os.path.relpath(path, self.corpus.root))
 
     def _recording(self, files: RecordingFiles, tried: list[str]) -> Recording:
         path, name = files.path, self._name_of(files.path)
@@ -242,7 +243,7 @@ def _turns(transcript: Transcript, media: Media, length: int, owner: str) -> Ite
     stem, extension = os.path.splitext(media.path)
     counts: Counter[str] = Counter()
     for text, speaker, tier, times in transcript.utterances:
-        label, segment = (tier or "").replace(os.sep, " "), None
+        label, segment = with_slashes(tier or "").replace("/", " "), None
         if times:
             first, end = (min(max(0, round(time * media.rate)), length) for time in times)
             label, segment = f"{label} at {times[0]:.3f} s".lstrip(), (first, end)

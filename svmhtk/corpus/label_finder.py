@@ -13,6 +13,7 @@ from svmhtk.errors import mismatch
 from svmhtk.formats.labels import HtkLabel, read_labels
 from svmhtk.formats.mlf import MlfEntry
 from svmhtk.formats.script import derived_name
+from svmhtk.storage.paths import with_slashes
 
 log = logging.getLogger(__name__)
 
@@ -27,12 +28,13 @@ class LabelIndex:
         # By base name where that has no wildcard, so that a long MLF is not searched through.
         self._general: dict[str | None, list[int]] = defaultdict(list)
         for number, entry in enumerate(self.entries):
-            any_folder = entry.pattern.startswith("*/") and "/" not in entry.name
-            if re.search(r"[*?]", entry.name if any_folder else entry.pattern):
-                base = os.path.basename(entry.pattern)
+            pattern = with_slashes(entry.pattern)
+            any_folder = pattern.startswith("*/") and "/" not in pattern[2:]
+            if re.search(r"[*?]", pattern[2:] if any_folder else pattern):
+                base = os.path.basename(pattern)
                 self._general[None if re.search(r"[*?]", base) else base].append(number)
             else:
-                self._by_pattern.setdefault(entry.pattern, number)
+                self._by_pattern.setdefault(pattern, number)
 
     def find(self, name: str) -> MlfEntry | None:
         """Return the label file ``name``: the first entry that matches, or else a file on disk."""
@@ -43,13 +45,14 @@ class LabelIndex:
 
     def locate(self, name: str) -> MlfEntry | str | None:
         """Do the same, but give a file on disk by its path, unread."""
+        name = with_slashes(name)
         keys = (name, "*/" + os.path.basename(name))
         numbers = [self._by_pattern[key] for key in keys if key in self._by_pattern]
         numbers += [
             number
             for base in (os.path.basename(name), None)
             for number in self._general.get(base, ())
-            if fnmatch.fnmatchcase(name, self.entries[number].pattern.replace("[", "[[]"))
+            if _matches(name, self.entries[number].pattern)
         ]
         for entry in (self.entries[number] for number in sorted(numbers)):
             if entry.folder is None:
@@ -117,6 +120,10 @@ class LabelFinder:
         # A label file's place is its own name. It must not hide an entry of an MLF.
         in_mlfs = [labels for labels in found if labels.place != labels.pattern]
         return in_mlfs[0] if in_mlfs else found[0]
+
+
+def _matches(name: str, pattern: str) -> bool:
+    return fnmatch.fnmatchcase(name, with_slashes(pattern).replace("[", "[[]"))
 
 
 def _is_typed(label: HtkLabel) -> bool:

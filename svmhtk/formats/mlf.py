@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from svmhtk.errors import mismatch
 from svmhtk.formats.labels import Transcription, format_transcription, parse_transcription
 from svmhtk.formats.text import Line, read_lines, split_fields, unquote
-from svmhtk.storage.paths import with_slashes
 
 MLF_HEADER = "#!MLF!#"
 _LOOKS_LIKE_PATTERN = re.compile(r'"(\*/.*|.*\.(lab|rec))"|\*/\S+')
@@ -56,7 +55,6 @@ def read_mlf(path: str, *, or_labels: bool = False) -> list[MlfEntry]:
         if text == MLF_HEADER:  # MLFs joined with cat
             continue
         pattern, *rest = (unquote(field, place) for field in split_fields(text))
-        pattern = with_slashes(pattern)
         if len(rest) == 2 and rest[0] in ("->", "=>"):
             arrow, folder = rest
             entries.append(

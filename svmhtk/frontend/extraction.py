@@ -58,14 +58,18 @@ def extract_statics(
 
     The parts of one recording share a ``normaliser``.
     """
-    extractor, kind, columns, length, shift, frame_period = _extraction_for(settings, period, path)
-    if len(samples) < length:
-        raise mismatch(path, f"at least one window of {length} samples", len(samples))
-    count = 1 + (len(samples) - length) // shift
-    frames, log_energies = np.empty((count, columns), np.float32), np.empty(count)
-    extractor.extract(np.ascontiguousarray(samples, np.float32), frames, log_energies)
+    key = (settings, period, vector_kernels())
+    extraction = _prepared.get(key)
+    if not extraction or len(samples) < extraction.length:
+        target = _checked_target(settings, period, len(samples), path)
+        if len(_prepared) >= _MOST_PREPARED:
+            _prepared.clear()
+        extraction = _prepared[key] = _extraction_for(target, period, settings, path)
+    count = 1 + (len(samples) - extraction.length) // extraction.shift
+    frames, log_energies = np.empty((count, extraction.columns), np.float32), np.empty(count)
+    extraction.extractor.extract(np.ascontiguousarray(samples, np.float32), frames, log_energies)
     (normaliser or Normaliser(settings, path)).apply(frames, log_energies)
-    return Parameters(frames, frame_period, kind, sample_period=period)
+    return Parameters(frames, extraction.frame_period, extraction.kind, sample_period=period)
 
 
 def change_base(
@@ -80,12 +84,8 @@ def change_base(
     return np.asarray(values @ _cosine_transform(values.shape[1], settings, path).T)
 
 
-def _extraction_for(settings: FrontEnd, period: float, path: str) -> _Extraction:
-    """Check the settings and make the tables only once. Only errors name ``path``."""
-    simd = vector_kernels()
-    key = (settings, period, simd)
-    if extraction := _prepared.get(key):
-        return extraction
+def _checked_target(settings: FrontEnd, period: float, samples: int, path: str) -> Kind:
+    """Return the target kind, if it can be extracted from that many samples."""
     target = settings.targetkind
     if target is None or settings.targetrate is None:
         found = (
@@ -99,20 +99,25 @@ def _extraction_for(settings: FrontEnd, period: float, path: str) -> _Extraction
     if length < 2 or shift < 1:
         expected = f"WINDOWSIZE and TARGETRATE (in 100 ns) above the sample period {period:g}"
         raise mismatch(path, expected, f"{settings.windowsize:g} and {settings.targetrate:g}")
+    if samples < length:
+        raise mismatch(path, f"at least one window of {length} samples", samples)
+    if period < 1:
+        raise mismatch(f"{path}: header", "a sample rate up to 10 MHz", f"{1e7 / period:.0f} Hz")
+    return target
 
-    if len(_prepared) >= _MOST_PREPARED:
-        _prepared.clear()
+
+def _extraction_for(target: Kind, period: float, settings: FrontEnd, path: str) -> _Extraction:
+    """Make the tables. Only errors name ``path``, so other files may share them."""
     analysis = _analysis_for(target, period, settings, path)
     is_centred = settings.causalnorm and "Z" in target
-    extraction = _prepared[key] = _Extraction(
-        extractor=simd.FeatureExtractor(analysis),
+    return _Extraction(
+        extractor=vector_kernels().FeatureExtractor(analysis),
         kind=Kind(target.base, frozenset([*target.extras, *"Z" * is_centred])),
         columns=analysis.columns + ("E" in target),
-        length=length,
-        shift=shift,
-        frame_period=int(settings.targetrate),
+        length=len(analysis.taper),
+        shift=analysis.shift,
+        frame_period=int(settings.targetrate or 0),
     )
-    return extraction
 
 
 def _analysis_for(target: Kind, period: float, settings: FrontEnd, path: str) -> Analysis:

@@ -41,8 +41,8 @@ def convert_kind(stored: Parameters, settings: FrontEnd, path: str) -> Parameter
     if "Z" in target and "Z" not in source:
         centred = width - ("E" in target)  # C0 too, never energy
     frames = np.empty((len(given), (1 + target.differences) * width), np.float32)
-    given, windows = np.ascontiguousarray(given, np.float64), windows[reused : target.differences]
-    vector_kernels().qualify(given, width, windows, settings.simplediffs, centred, frames)
+    given, added = np.ascontiguousarray(given, np.float64), windows[reused : target.differences]
+    vector_kernels().qualify(given, width, added, settings.simplediffs, centred, frames)
     if "N" in target:
         frames = np.delete(frames, width - 1, axis=1)
     return Parameters(frames, stored.period, target, stored.sample_period)

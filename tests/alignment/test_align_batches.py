@@ -65,14 +65,15 @@ def test_two_shards_equal_one_run(svmhtk, corpus):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("how", ["SIGTERM", "SIGKILL"])
+@pytest.mark.posix("signals")
 def test_a_killed_run_resumes_and_leaves_no_litter(svmhtk, add_books, write, how):
     add_books(*(f"u{number:02}" for number in range(16)))
     with start(*ALIGN, *EVERY_FORMAT, "--threads", 1) as process:
         wait_for(Path("out/u01.TextGrid").exists, process)
-        process.send_signal(how)
+        process.send_signal(signal.Signals[how])
     assert not Path("out/fit.tsv").exists()
-    if how == signal.SIGTERM:
+    if how == "SIGTERM":
         assert process.returncode == 143
         assert hidden_files() == [".align.journal", ".svmhtk-outputs"]
     else:  # as if it had been in the middle of one

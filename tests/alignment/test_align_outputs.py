@@ -134,6 +134,7 @@ def test_ctm_files_are_sorted(add_books):
 
 
 @pytest.mark.parametrize("letter", ["x", "\U0001d465"], ids=["ascii", "four bytes"])
+@pytest.mark.posix("pathconf")
 def test_a_name_that_is_too_long_for_its_output_is_one_failure(add_books, write, letter):
     most = os.pathconf(".", "PC_NAME_MAX") - len(".TextGrid")
     longest = letter * (most // len(letter.encode())) + "x" * (most % len(letter.encode()))
@@ -152,6 +153,7 @@ def test_a_name_that_is_too_long_for_its_output_is_one_failure(add_books, write,
         assert len(list(Path("out").glob(".*.lock"))) == 1
 
 
+@pytest.mark.posix("newlines in names")
 def test_a_newline_in_a_name_breaks_no_listing(svmhtk, add_books, write):
     add_books("a\nb", "c\nd")
     write("corpus/c\nd.flac", "no audio")

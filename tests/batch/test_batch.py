@@ -184,6 +184,7 @@ def test_a_full_disk_corrupts_nothing(svmhtk, digits, most_bytes):
     assert contents("out") == contents("whole")
 
 
+@pytest.mark.posix("a shell")
 def test_the_array_job_example(svmhtk, digits, script_environment):
     make_list(5)
     script = TOOLS / "cluster/array_job.sh"

@@ -91,6 +91,7 @@ def test_names_that_are_nearly_the_same(corpus_of, caplog):
     assert "no recording of the same name" in caplog.text and "lost.txt" in caplog.text
 
 
+@pytest.mark.posix("names that differ only in case")
 def test_a_second_recording_of_one_name_is_a_copy_or_a_failure(corpus_of, caplog):
     files = {f"{stem}.wav": sound() for stem in "abcd"} | {f"{stem}.txt": "x" for stem in "abcd"}
     files |= {"a.WAV": sound(), "b.WAV": sound(level=0.5)}

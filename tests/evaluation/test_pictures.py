@@ -67,6 +67,7 @@ def test_plot_draws_users_words_as_text(svmhtk, refused, digits, write):
     refused([*command, "--seconds", 5, 6, "-o", "late.png"], "within its 0.72 s")
 
 
+@pytest.mark.posix("< and > in names")
 def test_report(svmhtk, write):
     def mlf(name, words, count=8):
         spelt = MARKUP.replace("\\", "\\\\")

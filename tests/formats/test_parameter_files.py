@@ -81,6 +81,7 @@ def test_failed_write_keeps_the_old_file(write, tmp_path):
     assert [(p.name, p.read_text()) for p in tmp_path.iterdir()] == [("x", "old")]
 
 
+@pytest.mark.posix("links for ordinary users")
 def test_output_goes_through_links_and_into_devices(write, tmp_path):
     target = write("target", "old")
     (tmp_path / "link").symlink_to(target)

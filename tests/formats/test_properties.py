@@ -165,8 +165,7 @@ def capped(seconds=20, more_bytes=1 << 30):
 
     if not Path("/proc/self/statm").exists():
         pytest.skip("the memory cap needs Linux")
-    import resource
-
+    resource = pytest.importorskip("resource")
     used = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
     limits, handler = (
         resource.getrlimit(resource.RLIMIT_AS),

@@ -89,7 +89,7 @@ def test_mlf_patterns_first_match_wins(write, tmp_path):
     write("deep/q/w.lab", "DEEP\n")
     bodies = [("u.lab", "EXACT"), ("x/*.lab", "GLOB"), ("*/u.lab", "ANY"), ("*/?1.lab", "SLASH")]
     text = "#!MLF!#\n" + "".join(f'"{pattern}"\n{word}\n.\n' for pattern, word in bodies)
-    text += f'"*" -> "{tmp_path}/flat"\n"*" => "{tmp_path}/deep"\n'
+    text += f'"*" -> "{tmp_path.as_posix()}/flat"\n"*" => "{tmp_path.as_posix()}/deep"\n'
     index = LabelIndex(read_mlf(write("x.mlf", text)))
     expected = {"u.lab": "EXACT", "p/u.lab": "ANY", "x/y/u.lab": "GLOB", "p/a1.lab": "SLASH"}
     for name, word in (expected | {"p/q/v.lab": "FLAT", "p/q/w.lab": "DEEP"}).items():
@@ -205,7 +205,7 @@ def contents(sample):
 @pytest.mark.parametrize(("reader", "sample"), SAMPLES)
 def test_files_as_editors_save_them(write, reader, sample):
     def result(data):
-        return re.sub(r"/x:\d+", "", repr(reader(write("x", data))))
+        return re.sub(r"[/\\]x:\d+", "", repr(reader(write("x", data))))
 
     clean = contents(sample)
     untidy = clean.rstrip().replace(b" ", b" \t").replace(b"\n", b" \r\n\r\n  ")

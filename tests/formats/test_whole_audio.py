@@ -127,6 +127,7 @@ def test_the_cause_is_named(read, name, cause):
 
 
 @pytest.mark.parametrize("container", ["WAV", "FLAC", "OGG", "MP3", "HTK"])
+@pytest.mark.posix("named pipes")
 def test_a_pipe(svmhtk, refused, write, container):
     data, config = coded(container), write("conf", "TARGETKIND = MFCC\nTARGETRATE = 100000")
     os.mkfifo("pipe")

@@ -44,4 +44,4 @@ def align_folder(corpus="corpus", out="out", **options):
 def contents(folder):
     """All but the hidden files."""
     files = (path for path in Path(folder).rglob("*") if path.is_file() and path.name[0] != ".")
-    return {str(path.relative_to(folder)): path.read_text() for path in files}
+    return {path.relative_to(folder).as_posix(): path.read_text() for path in files}

@@ -31,6 +31,7 @@ def test_binary_mmfs(svmhtk, refused, write):
 
 
 @pytest.mark.parametrize("extension", ["", "hmm"])
+@pytest.mark.posix("names that differ only in case")
 def test_a_file_for_each_hmm(svmhtk, refused, write, extension):
     macros, *models = re.split(r"(?=~h)", (TASK / "hmmdefs").read_text())
     for number, model in enumerate(models):
