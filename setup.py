@@ -66,12 +66,13 @@ def vector_kernels() -> list[Extension]:
     return [kernel("vector/simd", flags[name], name=f"simd_{name}") for name in flags]
 
 
-# The slowest come first, so that no processor waits for one of them at the end.
+# Two short builds keep the compiler busy while Cython translates the longest, and the shortest
+# come last, so that no processor waits for another at the end.
 KERNELS = [
-    *vector_kernels(),
-    kernel("search/viterbi", HEAVY),
-    kernel(CYTHON_RUNTIME, LIGHT),
     kernel("search/rough_search", HEAVY),
+    kernel("search/viterbi", HEAVY),
+    *vector_kernels(),
+    kernel(CYTHON_RUNTIME, LIGHT),
     kernel("search/chain_sums", HEAVY),
     kernel("scoring/bundling", HEAVY),
     kernel("scoring/finishing", HEAVY),

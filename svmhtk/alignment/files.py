@@ -23,7 +23,7 @@ from svmhtk.lexicon.pronouncer import Pronouncer, WrittenWord
 from svmhtk.storage.locks import sole_writer
 from svmhtk.storage.output import encode_lines
 from svmhtk.storage.output_record import RECORD, OutputRecord
-from svmhtk.storage.paths import way_to, with_slashes
+from svmhtk.storage.paths import folded, way_to, with_slashes
 from svmhtk.storage.run_files import RunFiles
 
 log = logging.getLogger(__name__)
@@ -199,7 +199,7 @@ class AlignmentFiles:
 
     def _real_stem(self, path: str) -> str:
         folder, name = os.path.split(os.path.splitext(path)[0])
-        return os.path.join(self._real_folder(folder), name)
+        return folded(os.path.join(self._real_folder(folder), name))
 
     def _is_input(self, name: str) -> bool:
         return self.run_files.is_read(self._path(name))
