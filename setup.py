@@ -1,13 +1,16 @@
 """Compile the kernels: the vector ones once for each instruction set."""
 
+import gc
 import os
 import platform
+import re
 import shutil
 import subprocess
 import sys
 import sysconfig
 from concurrent.futures import ThreadPoolExecutor
 from glob import glob
+from importlib import metadata
 from pathlib import Path
 
 from setuptools import Extension, find_packages, setup
@@ -31,17 +34,24 @@ else:
     IS_X86 = sysconfig.get_platform().endswith(("x86_64", "amd64"))
 
 # -ffp-contract fuses a * b + c. Nothing depends on the building machine's own processor.
-COMMON_FLAGS = ["-g0", "-ffp-contract=fast", "-fno-math-errno"]
-# Sums stay in registers only if their loops are inlined and wholly unrolled.
-INLINED = ["-DCYTHON_INLINE=inline __attribute__((always_inline))"]
-UNROLLED_BY_GCC = ["-fpeel-loops", "--param=max-completely-peeled-insns=4000"]
-HEAVY, PLAIN, LIGHT = ["-O3", *INLINED], ["-O2"], ["-O1"]
+COMMON_FLAGS = ["-g0", "-w", "-ffp-contract=fast", "-fno-math-errno"]
+HEAVY, PLAIN, LIGHT = "-O3", "-O2", "-O1"
+# Sums stay in registers only if their loops are inlined and wholly unrolled. Cython's own helpers
+# are left to the compiler, since to inline them all would make the build a sixth longer.
+OUR_INLINE_FUNCTION = re.compile(rb"^static CYTHON_INLINE (?![^(\n]*\b__Pyx_\w+\()", re.MULTILINE)
+ALWAYS_INLINE = b"static inline __attribute__((always_inline)) "
+GCC_UNROLLING = ["-fpeel-loops", "--param=max-completely-peeled-insns=4000"]
+# These take a fifth of GCC's time, and gain nothing in loops that are vectorised by hand for x86.
+GCC_IDLE_PASSES = ("gcse", "inline-functions", "rerun-cse-after-loop", "schedule-insns2")
+GCC_IDLE_PASSES += ("thread-jumps", "tree-slp-vectorize", "tree-vrp")
 
 
-def kernel(source: str, flags: list[str], *, name: str = "") -> Extension:
+def kernel(source: str, *flags: str, name: str = "") -> Extension:
     """Describe the module of a .pyx file. Under another ``name``, it can be compiled again."""
     stem = Path(source).name
-    macros = [(f"PyInit_{stem}", f"PyInit_{name}")] if name else []
+    macros = [("CYTHON_INLINE", "")]
+    if name:
+        macros.append((f"PyInit_{stem}", f"PyInit_{name}"))
     if STABLE_ABI:
         macros.append(("Py_LIMITED_API", "0x030B0000"))
     return Extension(
@@ -49,21 +59,21 @@ def kernel(source: str, flags: list[str], *, name: str = "") -> Extension:
         [] if source == CYTHON_RUNTIME else [f"cython_ext/{source}.pyx"],
         include_dirs=["cython_ext/vector"],
         define_macros=macros,
-        extra_compile_args=COMMON_FLAGS + flags,
+        extra_compile_args=[*COMMON_FLAGS, *flags],
         py_limited_api=STABLE_ABI,
     )
 
 
 def vector_kernels() -> list[Extension]:
-    """On x86-64, the baseline serves only processors from before 2013, and so gets less time."""
-    flags = {"baseline": HEAVY}
+    """On x86-64, the baseline serves only old or emulated processors, and so gets less time."""
+    flags = {"baseline": [HEAVY]}
     if IS_X86:
         flags = {
-            "avx2": [*HEAVY, "-mavx2", "-mfma"],
-            "avx512": [*HEAVY, "-mavx512f", "-mavx512dq", "-mavx512bw", "-mfma"],
-            "baseline": [*LIGHT, *INLINED],
+            "avx2": [HEAVY, "-mavx2", "-mfma"],
+            "avx512": [HEAVY, "-mavx512f", "-mavx512dq", "-mavx512bw", "-mfma"],
+            "baseline": [LIGHT],
         }
-    return [kernel("vector/simd", flags[name], name=f"simd_{name}") for name in flags]
+    return [kernel("vector/simd", *flags[name], name=f"simd_{name}") for name in flags]
 
 
 # Two short builds keep the compiler busy while Cython translates the longest, and the shortest
@@ -85,20 +95,44 @@ KERNELS = [
 ]
 
 
+def is_current(target: Path, sources: list[str]) -> bool:
+    """Tell whether a file was made after all its sources."""
+    return target.exists() and all(os.path.getmtime(s) < target.stat().st_mtime for s in sources)
+
+
+def translated(module: Extension) -> str:
+    """Return a module's own C file."""
+    from Cython.Build import cythonize
+
+    name = module.name.rpartition(".")[2]
+    own = C_FOLDER / f"{name}.c"
+    # Cython would take its own headers for changed, since pip installs it afresh for each build.
+    if is_current(own, [*module.sources, *glob("cython_ext/*/*.pxi")]):
+        return str(own)
+    stem = Path(module.sources[0]).stem if module.sources else name
+    (result,) = cythonize(
+        [Extension(f"{PACKAGE}.{stem}", module.sources)],
+        shared_utility_qualified_name=f"{PACKAGE}.{CYTHON_RUNTIME}",
+        build_dir=str(C_FOLDER),
+        compiler_directives={
+            "language_level": 3,
+            "auto_pickle": False,
+            "binding": False,
+            "boundscheck": CHECKS_BOUNDS,
+            "initializedcheck": CHECKS_BOUNDS,
+            "wraparound": False,
+            "cdivision": True,
+            "emit_code_comments": False,
+        },
+    )
+    from_cython = Path(result.sources[0])
+    own.write_bytes(OUR_INLINE_FUNCTION.sub(ALWAYS_INLINE, from_cython.read_bytes()))
+    shutil.copystat(from_cython, own)
+    return str(own)
+
+
 class BuildKernels(build_ext):
     """Compiles each module while Cython translates the next, and only if it is out of date."""
-
-    def build_extensions(self) -> None:
-        unrolled = UNROLLED_BY_GCC if self.uses_gcc() else []
-        depends = [self.settings_file(), *glob("cython_ext/vector/*.h")]
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            builds = []
-            for module in self.extensions:
-                module.sources, module.depends = [self.translated(module)], depends
-                module.extra_compile_args += unrolled
-                builds.append(pool.submit(self.build_extension, module))
-            for build in builds:
-                build.result()
 
     def run(self) -> None:
         super().run()
@@ -108,55 +142,49 @@ class BuildKernels(build_ext):
             if path.suffix in (".so", ".pyd") and path not in built:
                 path.unlink()
 
-    def uses_gcc(self) -> bool:
-        if sys.platform == "win32":
-            return False
-        return b"clang" not in subprocess.check_output([*self.compiler.compiler_so, "--version"])
+    def build_extensions(self) -> None:
+        uses_gcc = sys.platform != "win32" and b"clang" not in subprocess.check_output(
+            [*self.compiler.compiler_so, "--version"]
+        )
+        gc.disable()  # Cython makes many objects, and little garbage
+        depends = [self.settings_file(), *glob("cython_ext/vector/*.h")]
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            builds = []
+            for module in self.extensions:
+                module.sources, module.depends = [translated(module)], depends
+                if uses_gcc:
+                    module.extra_compile_args += GCC_UNROLLING
+                if uses_gcc and "simd_avx" in module.name:
+                    module.extra_compile_args += [f"-fno-{name}" for name in GCC_IDLE_PASSES]
+                builds.append(pool.submit(self.build_extension, module))
+            for build in builds:
+                build.result()
 
     def settings_file(self) -> str:
-        """Start afresh if this file, the compiler or its flags changed. Return a record of them."""
+        """Start afresh if this file, the tools or their flags changed. Return a record of them."""
         path = C_FOLDER / "settings"
         compiler = getattr(self.compiler, "compiler_so", None)
-        settings = ascii([compiler, CHECKS_BOUNDS, sys.version, Path(__file__).read_bytes()])
+        versions = (sys.version, metadata.version("Cython"))
+        settings = ascii([compiler, versions, CHECKS_BOUNDS, Path(__file__).read_bytes()])
         if not path.exists() or path.read_text() != settings:
             shutil.rmtree(C_FOLDER, ignore_errors=True)
             C_FOLDER.mkdir(parents=True)
             path.write_text(settings)
         return str(path)
 
-    def translated(self, module: Extension) -> str:
-        """Return a module's own C file. Cython skips a source that it has translated already."""
-        from Cython.Build import cythonize
-
-        name = module.name.rpartition(".")[2]
-        stem = Path(module.sources[0]).stem if module.sources else name
-        (result,) = cythonize(
-            [Extension(f"{PACKAGE}.{stem}", module.sources)],
-            shared_utility_qualified_name=f"{PACKAGE}.{CYTHON_RUNTIME}",
-            build_dir=str(C_FOLDER),
-            compiler_directives={
-                "language_level": 3,
-                "auto_pickle": False,
-                "binding": False,
-                "boundscheck": CHECKS_BOUNDS,
-                "initializedcheck": CHECKS_BOUNDS,
-                "wraparound": False,
-                "cdivision": True,
-                "emit_code_comments": False,
-            },
-        )
-        c_file = Path(result.sources[0])
-        return str(c_file if name == stem else shutil.copy2(c_file, c_file.with_stem(name)))
-
     def build_extension(self, module: Extension) -> None:
-        if sys.platform != "win32":
+        if sys.platform == "win32":
+            self.build_with_zig(module)
+        else:
             super().build_extension(module)
-            return
-        # MSVC has no vector types, and GCC cannot align them on Windows' stack. Zig's package
-        # holds Clang and the system's headers, so nothing else need be installed.
+
+    def build_with_zig(self, module: Extension) -> None:
+        """MSVC has no vector types, and GCC cannot align them on Windows' stack.
+
+        Zig's package holds Clang and the system's headers, so nothing else need be installed.
+        """
         target = Path(self.get_ext_fullpath(module.name))
-        inputs = [*module.sources, *module.depends]
-        if target.exists() and target.stat().st_mtime > max(map(os.path.getmtime, inputs)):
+        if is_current(target, [*module.sources, *module.depends]):
             return
         for folder in (target.parent, self.build_temp):
             os.makedirs(folder, exist_ok=True)

@@ -19,6 +19,11 @@ class UsageError(Exception):
     """The options themselves are wrong, whatever the files hold. A command exits with 2."""
 
 
+def how_to_install(extra: str) -> str:
+    """Return the command that adds an extra, in any shell and however svmhtk was installed."""
+    return f'pip install "svmhtk[{extra}]"'
+
+
 def mismatch(place: object, expected: str, found: object) -> SvmhtkError:
     """Build the standard complaint: the file and place, what belongs there, what is there."""
     error = SvmhtkError(f"{place}: expected {expected}, found {found}")

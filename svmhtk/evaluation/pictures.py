@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from svmhtk.errors import SvmhtkError
+from svmhtk.errors import SvmhtkError, how_to_install
 from svmhtk.evaluation.reliability import Reliability
 from svmhtk.evaluation.tally import Tally
 from svmhtk.formats.labels import HtkLabel
@@ -19,7 +19,7 @@ try:
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 except ImportError:
-    raise SvmhtkError("pictures need matplotlib: pip install 'svmhtk[plot]'") from None
+    raise SvmhtkError(f"pictures need matplotlib: {how_to_install('plot')}") from None
 
 _BLUE = "#1f5fa8"
 _PALE_BLUE = "#e3ecf7"

@@ -15,7 +15,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from svmhtk.errors import SvmhtkError, mismatch
+from svmhtk.errors import SvmhtkError, how_to_install, mismatch
 from svmhtk.formats.binary import bytes_at, size_of
 from svmhtk.storage.encoding import from_bytes, to_bytes
 from svmhtk.storage.output import write_bytes
@@ -106,5 +106,5 @@ def _library() -> Any:
     try:
         import kaldi_native_io
     except ImportError:
-        raise SvmhtkError("Kaldi's matrices need a library: pip install 'svmhtk[kaldi]'") from None
+        raise SvmhtkError(f"Kaldi's matrices need a library: {how_to_install('kaldi')}") from None
     return kaldi_native_io

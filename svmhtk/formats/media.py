@@ -6,7 +6,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from svmhtk.errors import mismatch
+from svmhtk.errors import how_to_install, mismatch
 from svmhtk.limits import require_within_limit
 
 # FFmpeg is told the format, since some that it might guess make it open other files.
@@ -38,7 +38,7 @@ def decode_media(file: BinaryIO, path: str, format_name: str) -> tuple[np.ndarra
     try:
         import av
     except ImportError:
-        found = 'a phone or video file, which needs PyAV (pip install ".[media]" in the clone)'
+        found = f"a phone or video file, which needs PyAV ({how_to_install('media')})"
         raise mismatch(path, "WAV, FLAC, Ogg or MP3", found) from None
 
     file.seek(0)

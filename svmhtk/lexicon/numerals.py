@@ -5,7 +5,7 @@ from contextlib import suppress
 from decimal import Decimal
 from functools import lru_cache
 
-from svmhtk.errors import SvmhtkError, mismatch
+from svmhtk.errors import SvmhtkError, how_to_install, mismatch
 
 DIGITS = r"[0-9]+(?:[.,][0-9]+)*"
 MOST_DIGITS = 12  # a longer number is read digit by digit
@@ -58,7 +58,9 @@ class Numerals:
         try:
             from num2words import num2words
         except ImportError:
-            raise SvmhtkError("reading digits needs num2words: pip install '.[english]'") from None
+            raise SvmhtkError(
+                f"reading digits needs num2words: {how_to_install('english')}"
+            ) from None
         try:
             words = str(num2words(number, lang=self._language, to=form))
         except NotImplementedError:

@@ -3,7 +3,7 @@
 import logging
 from contextlib import suppress
 
-from svmhtk.errors import Parameter, SvmhtkError, mismatch
+from svmhtk.errors import Parameter, SvmhtkError, how_to_install, mismatch
 from svmhtk.lexicon.characters import script_of, without_accents
 from svmhtk.lexicon.ipa import split_phones
 from svmhtk.lexicon.words import Variant
@@ -29,7 +29,7 @@ class SpellingRules:
         try:
             from orthography2ipa import G2P
         except ImportError:
-            message = "--language with no dictionary needs pip install '.[languages]'"
+            message = f"--language with no dictionary needs {how_to_install('languages')}"
             raise SvmhtkError(message) from None
         # It warns of each optional plug-in that is not installed.
         logging.getLogger("orthography2ipa").setLevel(logging.ERROR)

@@ -12,14 +12,14 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from svmhtk.errors import SvmhtkError, WorkerLost, mismatch
+from svmhtk.errors import SvmhtkError, WorkerLost, how_to_install, mismatch
 from svmhtk.version import build_id
 
 try:
     import distributed
     from distributed.comm import CommClosedError, get_address_host_port
 except ImportError:
-    raise SvmhtkError("--scheduler needs Dask: pip install 'svmhtk[cluster]'") from None
+    raise SvmhtkError(f"--scheduler needs Dask: {how_to_install('cluster')}") from None
 
 log = logging.getLogger(__name__)
 
