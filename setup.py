@@ -35,6 +35,10 @@ else:
 
 # -ffp-contract fuses a * b + c. Nothing depends on the building machine's own processor.
 COMMON_FLAGS = ["-g0", "-w", "-ffp-contract=fast", "-fno-math-errno"]
+X86_INSTRUCTION_SETS = {
+    "avx2": ["-mavx2", "-mfma"],
+    "avx512": ["-mavx512f", "-mavx512dq", "-mavx512bw", "-mfma"],
+}
 HEAVY, PLAIN, LIGHT = "-O3", "-O2", "-O1"
 # Sums stay in registers only if their loops are inlined and wholly unrolled. Cython's own helpers
 # are left to the compiler, since to inline them all would make the build a sixth longer.
@@ -44,6 +48,8 @@ GCC_UNROLLING = ["-fpeel-loops", "--param=max-completely-peeled-insns=4000"]
 # These take a fifth of GCC's time, and gain nothing in loops that are vectorised by hand for x86.
 GCC_IDLE_PASSES = ("gcse", "inline-functions", "rerun-cse-after-loop", "schedule-insns2")
 GCC_IDLE_PASSES += ("thread-jumps", "tree-slp-vectorize", "tree-vrp")
+# Zig reads -O3 as -O2, and its Clang's usual order of instructions spills the projection's sums.
+ZIG_HEAVY = ["-Xclang", "-O3", "-mllvm", "-misched-prera-direction=topdown"]
 
 
 def kernel(source: str, *flags: str, name: str = "") -> Extension:
@@ -65,15 +71,9 @@ def kernel(source: str, *flags: str, name: str = "") -> Extension:
 
 
 def vector_kernels() -> list[Extension]:
-    """On x86-64, the baseline serves only old or emulated processors, and so gets less time."""
-    flags = {"baseline": [HEAVY]}
-    if IS_X86:
-        flags = {
-            "avx2": [HEAVY, "-mavx2", "-mfma"],
-            "avx512": [HEAVY, "-mavx512f", "-mavx512dq", "-mavx512bw", "-mfma"],
-            "baseline": [LIGHT],
-        }
-    return [kernel("vector/simd", *flags[name], name=f"simd_{name}") for name in flags]
+    """Return a module for each instruction set that such a machine may have."""
+    sets = {**X86_INSTRUCTION_SETS, "baseline": []} if IS_X86 else {"baseline": []}
+    return [kernel("vector/simd", HEAVY, *sets[name], name=f"simd_{name}") for name in sets]
 
 
 # Two short builds keep the compiler busy while Cython translates the longest, and the shortest
@@ -93,6 +93,15 @@ KERNELS = [
     kernel("search/lattice_sums", LIGHT),
     kernel("vector/cpu", LIGHT),
 ]
+
+
+def gcc_flags(module: Extension) -> list[str]:
+    """Return what GCC needs besides, or can do without."""
+    if not (IS_X86 and ".simd_" in module.name):
+        return GCC_UNROLLING
+    if module.name.endswith("baseline"):  # which serves only old or emulated processors
+        return [*GCC_UNROLLING, LIGHT]
+    return [*GCC_UNROLLING, *(f"-fno-{name}" for name in GCC_IDLE_PASSES)]
 
 
 def is_current(target: Path, sources: list[str]) -> bool:
@@ -152,10 +161,7 @@ class BuildKernels(build_ext):
             builds = []
             for module in self.extensions:
                 module.sources, module.depends = [translated(module)], depends
-                if uses_gcc:
-                    module.extra_compile_args += GCC_UNROLLING
-                if uses_gcc and "simd_avx" in module.name:
-                    module.extra_compile_args += [f"-fno-{name}" for name in GCC_IDLE_PASSES]
+                module.extra_compile_args += gcc_flags(module) if uses_gcc else []
                 builds.append(pool.submit(self.build_extension, module))
             for build in builds:
                 build.result()
@@ -192,6 +198,7 @@ class BuildKernels(build_ext):
         command = [sys.executable, "-m", "ziglang", "cc", "-shared", "-s", "-fwrapv"]
         command += ["-target", f"{'x86_64' if IS_X86 else 'aarch64'}-windows-gnu"]
         command += ["-DMS_WIN64", "-DNDEBUG", *module.extra_compile_args]
+        command += ZIG_HEAVY if HEAVY in module.extra_compile_args else []
         command += [f"-D{name}={value}" for name, value in module.define_macros]
         command += [f"-I{folder}" for folder in (*module.include_dirs, *self.include_dirs)]
         command += [*module.sources, str(Path(sys.base_prefix, "libs", f"{library}.lib"))]

@@ -148,6 +148,7 @@ cdef inline void evaluate_group(
     for _step in range(machine.triples):
         prefetch(group + z * (4 if vec is vf else 8) + 2048)
         for row in range(ROWS):
+            load_afresh(x)
             z0, z1 = splat_at(x, group, z + row), splat_at(x, group, z + ROWS + row)
             for column in range(columns):
                 sums[row][column] += (x[column] + z1) * (x[WIDTH + column] + z0)

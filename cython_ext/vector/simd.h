@@ -46,6 +46,13 @@ enum { LANES = VECTOR_BYTES / 8 };
 #define KEEP_IN_REGISTER(x) (void)(x)
 #endif
 
+/* The opposite: read through a pointer afresh, where Clang would run out of 16 registers. */
+#if defined(__clang__) && defined(X86) && VECTOR_BYTES < 64
+#define LOAD_AFRESH(pointer) __asm__ volatile("" : "+r"(pointer))
+#else
+#define LOAD_AFRESH(pointer) (void)(pointer)
+#endif
+
 #define VECTOR(bytes) __attribute__((vector_size(bytes), may_alias))
 typedef float vf VECTOR(VECTOR_BYTES);
 typedef double vd VECTOR(VECTOR_BYTES);

@@ -25,6 +25,7 @@ cdef extern from "simd.h" nogil:
     vd look_up(const double* table, const int32_t* indices)
     void keep_f "KEEP_IN_REGISTER"(vf x)
     void keep_d "KEEP_IN_REGISTER"(vd x)
+    void load_afresh "LOAD_AFRESH"(const void* pointer)
     void prefetch "__builtin_prefetch"(const void* address)
     vf if_above_f(vf a, vf b, vf yes, vf no)
     vd if_above "if_above_d"(vd a, vd b, vd yes, vd no)
