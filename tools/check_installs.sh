@@ -3,7 +3,7 @@
 #
 # usage: check_installs.sh [WAY ...]    (default: all of them)
 #
-#   wheel      audited, and then installed and run with no compiler on PATH (needs patchelf)
+#   wheel      audited, and then installed and run with no compiler on PATH
 #   sdist      archive      git
 #   oldest     the oldest Python, build tools and dependencies that pyproject.toml allows
 #   newest     the newest Python, with the wheel that this one builds for the stable ABI
@@ -31,7 +31,7 @@ install() {
 
 build() {
     quietly python3 -m venv builder
-    quietly builder/bin/pip install build auditwheel
+    quietly builder/bin/pip install build auditwheel patchelf
     quietly builder/bin/python -m build "$1" --outdir dist source
 }
 
@@ -43,7 +43,7 @@ lowest() {
 
 install_wheel() {
     build --wheel
-    quietly builder/bin/auditwheel repair --wheel-dir audited dist/*.whl
+    PATH=$scratch/builder/bin:$PATH quietly auditwheel repair --wheel-dir audited dist/*.whl
     wheel=$(echo audited/*.whl)
     basename "$wheel"
     # docopt, which num2words needs, is pure Python and has no wheel.
@@ -63,7 +63,8 @@ install_archive() {
 }
 
 install_git() {
-    install "svmhtk[english] @ git+file://$checkout"
+    install "git+file://$checkout"
+    install "svmhtk[english]" # as our messages advise
 }
 
 install_oldest() {
@@ -106,7 +107,9 @@ for way in "$@"; do
     rm -rf source/svmhtk source/cython_ext/*/ # so that only what was installed can run
     env PATH="$path" user/bin/python source/tools/builds/try_install.py
     if [ -x user/bin/pytest ]; then
-        quietly user/bin/pytest --quiet --numprocesses auto -m "kernels and not slow" source/tests
+        # A kernel cannot raise an IndexError, and so it reports one as unraisable.
+        quietly user/bin/pytest --quiet --numprocesses auto -m "kernels and not slow" \
+            -W error::pytest.PytestUnraisableExceptionWarning source/tests
         tail -n 1 log
     fi
 done

@@ -99,7 +99,7 @@ cdef class FeatureExtractor:
             while first < frames:
                 for lane in range(LANES):  # spare lanes repeat the last frame
                     windows[lane] = &samples[min(first + lane, frames - 1) * self.shift]
-                energy = self.load(windows, <vd*>z)
+                self.load(windows, <vd*>z, &energy)
                 energy = if_above(energy, splat_d(0), log_d(energy), splat_d(LOG_ZERO))
                 transform(z, self.points, roots)
                 split_spectrum(z, self.points, roots, self.uses_power)
@@ -111,8 +111,8 @@ cdef class FeatureExtractor:
                         out[first + lane, column] = <float>lanes(features + column)[lane]
                 first += LANES
 
-    cdef inline vd load(self, const float** windows, vd* z) noexcept nogil:
-        """Pre-emphasise and taper the samples into the FFT's order, and return their energy."""
+    cdef inline void load(self, const float** windows, vd* z, vd* total) noexcept nogil:
+        """Pre-emphasise and taper the samples into the FFT's order, and total their energy."""
         cdef Py_ssize_t n, length = self.taper.shape[0]
         cdef const double* taper = &self.taper[0]
         cdef const int32_t* places = &self.places[0]
@@ -137,7 +137,7 @@ cdef class FeatureExtractor:
             energy = splat_d(0)
             for n in range(2 * self.points):
                 energy += z[n] * z[n]
-        return energy
+        total[0] = energy
 
     cdef inline void filter(self, const Complex* spectrum, vd* channels) noexcept nogil:
         """A bin between two centres rises into the upper channel, and falls from the lower."""
