@@ -37,7 +37,7 @@ build() {
 
 # Print the requirements of one table of pyproject.toml, each held to its lowest version.
 lowest() {
-    sed -n "/^\[$1\]/,/^\[/p" source/pyproject.toml | grep -v win32 |
+    sed -n "/^\[$1\]/,/^\[/p" source/pyproject.toml | grep -v "== 'win32'" |
         grep -oE '"[A-Za-z0-9_-]+>=[0-9.]+"' | tr -d '"' | sed 's/>=/==/'
 }
 

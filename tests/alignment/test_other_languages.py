@@ -74,6 +74,7 @@ def test_a_transcript_of_phones(svmhtk, corpus, write):
     assert [word.start for word in in_python] == [word.start for word in words]
 
 
+@pytest.mark.posix("the extra languages")
 def test_another_script_fails_and_names_the_flag(svmhtk, corpus, write):
     write("corpus/u.txt", "Хи сэд доунт стап нау энд бот твэнти уан уэл ноун букс")
     assert "--language CODE" in svmhtk("align", "corpus", "out", status=1).err

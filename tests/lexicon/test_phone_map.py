@@ -119,10 +119,12 @@ def test_transcripts_in_phones(text, words, phones):
         ("ru", "Да, 3", "d a t rʲ i"),
     ],
 )
+@pytest.mark.posix("the extra languages")
 def test_a_language_needs_no_dictionary(language, text, phones):
     assert " ".join(phone for phone, _ in mappings(text, language=language)) == phones
 
 
+@pytest.mark.posix("the extra languages")
 def test_only_another_script_is_unreadable():
     spanish, japanese = (TextOptions(language=code).pronouncer(ENGLISH) for code in ("es", "ja"))
     spanish.require_readable([spanish.read("h")], "a letter that has no sound")
@@ -130,6 +132,7 @@ def test_only_another_script_is_unreadable():
         japanese.require_readable([japanese.read("私は学生です")], "Chinese characters")
 
 
+@pytest.mark.posix("the extra languages")
 def test_an_unknown_language():
     with pytest.raises(SvmhtkError, match="the code of a language"):
         mappings("hola", language="Spanish!")

@@ -225,7 +225,7 @@ def compare(case: Case, theirs: Answer, ours: Answer) -> str | None:
     crosses_words = "ALLOWXWRDEXP = T" in case.texts["conf"]
     if found and crosses_words and _has_a_lone_right_context(case):
         return Deliberate("HVite overlooks the one right context that has a model of its own")
-    traces_models = ["-m"] in case.options
+    traces_models = ["-m"] in case.options or ["-f"] in case.options
     if found and traces_models and not _any_difference(*map(_without_later_scores, (theirs, ours))):
         return Deliberate("HVite ends a later alternative's model with the best token's score")
     return found
