@@ -8,3 +8,6 @@ def parse(
     indices: np.ndarray,
     values: np.ndarray,
 ) -> list[int]: ...
+def scatter(
+    starts: np.ndarray, indices: np.ndarray, values: np.ndarray, vectors: np.ndarray
+) -> None: ...

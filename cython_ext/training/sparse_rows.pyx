@@ -3,7 +3,7 @@
 cimport cython
 from cpython.conversion cimport PyOS_string_to_double
 from libc.math cimport isfinite
-from libc.stdint cimport int64_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint64_t
 
 cdef enum:
     MOST_DIGITS = 15  # whose whole numbers are all exact in float64
@@ -57,8 +57,8 @@ cdef inline const char* after_number(const char* start, double* value) except? N
 
 
 cdef bint parse_line(
-    const char* at, double* leading, Py_ssize_t coefficients, int64_t* indices, double* values,
-    Py_ssize_t pairs, int64_t most_index,
+    const char* at, double* leading, Py_ssize_t coefficients, int32_t* indices, double* values,
+    Py_ssize_t pairs, uint64_t most_index,
 ) except -1:
     cdef Py_ssize_t n
     cdef uint64_t index
@@ -71,8 +71,8 @@ cdef bint parse_line(
     for n in range(pairs):
         index = 0
         colon = after_digits(at, &index)
-        indices[n] = <int64_t>index
-        if colon[0] != c":" or not 0 < colon - at <= MOST_DIGITS or indices[n] > most_index:
+        indices[n] = <int32_t>index
+        if colon[0] != c":" or not 0 < colon - at <= MOST_DIGITS or index > most_index:
             return False
         at = after_number(colon + 1, values + n)
         if at == NULL or (n and indices[n] <= indices[n - 1]):
@@ -82,8 +82,8 @@ cdef bint parse_line(
 
 @cython.boundscheck(False)  # a line may have no coefficients, or no pairs
 def parse(
-    list lines, const int64_t[::1] starts, int64_t most_index, double[:, ::1] leading,
-    int64_t[::1] indices, double[::1] values,
+    list lines, const int64_t[::1] starts, uint64_t most_index, double[:, ::1] leading,
+    int32_t[::1] indices, double[::1] values,
 ):
     """Fill the arrays, in which line n has the pairs from starts[n] to starts[n + 1].
 
@@ -100,3 +100,14 @@ def parse(
         ):
             refused.append(number)
     return refused
+
+
+def scatter(
+    const int64_t[::1] starts, const int32_t[::1] indices, const double[::1] values,
+    double[:, ::1] vectors,
+):
+    """Put each line's values in the columns of their indices."""
+    cdef Py_ssize_t number, pair
+    for number in range(vectors.shape[0]):
+        for pair in range(starts[number], starts[number + 1]):
+            vectors[number, indices[pair]] = values[pair]

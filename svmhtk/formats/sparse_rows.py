@@ -1,10 +1,10 @@
 """LIBSVM's lines of numbers and then ``index:value`` pairs, which its models and tables share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from svmhtk_kernels.sparse_rows import parse
+from svmhtk_kernels.sparse_rows import parse, scatter
 
 from svmhtk.errors import mismatch
 from svmhtk.formats.text import Line, parse_float
@@ -22,22 +22,27 @@ class SparseRows(NamedTuple):
     uses_index_zero: bool
 
 
-def parse_rows(lines: Sequence[Line], *, coefficients: int, path: str) -> SparseRows:
-    """Parse lines that have ``coefficients`` plain numbers before their pairs."""
-    texts = [line.text for line in lines]
+def parse_rows(
+    texts: list[str], place_of: Callable[[int], str], *, coefficients: int, path: str
+) -> SparseRows:
+    """Parse lines that have ``coefficients`` plain numbers before their pairs.
+
+    ``place_of`` names a line, by its position in ``texts``, for a message.
+    """
     lengths = [text.count(":") for text in texts]
     starts = np.cumsum([0, *lengths], dtype=np.int64)
-    leading = np.empty((len(lines), coefficients))
-    indices, values = np.empty(starts[-1], np.int64), np.empty(starts[-1])
+    leading = np.empty((len(texts), coefficients))
+    indices, values = np.empty(starts[-1], np.int32), np.empty(starts[-1])
     for row in parse(texts, starts, MAX_INDEX, leading, indices, values):
-        numbers, pairs = _of_line(lines[row], coefficients), slice(starts[row], starts[row + 1])
+        numbers = _of_line(Line(place_of(row), texts[row]), coefficients)
+        pairs = slice(starts[row], starts[row + 1])
         leading[row] = numbers[:coefficients]
         indices[pairs], values[pairs] = numbers[coefficients:].reshape(-1, 2).T
 
     width = 1 + int(indices.max(initial=0 if len(indices) else 1))
-    require_within_limit(len(lines) * width, "values in the vectors", path)
-    vectors = np.zeros((len(lines), width))
-    vectors.reshape(-1)[indices + np.repeat(width * np.arange(len(lines)), lengths)] = values
+    require_within_limit(len(texts) * width, "values in the vectors", path)
+    vectors = np.zeros((len(texts), width))
+    scatter(starts, indices, values, vectors)
     return SparseRows(leading, vectors, lengths, uses_index_zero=not indices.all())
 
 

@@ -8,13 +8,12 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice
 
 import numpy as np
 
 from svmhtk.errors import listing, mismatch
 from svmhtk.formats.sparse_rows import parse_rows
-from svmhtk.formats.text import BLANKS, NUMBER, Line, parse_float, read_lines
+from svmhtk.formats.text import BLANKS, NUMBER, Line, parse_float, read_text
 from svmhtk.limits import require_within_limit
 from svmhtk.storage.output import atomic_output
 
@@ -90,21 +89,28 @@ def read_table(path: str, label_column: str | None = None) -> Table:
     """
     if is_npz(path):
         return _read_npz(path)
-    lines = [line for line in read_lines(path) if not _NO_ROW.match(line.text)]
-    if not lines:
+    texts = [text.strip(BLANKS) for text in read_text(path).split("\n")]
+    numbers = [n for n, text in enumerate(texts, start=1) if text and not _NO_ROW.match(text)]
+    if not numbers:
         raise mismatch(path, "at least one row", "an empty file")
-    if not any(_LIBSVM_ROW.match(line.text) for line in islice(lines, 100)):
+    texts = [texts[number - 1] for number in numbers]
+
+    def place_of(row: int) -> str:
+        return f"{path}:{numbers[row]}"
+
+    if not any(map(_LIBSVM_ROW.match, texts[:100])):
+        lines = [Line(place_of(row), text) for row, text in enumerate(texts)]
         return _read_csv(path, lines, label_column or "1")
     if label_column not in (None, "1"):
         raise mismatch(path, "CSV for --label-column", "LIBSVM rows, whose label comes first")
-    labels, pairs = [], []
-    for place, text in lines:
+    labels = []
+    for row, text in enumerate(texts):
         label, *rest = text.split(None, 1)
         if ":" in label:
-            raise mismatch(place, "a label before the index:value pairs", repr(label))
+            raise mismatch(place_of(row), "a label before the index:value pairs", repr(label))
         labels.append(plain_label(label))
-        pairs.append(Line(place, "".join(rest).partition("#")[0]))
-    rows = parse_rows(pairs, coefficients=0, path=path)
+        texts[row] = "".join(rest).partition("#")[0]
+    rows = parse_rows(texts, place_of, coefficients=0, path=path)
     return Table(path, labels, rows.vectors, indexed=True, uses_index_zero=rows.uses_index_zero)
 
 

@@ -15,7 +15,6 @@ from svmhtk.training.data_checks import (
     require_moderate_values,
     require_two_classes,
 )
-from svmhtk.training.descent.prototypes.fitting import fit_prototypes
 from svmhtk.training.options import SMO_MACHINES, UNBIASED_SHARPNESS, TrainingOptions
 from svmhtk.training.sampling import class_shares, standardisation
 from svmhtk.training.svm.fitting import fit_svm
@@ -40,14 +39,19 @@ def train_model(
     require_two_classes(data.classes, data.frame_counts(), data.source)
     require_within_limit(len(data.classes), "classes", data.source)
     if options.machine == "one-vs-one":
-        require_within_limit(len(np.unique(data.columns)), "classes for one-vs-one", data.source)
+        trained = int(np.count_nonzero(data.frame_counts()))
+        require_within_limit(trained, "classes for one-vs-one", data.source)
     require_moderate_values(data.frames, scaling, data.source)
     if _holds_out_training_data(options, has_valid=valid is not None):
         _require_two_utterances(data)
     if report_classes:
         report_rare_classes(data.classes, data.frame_counts())
 
-    fit = fit_prototypes if options.machine == "prototypes" else fit_svm
+    fit = fit_svm
+    if options.machine == "prototypes":  # an SVM's training can be so short that imports count
+        from svmhtk.training.descent.prototypes.fitting import fit_prototypes
+
+        fit = fit_prototypes
     kernel = _starting_kernel(options, data.dimension)
     machine, scoring = fit(
         data, valid=valid, scaling=scaling, kernel=kernel, options=options, resources=resources

@@ -5,12 +5,12 @@ import pytest
 
 from svmhtk.errors import SvmhtkError
 from svmhtk.formats.sparse_rows import parse_rows
-from svmhtk.formats.text import Line
 
 
 def parsed(*texts, coefficients=0):
-    lines = [Line(f"rows:{number}", text) for number, text in enumerate(texts, start=1)]
-    return parse_rows(lines, coefficients=coefficients, path="rows")
+    return parse_rows(
+        list(texts), lambda row: f"rows:{row + 1}", coefficients=coefficients, path="rows"
+    )
 
 
 @pytest.mark.parametrize("form", ["%.3f", "%+.7g", "%.15g", "%.17g", "%.12f", "%.6E", "%.25f"])

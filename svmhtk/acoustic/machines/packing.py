@@ -12,7 +12,7 @@ from svmhtk_kernels import bundling
 from svmhtk.acoustic.machines.expansion import Expansion
 from svmhtk.frontend.normalisation import Normalisation
 from svmhtk.runtime.instruction_sets import use_winograd, vector_kernels
-from svmhtk.runtime.resources import Resources
+from svmhtk.runtime.resources import ONE_THREAD, Resources
 
 _SINGLE_PRECISION_ERROR = 3e-4  # the most that float32 may cost a margin
 _MOST_PROBE_FRAMES = 256
@@ -164,7 +164,9 @@ def _bundle(expansion: Expansion, simd: ModuleType, dtype: type) -> _Terms:
     return _Terms(bundles[:bundle_count], offsets[:term_count], weights[:term_count])
 
 
-def single_precision_suffices(expansion: Expansion, error: float = _SINGLE_PRECISION_ERROR) -> bool:
+def single_precision_suffices(
+    expansion: Expansion, error: float = _SINGLE_PRECISION_ERROR, resources: Resources = ONE_THREAD
+) -> bool:
     """Tell whether float32 margins are within ``error``, by trying some support vectors.
 
     A large C or a narrow kernel can fail this test.
@@ -173,6 +175,9 @@ def single_precision_suffices(expansion: Expansion, error: float = _SINGLE_PRECI
         return False
     count = min(_MOST_PROBE_FRAMES, 1 + _MOST_PROBE_MARGINS // len(expansion.bias))
     probes = expansion.vectors[:: math.ceil(len(expansion.vectors) / count)]
-    single = pack(expansion, single_precision=True).margins(probes)
-    double = pack(expansion, single_precision=False).margins(probes)
+
+    def margins(single_precision: bool) -> np.ndarray:
+        return pack(expansion, single_precision=single_precision).margins(probes)
+
+    double, single = resources.map_in_order(margins, [False, True])
     return bool(np.abs(single - double).max() <= error)

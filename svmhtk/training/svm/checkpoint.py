@@ -1,26 +1,37 @@
 """Keep finished two-class machines in the store, so that a later run trains only the others."""
 
+from collections.abc import Sequence
+from functools import cached_property
+
 import numpy as np
 
 from svmhtk.runtime.progress import PeriodicTimer
+from svmhtk.storage.digests import digest
 from svmhtk.storage.store import Store
 from svmhtk.training.svm.two_class import PairSolution
 
+_KIND = "machines-"
 _SECONDS_BETWEEN_SAVES = 1.0
 
 
 class Checkpoint:
-    """The numbered machines of one ``run``. Those that finish within a second share a file."""
+    """The numbered machines that ``causes`` decide. Those of one second share a file."""
 
-    def __init__(self, store: Store, run: str) -> None:
-        self._store, self._prefix = store, f"machines-{run}-"
+    def __init__(self, store: Store, causes: Sequence[object]) -> None:
+        self._store, self._causes = store, causes
         self._save_is_due = PeriodicTimer(_SECONDS_BETWEEN_SAVES)
         self._waiting: dict[int, PairSolution] = {}
+
+    @cached_property
+    def _prefix(self) -> str:
+        """A short run that finds nothing kept never needs it."""
+        return f"{_KIND}{digest(*self._causes)}-"
 
     def solutions(self) -> dict[int, PairSolution]:
         """Return those that earlier runs left intact."""
         solutions = {}
-        for arrays in filter(None, map(self._store.read, self._store.keys_from(self._prefix))):
+        keys = [key for key in self._store.keys_from(_KIND) if key.startswith(self._prefix)]
+        for arrays in filter(None, map(self._store.read, keys)):
             for row, (number, first, end) in enumerate(arrays["places"].tolist()):
                 bias, objective, converged, slope, offset = arrays["figures"][row].tolist()
                 solutions[number] = PairSolution(

@@ -13,7 +13,6 @@ from svmhtk.acoustic.machines.one_vs_rest import OneVsRestMachine
 from svmhtk.acoustic.machines.packing import single_precision_suffices
 from svmhtk.acoustic.posteriors.options import ScoringOptions
 from svmhtk.runtime.resources import Resources
-from svmhtk.storage.digests import digest
 from svmhtk.storage.store import Store
 from svmhtk.training.calibration import Calibrated, fit_softmax_scale
 from svmhtk.training.options import TrainingOptions
@@ -42,7 +41,7 @@ def fit(problem: Problem, options: TrainingOptions, resources: Resources) -> Fit
             "their held-out margins are too few or poor"
         )
     return Fitted(
-        calibrated=_join(problem, solutions, options),
+        calibrated=_join(problem, solutions, options, resources),
         objective=sum(solution.objective for solution in solutions),
         troubles=troubles,
     )
@@ -75,8 +74,8 @@ def _solve_all(
     checkpoint = None
     if resources.work_path:
         settings = (problem.kernel, problem.trade_off, options.machine, options.calibration)
-        run = digest(samples.frames, samples.starts, samples.folds, settings)
-        checkpoint = Checkpoint(Store(resources.work_path), run)
+        causes = (samples.frames, samples.starts, samples.folds, settings)
+        checkpoint = Checkpoint(Store(resources.work_path), causes)
         solutions = {pairs[number]: kept for number, kept in checkpoint.solutions().items()}
     if solutions:
         message = "resuming: %d of %d machines are in %s"
@@ -111,7 +110,9 @@ def _in_batches(
         first += count
 
 
-def _join(problem: Problem, solutions: list[PairSolution], options: TrainingOptions) -> Calibrated:
+def _join(
+    problem: Problem, solutions: list[PairSolution], options: TrainingOptions, resources: Resources
+) -> Calibrated:
     """Keep each support vector once. A machine with no sigmoid of its own gets the fixed one."""
     samples = problem.samples
     members = np.concatenate([solution.members for solution in solutions])
@@ -130,7 +131,7 @@ def _join(problem: Problem, solutions: list[PairSolution], options: TrainingOpti
     if options.calibrates:
         fixed = (ScoringOptions.slope, 0.0)
         sigmoids = np.array([solution.sigmoid or fixed for solution in solutions]).T
-    single_precision = single_precision_suffices(expansion)
+    single_precision = single_precision_suffices(expansion, resources=resources)
 
     if options.machine == "one-vs-one":
         class_sizes = np.bincount(samples.labels[used], minlength=len(problem.class_labels))

@@ -73,6 +73,7 @@ class TwoClassTrainer:
         self._calibration = calibration
         self._cache_bytes = cache_bytes
         self._thread_state = threading.local()
+        self._rows_of = np.split(np.arange(len(samples.frames)), samples.starts[1:-1])  # each class
         self._frames = samples.frames
         if kernel.name == "linear":  # moving the origin changes only the bias, and spares float32
             self._centre = samples.frames.mean(axis=0, dtype=float).astype(np.float32)
@@ -97,11 +98,13 @@ class TwoClassTrainer:
         rows, signs = self._rows_and_signs(pair)
         folds = self._samples.folds[rows]
         left_out = [] if self._calibration == "none" else _usable_folds(signs, folds)
+        margins: Sequence[np.ndarray]  # under the whole solution, and then without each fold
         if pair.negative is None and len(rows) >= working_set.LEAST_SAMPLES:
-            rows, whole, margins = self._solve_on_working_set(signs, left_out)
+            rows, whole, columns = self._solve_on_working_set(signs, left_out)
+            margins = list(columns.T)
         else:
             duals = self._solve(rows, signs, left_out)
-            whole, margins = duals[0], np.column_stack([dual.margins for dual in duals])
+            whole, margins = duals[0], [dual.margins for dual in duals]
 
         used = whole.weights.nonzero()[0]
         members, weights, bias = rows[used], whole.weights[used], whole.bias
@@ -117,8 +120,8 @@ class TwoClassTrainer:
         if self._calibration == "none":
             return solution
         held_out = np.full(len(signs), np.nan)  # which stays where a fold had all of one side
-        for column, fold in enumerate(left_out, start=1):
-            np.copyto(held_out, margins[:, column], where=folds == fold)
+        for fold, without_it in zip(left_out, margins[1:], strict=True):
+            np.copyto(held_out, without_it, where=folds == fold)
         return replace(
             solution,
             sigmoid=fit_pair_sigmoid(self._calibration, held_out, signs),
@@ -154,14 +157,14 @@ class TwoClassTrainer:
             rows, is_settled = working_set.widened(rows, signs, margins[:, 0])
 
     def _rows_and_signs(self, pair: ClassPair) -> tuple[np.ndarray, np.ndarray]:
-        starts = self._samples.starts
-        first, end = starts[pair.positive], starts[pair.positive + 1]
+        positives = self._rows_of[pair.positive]
         if pair.negative is None:
-            rows = np.arange(starts[-1])
+            rows, first = np.arange(len(self._frames)), positives[0]
         else:
-            negatives = np.arange(starts[pair.negative], starts[pair.negative + 1])
-            rows = np.concatenate([np.arange(first, end), negatives])
-        return rows, np.where((first <= rows) & (rows < end), 1.0, -1.0)
+            rows, first = np.concatenate([positives, self._rows_of[pair.negative]]), 0
+        signs = np.full(len(rows), -1.0)
+        signs[first : first + len(positives)] = 1
+        return rows, signs
 
     def _optimise(self, smo: Any, costs: np.ndarray) -> bool:
         """Run the solver, and return whether it reached the optimum before LIBSVM's step limit."""
