@@ -75,6 +75,7 @@ def svmhtk(capfdbinary, tmp_path, monkeypatch):
         out, err = (text.decode(errors="replace") for text in capfdbinary.readouterr())
         if sys.platform == "win32":
             err = err.replace("\\", "/").replace("Path not found", "No such file")
+            err = err.replace("Invalid name", "Not a directory")
         assert code == status, err
         return SimpleNamespace(out=out, err=err)
 

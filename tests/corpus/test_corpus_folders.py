@@ -124,7 +124,8 @@ def test_an_unreadable_folder_is_one_failure(corpus_of, monkeypatch):
     monkeypatch.setattr(os, "scandir", scandir)
     corpus = corpus_of({"locked/a.wav": sound(), "open/a.wav": sound(), "open/a.txt": "x"})
     assert texts(corpus) == {"open/a.wav": "x"}
-    assert corpus.failures == [("locked", f"{corpus.root}/locked: Permission denied")]
+    locked = os.path.join(corpus.root, "locked")
+    assert corpus.failures == [("locked", f"{locked}: Permission denied")]
 
 
 @pytest.mark.parametrize(
