@@ -1,9 +1,13 @@
-"""Parse LIBSVM's lines: some plain numbers, and then ``index:value`` pairs."""
+"""Parse LIBSVM's lines: some plain numbers, and then ``index:value`` pairs.
+
+Every line of a ``text`` ends in a newline, at which each step stops.
+"""
 
 cimport cython
 from cpython.conversion cimport PyOS_string_to_double
 from libc.math cimport isfinite
-from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.stdint cimport int64_t, uint64_t
+from libc.string cimport memchr
 
 cdef enum:
     MOST_DIGITS = 15  # whose whole numbers are all exact in float64
@@ -19,6 +23,10 @@ cdef inline bint is_digit(char character) noexcept:
 
 cdef inline bint is_blank(char character) noexcept:
     return character == c" " or character == c"\t"
+
+
+cdef inline bint ends_line(const char* at) noexcept:
+    return at[0] == c"\n" or (at[0] == c"\r" and at[1] == c"\n")
 
 
 cdef inline const char* after_blanks(const char* at) noexcept:
@@ -51,63 +59,69 @@ cdef inline const char* after_number(const char* start, double* value) except? N
         value[0] = <double><int64_t>whole / POWERS_OF_TEN[decimals] * (1 - 2 * (start[0] == c"-"))
     else:
         value[0] = PyOS_string_to_double(start, <char**>&end, NULL)
-    if isfinite(value[0]) and (is_blank(end[0]) or end[0] == 0):
+    if isfinite(value[0]) and (is_blank(end[0]) or ends_line(end)):
         return after_blanks(end)
     return NULL
 
 
-cdef bint parse_line(
-    const char* at, double* leading, Py_ssize_t coefficients, int32_t* indices, double* values,
-    Py_ssize_t pairs, uint64_t most_index,
-) except -1:
-    cdef Py_ssize_t n
-    cdef uint64_t index
+cdef Py_ssize_t parse_line(
+    const char* at, double* leading, Py_ssize_t coefficients, double* vector, uint64_t width,
+    bint* uses_index_zero,
+) except -2:
+    """Return the number of pairs, or -1 if the line is wrong or not plainly written."""
+    cdef Py_ssize_t n, pairs = 0
+    cdef uint64_t index, least = 0
     cdef const char* colon
     at = after_blanks(at)
     for n in range(coefficients):
         at = after_number(at, leading + n)
         if at == NULL:
-            return False
-    for n in range(pairs):
+            return -1
+    while not ends_line(at):
         index = 0
         colon = after_digits(at, &index)
-        indices[n] = <int32_t>index
-        if colon[0] != c":" or not 0 < colon - at <= MOST_DIGITS or index > most_index:
-            return False
-        at = after_number(colon + 1, values + n)
-        if at == NULL or (n and indices[n] <= indices[n - 1]):
-            return False
-    return at[0] == 0
+        if colon[0] != c":" or not 0 < colon - at <= MOST_DIGITS or not least <= index < width:
+            return -1
+        at = after_number(colon + 1, vector + index)
+        if at == NULL:
+            return -1
+        uses_index_zero[0] |= index == 0
+        least, pairs = index + 1, pairs + 1
+    return pairs
 
 
-@cython.boundscheck(False)  # a line may have no coefficients, or no pairs
-def parse(
-    list lines, const int64_t[::1] starts, uint64_t most_index, double[:, ::1] leading,
-    int32_t[::1] indices, double[::1] values,
-):
-    """Fill the arrays, in which line n has the pairs from starts[n] to starts[n + 1].
+def measure(bytes text, uint64_t most_index):
+    """Return the number of lines, and the highest last index of any that is within the limit."""
+    cdef const char* start = text
+    cdef const char* stop = start + len(text)
+    cdef const char* end
+    cdef const char* at
+    cdef Py_ssize_t lines = 0
+    cdef uint64_t index, highest = 0
+    while start < stop:
+        at = end = <const char*>memchr(start, c"\n", stop - start)
+        while at > start and at[0] != c":":
+            at -= 1
+        while at > start and is_digit(at[-1]):
+            at -= 1
+        index = 0
+        if after_digits(at, &index)[0] == c":" and index <= most_index:
+            highest = max(highest, index)
+        start, lines = end + 1, lines + 1
+    return lines, highest
 
-    Return the numbers of the lines that are wrong, or not plainly written.
-    """
-    cdef Py_ssize_t number
-    cdef bytes line
-    refused = []
-    for number in range(len(lines)):
-        line = (<str>lines[number]).encode("ascii", "replace")
-        if not parse_line(
-            line, &leading[number, 0], leading.shape[1], &indices[starts[number]],
-            &values[starts[number]], starts[number + 1] - starts[number], most_index,
-        ):
-            refused.append(number)
-    return refused
 
-
-def scatter(
-    const int64_t[::1] starts, const int32_t[::1] indices, const double[::1] values,
-    double[:, ::1] vectors,
-):
-    """Put each line's values in the columns of their indices."""
-    cdef Py_ssize_t number, pair
-    for number in range(vectors.shape[0]):
-        for pair in range(starts[number], starts[number + 1]):
-            vectors[number, indices[pair]] = values[pair]
+@cython.boundscheck(False)  # a line may have no coefficients
+def parse(bytes text, double[:, ::1] leading, double[:, ::1] vectors, int64_t[::1] lengths):
+    """Fill a row of each array for each line. Tell whether any has the index 0."""
+    cdef const char* start = text
+    cdef const char* stop = start + len(text)
+    cdef Py_ssize_t line
+    cdef bint uses_index_zero = False
+    for line in range(lengths.shape[0]):
+        lengths[line] = parse_line(
+            start, &leading[line, 0], leading.shape[1], &vectors[line, 0], vectors.shape[1],
+            &uses_index_zero,
+        )
+        start = <const char*>memchr(start, c"\n", stop - start) + 1
+    return uses_index_zero

@@ -9,13 +9,8 @@ from svmhtk.cli.options.data import add_language_option
 from svmhtk.cli.options.declaration import Options
 from svmhtk.cli.options.label import add_label_options
 from svmhtk.cli.options.manifest import chosen_manifest
-from svmhtk.cli.options.recipe import (
-    INGREDIENTS,
-    SVM_FLAGS,
-    TIED_FLAGS,
-    add_recipe_options,
-    chosen_recipe_settings,
-)
+from svmhtk.cli.options.recipe import INGREDIENTS, TIED_FLAGS, add_recipe_options
+from svmhtk.cli.options.recipe_settings import SVM_FLAGS, chosen_recipe_settings
 from svmhtk.cli.options.resources import add_scheduler_option, chosen_resources
 from svmhtk.cli.options.training import add_run_options, add_training_options
 from svmhtk.cli.options.values import given_flags, positive_int, refuse_given

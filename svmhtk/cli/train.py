@@ -16,12 +16,7 @@ from svmhtk.cli.options.data import (
     training_entries,
 )
 from svmhtk.cli.options.declaration import Options
-from svmhtk.cli.options.recipe import (
-    INGREDIENTS,
-    TIED_FLAGS,
-    add_recipe_options,
-    chosen_recipe_settings,
-)
+from svmhtk.cli.options.recipe import INGREDIENTS, TIED_FLAGS, add_recipe_options
 from svmhtk.cli.options.resources import add_scheduler_option, chosen_resources
 from svmhtk.cli.options.training import add_run_options, add_training_options, chosen_training
 from svmhtk.cli.options.values import refuse_given
@@ -103,6 +98,7 @@ def _read_table(args: argparse.Namespace) -> LabelledFrames:
 def _run_tied(args: argparse.Namespace) -> int:
     # These are imported here, since other trainings can be very short.
     from svmhtk.cli.options.manifest import chosen_manifest
+    from svmhtk.cli.options.recipe_settings import chosen_recipe_settings
     from svmhtk.recipes.run import run_recipe
     from svmhtk.recognition.htk_system import HtkSystem
 

@@ -115,9 +115,7 @@ def read_libsvm_model(path: str) -> LibsvmModel:
     if "probA" in header.fields or "probB" in header.fields:
         sigmoids = np.array([header.floats("probA", pairs), header.floats("probB", pairs)])
 
-    body = list(lines)
-    texts = [line.text for line in body]
-    rows = parse_rows(texts, lambda row: body[row].place, coefficients=classes - 1, path=path)
+    rows = parse_rows(list(lines), coefficients=classes - 1, path=path)
     if (count := len(rows.vectors)) != total:
         found = f"{count} (truncated file)" if count < total else count
         raise mismatch(f"{path}: end of file", f"{total} support vectors", found)

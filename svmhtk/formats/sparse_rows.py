@@ -1,14 +1,15 @@
 """LIBSVM's lines of numbers and then ``index:value`` pairs, which its models and tables share."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from svmhtk_kernels.sparse_rows import parse, scatter
+from svmhtk_kernels.sparse_rows import measure, parse
 
 from svmhtk.errors import mismatch
 from svmhtk.formats.text import Line, parse_float
 from svmhtk.limits import MOST, require_within_limit
+from svmhtk.storage.encoding import to_bytes
 
 MAX_INDEX = MOST["features"]
 
@@ -22,32 +23,34 @@ class SparseRows(NamedTuple):
     uses_index_zero: bool
 
 
-def parse_rows(
-    texts: list[str], place_of: Callable[[int], str], *, coefficients: int, path: str
-) -> SparseRows:
-    """Parse lines that have ``coefficients`` plain numbers before their pairs.
-
-    ``place_of`` names a line, by its position in ``texts``, for a message.
-    """
-    lengths = [text.count(":") for text in texts]
-    starts = np.cumsum([0, *lengths], dtype=np.int64)
-    leading = np.empty((len(texts), coefficients))
-    indices, values = np.empty(starts[-1], np.int32), np.empty(starts[-1])
-    for row in parse(texts, starts, MAX_INDEX, leading, indices, values):
-        numbers = _of_line(Line(place_of(row), texts[row]), coefficients)
-        pairs = slice(starts[row], starts[row + 1])
-        leading[row] = numbers[:coefficients]
-        indices[pairs], values[pairs] = numbers[coefficients:].reshape(-1, 2).T
-
-    width = 1 + int(indices.max(initial=0 if len(indices) else 1))
-    require_within_limit(len(texts) * width, "values in the vectors", path)
-    vectors = np.zeros((len(texts), width))
-    scatter(starts, indices, values, vectors)
-    return SparseRows(leading, vectors, lengths, uses_index_zero=not indices.all())
+def parse_rows(lines: Sequence[Line], *, coefficients: int, path: str) -> SparseRows:
+    """Parse lines that have ``coefficients`` plain numbers before their pairs."""
+    text = to_bytes("".join(f"{line.text}\n" for line in lines))
+    rows = parse_plain_rows(text, coefficients=coefficients, path=path)
+    if all(length >= 0 for length in rows.lengths):
+        return rows
+    respelt = [
+        line if length >= 0 else _respelt(line, coefficients)
+        for line, length in zip(lines, rows.lengths, strict=True)
+    ]
+    return parse_rows(respelt, coefficients=coefficients, path=path)
 
 
-def _of_line(line: Line, coefficients: int) -> np.ndarray:
-    """Read a line that is oddly written, or say what is wrong with it."""
+def parse_plain_rows(text: bytes, *, coefficients: int, path: str) -> SparseRows:
+    """Parse every line. One that is wrong, or not plainly written, gets the length -1."""
+    if text and not text.endswith(b"\n"):
+        text += b"\n"
+    count, highest_index = measure(text, MAX_INDEX)
+    width = 1 + (highest_index if b":" in text else 1)
+    require_within_limit(count * width, "values in the vectors", path)
+    leading, vectors = np.empty((count, coefficients)), np.zeros((count, width))
+    lengths = np.empty(count, np.int64)
+    uses_index_zero = parse(text, leading, vectors, lengths)
+    return SparseRows(leading, vectors, lengths.tolist(), uses_index_zero)
+
+
+def _respelt(line: Line, coefficients: int) -> Line:
+    """Write a line plainly, or say what is wrong with it."""
     fields = line.text.replace(":", " ").split()
     try:
         numbers = np.array(fields, np.float64)
@@ -64,7 +67,9 @@ def _of_line(line: Line, coefficients: int) -> np.ndarray:
     if not _are_indices(numbers[coefficients::2]):
         found = " ".join(fields[coefficients::2])[:60]
         raise mismatch(line.place, f"rising whole indices from 0 to {MAX_INDEX}", found)
-    return numbers
+    leading, pairs = numbers[:coefficients].tolist(), numbers[coefficients:].reshape(-1, 2).tolist()
+    plain = [*map(repr, leading), *(f"{int(index)}:{value!r}" for index, value in pairs)]
+    return Line(line.place, " ".join(plain))
 
 
 def _are_indices(values: np.ndarray) -> bool:

@@ -8,18 +8,20 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 
 import numpy as np
 
 from svmhtk.errors import listing, mismatch
-from svmhtk.formats.sparse_rows import parse_rows
-from svmhtk.formats.text import BLANKS, NUMBER, Line, parse_float, read_text
+from svmhtk.formats.sparse_rows import parse_plain_rows, parse_rows
+from svmhtk.formats.text import BLANKS, NUMBER, Line, lines_of, parse_float
 from svmhtk.limits import require_within_limit
 from svmhtk.storage.output import atomic_output
 
 log = logging.getLogger(__name__)
 
 _LIBSVM_ROW = re.compile(r"[^\s,;]+\s+[-+]?\d+:", re.ASCII)
+_PLAIN_START = re.compile(rb"[-+.0-9]+[ \t]+[0-9]+:")
 _NO_ROW = re.compile(r"#(?![,;\t])|sep=.?$")  # a comment, or Excel's note of the delimiter
 _LARGEST_LABEL = 2**31 - 1  # LIBSVM's are C ints
 
@@ -89,29 +91,40 @@ def read_table(path: str, label_column: str | None = None) -> Table:
     """
     if is_npz(path):
         return _read_npz(path)
-    texts = [text.strip(BLANKS) for text in read_text(path).split("\n")]
-    numbers = [n for n, text in enumerate(texts, start=1) if text and not _NO_ROW.match(text)]
-    if not numbers:
+    with open(path, "rb") as file:
+        data = file.read()
+    if label_column in (None, "1") and (table := _plain_libsvm_table(data, path)):
+        return table
+    lines = [line for line in lines_of(data, path) if not _NO_ROW.match(line.text)]
+    if not lines:
         raise mismatch(path, "at least one row", "an empty file")
-    texts = [texts[number - 1] for number in numbers]
-
-    def place_of(row: int) -> str:
-        return f"{path}:{numbers[row]}"
-
-    if not any(map(_LIBSVM_ROW.match, texts[:100])):
-        lines = [Line(place_of(row), text) for row, text in enumerate(texts)]
+    if not any(_LIBSVM_ROW.match(line.text) for line in islice(lines, 100)):
         return _read_csv(path, lines, label_column or "1")
     if label_column not in (None, "1"):
         raise mismatch(path, "CSV for --label-column", "LIBSVM rows, whose label comes first")
-    labels = []
-    for row, text in enumerate(texts):
+    labels, pairs = [], []
+    for place, text in lines:
         label, *rest = text.split(None, 1)
         if ":" in label:
-            raise mismatch(place_of(row), "a label before the index:value pairs", repr(label))
+            raise mismatch(place, "a label before the index:value pairs", repr(label))
         labels.append(plain_label(label))
-        texts[row] = "".join(rest).partition("#")[0]
-    rows = parse_rows(texts, place_of, coefficients=0, path=path)
+        pairs.append(Line(place, "".join(rest).partition("#")[0]))
+    rows = parse_rows(pairs, coefficients=0, path=path)
     return Table(path, labels, rows.vectors, indexed=True, uses_index_zero=rows.uses_index_zero)
+
+
+def _plain_libsvm_table(data: bytes, path: str) -> Table | None:
+    """Read in one pass a file that is nothing but rows with whole labels, as programs write it."""
+    if not _PLAIN_START.match(data):
+        return None
+    rows = parse_plain_rows(data, coefficients=1, path=path)
+    if min(rows.lengths) < 0:
+        return None
+    labels = rows.coefficients[:, 0]
+    if (labels != np.round(labels).clip(-_LARGEST_LABEL, _LARGEST_LABEL)).any():
+        return None
+    names = list(map(str, labels.astype(int).tolist()))
+    return Table(path, names, rows.vectors, indexed=True, uses_index_zero=rows.uses_index_zero)
 
 
 def is_npz(path: str) -> bool:

@@ -46,6 +46,11 @@ def read_lines(path: str) -> Iterator[Line]:
         yield from placed_lines(file, path)
 
 
+def lines_of(data: bytes, path: str) -> Iterator[Line]:
+    """Do the same for a file whose bytes have been read already."""
+    return placed_lines(io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "surrogateescape"), path)
+
+
 def placed_lines(lines: Iterable[str], path: str) -> Iterator[Line]:
     """Do the same for lines that have been read already."""
     for number, raw in enumerate(lines, start=1):
