@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from htk_system import GRAMMAR_SCALE, PENALTY, Libri5System
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from svmhtk.formats.arpa import ArpaFile
 from svmhtk.formats.parameters import read_parameters
@@ -52,7 +53,9 @@ def draw(curves: dict[str, list[Point]], path: Path) -> None:
     for name, points in curves.items():
         speeds, error_rates = zip(*sorted(points), strict=True)
         axes.semilogx(speeds, error_rates, marker="o", label=name)
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axes.xaxis.set_major_formatter("{x:g}")
+    axes.xaxis.set_minor_formatter("")
     axes.set(xlabel="Times real time, on one core", ylabel="Word errors, %")
     axes.grid(alpha=0.3, which="both")
     axes.legend()
