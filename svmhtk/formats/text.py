@@ -36,8 +36,7 @@ def read_text(path: str) -> str:
 
 def decode_text(data: bytes, path: str) -> str:
     """Return the text of a file whose bytes have been read already."""
-    text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "surrogateescape").read()
-    return _without_nul(text, path)
+    return _without_nul(_as_text_file(data).read(), path)
 
 
 def read_lines(path: str) -> Iterator[Line]:
@@ -48,7 +47,7 @@ def read_lines(path: str) -> Iterator[Line]:
 
 def lines_of(data: bytes, path: str) -> Iterator[Line]:
     """Do the same for a file whose bytes have been read already."""
-    return placed_lines(io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "surrogateescape"), path)
+    return placed_lines(_as_text_file(data), path)
 
 
 def placed_lines(lines: Iterable[str], path: str) -> Iterator[Line]:
@@ -57,6 +56,10 @@ def placed_lines(lines: Iterable[str], path: str) -> Iterator[Line]:
         if text := raw.strip(BLANKS):
             place = f"{path}:{number}"
             yield Line(place, _without_nul(text, place))
+
+
+def _as_text_file(data: bytes) -> io.TextIOWrapper:
+    return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "surrogateescape")
 
 
 def _without_nul(text: str, place: str) -> str:
